@@ -1,0 +1,61 @@
+# `make` builds build/hwpgo; `make help` lists the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+override CFLAGS += -std=gnu11 $(WARNINGS) -pthread
+override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Ilibconv
+LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lz
+CMD_LIBS =
+
+LIBCONV_SOURCES := $(sort $(shell find libconv -name '*.c'))
+CMD_SOURCES := $(sort $(wildcard cmd/*.c cmd/*/*.c))
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*/test_*.c))
+UNIT_SUPPORT_SOURCES := $(sort $(wildcard tests/unit/support/*.c))
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(UNIT_SOURCES))
+OBJECTS := $(call objects,$(LIBCONV_SOURCES) $(CMD_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT_SOURCES))
+
+.PHONY: all unit-tests test test-unit clean help
+.SECONDARY: $(OBJECTS)
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/hwpgo
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/hwpgo: $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
+
+$(BUILD)/obj/tests/unit/%.o: override CPPFLAGS += -Itests/unit
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT_SOURCES)) $(BUILD)/libconv.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBCONV_LIBS)
+
+unit-tests: $(UNIT_TESTS)
+
+test-unit: unit-tests
+	@status=0; for test in $(UNIT_TESTS); do $$test || status=1; done; exit $$status
+
+test: test-unit test-e2e
+
+clean:
+	$(RM) -r $(BUILD)
+
+help:
+	@echo 'make          build $(BUILD)/hwpgo'
+	@echo 'make demo     record a forking program and convert the recording'
+	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
+	@echo 'make bench    compare speed and memory with llvm-profgen'
+	@echo 'make clean    remove $(BUILD)/'
+
+-include tests/tests.mk
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,33 @@
+/*
+ * A growing run of bytes or text. Running out of memory marks the buffer as failed and makes later
+ * calls do nothing, so a writer checks once. A zeroed buffer is empty.
+ */
+#ifndef CONV_BASE_BUFFER_H
+#define CONV_BASE_BUFFER_H
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct conv_buffer {
+	CONV_VECTOR(char) bytes;
+	bool failed;
+};
+
+#define CONV_AUTO_BUFFER CONV_CLEANUP(conv_buffer_deinit)
+
+void conv_buffer_deinit(struct conv_buffer *buffer);
+
+void conv_buffer_append(struct conv_buffer *buffer, const void *bytes, size_t size);
+void conv_buffer_append_text(struct conv_buffer *buffer, const char *text);
+void conv_buffer_append_decimal(struct conv_buffer *buffer, uint64_t value);
+void conv_buffer_append_u64(struct conv_buffer *buffer, uint64_t value);
+void conv_buffer_append_uleb128(struct conv_buffer *buffer, uint64_t value);
+CONV_PRINTF(2) void conv_buffer_format(struct conv_buffer *buffer, const char *format, ...);
+
+/* The contents as a string, valid until the buffer changes; "" if it failed. */
+const char *conv_buffer_text(struct conv_buffer *buffer);
+
+/* The out-of-memory error if the buffer failed, else NULL. */
+struct conv_error *conv_buffer_status(const struct conv_buffer *buffer);
+
+#endif

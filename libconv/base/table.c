@@ -1,0 +1,91 @@
+#include "base/table.h"
+
+#include <assert.h>
+
+/* A collision costs a mispredicted branch, so tables small enough to be cached are kept sparse. */
+enum {
+	SPARSE_SLOT_LIMIT = 8192
+};
+
+void conv_table_deinit(struct conv_table *table)
+{
+	free(table->slots);
+	*table = (struct conv_table){ 0 };
+}
+
+static size_t capacity_of(size_t slot_count)
+{
+	return slot_count < SPARSE_SLOT_LIMIT ? slot_count / 8 : slot_count / 2;
+}
+
+static bool reserve(struct conv_table *table, size_t count)
+{
+	if (count <= capacity_of(table->slot_count))
+		return true;
+	struct conv_table grown = { .slot_count = 16, .count = table->count };
+	while (capacity_of(grown.slot_count) < count)
+		grown.slot_count *= 2;
+	grown.slots = calloc(grown.slot_count, sizeof(*grown.slots));
+	if (!grown.slots)
+		return false;
+
+	for (size_t i = 0; i < table->slot_count; i++) {
+		if (table->slots[i].value != 0)
+			*conv_table_slot(&grown, table->slots[i].key) = table->slots[i];
+	}
+	free(table->slots);
+	*table = grown;
+	return true;
+}
+
+bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value)
+{
+	assert(value != 0);
+	if (!reserve(table, table->count + 1))
+		return false;
+	struct conv_table_entry *slot = conv_table_slot(table, key);
+	if (slot->value == 0)
+		table->count++;
+	*slot = (struct conv_table_entry){ key, value };
+	return true;
+}
+
+bool conv_table_merge(struct conv_table *table, const struct conv_table *other)
+{
+	/* Keys that arrive in hash order would pile up in a smaller table. */
+	if (!reserve(table, other->count))
+		return false;
+	for (size_t i = 0; i < other->slot_count; i++) {
+		const struct conv_table_entry *entry = &other->slots[i];
+		if (entry->value != 0 && !conv_table_add(table, entry->key, entry->value))
+			return false;
+	}
+	return true;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct conv_table_entry *a = left;
+	const struct conv_table_entry *b = right;
+	return CONV_COMPARE(a->key, b->key);
+}
+
+bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries *entries)
+{
+	if (!conv_vector_reserve(entries, table->count))
+		return false;
+	for (size_t i = 0; i < table->slot_count; i++) {
+		if (table->slots[i].value != 0 && !conv_vector_push(entries, table->slots[i]))
+			return false;
+	}
+	conv_vector_sort(entries, compare_keys);
+	return true;
+}
+
+uint64_t conv_table_total(const struct conv_table *table)
+{
+	uint64_t total = 0;
+	for (size_t i = 0; i < table->slot_count; i++)
+		total = conv_saturating_add(total, table->slots[i].value);
+	return total;
+}

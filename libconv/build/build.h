@@ -1,0 +1,36 @@
+/* Counts to a line-based profile. */
+#ifndef CONV_BUILD_BUILD_H
+#define CONV_BUILD_BUILD_H
+
+#include "counts/counts.h"
+#include "debuginfo/debuginfo.h"
+#include "image/image.h"
+#include "profile/profile.h"
+
+struct conv_build_options {
+	bool symbol_list;	 /* list every function of the binary in the profile */
+	bool zero_all_functions; /* give unsampled functions zero counts too */
+	const struct conv_log *log;
+};
+
+/* Where the counts went. Every figure is weighted by its counts. */
+struct conv_build_report {
+	uint64_t branches; /* that land on an instruction of the binary */
+	uint64_t ranges;   /* that have both ends in the binary's own code, so not in the PLT */
+	/* The part of `ranges` that was left out, by reason: */
+	uint64_t ranges_backward;
+	uint64_t ranges_off_instruction; /* an end is in the middle of an instruction */
+	uint64_t ranges_across_jump;	 /* a call, return or jump lies inside */
+	uint64_t ranges_without_debug_info;
+};
+
+/*
+ * Adds the counts of one binary to `profile`. `debuginfo` may be NULL, when only the report is
+ * filled. The profile may be left empty; the report then says why.
+ */
+struct conv_error *
+conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+		   const struct conv_counts *counts, const struct conv_build_options *options,
+		   struct conv_profile *profile, struct conv_build_report *report);
+
+#endif

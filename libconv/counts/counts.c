@@ -1,0 +1,20 @@
+#include "counts/counts.h"
+
+void conv_counts_deinit(struct conv_counts *counts)
+{
+	conv_table_deinit(&counts->hits);
+	conv_table_deinit(&counts->branches);
+	conv_table_deinit(&counts->ranges);
+	counts->backward_ranges = 0;
+}
+
+struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct conv_counts *other)
+{
+	if (!conv_table_merge(&counts->hits, &other->hits) ||
+	    !conv_table_merge(&counts->branches, &other->branches) ||
+	    !conv_table_merge(&counts->ranges, &other->ranges))
+		return conv_error_no_memory();
+	counts->backward_ranges =
+		conv_saturating_add(counts->backward_ranges, other->backward_ranges);
+	return NULL;
+}

@@ -1,0 +1,159 @@
+#include "profile/profile.h"
+
+static void node_deinit(struct conv_profile_node *node)
+{
+	conv_vector_for_each(line, &node->lines)
+		conv_vector_deinit(&line->targets);
+	conv_vector_deinit(&node->lines);
+	conv_vector_for_each(inlinee, &node->inlinees)
+		node_deinit(*inlinee);
+	conv_vector_deinit(&node->inlinees);
+}
+
+void conv_profile_deinit(struct conv_profile *profile)
+{
+	conv_vector_for_each(function, &profile->functions)
+		node_deinit(*function);
+	conv_vector_deinit(&profile->functions);
+	conv_strings_deinit(&profile->symbol_list);
+	conv_strings_deinit(&profile->names);
+	conv_table_deinit(&profile->function_by_name);
+	conv_arena_deinit(&profile->nodes);
+}
+
+static const char *keep_name(struct conv_profile *profile, const char *name)
+{
+	return conv_strings_intern(&profile->names, name, strlen(name));
+}
+
+static struct conv_profile_node *create_node(struct conv_profile *profile, const char *name)
+{
+	struct conv_profile_node *node = conv_arena_allocate(&profile->nodes, sizeof(*node));
+	if (!node)
+		return NULL;
+	node->name = keep_name(profile, name);
+	return node->name ? node : NULL;
+}
+
+struct conv_profile_node *conv_profile_function(struct conv_profile *profile, const char *name)
+{
+	name = keep_name(profile, name);
+	if (!name)
+		return NULL;
+	uint32_t number = conv_strings_number(name);
+	struct conv_profile_nodes *functions = &profile->functions;
+	uint64_t position = conv_table_get(&profile->function_by_name, number);
+	/* The position of a removed function is stale. */
+	if (position > 0 && position <= functions->count &&
+	    functions->items[position - 1]->name == name)
+		return functions->items[position - 1];
+
+	struct conv_profile_node *node = create_node(profile, name);
+	if (!node || !conv_vector_push(functions, node) ||
+	    !conv_table_set(&profile->function_by_name, number, functions->count))
+		return NULL;
+	return node;
+}
+
+static int compare_locations(struct conv_location a, struct conv_location b)
+{
+	if (a.line_offset != b.line_offset)
+		return CONV_COMPARE(a.line_offset, b.line_offset);
+	return CONV_COMPARE(a.discriminator, b.discriminator);
+}
+
+static int compare_inlinees(const struct conv_profile_node *a, const struct conv_profile_node *b)
+{
+	int order = compare_locations(a->call_site, b->call_site);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static bool inlinee_is_before(const void *item, const void *key)
+{
+	return compare_inlinees(*(struct conv_profile_node *const *)item, key) < 0;
+}
+
+struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
+					       struct conv_profile_node *caller,
+					       struct conv_location call_site, const char *name)
+{
+	struct conv_profile_node key = { .name = name, .call_site = call_site };
+	size_t index = conv_vector_partition(&caller->inlinees, inlinee_is_before, &key);
+	if (index < caller->inlinees.count &&
+	    compare_inlinees(caller->inlinees.items[index], &key) == 0)
+		return caller->inlinees.items[index];
+
+	struct conv_profile_node *node = create_node(profile, name);
+	if (!node || !conv_vector_insert(&caller->inlinees, index, node))
+		return NULL;
+	node->call_site = call_site;
+	return node;
+}
+
+static bool line_is_before(const void *item, const void *key)
+{
+	const struct conv_profile_line *line = item;
+	return compare_locations(line->location, *(const struct conv_location *)key) < 0;
+}
+
+struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
+					    struct conv_location location)
+{
+	size_t index = conv_vector_partition(&node->lines, line_is_before, &location);
+	bool present = index < node->lines.count &&
+		       compare_locations(node->lines.items[index].location, location) == 0;
+	struct conv_profile_line line = { .location = location };
+	if (!present && !conv_vector_insert(&node->lines, index, line))
+		return NULL;
+	return &node->lines.items[index];
+}
+
+static bool target_is_before(const void *item, const void *key)
+{
+	const struct conv_call_target *target = item;
+	return strcmp(target->name, key) < 0;
+}
+
+struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
+						struct conv_profile_line *line, const char *name,
+						uint64_t count)
+{
+	struct conv_call_target added = { keep_name(profile, name), count };
+	if (!added.name)
+		return conv_error_no_memory();
+	size_t index = conv_vector_partition(&line->targets, target_is_before, name);
+	if (index < line->targets.count && line->targets.items[index].name == added.name) {
+		struct conv_call_target *target = &line->targets.items[index];
+		target->count = conv_saturating_add(target->count, count);
+		return NULL;
+	}
+	return conv_vector_insert(&line->targets, index, added) ? NULL : conv_error_no_memory();
+}
+
+/* Returns how many nodes are left. */
+static size_t remove_nodes(struct conv_profile_node **nodes, size_t count,
+			   bool (*unwanted)(const char *name))
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct conv_profile_node *node = nodes[i];
+		if (unwanted(node->name)) {
+			node_deinit(node);
+			continue;
+		}
+		node->inlinees.count =
+			remove_nodes(node->inlinees.items, node->inlinees.count, unwanted);
+		nodes[kept++] = node;
+	}
+	return kept;
+}
+
+void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name))
+{
+	struct conv_profile_nodes *functions = &profile->functions;
+	functions->count = remove_nodes(functions->items, functions->count, unwanted);
+	for (size_t i = 0; i < functions->count; i++) {
+		uint32_t number = conv_strings_number(functions->items[i]->name);
+		conv_table_slot(&profile->function_by_name, number)->value = i + 1;
+	}
+}

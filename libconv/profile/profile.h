@@ -1,0 +1,75 @@
+/* The profile: functions, their lines and call targets, and the functions inlined into them. */
+#ifndef CONV_PROFILE_PROFILE_H
+#define CONV_PROFILE_PROFILE_H
+
+#include "base/error.h"
+#include "base/strings.h"
+
+/* Code that builds a profile keeps inlinees within this depth, so walking one may recurse. */
+enum {
+	CONV_INLINE_DEPTH_MAX = 1024
+};
+
+/* A place in a function, as the compiler looks it up. */
+struct conv_location {
+	uint32_t line_offset; /* from the function's declaration */
+	uint32_t discriminator;
+};
+
+struct conv_call_target {
+	const char *name;
+	uint64_t count;
+};
+
+struct conv_call_targets CONV_VECTOR_OF(struct conv_call_target);
+
+struct conv_profile_line {
+	struct conv_location location;
+	uint64_t count;
+	struct conv_call_targets targets; /* by name */
+};
+
+/* A function, or one inlined copy of it. */
+struct conv_profile_node {
+	const char *name;
+	struct conv_location call_site; /* of an inlinee, in its caller */
+	uint64_t total;
+	uint64_t head_count;				  /* of a top-level function */
+	CONV_VECTOR(struct conv_profile_line) lines;	  /* by location */
+	CONV_VECTOR(struct conv_profile_node *) inlinees; /* by call site, then name */
+};
+
+struct conv_profile_nodes CONV_VECTOR_OF(struct conv_profile_node *);
+
+/* A zeroed profile is empty. It owns its nodes and copies every name that it is given. */
+struct conv_profile {
+	struct conv_profile_nodes functions; /* in no particular order */
+	struct conv_strings symbol_list;     /* functions of the binary, sampled or not */
+	bool flow_sensitive;		     /* discriminators are whole flow-sensitive ones */
+
+	struct conv_strings names;
+	struct conv_table function_by_name; /* number in `names` to place in `functions` */
+	struct conv_arena nodes;
+};
+
+void conv_profile_deinit(struct conv_profile *profile);
+
+/*
+ * These three find a thing or add it with zero counts, and return NULL if out of memory. Nodes live
+ * as long as the profile; a line lives until its node gets another.
+ */
+struct conv_profile_node *conv_profile_function(struct conv_profile *profile, const char *name);
+struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
+					       struct conv_profile_node *caller,
+					       struct conv_location call_site, const char *name);
+struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
+					    struct conv_location location);
+
+struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
+						struct conv_profile_line *line, const char *name,
+						uint64_t count);
+
+/* Removes the functions and inlinees whose name is `unwanted`. Callers' totals do not change. */
+void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name));
+
+#endif
