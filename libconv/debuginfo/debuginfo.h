@@ -1,0 +1,62 @@
+/*
+ * What a binary's DWARF says about its code. A compilation unit is read when an address in it is
+ * first asked about. A handle serves one thread, and what it returns lives as long as it does.
+ */
+#ifndef CONV_DEBUGINFO_DEBUGINFO_H
+#define CONV_DEBUGINFO_DEBUGINFO_H
+
+#include "image/image.h"
+
+struct conv_debuginfo;
+
+/* One level of an inline stack. */
+struct conv_frame {
+	const char *function;
+	uint32_t declaration_line;
+	uint32_t line;
+	uint32_t discriminator; /* as the compiler encoded it */
+};
+
+struct conv_frames CONV_VECTOR_OF(struct conv_frame);
+
+/* One stretch of a function's code. */
+struct conv_function_range {
+	uint64_t start;
+	uint64_t end; /* exclusive */
+	struct conv_function *function;
+	bool leading; /* listed first by its subprogram */
+};
+
+struct conv_function_ranges CONV_VECTOR_OF(struct conv_function_range);
+
+/* All subprograms of one name: the compiler looks profiles up by name alone. */
+struct conv_function {
+	const char *name;
+	size_t number;			    /* from 0, in the order found */
+	struct conv_function_ranges ranges; /* of the units read so far */
+};
+
+struct conv_functions CONV_VECTOR_OF(struct conv_function *);
+
+/* `image` and `log` must outlive the handle. Fails with CONV_NO_DEBUG_INFO if there is no DWARF. */
+struct conv_error *conv_debuginfo_open(const struct conv_image *image, const struct conv_log *log,
+				       struct conv_debuginfo **ret);
+void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo);
+
+/* Replaces `frames` by the inline stack, outermost first. It is empty outside any function. */
+struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					 struct conv_frames *frames);
+
+/* Gives NULL outside any function. Of ranges that share a start, the first in the file counts. */
+struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					   const struct conv_function_range **ret);
+
+/* Reads the units that may hold more ranges of these functions. */
+struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
+					   const struct conv_functions *functions);
+
+/* Reads every unit, and gives every function that has code. */
+struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
+						const struct conv_functions **ret);
+
+#endif

@@ -1,0 +1,223 @@
+/* ELF executables and shared objects, through libelf. */
+#include "image/format.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+#include <inttypes.h>
+
+static const struct {
+	GElf_Half number;
+	enum conv_machine machine;
+} machines[] = {
+	{ EM_X86_64, CONV_MACHINE_X86_64 },
+};
+
+static struct conv_error *damaged(const struct conv_image *image, const char *part)
+{
+	return conv_error_create(CONV_DAMAGED,
+				 "%s: cannot read the ELF %s; copy or link the binary again",
+				 image->path, part);
+}
+
+static struct conv_error *check_extent(const struct conv_image *image, const char *part,
+				       uint64_t file_offset, uint64_t size)
+{
+	uint64_t end = conv_saturating_add(file_offset, size);
+	if (end <= image->size)
+		return NULL;
+	return conv_error_create(CONV_TRUNCATED,
+				 "%s: is cut short: it has %zu bytes, but its %s runs to %" PRIu64
+				 "; copy or link the binary again",
+				 image->path, image->size, part, end);
+}
+
+static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
+{
+	elf_version(EV_CURRENT);
+	*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
+	return *ret ? NULL : damaged(image, "header");
+}
+
+static struct conv_error *check_type(const struct conv_image *image, const GElf_Ehdr *header)
+{
+	if (header->e_type == ET_EXEC || header->e_type == ET_DYN)
+		return NULL;
+	const char *kind = "an ELF file of unknown type";
+	if (header->e_type == ET_REL)
+		kind = "a relocatable object";
+	else if (header->e_type == ET_CORE)
+		kind = "a core dump";
+	return conv_error_create(CONV_WRONG_KIND,
+				 "%s: is %s; name the linked executable or shared library",
+				 image->path, kind);
+}
+
+static struct conv_error *read_machine(struct conv_image *image, const GElf_Ehdr *header)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(machines); i++) {
+		if (machines[i].number == header->e_machine) {
+			image->machine = machines[i].machine;
+			return NULL;
+		}
+	}
+	const char *name = dwelf_elf_e_machine_string(header->e_machine);
+	return conv_error_create(
+		CONV_UNSUPPORTED, "%s: is built for %s (ELF machine %u); only x86-64 is supported",
+		image->path, name ? name : "an unknown processor", header->e_machine);
+}
+
+static struct conv_error *read_header(struct conv_image *image, Elf *elf)
+{
+	GElf_Ehdr header;
+	if (!gelf_getehdr(elf, &header))
+		return damaged(image, "header");
+	CONV_TRY(check_type(image, &header));
+	CONV_TRY(read_machine(image, &header));
+	if (header.e_shoff == 0)
+		return conv_error_create(
+			CONV_NO_DEBUG_INFO,
+			"%s: has no section headers; use the binary as it was before stripping",
+			image->path);
+	CONV_TRY(check_extent(image, "program header table", header.e_phoff,
+			      (uint64_t)header.e_phnum * header.e_phentsize));
+	/* A count of 0 means that the first section header holds the real one. */
+	return check_extent(image, "section table", header.e_shoff,
+			    (uint64_t)CONV_MAX(header.e_shnum, 1) * header.e_shentsize);
+}
+
+static struct conv_error *read_segments(struct conv_image *image, Elf *elf)
+{
+	size_t count;
+	if (elf_getphdrnum(elf, &count) != 0)
+		return damaged(image, "program headers");
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr header;
+		if (!gelf_getphdr(elf, (int)i, &header))
+			return damaged(image, "program headers");
+		if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || header.p_filesz == 0)
+			continue;
+		struct conv_code_segment segment = { header.p_offset, header.p_filesz,
+						     header.p_vaddr };
+		if (!conv_vector_push(&image->segments, segment))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+static bool is_code(const GElf_Shdr *header)
+{
+	return (header->sh_flags & SHF_EXECINSTR) && (header->sh_flags & SHF_ALLOC) &&
+	       header->sh_type != SHT_NOBITS && header->sh_size > 0;
+}
+
+static struct conv_error *add_code_section(struct conv_image *image, const GElf_Shdr *header,
+					   const char *name)
+{
+	CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
+	if (!name || conv_saturating_add(header->sh_addr, header->sh_size) == UINT64_MAX)
+		return damaged(image, "section headers");
+	struct conv_code_section section = {
+		.name = name,
+		.link_addr = header->sh_addr,
+		.size = header->sh_size,
+		.bytes = image->bytes + header->sh_offset,
+		.holds_stubs = conv_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0,
+	};
+	return conv_vector_push(&image->sections, section) ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const GElf_Sym *symbol,
+				     size_t section_index, const char *name)
+{
+	GElf_Shdr section;
+	if (!gelf_getshdr(elf_getscn(elf, section_index), &section))
+		return NULL;
+	if (strcmp(name, "__llvm_fs_discriminator__") == 0)
+		image->flow_sensitive = true;
+	/* Linkers attach marks such as _etext to a section that does not hold them. */
+	if (!is_code(&section) || symbol->st_value - section.sh_addr >= section.sh_size)
+		return NULL;
+	struct conv_symbol added = { symbol->st_value, name,
+				     GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
+	return conv_vector_push(&image->symbols, added) ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *read_symbols(struct conv_image *image, Elf *elf, Elf_Scn *table,
+				       const GElf_Shdr *header)
+{
+	Elf_Data *symbols = elf_getdata(table, NULL);
+	if (!symbols)
+		return damaged(image, "symbol table");
+	int wide_table = elf_scnshndx(table);
+	Elf_Data *wide_indexes =
+		wide_table > 0 ? elf_getdata(elf_getscn(elf, wide_table), NULL) : NULL;
+
+	GElf_Sym symbol;
+	Elf32_Word wide_index = 0;
+	for (int i = 0; gelf_getsymshndx(symbols, wide_indexes, i, &symbol, &wide_index); i++) {
+		bool wide = symbol.st_shndx == SHN_XINDEX;
+		if (symbol.st_shndx == SHN_UNDEF || (symbol.st_shndx >= SHN_LORESERVE && !wide))
+			continue;
+		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+		if (!name)
+			return damaged(image, "symbol names");
+		size_t section_index = wide ? wide_index : symbol.st_shndx;
+		CONV_TRY(add_symbol(image, elf, &symbol, section_index, name));
+	}
+	return NULL;
+}
+
+static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
+{
+	size_t names;
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return damaged(image, "section headers");
+	bool has_symbols = false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header))
+			return damaged(image, "section headers");
+		if (is_code(&header)) {
+			const char *name = elf_strptr(elf, names, header.sh_name);
+			CONV_TRY(add_code_section(image, &header, name));
+		} else if (header.sh_type == SHT_SYMTAB && !has_symbols) {
+			has_symbols = true;
+			CONV_TRY(read_symbols(image, elf, section, &header));
+		}
+	}
+	return NULL;
+}
+
+static struct conv_error *load(struct conv_image *image)
+{
+	CONV_TRY(check_extent(image, "ELF header", 0, sizeof(Elf64_Ehdr)));
+	Elf *elf;
+	CONV_TRY(open_handle(image, &elf));
+	image->format_state = elf;
+	CONV_TRY(read_header(image, elf));
+	CONV_TRY(read_segments(image, elf));
+	CONV_TRY(read_sections(image, elf));
+	if (image->sections.count == 0 || image->segments.count == 0)
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: holds no code, as if it were a separate debug file; "
+					 "name the binary that ran",
+					 image->path);
+
+	const void *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
+	if (id_size > 0)
+		image->build_id = conv_build_id_from(id, id_size);
+	return NULL;
+}
+
+static void unload(struct conv_image *image)
+{
+	elf_end(image->format_state);
+}
+
+const struct conv_image_format conv_elf_format = {
+	.magic = ELFMAG,
+	.load = load,
+	.unload = unload,
+	.open_debug_sections = open_handle,
+};

@@ -1,0 +1,40 @@
+/* What a binary format implements, and the image that it fills in. */
+#ifndef CONV_IMAGE_FORMAT_H
+#define CONV_IMAGE_FORMAT_H
+
+#include "image/image.h"
+
+struct conv_code_segment {
+	uint64_t file_offset;
+	uint64_t size;
+	uint64_t link_addr;
+};
+
+struct conv_image {
+	char *path;
+	int descriptor;
+	const uint8_t *bytes;
+	size_t size;
+	const struct conv_image_format *format;
+
+	/* The format fills in the rest, in any order. */
+	void *format_state;
+	enum conv_machine machine;
+	struct conv_build_id build_id;
+	bool flow_sensitive;
+	CONV_VECTOR(struct conv_code_segment) segments;
+	struct conv_code_sections sections;
+	struct conv_symbols symbols;
+};
+
+struct conv_image_format {
+	const char *magic;
+	struct conv_error *(*load)(struct conv_image *image);
+	/* Also called after `load` has failed. */
+	void (*unload)(struct conv_image *image);
+	struct conv_error *(*open_debug_sections)(const struct conv_image *image, struct Elf **ret);
+};
+
+extern const struct conv_image_format conv_elf_format;
+
+#endif

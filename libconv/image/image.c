@@ -1,0 +1,226 @@
+#include "image/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_THE_BINARY "name the executable or shared library that was recorded"
+
+static const struct conv_image_format *const formats[] = { &conv_elf_format };
+
+/* Files that are often given in place of a binary. */
+static const struct {
+	const char *magic;
+	enum conv_code code;
+	const char *advice;
+} mistakes[] = {
+	{ "#!", CONV_WRONG_KIND, "a script, not a binary; name the compiled program that it runs" },
+	{ "PERFILE2", CONV_WRONG_KIND, "a perf recording, not a binary; " NAME_THE_BINARY },
+	{ "!<arch>", CONV_WRONG_KIND, "a static library; name the program it was linked into" },
+	{ "BC\xc0\xde", CONV_WRONG_KIND, "LLVM bitcode; name the program it was linked into" },
+	{ "MZ", CONV_UNSUPPORTED, "a Windows binary; only ELF binaries are supported" },
+	{ "\xcf\xfa\xed\xfe", CONV_UNSUPPORTED,
+	  "a Mach-O binary; only ELF binaries are supported" },
+};
+
+static struct conv_error *map_file(struct conv_image *image)
+{
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+	image->descriptor = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat status;
+	if (image->descriptor < 0 || fstat(image->descriptor, &status) != 0)
+		return conv_error_from_errno(errno, image->path, "open the binary");
+	if (!S_ISREG(status.st_mode))
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: is a %s, not a binary; " NAME_THE_BINARY, image->path,
+					 S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
+	if (status.st_size == 0)
+		return conv_error_create(CONV_WRONG_KIND, "%s: is empty; " NAME_THE_BINARY,
+					 image->path);
+
+	void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
+	if (bytes == MAP_FAILED)
+		return conv_error_from_errno(errno, image->path, "read the binary");
+	image->bytes = bytes;
+	image->size = status.st_size;
+	return NULL;
+}
+
+static bool has_magic(const struct conv_image *image, const char *magic)
+{
+	return image->size >= strlen(magic) && memcmp(image->bytes, magic, strlen(magic)) == 0;
+}
+
+static struct conv_error *load_by_format(struct conv_image *image)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(formats); i++) {
+		if (has_magic(image, formats[i]->magic)) {
+			image->format = formats[i];
+			return image->format->load(image);
+		}
+	}
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(mistakes); i++) {
+		if (has_magic(image, mistakes[i].magic))
+			return conv_error_create(mistakes[i].code, "%s: is %s", image->path,
+						 mistakes[i].advice);
+	}
+	return conv_error_create(CONV_WRONG_KIND, "%s: is not an ELF binary; " NAME_THE_BINARY,
+				 image->path);
+}
+
+static int compare_segments(const void *left, const void *right)
+{
+	const struct conv_code_segment *a = left;
+	const struct conv_code_segment *b = right;
+	return CONV_COMPARE(a->file_offset, b->file_offset);
+}
+
+static int compare_sections(const void *left, const void *right)
+{
+	const struct conv_code_section *a = left;
+	const struct conv_code_section *b = right;
+	return CONV_COMPARE(a->link_addr, b->link_addr);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct conv_symbol *a = left;
+	const struct conv_symbol *b = right;
+	return CONV_COMPARE(a->link_addr, b->link_addr);
+}
+
+static struct conv_error *load(struct conv_image *image, const char *path)
+{
+	image->path = strdup(path);
+	if (!image->path)
+		return conv_error_no_memory();
+	CONV_TRY(map_file(image));
+	CONV_TRY(load_by_format(image));
+
+	conv_vector_sort(&image->segments, compare_segments);
+	conv_vector_sort(&image->sections, compare_sections);
+	conv_vector_sort(&image->symbols, compare_symbols);
+	for (size_t i = 1; i < image->sections.count; i++) {
+		const struct conv_code_section *first = &image->sections.items[i - 1];
+		const struct conv_code_section *second = first + 1;
+		if (second->link_addr - first->link_addr < first->size)
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"%s: code sections %s and %s overlap; link without overlays", path,
+				first->name, second->name);
+	}
+	return NULL;
+}
+
+struct conv_error *conv_image_open(const char *path, struct conv_image **ret)
+{
+	struct conv_image *image = calloc(1, sizeof(*image));
+	if (!image)
+		return conv_error_no_memory();
+	image->descriptor = -1;
+	struct conv_error *error = load(image, path);
+	if (error) {
+		conv_image_destroy(image);
+		return error;
+	}
+	*ret = image;
+	return NULL;
+}
+
+void conv_image_destroy(struct conv_image *image)
+{
+	if (!image)
+		return;
+	if (image->format)
+		image->format->unload(image);
+	conv_vector_deinit(&image->segments);
+	conv_vector_deinit(&image->sections);
+	conv_vector_deinit(&image->symbols);
+	if (image->bytes)
+		munmap((void *)image->bytes, image->size);
+	if (image->descriptor >= 0)
+		close(image->descriptor);
+	free(image->path);
+	free(image);
+}
+
+const char *conv_image_path(const struct conv_image *image)
+{
+	return image->path;
+}
+
+enum conv_machine conv_image_machine(const struct conv_image *image)
+{
+	return image->machine;
+}
+
+const struct conv_build_id *conv_image_build_id(const struct conv_image *image)
+{
+	return &image->build_id;
+}
+
+bool conv_image_is_flow_sensitive(const struct conv_image *image)
+{
+	return image->flow_sensitive;
+}
+
+static bool segment_starts_by(const void *item, const void *file_offset)
+{
+	const struct conv_code_segment *segment = item;
+	return segment->file_offset <= *(const uint64_t *)file_offset;
+}
+
+bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret)
+{
+	size_t after = conv_vector_partition(&image->segments, segment_starts_by, &file_offset);
+	if (after == 0)
+		return false;
+	const struct conv_code_segment *segment = &image->segments.items[after - 1];
+	uint64_t distance = file_offset - segment->file_offset;
+	*ret = segment->link_addr + distance;
+	return distance < segment->size;
+}
+
+const struct conv_code_sections *conv_image_code_sections(const struct conv_image *image)
+{
+	return &image->sections;
+}
+
+static bool section_starts_by(const void *item, const void *link_addr)
+{
+	const struct conv_code_section *section = item;
+	return section->link_addr <= *(const uint64_t *)link_addr;
+}
+
+const struct conv_code_section *conv_image_section_at(const struct conv_image *image,
+						      uint64_t link_addr)
+{
+	size_t after = conv_vector_partition(&image->sections, section_starts_by, &link_addr);
+	if (after == 0)
+		return NULL;
+	const struct conv_code_section *section = &image->sections.items[after - 1];
+	return link_addr - section->link_addr < section->size ? section : NULL;
+}
+
+const struct conv_symbols *conv_image_symbols(const struct conv_image *image)
+{
+	return &image->symbols;
+}
+
+static bool symbol_is_before(const void *item, const void *link_addr)
+{
+	const struct conv_symbol *symbol = item;
+	return symbol->link_addr < *(const uint64_t *)link_addr;
+}
+
+size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr)
+{
+	return conv_vector_partition(&image->symbols, symbol_is_before, &link_addr);
+}
+
+struct conv_error *conv_image_open_debug_sections(const struct conv_image *image, struct Elf **ret)
+{
+	return image->format->open_debug_sections(image, ret);
+}

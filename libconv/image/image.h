@@ -1,0 +1,68 @@
+/*
+ * An executable or shared library, in any format: its identity, its code and the symbols in it.
+ * An open image never changes, so threads may share it. What it returns lives as long as it does.
+ */
+#ifndef CONV_IMAGE_IMAGE_H
+#define CONV_IMAGE_IMAGE_H
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/machine.h"
+#include "base/vector.h"
+
+struct conv_image;
+struct Elf;
+
+struct conv_code_section {
+	const char *name;
+	uint64_t link_addr;
+	uint64_t size;
+	const uint8_t *bytes;
+	bool holds_stubs; /* the linker's, for calls to other modules */
+};
+
+struct conv_code_sections CONV_VECTOR_OF(struct conv_code_section);
+
+struct conv_symbol {
+	uint64_t link_addr;
+	const char *name;
+	bool local;
+};
+
+struct conv_symbols CONV_VECTOR_OF(struct conv_symbol);
+
+struct conv_error *conv_image_open(const char *path, struct conv_image **ret);
+void conv_image_destroy(struct conv_image *image);
+
+const char *conv_image_path(const struct conv_image *image);
+enum conv_machine conv_image_machine(const struct conv_image *image);
+
+/* Its size is 0 if there is none. */
+const struct conv_build_id *conv_image_build_id(const struct conv_image *image);
+
+/* Whether the compiler marked the binary as having flow-sensitive discriminators. */
+bool conv_image_is_flow_sensitive(const struct conv_image *image);
+
+/* False if no executable segment loads that byte of the file. */
+bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret);
+
+/* By address. They do not overlap, and none is empty. */
+const struct conv_code_sections *conv_image_code_sections(const struct conv_image *image);
+
+/* NULL if the address is not in code. */
+const struct conv_code_section *conv_image_section_at(const struct conv_image *image,
+						      uint64_t link_addr);
+
+/* The symbols that lie in code, by address. A stripped binary has none. */
+const struct conv_symbols *conv_image_symbols(const struct conv_image *image);
+
+/* The index of the first symbol at or after the address. */
+size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr);
+
+/*
+ * A new libelf handle on the image's DWARF sections, since libdw reads nothing else. The caller
+ * ends it before destroying the image.
+ */
+struct conv_error *conv_image_open_debug_sections(const struct conv_image *image, struct Elf **ret);
+
+#endif
