@@ -1,0 +1,26 @@
+# End-to-end tests, benchmark and demo. Included by the top Makefile.
+
+# Debian's pytest package serves this interpreter, whichever python3 comes first on PATH.
+PYTHON ?= /usr/bin/python3
+PYTEST_FLAGS ?= -n auto
+
+TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
+TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
+TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
+
+.PHONY: test-tools test-e2e bench demo
+
+test-tools: $(BUILD)/tracer
+
+$(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
+
+test-e2e: $(TEST_TOOLS)
+	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+bench: $(TEST_TOOLS)
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench
+
+demo: $(TEST_TOOLS)
+	$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo
