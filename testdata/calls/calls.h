@@ -22,6 +22,7 @@ static inline unsigned mix(unsigned state, unsigned value)
 	return rotate(state, 11) + value;
 }
 
+unsigned machine_settle(unsigned state);
 unsigned machine_run(const unsigned *program, size_t length);
 
 void numbers_fill(unsigned *values, size_t count, unsigned seed);

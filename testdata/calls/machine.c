@@ -41,11 +41,21 @@ static __attribute__((cold, noinline)) void note_rare_event(unsigned value)
 	rare_events += value;
 }
 
+/* gcc inlines the test and leaves the rest as machine_settle.part.0. */
+unsigned machine_settle(unsigned state)
+{
+	if (__builtin_expect(state % 4 != 0, 1))
+		return state;
+	for (unsigned i = 0; i < state % 5; i++)
+		state = mix(adjust(state), tail_call(state + i)) + mix(left_twin(i), adjust(i));
+	return mix(state, right_twin(state));
+}
+
 static unsigned execute(unsigned code, unsigned state)
 {
 	switch (code % 8) {
 	case 0:
-		return state + code;
+		return machine_settle(state + code);
 	case 1:
 		return mix(state, code >> 4);
 	case 2:
@@ -59,7 +69,7 @@ static unsigned execute(unsigned code, unsigned state)
 	case 6:
 		return adjust(state) * 5;
 	default:
-		return ~state;
+		return ~machine_settle(state);
 	}
 }
 

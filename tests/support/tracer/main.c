@@ -13,14 +13,15 @@
 #include "records.h"
 #include "stepper.h"
 
-static const char usage[] = "usage: tracer [OPTION]... -- COMMAND [ARGUMENT]...\n"
-			    "  -o, --output FILE    where to write (perf.data)\n"
-			    "  --period N           taken branches between samples (31)\n"
-			    "  --depth N            branches in a sample, up to 64 (32)\n"
-			    "  --event NAME         the event's name (branches:u)\n"
-			    "  --build-ids PLACE    header (default), mmap or none\n"
-			    "  --call-chains        add call chains, found through frame pointers\n"
-			    "Exits with the status of COMMAND, or 125 if tracing fails.\n";
+static const char usage[] =
+	"usage: tracer [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"  -o, --output FILE    where to write (perf.data)\n"
+	"  --period N           taken branches between samples (31)\n"
+	"  --depth N            branches in a sample, up to 64 (32)\n"
+	"  --event NAME         the event's name (br_inst_retired.near_taken:u)\n"
+	"  --build-ids PLACE    header (default), mmap or none\n"
+	"  --call-chains        add call chains, found through frame pointers\n"
+	"Exits with the status of COMMAND, or 125 if tracing fails.\n";
 
 static _Noreturn void misuse(void)
 {
@@ -89,7 +90,7 @@ int main(int argc, char **argv)
 	/* A period below the depth makes stacks overlap, so that no range goes unseen. */
 	struct options options = {
 		.output = "perf.data",
-		.event_name = "branches:u",
+		.event_name = "br_inst_retired.near_taken:u",
 		.period = 31,
 		.depth = 32,
 	};

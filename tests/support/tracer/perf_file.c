@@ -6,9 +6,12 @@
 
 #include "fail.h"
 
-/* Ties the name of the event to its attribute. */
 enum {
-	EVENT_ID = 1
+	/* Ties the name of the event to its attribute. */
+	EVENT_ID = 1,
+	/* perf would take the generic branch event, at a period of 1, for a trace without stacks.
+	 */
+	INTEL_NEAR_TAKEN_BRANCHES = 0x20c4,
 };
 
 enum feature {
@@ -49,9 +52,9 @@ struct features {
 static struct perf_event_attr describe_event(const struct options *options)
 {
 	struct perf_event_attr event = {
-		.type = PERF_TYPE_HARDWARE,
+		.type = PERF_TYPE_RAW,
 		.size = sizeof(event),
-		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		.config = INTEL_NEAR_TAKEN_BRANCHES,
 		.sample_period = options->period,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK,

@@ -42,7 +42,7 @@ void tracee_name(pid_t tid, char name[TRACEE_NAME_SIZE])
 
 	if (!fgets(name, TRACEE_NAME_SIZE, file))
 		fail("read", "the name of a thread");
-	name[strcspn(name, "\n")] = '\0';
+	*strchrnul(name, '\n') = '\0';
 	fclose(file);
 }
 
