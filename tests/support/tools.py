@@ -1,0 +1,54 @@
+"""Runs hwpgo, the tracer and other tools. A tool that is missing fails the test."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+HWPGO = Path(os.environ.get("HWPGO", ROOT / "build/hwpgo")).resolve()
+TRACER = Path(os.environ.get("HWPGO_TRACER", ROOT / "build/tracer")).resolve()
+
+# Only there to turn a hang into a failure.
+TIMEOUT_SECONDS = 300
+
+Argument = str | Path | int
+
+
+def run(*command: Argument, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:
+    """Runs a command, checks its exit status and returns its output as text."""
+    words = [str(word) for word in command]
+    result = subprocess.run(
+        words,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        timeout=TIMEOUT_SECONDS,
+        **options,
+    )
+    assert result.returncode == status, f"{shlex.join(words)}\n{result.stderr}"
+    return result
+
+
+def hwpgo(*arguments: Argument, **options: Any) -> subprocess.CompletedProcess[str]:
+    return run(HWPGO, *arguments, **options)
+
+
+def convert(binary: Path, recording: Path, output: Path, *flags: Argument) -> Path:
+    hwpgo("convert", "--binary", binary, "-o", output, *flags, recording)
+    return output
+
+
+def convert_to_text(binary: Path, recording: Path, folder: Path, *flags: Argument) -> str:
+    output = convert(binary, recording, folder / "hwpgo.txt", "--format", "text", *flags)
+    return read_exactly(output)
+
+
+def read_exactly(path: Path) -> str:
+    """Unlike read_text, this translates no line endings: equal text means equal bytes."""
+    return path.read_bytes().decode(errors="surrogateescape")
+
+
+def perf_script(recording: Path, *flags: Argument) -> list[str]:
+    return run("perf", "script", "-i", recording, *flags).stdout.splitlines()
