@@ -14,13 +14,13 @@ test-tools: $(BUILD)/tracer
 
 $(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
 
 test-e2e: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 bench: $(TEST_TOOLS)
-	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
 
 demo: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo
