@@ -1,0 +1,38 @@
+#include "build/build.h"
+
+#include "build/lines.h"
+
+/* Every file has initializers of these names, so their merged counts would fit none of them. */
+static bool is_ambiguous_initializer(const char *name)
+{
+	return conv_starts_with(name, "__cxx_global_var_init") ||
+	       conv_starts_with(name, "__tls_init");
+}
+
+struct conv_error *
+conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+		   const struct conv_counts *counts, const struct conv_build_options *options,
+		   struct conv_profile *profile, struct conv_build_report *report)
+{
+	*report = (struct conv_build_report){ 0 };
+	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
+	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
+	CONV_TRY(conv_code_map_init(&code, image, debuginfo));
+	CONV_TRY(conv_flow_from_counts(&code, counts, &flow, report));
+	if (!debuginfo) {
+		conv_vector_for_each(run, &flow.runs)
+			report->ranges_without_debug_info =
+				conv_saturating_add(report->ranges_without_debug_info, run->count);
+		return NULL;
+	}
+
+	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
+	CONV_TRY(conv_find_calls(image, debuginfo, &flow, &calls));
+	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs, report));
+	CONV_TRY(conv_runs_flatten(&flow.runs));
+
+	profile->flow_sensitive = conv_image_is_flow_sensitive(image);
+	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, profile));
+	conv_profile_remove(profile, is_ambiguous_initializer);
+	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
+}

@@ -1,0 +1,45 @@
+/*
+ * The instructions of a binary. Like llvm-profgen, this sweeps from each symbol to the next, but
+ * only through the pieces that are asked about.
+ */
+#ifndef CONV_BUILD_CODE_H
+#define CONV_BUILD_CODE_H
+
+#include "base/table.h"
+#include "debuginfo/debuginfo.h"
+#include "insn/insn.h"
+
+struct conv_code_insn {
+	uint64_t link_addr;
+	struct conv_insn decoded;
+};
+
+struct conv_code_insns CONV_VECTOR_OF(struct conv_code_insn);
+
+struct conv_code_map {
+	const struct conv_image *image;
+	CONV_VECTOR(uint64_t) starts;		    /* of the pieces, rising */
+	CONV_VECTOR(struct conv_code_insns) pieces; /* those decoded so far */
+	struct conv_table piece_by_start;	    /* index in `starts` to place in `pieces` */
+};
+
+/*
+ * Sets up a zeroed map. In a binary without symbols, pieces start at sections and at the functions
+ * of `debuginfo`, which may be NULL.
+ */
+struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
+				      struct conv_debuginfo *debuginfo);
+void conv_code_map_deinit(struct conv_code_map *code);
+
+/* Whether the address is in swept code, which leaves out the linker's stubs. */
+bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr);
+
+/* The first instruction that starts in [start, end), or NULL. It lives as long as the map. */
+struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,
+				      const struct conv_code_insn **ret);
+
+/* Whether an instruction starts at the address. */
+struct conv_error *conv_code_map_has_insn(struct conv_code_map *code, uint64_t link_addr,
+					  bool *ret);
+
+#endif

@@ -1,0 +1,124 @@
+#include "build/functions.h"
+
+#include "build/keys.h"
+
+struct function_set {
+	struct conv_functions members;
+	struct conv_table present; /* by function number */
+};
+
+static void function_set_deinit(struct function_set *set)
+{
+	conv_vector_deinit(&set->members);
+	conv_table_deinit(&set->present);
+}
+
+static struct conv_error *function_set_add(struct function_set *set, struct conv_function *function)
+{
+	if (conv_table_get(&set->present, function->number) ||
+	    (conv_table_set(&set->present, function->number, 1) &&
+	     conv_vector_push(&set->members, function)))
+		return NULL;
+	return conv_error_no_memory();
+}
+
+static bool has_own_symbol(const struct conv_image *image, const struct conv_function_range *range)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	const char *name = range->function->name;
+	size_t end = conv_image_symbol_from(image, range->end);
+	for (size_t i = conv_image_symbol_from(image, range->start); i < end; i++) {
+		size_t length = conv_canonical_length(symbols->items[i].name);
+		if (strncmp(symbols->items[i].name, name, length) == 0 && name[length] == '\0')
+			return true;
+	}
+	return false;
+}
+
+/* Tells an entry from a part that was split off. The function's ranges must be complete. */
+static bool is_entry(const struct conv_image *image, const struct conv_function_range *range)
+{
+	if (conv_image_symbols(image)->count == 0)
+		return range->leading;
+	if (range->function->ranges.count > 1)
+		return has_own_symbol(image, range);
+	return conv_image_symbol_from(image, range->start) <
+	       conv_image_symbol_from(image, range->end);
+}
+
+/* Gives NULL if no range starts at the address. */
+static struct conv_error *range_from(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+				     const struct conv_function_range **ret)
+{
+	CONV_TRY(conv_debuginfo_range_at(debuginfo, link_addr, ret));
+	if (*ret && (*ret)->start != link_addr)
+		*ret = NULL;
+	return NULL;
+}
+
+struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+				   const struct conv_flow *flow, struct conv_calls *calls)
+{
+	const struct conv_function_range *range;
+	CONV_CLEANUP(function_set_deinit) struct function_set in_doubt = { 0 };
+	conv_vector_for_each(branch, &flow->branches) {
+		CONV_TRY(range_from(debuginfo, branch->target, &range));
+		if (range && !has_own_symbol(image, range))
+			CONV_TRY(function_set_add(&in_doubt, range->function));
+	}
+	CONV_TRY(conv_debuginfo_complete(debuginfo, &in_doubt.members));
+
+	conv_vector_for_each(branch, &flow->branches) {
+		CONV_TRY(range_from(debuginfo, branch->target, &range));
+		if (range && is_entry(image, range) &&
+		    !conv_vector_push(calls, (struct conv_call){ *branch, range->function }))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all_functions,
+				      struct conv_runs *runs, struct conv_build_report *report)
+{
+	CONV_CLEANUP(function_set_deinit) struct function_set sampled = { 0 };
+	conv_vector_for_each(run, runs) {
+		const struct conv_function_range *range;
+		CONV_TRY(conv_debuginfo_range_at(debuginfo, run->start, &range));
+		if (range)
+			CONV_TRY(function_set_add(&sampled, range->function));
+		else
+			report->ranges_without_debug_info =
+				conv_saturating_add(report->ranges_without_debug_info, run->count);
+	}
+
+	const struct conv_functions *functions = &sampled.members;
+	if (all_functions)
+		CONV_TRY(conv_debuginfo_all_functions(debuginfo, &functions));
+	else
+		CONV_TRY(conv_debuginfo_complete(debuginfo, functions));
+	conv_vector_for_each(function, functions) {
+		conv_vector_for_each(range, &(*function)->ranges) {
+			if (!conv_vector_push(runs,
+					      (struct conv_run){ range->start, range->end, 0 }))
+				return conv_error_no_memory();
+		}
+	}
+	return NULL;
+}
+
+struct conv_error *conv_list_functions(struct conv_debuginfo *debuginfo, struct conv_strings *names)
+{
+	const struct conv_functions *functions;
+	CONV_TRY(conv_debuginfo_all_functions(debuginfo, &functions));
+	conv_vector_for_each(function, functions) {
+		conv_vector_for_each(range, &(*function)->ranges) {
+			/* A function that was folded into another has no code of its own. */
+			const struct conv_function_range *kept;
+			CONV_TRY(conv_debuginfo_range_at(debuginfo, range->start, &kept));
+			const char *name = (kept ? kept : range)->function->name;
+			if (!conv_strings_intern(names, name, strlen(name)))
+				return conv_error_no_memory();
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,28 @@
+/* Which functions a flow touches, and which of its branches enter one. */
+#ifndef CONV_BUILD_FUNCTIONS_H
+#define CONV_BUILD_FUNCTIONS_H
+
+#include "build/flow.h"
+
+struct conv_call {
+	struct conv_branch branch;
+	const struct conv_function *callee;
+};
+
+struct conv_calls CONV_VECTOR_OF(struct conv_call);
+
+/* Lists the branches that land on a function's entry, whatever instruction they come from. */
+struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+				   const struct conv_flow *flow, struct conv_calls *calls);
+
+/*
+ * Adds runs of count 0 over every function in which a run starts, or over all functions. The
+ * compiler takes a line with count 0 as cold, and a missing one as unknown.
+ */
+struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all_functions,
+				      struct conv_runs *runs, struct conv_build_report *report);
+
+struct conv_error *conv_list_functions(struct conv_debuginfo *debuginfo,
+				       struct conv_strings *names);
+
+#endif

@@ -1,0 +1,189 @@
+#include "build/lines.h"
+
+#include "base/buffer.h"
+#include "build/keys.h"
+
+#include <inttypes.h>
+
+/* The profile node of one frame, with the name that led to it. */
+struct level {
+	const char *function;
+	struct conv_profile_node *node;
+};
+
+struct counter {
+	struct conv_code_map *code;
+	struct conv_debuginfo *debuginfo;
+	struct conv_profile *profile;
+	struct conv_buffer name;
+
+	/* The inline stack of the latest address. Its neighbours share most of it. */
+	struct conv_frames frames;
+	CONV_VECTOR(struct level) levels;
+};
+
+static void counter_deinit(struct counter *counter)
+{
+	conv_buffer_deinit(&counter->name);
+	conv_vector_deinit(&counter->frames);
+	conv_vector_deinit(&counter->levels);
+}
+
+/* Lives until the next call. NULL if out of memory. */
+static const char *canonical_name(struct counter *counter, const char *name)
+{
+	counter->name.bytes.count = 0;
+	conv_buffer_append(&counter->name, name, conv_canonical_length(name));
+	const char *text = conv_buffer_text(&counter->name);
+	return counter->name.failed ? NULL : text;
+}
+
+static struct conv_location location_of(const struct counter *counter,
+					const struct conv_frame *frame)
+{
+	/* Line 0 and lines above the declaration wrap round, as they do in the compiler. */
+	struct conv_location location = { (frame->line - frame->declaration_line) & UINT16_MAX,
+					  frame->discriminator };
+	if (!counter->profile->flow_sensitive)
+		location.discriminator = conv_base_discriminator(frame->discriminator);
+	return location;
+}
+
+static bool level_is_current(const struct counter *counter, size_t depth)
+{
+	const struct level *level = &counter->levels.items[depth];
+	if (level->function != counter->frames.items[depth].function)
+		return false;
+	if (depth == 0)
+		return true;
+	struct conv_location call_site = location_of(counter, &counter->frames.items[depth - 1]);
+	return call_site.line_offset == level->node->call_site.line_offset &&
+	       call_site.discriminator == level->node->call_site.discriminator;
+}
+
+/* False if out of memory. */
+static bool add_level(struct counter *counter)
+{
+	size_t depth = counter->levels.count;
+	const struct conv_frame *frame = &counter->frames.items[depth];
+	const char *name = canonical_name(counter, frame->function);
+	if (!name)
+		return false;
+	struct level level = { .function = frame->function };
+	if (depth == 0)
+		level.node = conv_profile_function(counter->profile, name);
+	else
+		level.node = conv_profile_inlinee(counter->profile,
+						  conv_vector_last(&counter->levels)->node,
+						  location_of(counter, frame - 1), name);
+	return level.node && conv_vector_push(&counter->levels, level);
+}
+
+/* Makes the stack that of an address, and gives its innermost line, or NULL if it has none. */
+static struct conv_error *move_to(struct counter *counter, uint64_t link_addr,
+				  struct conv_profile_line **ret)
+{
+	*ret = NULL;
+	struct conv_frames *frames = &counter->frames;
+	CONV_TRY(conv_debuginfo_frames(counter->debuginfo, link_addr, frames));
+	if (frames->count == 0)
+		return NULL;
+	if (frames->count > CONV_INLINE_DEPTH_MAX)
+		return conv_error_create(CONV_LIMIT,
+					 "%s: the code at %#" PRIx64 " is inlined %zu levels deep, "
+					 "and the limit is %d; build %s with less inlining",
+					 conv_image_path(counter->code->image), link_addr,
+					 frames->count, CONV_INLINE_DEPTH_MAX,
+					 frames->items[0].function);
+
+	size_t shared = 0;
+	while (shared < CONV_MIN(frames->count, counter->levels.count) &&
+	       level_is_current(counter, shared))
+		shared++;
+	counter->levels.count = shared;
+	while (counter->levels.count < frames->count) {
+		if (!add_level(counter))
+			return conv_error_no_memory();
+	}
+	*ret = conv_profile_line(conv_vector_last(&counter->levels)->node,
+				 location_of(counter, conv_vector_last(frames)));
+	return *ret ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *count_insn(struct counter *counter, const struct conv_code_insn *insn,
+				     uint64_t count)
+{
+	struct conv_profile_line *line;
+	CONV_TRY(move_to(counter, insn->link_addr, &line));
+	if (!line)
+		return NULL;
+
+	/* Totals are weighted by bytes; the compiler's thresholds are tuned for that. */
+	uint64_t weight = conv_saturating_multiply(count, insn->decoded.length);
+	conv_vector_for_each(level, &counter->levels)
+		level->node->total = conv_saturating_add(level->node->total, weight);
+
+	if (!counter->profile->flow_sensitive) {
+		uint32_t discriminator = conv_vector_last(&counter->frames)->discriminator;
+		count = conv_saturating_multiply(count, conv_duplication_factor(discriminator));
+	}
+	line->count = CONV_MAX(line->count, count);
+	return NULL;
+}
+
+static struct conv_error *count_run(struct counter *counter, const struct conv_run *run)
+{
+	for (uint64_t link_addr = run->start; link_addr < run->end;) {
+		const struct conv_code_insn *insn;
+		CONV_TRY(conv_code_map_next(counter->code, link_addr, run->end, &insn));
+		if (!insn)
+			break;
+		CONV_TRY(count_insn(counter, insn, run->count));
+		link_addr = insn->link_addr + 1;
+	}
+	return NULL;
+}
+
+static struct conv_error *count_call(struct counter *counter, const struct conv_call *call)
+{
+	struct conv_profile_line *line = NULL;
+	if (!call->branch.external)
+		CONV_TRY(move_to(counter, call->branch.source, &line));
+
+	const char *name = canonical_name(counter, call->callee->name);
+	struct conv_profile_node *callee =
+		name ? conv_profile_function(counter->profile, name) : NULL;
+	if (!callee)
+		return conv_error_no_memory();
+	callee->head_count = conv_saturating_add(callee->head_count, call->branch.count);
+	if (!line)
+		return NULL;
+	return conv_profile_add_call_target(counter->profile, line, name, call->branch.count);
+}
+
+/* A line ran at least as often as it made calls. llvm-profgen leaves inlined lines as they are. */
+static void raise_lines_to_calls(struct conv_profile_node *function)
+{
+	conv_vector_for_each(line, &function->lines) {
+		uint64_t calls = 0;
+		conv_vector_for_each(target, &line->targets)
+			calls = conv_saturating_add(calls, target->count);
+		line->count = CONV_MAX(line->count, calls);
+	}
+}
+
+struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
+				    const struct conv_runs *runs, const struct conv_calls *calls,
+				    struct conv_profile *profile)
+{
+	CONV_CLEANUP(counter_deinit) struct counter counter = { .code = code,
+								.debuginfo = debuginfo,
+								.profile = profile };
+	conv_vector_for_each(run, runs)
+		CONV_TRY(count_run(&counter, run));
+	conv_vector_for_each(call, calls)
+		CONV_TRY(count_call(&counter, call));
+	conv_vector_for_each(function, &profile->functions)
+		raise_lines_to_calls(*function);
+	return NULL;
+}

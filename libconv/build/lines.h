@@ -1,0 +1,12 @@
+/* Runs and calls to the counts of source lines. */
+#ifndef CONV_BUILD_LINES_H
+#define CONV_BUILD_LINES_H
+
+#include "build/functions.h"
+
+/* The runs are disjoint. */
+struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
+				    const struct conv_runs *runs, const struct conv_calls *calls,
+				    struct conv_profile *profile);
+
+#endif

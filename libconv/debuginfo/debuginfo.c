@@ -1,0 +1,194 @@
+#include "debuginfo/internal.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+
+static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
+{
+	return conv_error_create(CONV_NO_DEBUG_INFO,
+				 "%s: has no DWARF debug info for its code; build it with "
+				 "-gline-tables-only -fdebug-info-for-profiling (or -g) and do not "
+				 "strip it",
+				 conv_image_path(debuginfo->image));
+}
+
+/* Finds .debug_KIND, or .zdebug_KIND as older tools name it when compressed. NULL if absent. */
+static Elf_Scn *find_section(Elf *elf, const char *kind, GElf_Shdr *header)
+{
+	size_t names;
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+			continue;
+		const char *name = elf_strptr(elf, names, header->sh_name);
+		if (name &&
+		    (conv_starts_with(name, ".debug_") || conv_starts_with(name, ".zdebug_")) &&
+		    strcmp(strchr(name, '_') + 1, kind) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+/* libdw has inflated in place every section that it could. */
+static struct conv_error *check_sections(const struct conv_debuginfo *debuginfo)
+{
+	static const char *const kinds[] = { "info", "abbrev", "line", "str" };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(kinds); i++) {
+		GElf_Shdr header;
+		if (find_section(debuginfo->elf, kinds[i], &header) &&
+		    (header.sh_flags & SHF_COMPRESSED))
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"%s: cannot decompress .debug_%s; link with -gz=zlib, or run "
+				"objcopy --decompress-debug-sections on a copy",
+				conv_image_path(debuginfo->image), kinds[i]);
+	}
+	return NULL;
+}
+
+/* Without the file that dwz moved them to, functions would silently lose their names. */
+static struct conv_error *check_alternate_file(const struct conv_debuginfo *debuginfo)
+{
+	const char *name;
+	const void *id;
+	if (dwelf_dwarf_gnu_debugaltlink(debuginfo->dwarf, &name, &id) <= 0 ||
+	    dwarf_getalt(debuginfo->dwarf))
+		return NULL;
+	return conv_error_create(CONV_NO_DEBUG_INFO,
+				 "%s: part of its debug info is in %s, which cannot be read; "
+				 "install that file",
+				 conv_image_path(debuginfo->image), name);
+}
+
+static struct conv_error *load(struct conv_debuginfo *debuginfo)
+{
+	CONV_TRY(conv_image_open_debug_sections(debuginfo->image, &debuginfo->elf));
+	GElf_Shdr header;
+	if (!find_section(debuginfo->elf, "info", &header) || header.sh_size == 0)
+		return no_debug_info(debuginfo);
+	debuginfo->dwarf = dwarf_begin_elf(debuginfo->elf, DWARF_C_READ, NULL);
+	CONV_TRY(check_sections(debuginfo));
+	if (!debuginfo->dwarf)
+		return conv_dwarf_error(debuginfo, NULL);
+	CONV_TRY(check_alternate_file(debuginfo));
+
+	Elf_Data *lines = elf_getdata(find_section(debuginfo->elf, "line", &header), NULL);
+	if (!lines || !lines->d_buf)
+		return no_debug_info(debuginfo);
+	debuginfo->line_section = conv_cursor_over(lines->d_buf, lines->d_size);
+	CONV_TRY(conv_units_index(debuginfo));
+	return debuginfo->unit_ranges.count > 0 ? NULL : no_debug_info(debuginfo);
+}
+
+struct conv_error *conv_debuginfo_open(const struct conv_image *image, const struct conv_log *log,
+				       struct conv_debuginfo **ret)
+{
+	struct conv_debuginfo *debuginfo = calloc(1, sizeof(*debuginfo));
+	if (!debuginfo)
+		return conv_error_no_memory();
+	debuginfo->image = image;
+	debuginfo->log = log;
+	struct conv_error *error = load(debuginfo);
+	if (error) {
+		conv_debuginfo_destroy(debuginfo);
+		return error;
+	}
+	*ret = debuginfo;
+	return NULL;
+}
+
+void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
+{
+	if (!debuginfo)
+		return;
+	conv_vector_for_each(function, &debuginfo->functions)
+		conv_vector_deinit(&(*function)->ranges);
+	conv_vector_deinit(&debuginfo->functions);
+	conv_strings_deinit(&debuginfo->names);
+	conv_arena_deinit(&debuginfo->arena);
+	conv_vector_for_each(unit, &debuginfo->units)
+		conv_unit_deinit(unit);
+	conv_vector_deinit(&debuginfo->units);
+	conv_vector_deinit(&debuginfo->unit_ranges);
+	conv_vector_deinit(&debuginfo->function_units);
+	conv_vector_deinit(&debuginfo->frame_units);
+	dwarf_end(debuginfo->dwarf);
+	elf_end(debuginfo->elf);
+	free(debuginfo);
+}
+
+static void reverse_frames(struct conv_frames *frames)
+{
+	for (size_t i = 0; i < frames->count / 2; i++) {
+		struct conv_frame *mirror = &frames->items[frames->count - 1 - i];
+		struct conv_frame frame = frames->items[i];
+		frames->items[i] = *mirror;
+		*mirror = frame;
+	}
+}
+
+struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					 struct conv_frames *frames)
+{
+	frames->count = 0;
+	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
+	if (!span)
+		return NULL;
+	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_map(debuginfo, unit));
+	span = conv_spans_find(&unit->scope_map, link_addr);
+	if (!span)
+		return NULL;
+
+	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr);
+	uint32_t line = row ? row->line : 0;
+	uint32_t discriminator = row ? row->discriminator : 0;
+	for (size_t index = span->owner; index != CONV_NO_SCOPE;) {
+		struct conv_scope *scope = &unit->scopes.items[index];
+		CONV_TRY(conv_scope_describe(debuginfo, scope));
+		struct conv_frame frame = { scope->name, scope->declaration_line, line,
+					    discriminator };
+		if (!scope->name)
+			frames->count =
+				0; /* what lies inside a nameless scope goes to its caller */
+		else if (!conv_vector_push(frames, frame))
+			return conv_error_no_memory();
+		line = scope->call_line;
+		discriminator = scope->call_discriminator;
+		index = scope->caller;
+	}
+	reverse_frames(frames);
+	return NULL;
+}
+
+static bool range_starts_by(const void *item, const void *link_addr)
+{
+	const struct conv_function_range *range = item;
+	return range->start <= *(const uint64_t *)link_addr;
+}
+
+struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					   const struct conv_function_range **ret)
+{
+	*ret = NULL;
+	const struct conv_span *span = conv_spans_find(&debuginfo->function_units, link_addr);
+	if (!span)
+		return NULL;
+	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+	const struct conv_function_ranges *ranges = &unit->function_ranges;
+	size_t after = conv_vector_partition(ranges, range_starts_by, &link_addr);
+	if (after > 0 && link_addr < ranges->items[after - 1].end)
+		*ret = &ranges->items[after - 1];
+	return NULL;
+}
+
+struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
+						const struct conv_functions **ret)
+{
+	conv_vector_for_each(range, &debuginfo->unit_ranges)
+		CONV_TRY(conv_unit_read_scopes(debuginfo, &debuginfo->units.items[range->owner]));
+	*ret = &debuginfo->functions;
+	return NULL;
+}

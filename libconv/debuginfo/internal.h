@@ -1,0 +1,77 @@
+/* The state that the files of this folder share. */
+#ifndef CONV_DEBUGINFO_INTERNAL_H
+#define CONV_DEBUGINFO_INTERNAL_H
+
+#include "base/strings.h"
+#include "debuginfo/debuginfo.h"
+#include "debuginfo/lines.h"
+#include "debuginfo/spans.h"
+
+#include <elfutils/libdw.h>
+
+#define CONV_NO_SCOPE SIZE_MAX
+
+/* A subprogram, or a function inlined into one. */
+struct conv_scope {
+	Dwarf_Die die;
+	size_t caller; /* CONV_NO_SCOPE for a subprogram */
+
+	/* Most scopes are never sampled, so the rest is read on first use. */
+	bool described;
+	uint32_t declaration_line;
+	uint32_t call_line;
+	uint32_t call_discriminator;
+	const char *name; /* NULL if it has none */
+};
+
+struct conv_unit {
+	Dwarf_Die die;
+
+	bool scopes_read;
+	CONV_VECTOR(struct conv_scope) scopes;
+	struct conv_spans scope_ranges;		     /* parents first; freed once mapped */
+	struct conv_function_ranges function_ranges; /* by start, one for each */
+
+	bool mapped;
+	struct conv_spans scope_map;
+	struct conv_line_table lines;
+};
+
+struct conv_debuginfo {
+	const struct conv_image *image;
+	const struct conv_log *log;
+	Elf *elf;
+	Dwarf *dwarf;
+	struct conv_cursor line_section;
+	bool warned_of_split_unit;
+
+	/* Several units describe one address when the linker has merged copies of a function. */
+	CONV_VECTOR(struct conv_unit) units;
+	struct conv_spans unit_ranges;	  /* by start */
+	struct conv_spans function_units; /* the unit that says whose range an address is in */
+	struct conv_spans frame_units;	  /* the unit that gives an address its inline stack */
+
+	struct conv_strings names;
+	struct conv_functions functions; /* numbered like `names` */
+	struct conv_arena arena;
+};
+
+/* The error for libdw's last failure, which happened at `die` unless that is NULL. */
+CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,
+						     Dwarf_Die *die);
+
+/* Appends the ranges of `die`, except those of code that the linker discarded. */
+struct conv_error *conv_die_ranges(const struct conv_debuginfo *debuginfo, Dwarf_Die *die,
+				   size_t owner, struct conv_spans *ranges);
+
+/* Lists the units and the addresses that each covers. */
+struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);
+
+void conv_unit_deinit(struct conv_unit *unit);
+
+/* These three do their work once, and nothing on later calls. */
+struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct conv_scope *scope);
+
+#endif

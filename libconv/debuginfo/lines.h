@@ -1,0 +1,42 @@
+/*
+ * The line table of one unit, DWARF 2 to 5. libdw's reader mixes the rows of all sequences, so it
+ * cannot tell live code from what the linker discarded or folded.
+ */
+#ifndef CONV_DEBUGINFO_LINES_H
+#define CONV_DEBUGINFO_LINES_H
+
+#include "base/cursor.h"
+#include "image/image.h"
+
+struct conv_line_row {
+	uint64_t link_addr;
+	uint32_t line;
+	uint32_t discriminator;
+};
+
+struct conv_line_sequence {
+	uint64_t start;
+	uint64_t end;
+	size_t first_row;
+	size_t row_count;
+};
+
+/* A zeroed table is empty. */
+struct conv_line_table {
+	CONV_VECTOR(struct conv_line_row) rows;
+	CONV_VECTOR(struct conv_line_sequence) sequences; /* by end, then as read */
+};
+
+void conv_line_table_deinit(struct conv_line_table *table);
+
+/* Reads the program at `offset` of .debug_line, keeping sequences that start in the image's code.
+ */
+struct conv_error *conv_line_table_read(struct conv_line_table *table,
+					const struct conv_image *image, struct conv_cursor section,
+					uint64_t offset);
+
+/* The last row at or below the address, or NULL if no sequence holds it. */
+const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
+						 uint64_t link_addr);
+
+#endif

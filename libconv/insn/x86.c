@@ -1,0 +1,40 @@
+/* x86-64, through Zydis. */
+#include "insn/decoders.h"
+
+#include <Zydis/Zydis.h>
+
+enum {
+	LOCK_PREFIX = 0xf0
+};
+
+static enum conv_insn_kind kind_of(const ZydisDecodedInstruction *decoded)
+{
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_JMP)
+		return decoded->raw.imm[0].is_relative ? CONV_INSN_DIRECT_JUMP
+						       : CONV_INSN_INDIRECT_JUMP;
+	switch (decoded->meta.category) {
+	case ZYDIS_CATEGORY_CALL:
+		return CONV_INSN_CALL;
+	case ZYDIS_CATEGORY_RET:
+		return CONV_INSN_RETURN;
+	case ZYDIS_CATEGORY_COND_BR:
+		return CONV_INSN_CONDITIONAL_JUMP;
+	default:
+		return CONV_INSN_PLAIN;
+	}
+}
+
+struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
+{
+	/* Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
+	 */
+	if (bytes[0] == LOCK_PREFIX)
+		return (struct conv_insn){ CONV_INSN_PLAIN, 1 };
+
+	ZydisDecoder decoder;
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecodedInstruction decoded;
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+		return (struct conv_insn){ CONV_INSN_INVALID, 1 };
+	return (struct conv_insn){ kind_of(&decoded), decoded.length };
+}
