@@ -48,8 +48,8 @@
 #define conv_vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 /* Declares `item` as a pointer to each item in turn. */
-#define conv_vector_for_each(item, vector)                       \
-	for (__typeof__((vector)->items) item = (vector)->items; \
+#define conv_vector_for_each(item, vector)                         \
+	for (__typeof__(&*(vector)->items) item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
 
 #define conv_vector_sort(vector, compare) \

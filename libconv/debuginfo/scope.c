@@ -3,6 +3,11 @@
 
 #include <dwarf.h>
 
+/* DW_AT_GNU_discriminator, which dwarf.h lacks. */
+enum {
+	CALL_DISCRIMINATOR = 0x2136
+};
+
 /* dwarf_attr_integrate follows abstract origins and specifications, and caps their chain. */
 static const char *inherited_text(Dwarf_Die *die, unsigned name)
 {
@@ -50,7 +55,7 @@ struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct 
 	Dwarf_Attribute attribute;
 	scope->declaration_line = number_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
 	scope->call_line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute));
-	scope->call_discriminator = number_in(dwarf_attr(die, DW_AT_GNU_discriminator, &attribute));
+	scope->call_discriminator = number_in(dwarf_attr(die, CALL_DISCRIMINATOR, &attribute));
 	scope->described = true;
 	return NULL;
 }
