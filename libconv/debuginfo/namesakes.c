@@ -135,6 +135,8 @@ static struct conv_error *read_candidate(struct conv_debuginfo *debuginfo,
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 					   const struct conv_functions *functions)
 {
+	if (functions->count == 0)
+		return NULL;
 	CONV_CLEANUP(search_deinit) struct search search = { 0 };
 	conv_vector_for_each(function, functions) {
 		if (!search_for(&search, (*function)->name))
