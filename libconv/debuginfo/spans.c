@@ -34,11 +34,13 @@ struct slots {
 
 static bool create_slots(const struct conv_spans *ranges, struct conv_spans *spans)
 {
-	if (!conv_vector_reserve(spans, 2 * ranges->count))
+	spans->items = calloc(2 * ranges->count, sizeof(*spans->items));
+	if (!spans->items)
 		return false;
+	spans->capacity = 2 * ranges->count;
 	conv_vector_for_each(range, ranges) {
-		spans->items[spans->count++] = (struct conv_span){ .start = range->start };
-		spans->items[spans->count++] = (struct conv_span){ .start = range->end };
+		spans->items[spans->count++].start = range->start;
+		spans->items[spans->count++].start = range->end;
 	}
 	conv_vector_sort(spans, conv_compare_spans);
 	return true;
@@ -80,6 +82,8 @@ static void cut_in(struct slots *slots, struct conv_span range)
 
 bool conv_spans_map_innermost(const struct conv_spans *ranges, struct conv_spans *map)
 {
+	if (ranges->count == 0)
+		return true;
 	if (!create_slots(ranges, map))
 		return false;
 	CONV_AUTO_FREE size_t *last_used = calloc(map->count + 1, sizeof(*last_used));
@@ -145,9 +149,9 @@ static bool cross_edge(struct owners *open, const struct edge *edge)
 static bool extend_map(struct conv_spans *map, const struct owners *open, bool sticky,
 		       uint64_t start, uint64_t end)
 {
-	struct conv_span *last = map->count > 0 ? conv_vector_last(map) : NULL;
-	if (sticky && last && last->end == start && is_open(open, last->owner)) {
-		last->end = end;
+	if (sticky && map->count > 0 && conv_vector_last(map)->end == start &&
+	    is_open(open, conv_vector_last(map)->owner)) {
+		conv_vector_last(map)->end = end;
 		return true;
 	}
 	return conv_vector_push(map, (struct conv_span){ start, end, open->items[0] });
