@@ -9,6 +9,18 @@ static bool is_ambiguous_initializer(const char *name)
 	       conv_starts_with(name, "__tls_init");
 }
 
+static bool is_flow_sensitive(const struct conv_image *image, const struct conv_log *log)
+{
+	bool marked = conv_image_is_flow_sensitive(image);
+	if (!marked && conv_image_symbols(image)->count == 0)
+		conv_warn(
+			log, CONV_THIN_DEBUG_INFO,
+			"%s: has no symbol table, so its discriminators are taken not to be "
+			"flow-sensitive; keep .symtab if it was built with -enable-fs-discriminator",
+			conv_image_path(image));
+	return marked;
+}
+
 struct conv_error *
 conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 		   const struct conv_counts *counts, const struct conv_build_options *options,
@@ -31,7 +43,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs, report));
 	CONV_TRY(conv_runs_flatten(&flow.runs));
 
-	profile->flow_sensitive = conv_image_is_flow_sensitive(image);
+	profile->flow_sensitive = is_flow_sensitive(image, options->log);
 	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, profile));
 	conv_profile_remove(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
