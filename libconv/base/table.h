@@ -62,7 +62,7 @@ static inline bool conv_table_add(struct conv_table *table, uint64_t key, uint64
 	if (table->slot_count) {
 		struct conv_table_entry *slot = conv_table_slot(table, key);
 		if (slot->value != 0) {
-			slot->value = conv_saturating_add(slot->value, amount);
+			conv_accumulate(&slot->value, amount);
 			return true;
 		}
 	}

@@ -33,6 +33,11 @@ static inline uint64_t conv_saturating_add(uint64_t a, uint64_t b)
 	return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
 }
 
+static inline void conv_accumulate(uint64_t *sum, uint64_t amount)
+{
+	*sum = conv_saturating_add(*sum, amount);
+}
+
 static inline uint64_t conv_saturating_multiply(uint64_t a, uint64_t b)
 {
 	uint64_t product;

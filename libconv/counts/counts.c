@@ -14,7 +14,6 @@ struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct co
 	    !conv_table_merge(&counts->branches, &other->branches) ||
 	    !conv_table_merge(&counts->ranges, &other->ranges))
 		return conv_error_no_memory();
-	counts->backward_ranges =
-		conv_saturating_add(counts->backward_ranges, other->backward_ranges);
+	conv_accumulate(&counts->backward_ranges, other->backward_ranges);
 	return NULL;
 }

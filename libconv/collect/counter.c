@@ -1,0 +1,194 @@
+#include "collect/counter.h"
+
+/* Addresses that count in the same tally, or in none. */
+struct window {
+	uint64_t start;
+	uint64_t size;
+	uint64_t displacement;
+	struct conv_tally *tally;
+};
+
+struct place {
+	struct conv_tally *tally; /* NULL if unmapped */
+	uint32_t file_offset;
+};
+
+/* The walk over one branch stack. Most stay in one module or go between two. */
+struct walk {
+	struct conv_counter *counter;
+	const struct conv_view *view;
+	const struct conv_sample *sample;
+	struct window previous;
+	bool touched_module;
+	bool out_of_memory;
+};
+
+void conv_counter_deinit(struct conv_counter *counter)
+{
+	conv_vector_for_each(tally, &counter->tallies) {
+		conv_counts_deinit(&(*tally)->counts);
+		conv_table_deinit(&(*tally)->processes_by_address.indexes);
+		conv_table_deinit(&(*tally)->processes_by_branches.indexes);
+	}
+	conv_vector_deinit(&counter->tallies);
+	conv_table_deinit(&counter->tally_by_key);
+	conv_arena_deinit(&counter->arena);
+}
+
+bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process)
+{
+	if (set->latest == process)
+		return true;
+	set->latest = process;
+	return conv_table_add(&set->indexes, process->index, 1);
+}
+
+/* NULL if out of memory. */
+static struct conv_tally *tally_of(struct conv_counter *counter, const struct conv_module *module,
+				   uint32_t trigger)
+{
+	uint64_t key = (uint64_t)trigger << 32 | module->index;
+	uint64_t position = conv_table_get(&counter->tally_by_key, key);
+	if (position > 0)
+		return counter->tallies.items[position - 1];
+
+	struct conv_tally *tally = conv_arena_allocate(&counter->arena, sizeof(*tally));
+	if (!tally || !conv_vector_push(&counter->tallies, tally) ||
+	    !conv_table_set(&counter->tally_by_key, key, counter->tallies.count))
+		return NULL;
+	tally->module = module;
+	tally->trigger = trigger;
+	return tally;
+}
+
+/* Anonymous memory has no offsets, and code over 4 GiB into a file has none that we can hold. */
+static uint32_t offset_in(const struct conv_region *region, uint64_t runtime_addr)
+{
+	if (region->module->is_anonymous)
+		return CONV_OFFSET_EXTERNAL;
+	return (uint32_t)CONV_MIN(runtime_addr - region->displacement, CONV_OFFSET_EXTERNAL);
+}
+
+struct conv_error *conv_counter_add_address(struct conv_counter *counter,
+					    const struct conv_view *view,
+					    const struct conv_sample *sample, bool *is_mapped)
+{
+	struct conv_region region = conv_view_find(view, sample->runtime_addr);
+	*is_mapped = region.module != NULL;
+	if (!*is_mapped)
+		return NULL;
+	struct conv_tally *tally = tally_of(counter, region.module, sample->trigger);
+	if (!tally || !conv_process_set_add(&tally->processes_by_address, view->process))
+		return conv_error_no_memory();
+	conv_accumulate(&tally->samples.by_address, sample->repeat);
+
+	uint32_t file_offset = offset_in(&region, sample->runtime_addr);
+	if (file_offset != CONV_OFFSET_EXTERNAL &&
+	    !conv_table_add(&tally->counts.hits, file_offset, sample->repeat))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+static struct conv_tally *touch(struct walk *walk, const struct conv_module *module)
+{
+	struct conv_tally *tally = tally_of(walk->counter, module, walk->sample->trigger);
+	if (!tally || !conv_process_set_add(&tally->processes_by_branches, walk->view->process)) {
+		walk->out_of_memory = true;
+		return NULL;
+	}
+	walk->touched_module = true;
+	if (tally->sample_number != walk->counter->sample_number) {
+		tally->sample_number = walk->counter->sample_number;
+		tally->range_end = CONV_OFFSET_EXTERNAL;
+		conv_accumulate(&tally->samples.by_branches, walk->sample->repeat);
+	}
+	return tally;
+}
+
+static inline bool window_holds(const struct window *window, uint64_t runtime_addr)
+{
+	return runtime_addr - window->start < window->size;
+}
+
+static struct window open_window(struct walk *walk, uint64_t runtime_addr)
+{
+	struct conv_region region = conv_view_find(walk->view, runtime_addr);
+	struct window window = { region.start, region.end - region.start, region.displacement,
+				 NULL };
+	if (!region.module)
+		return window;
+	struct conv_tally *tally = touch(walk, region.module);
+	if (offset_in(&region, region.end - 1) != CONV_OFFSET_EXTERNAL) {
+		window.tally = tally;
+	} else if (!region.module->is_anonymous) {
+		/* Only part of so long a mapping has offsets, so each address is decided alone. */
+		window.size = 0;
+		if (offset_in(&region, runtime_addr) != CONV_OFFSET_EXTERNAL)
+			window.tally = tally;
+	}
+	return window;
+}
+
+/* Out of line, so that the common case keeps its window in registers. */
+__attribute__((noinline)) static struct window move_window(struct walk *walk, struct window current,
+							   uint64_t runtime_addr)
+{
+	struct window next = walk->previous;
+	if (!window_holds(&next, runtime_addr))
+		next = open_window(walk, runtime_addr);
+	walk->previous = current;
+	return next;
+}
+
+static inline struct place locate(struct walk *walk, struct window *window, uint64_t runtime_addr)
+{
+	if (__builtin_expect(!window_holds(window, runtime_addr), 0))
+		*window = move_window(walk, *window, runtime_addr);
+	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
+}
+
+/* Counts a branch into a module, and the run from its target to the next newer branch. */
+static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint32_t target,
+				 uint64_t weight)
+{
+	uint32_t range_end = tally->range_end;
+	tally->range_end = source;
+	if (!conv_table_add(&tally->counts.branches, conv_offset_pair(source, target), weight))
+		return false;
+	if (range_end == CONV_OFFSET_EXTERNAL)
+		return true;
+	if (target > range_end) {
+		conv_accumulate(&tally->counts.backward_ranges, weight);
+		return true;
+	}
+	return conv_table_add(&tally->counts.ranges, conv_offset_pair(target, range_end), weight);
+}
+
+/* Each module sees only the branches that touch it, so the others never part two neighbours. */
+struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
+					     const struct conv_view *view,
+					     const struct conv_sample *sample, bool *is_mapped)
+{
+	counter->sample_number++;
+	struct walk walk = { .counter = counter, .view = view, .sample = sample };
+	struct window window = { 0 };
+	const uint64_t weight = sample->repeat;
+	const struct conv_branch *end = sample->branches + sample->branch_count;
+
+	for (const struct conv_branch *branch = sample->branches; branch < end; branch++) {
+		if (!conv_branch_was_taken(branch))
+			continue;
+		struct place to = locate(&walk, &window, branch->to);
+		struct place from = locate(&walk, &window, branch->from);
+		uint32_t source = from.file_offset;
+		if (from.tally != to.tally) {
+			source = CONV_OFFSET_EXTERNAL;
+			if (from.tally)
+				from.tally->range_end = from.file_offset;
+		}
+		if (to.tally && !count_arrival(to.tally, source, to.file_offset, weight))
+			return conv_error_no_memory();
+	}
+	*is_mapped = walk.touched_module;
+	return walk.out_of_memory ? conv_error_no_memory() : NULL;
+}

@@ -1,0 +1,75 @@
+#include "counts/set.h"
+
+#include "base/buffer.h"
+
+void conv_count_set_deinit(struct conv_count_set *set)
+{
+	conv_vector_for_each(module, &set->modules)
+		conv_counts_deinit(&module->counts);
+	conv_vector_deinit(&set->modules);
+	conv_vector_deinit(&set->events);
+	conv_strings_deinit(&set->event_names);
+	conv_strings_deinit(&set->module_keys);
+}
+
+static void add_sample_counts(struct conv_sample_counts *sum, struct conv_sample_counts more)
+{
+	conv_accumulate(&sum->by_address, more.by_address);
+	conv_accumulate(&sum->by_branches, more.by_branches);
+}
+
+struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
+					    const struct conv_event_counts *event, uint32_t *index)
+{
+	const char *name = conv_strings_intern(&set->event_names, event->name, strlen(event->name));
+	if (!name)
+		return conv_error_no_memory();
+	*index = conv_strings_number(name);
+	struct conv_event_counts empty = { .name = name, .period = event->period };
+	if (*index == set->events.count && !conv_vector_push(&set->events, empty))
+		return conv_error_no_memory();
+
+	struct conv_event_counts *sum = &set->events.items[*index];
+	if (sum->period != event->period)
+		sum->period = 0;
+	conv_accumulate(&sum->samples, event->samples);
+	conv_accumulate(&sum->samples_with_branches, event->samples_with_branches);
+	conv_accumulate(&sum->samples_with_filtered_branches,
+			event->samples_with_filtered_branches);
+	add_sample_counts(&sum->unmapped, event->unmapped);
+	return NULL;
+}
+
+/* The key starts with the path and its terminator, so it serves as the set's copy of the path. */
+static const char *intern_key(struct conv_count_set *set, const struct conv_module_counts *module)
+{
+	const struct conv_module_identity *identity = &module->identity;
+	CONV_AUTO_BUFFER struct conv_buffer key = { 0 };
+	conv_buffer_append(&key, identity->path, strlen(identity->path) + 1);
+	conv_buffer_append_u64(&key, module->event);
+	conv_buffer_append_uleb128(&key, identity->has_mixed_builds);
+	conv_buffer_append(&key, identity->build_id.bytes, identity->build_id.size);
+	if (key.failed)
+		return NULL;
+	return conv_strings_intern(&set->module_keys, key.bytes.items, key.bytes.count);
+}
+
+struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
+					     struct conv_module_counts *module)
+{
+	const char *key = intern_key(set, module);
+	if (!key)
+		return conv_error_no_memory();
+	uint32_t index = conv_strings_number(key);
+	if (index == set->modules.count) {
+		if (!conv_vector_push(&set->modules, *module))
+			return conv_error_no_memory();
+		set->modules.items[index].identity.path = key;
+		module->counts = (struct conv_counts){ 0 };
+		return NULL;
+	}
+	struct conv_module_counts *sum = &set->modules.items[index];
+	add_sample_counts(&sum->samples, module->samples);
+	add_sample_counts(&sum->processes, module->processes);
+	return conv_counts_merge(&sum->counts, &module->counts);
+}

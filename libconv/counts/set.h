@@ -1,0 +1,65 @@
+/* The counts of every module and event of some recordings, and where all their samples went. */
+#ifndef CONV_COUNTS_SET_H
+#define CONV_COUNTS_SET_H
+
+#include "base/build_id.h"
+#include "base/strings.h"
+#include "counts/counts.h"
+
+/* Samples are counted twice over: by their own address, and by their branch stack. */
+struct conv_sample_counts {
+	uint64_t by_address;
+	uint64_t by_branches;
+};
+
+struct conv_event_counts {
+	const char *name;
+	uint64_t period; /* 0 if unknown or not fixed */
+	uint64_t samples;
+	uint64_t samples_with_branches;
+	/* Their stacks hold only some kinds of branch, or a call stack, and count as none. */
+	uint64_t samples_with_filtered_branches;
+	/* The address, or every address of the stack, lies in no mapping. */
+	struct conv_sample_counts unmapped;
+};
+
+struct conv_module_identity {
+	const char *path;
+	struct conv_build_id build_id;
+	bool has_mixed_builds; /* the file was replaced while recording */
+};
+
+/* One module under one event. */
+struct conv_module_counts {
+	struct conv_module_identity identity;
+	uint32_t event; /* index into the set's events */
+	/* A branch stack counts in every module that it touches. */
+	struct conv_sample_counts samples;
+	struct conv_sample_counts processes;
+	struct conv_counts counts;
+};
+
+/* A zeroed set is empty. */
+struct conv_count_set {
+	CONV_VECTOR(struct conv_event_counts) events;
+	CONV_VECTOR(struct conv_module_counts) modules;
+	uint64_t samples_read;
+	uint64_t samples_filtered; /* by process or time; they belong to no event */
+	uint64_t processes;	   /* that have samples */
+
+	struct conv_strings event_names; /* numbered like `events` */
+	struct conv_strings module_keys; /* numbered like `modules` */
+};
+
+void conv_count_set_deinit(struct conv_count_set *set);
+
+/* Adds to the event of that name, and gives its index. */
+struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
+					    const struct conv_event_counts *event, uint32_t *index);
+
+/* Adds to the module of that identity and event. May take over `module->counts`, leaving it empty.
+ */
+struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
+					     struct conv_module_counts *module);
+
+#endif

@@ -1,0 +1,55 @@
+/* The files, and other things, that a recording's processes have mapped. */
+#ifndef CONV_PROCESS_MODULE_H
+#define CONV_PROCESS_MODULE_H
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/strings.h"
+
+/* All memory without a file is one module. Code there was generated at run time. */
+#define CONV_ANONYMOUS_PATH "//anon"
+/* perf follows this with the symbol that the kernel's offsets count from, such as "_text". */
+#define CONV_KERNEL_PATH "[kernel.kallsyms]"
+
+struct conv_module {
+	uint32_t index; /* in `all` */
+	bool is_anonymous;
+	const char *path;
+	struct conv_build_id build_id; /* from its mappings; see conv_module_build */
+};
+
+/* What the recording's list of build ids says about a path. */
+struct conv_listed_build {
+	struct conv_build_id build_id;
+	bool is_mixed; /* the file was replaced while recording */
+};
+
+/* A zeroed set is empty. */
+struct conv_modules {
+	CONV_VECTOR(struct conv_module *) all;
+	struct conv_strings keys; /* path and build id; numbered like `all` */
+	CONV_VECTOR(struct conv_listed_build) listed_builds;
+	struct conv_strings listed_paths; /* numbered like `listed_builds` */
+	struct conv_arena arena;
+};
+
+void conv_modules_deinit(struct conv_modules *modules);
+
+/* Finds or adds a module, which lives as long as the set. `build_id` may be NULL. */
+struct conv_error *conv_modules_add(struct conv_modules *modules, const char *path,
+				    const struct conv_build_id *build_id,
+				    const struct conv_module **ret);
+
+struct conv_error *conv_modules_list_build(struct conv_modules *modules, const char *path,
+					   const struct conv_build_id *build_id);
+
+/* A module's own build id, else the one listed for its path. Its size is 0 if neither is known. */
+struct conv_listed_build conv_module_build(const struct conv_modules *modules,
+					   const struct conv_module *module);
+
+static inline bool conv_module_is_kernel(const struct conv_module *module)
+{
+	return conv_starts_with(module->path, CONV_KERNEL_PATH);
+}
+
+#endif

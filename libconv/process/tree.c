@@ -1,0 +1,251 @@
+#include "process/tree.h"
+
+void conv_tree_deinit(struct conv_tree *tree)
+{
+	conv_vector_for_each(process, &tree->processes)
+		conv_vector_deinit(&(*process)->states);
+	conv_vector_deinit(&tree->processes);
+	if (tree->kernel)
+		conv_vector_deinit(&tree->kernel->states);
+	conv_vector_for_each(history, &tree->pid_histories)
+		conv_vector_deinit(history);
+	conv_vector_deinit(&tree->pid_histories);
+	conv_table_deinit(&tree->history_by_pid);
+	conv_modules_deinit(&tree->modules);
+	conv_strings_deinit(&tree->names);
+	conv_space_pool_deinit(&tree->spaces);
+	conv_arena_deinit(&tree->arena);
+}
+
+static struct conv_processes *history_of(const struct conv_tree *tree, uint32_t pid)
+{
+	uint64_t position = conv_table_get(&tree->history_by_pid, pid);
+	return position ? &tree->pid_histories.items[position - 1] : NULL;
+}
+
+static struct conv_process *latest_with_pid(const struct conv_tree *tree, uint32_t pid)
+{
+	struct conv_processes *history = history_of(tree, pid);
+	return history ? *conv_vector_last(history) : NULL;
+}
+
+static bool add_to_history(struct conv_tree *tree, struct conv_process *process)
+{
+	struct conv_processes *history = history_of(tree, process->pid);
+	if (history)
+		return conv_vector_push(history, process);
+	if (!conv_vector_push(&tree->pid_histories, (struct conv_processes){ 0 }))
+		return false;
+	return conv_vector_push(conv_vector_last(&tree->pid_histories), process) &&
+	       conv_table_set(&tree->history_by_pid, process->pid, tree->pid_histories.count);
+}
+
+static bool start_life(struct conv_process *process, uint32_t pid, struct conv_moment moment)
+{
+	process->pid = pid;
+	process->parent_pid = CONV_PID_UNKNOWN;
+	return conv_vector_push(&process->states, (struct conv_process_state){ .since = moment });
+}
+
+/* NULL if out of memory. */
+static struct conv_process *add_process(struct conv_tree *tree, uint32_t pid,
+					struct conv_moment moment)
+{
+	struct conv_process *process = conv_arena_allocate(&tree->arena, sizeof(*process));
+	if (!process || !conv_vector_push(&tree->processes, process))
+		return NULL;
+	process->index = (uint32_t)(tree->processes.count - 1);
+	return start_life(process, pid, moment) && add_to_history(tree, process) ? process : NULL;
+}
+
+static struct conv_process *kernel_of(struct conv_tree *tree)
+{
+	if (tree->kernel)
+		return tree->kernel;
+	struct conv_process *kernel = conv_arena_allocate(&tree->arena, sizeof(*kernel));
+	if (kernel && start_life(kernel, CONV_PID_KERNEL, (struct conv_moment){ 0 }))
+		tree->kernel = kernel;
+	return tree->kernel;
+}
+
+/*
+ * The process that a change is about, or NULL if out of memory. A leader that speaks after its
+ * process has ended is a new process whose fork was not recorded.
+ */
+static struct conv_process *subject_of(struct conv_tree *tree, const struct conv_change *change)
+{
+	if (change->pid == CONV_PID_KERNEL)
+		return kernel_of(tree);
+	struct conv_process *process = latest_with_pid(tree, change->pid);
+	bool has_ended = process && process->leader_exited && process->other_threads == 0 &&
+			 process->leader_exit_time < change->moment.time;
+	bool is_reused = has_ended && change->tid == change->pid && change->kind != CONV_EVENT_EXIT;
+	return process && !is_reused ? process : add_process(tree, change->pid, change->moment);
+}
+
+/* Keeps the present state for earlier samples, and returns a copy to change. NULL if no memory. */
+static struct conv_process_state *begin_state(struct conv_process *process,
+					      struct conv_moment moment)
+{
+	struct conv_process_state *present = conv_vector_last(&process->states);
+	if (conv_moment_compare(moment, present->since) <= 0)
+		return present;
+	struct conv_process_state next = { moment, present->name,
+					   conv_space_share(&present->space) };
+	return conv_vector_push(&process->states, next) ? conv_vector_last(&process->states) : NULL;
+}
+
+static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process *process,
+				    const struct conv_change *change)
+{
+	struct conv_region region = {
+		.start = change->map.start,
+		.end = change->map.end,
+		.displacement = change->map.displacement,
+		.mapped_at = change->moment.time,
+		.module = change->map.module,
+	};
+	/* Filling a gap needs no new state, so memory follows replacements, not mappings. */
+	struct conv_process_state *state = conv_vector_last(&process->states);
+	if (conv_space_conflicts(&state->space, &region))
+		state = begin_state(process, change->moment);
+	if (!state)
+		return conv_error_no_memory();
+	return conv_space_map(&tree->spaces, &state->space, region);
+}
+
+static struct conv_error *apply_name(struct conv_process *process, const struct conv_change *change)
+{
+	bool is_exec = change->kind == CONV_EVENT_EXEC;
+	struct conv_process_state *state = conv_vector_last(&process->states);
+	if (!is_exec && (change->tid != change->pid || state->name == change->name))
+		return NULL;
+	if (is_exec || state->name)
+		state = begin_state(process, change->moment);
+	if (!state)
+		return conv_error_no_memory();
+	state->name = change->name;
+	if (is_exec) {
+		state->space = (struct conv_space){ 0 };
+		process->leader_exited = false;
+		process->other_threads = 0;
+	}
+	return NULL;
+}
+
+static void apply_exit(struct conv_process *process, const struct conv_change *change)
+{
+	if (change->tid == change->pid) {
+		process->leader_exited = true;
+		process->leader_exit_time = change->moment.time;
+	} else if (process->other_threads > 0) {
+		process->other_threads--;
+	}
+	if (process->parent_pid == CONV_PID_UNKNOWN && change->parent.pid != change->pid)
+		process->parent_pid = change->parent.pid;
+}
+
+/* Without times to order them, a child's own records can come before its fork. */
+static bool awaits_fork(const struct conv_process *process, struct conv_moment moment)
+{
+	return process && !process->fork_seen && !process->leader_exited &&
+	       process->states.items[0].since.time >= moment.time;
+}
+
+static struct conv_error *apply_fork(struct conv_tree *tree, const struct conv_change *change)
+{
+	struct conv_process *parent = latest_with_pid(tree, change->parent.pid);
+	struct conv_process *child = latest_with_pid(tree, change->pid);
+	if (!awaits_fork(child, change->moment))
+		child = add_process(tree, change->pid, change->moment);
+	if (!child)
+		return conv_error_no_memory();
+	child->fork_seen = true;
+	child->parent_pid = change->parent.pid;
+	if (!parent)
+		return NULL;
+	if (parent->index < child->index)
+		child->parent = parent;
+
+	struct conv_process_state *inherited = conv_vector_last(&parent->states);
+	struct conv_process_state *first = &child->states.items[0];
+	if (!first->name)
+		first->name = inherited->name;
+	if (!first->space.root && !change->parent.is_ancestry_only)
+		first->space = conv_space_share(&inherited->space);
+	return NULL;
+}
+
+struct conv_error *conv_tree_apply(struct conv_tree *tree, const struct conv_change *change)
+{
+	if (change->kind == CONV_EVENT_FORK && change->parent.pid != change->pid)
+		return apply_fork(tree, change);
+	struct conv_process *process = subject_of(tree, change);
+	if (!process)
+		return conv_error_no_memory();
+
+	switch (change->kind) {
+	case CONV_EVENT_MAP:
+		return apply_map(tree, process, change);
+	case CONV_EVENT_EXEC:
+	case CONV_EVENT_RENAME:
+		return apply_name(process, change);
+	case CONV_EVENT_FORK:
+		process->other_threads++;
+		return NULL;
+	case CONV_EVENT_EXIT:
+		apply_exit(process, change);
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+static bool state_began_by(const void *item, const void *key)
+{
+	const struct conv_process_state *state = item;
+	return conv_moment_compare(state->since, *(const struct conv_moment *)key) <= 0;
+}
+
+static bool process_began_by(const void *item, const void *key)
+{
+	const struct conv_process *process = *(struct conv_process *const *)item;
+	return state_began_by(process->states.items, key);
+}
+
+/* Clocks differ a little between CPUs, so a moment before the first state gets the first state. */
+static const struct conv_process_state *state_at(const struct conv_process *process,
+						 struct conv_moment moment)
+{
+	size_t begun = conv_vector_partition(&process->states, state_began_by, &moment);
+	return &process->states.items[begun > 0 ? begun - 1 : 0];
+}
+
+struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct conv_moment moment,
+				  struct conv_view *view)
+{
+	const struct conv_processes *history = history_of(tree, pid);
+	if (history) {
+		size_t begun = conv_vector_partition(history, process_began_by, &moment);
+		view->process = history->items[begun > 0 ? begun - 1 : 0];
+	} else {
+		view->process = add_process(tree, pid, moment);
+		if (!view->process)
+			return conv_error_no_memory();
+	}
+	view->state = state_at(view->process, moment);
+	view->kernel = tree->kernel ? &state_at(tree->kernel, moment)->space : NULL;
+	view->time = moment.time;
+	return NULL;
+}
+
+struct conv_region conv_view_find(const struct conv_view *view, uint64_t runtime_addr)
+{
+	struct conv_region own = conv_space_find(&view->state->space, runtime_addr, view->time);
+	if (own.module || !view->kernel)
+		return own;
+	struct conv_region shared = conv_space_find(view->kernel, runtime_addr, view->time);
+	shared.start = CONV_MAX(shared.start, own.start);
+	shared.end = CONV_MIN(shared.end, own.end);
+	return shared;
+}

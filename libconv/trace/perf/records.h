@@ -1,0 +1,44 @@
+/* Cuts the data of one perf.data file into records. */
+#ifndef CONV_TRACE_PERF_RECORDS_H
+#define CONV_TRACE_PERF_RECORDS_H
+
+#include "trace/perf/header.h"
+#include "trace/reader.h"
+
+struct conv_perf_record {
+	uint32_t type; /* 0 after the last record */
+	uint16_t misc;
+	struct conv_cursor body; /* valid until the next record is read */
+};
+
+struct conv_perf_records {
+	struct conv_trace *trace;
+	struct conv_stream *stream;
+	uint64_t end;	 /* of the data, or CONV_SIZE_UNKNOWN if it runs to the end of the file */
+	bool unfinished; /* the recorder was killed, so the last bytes may be anything */
+	uint64_t offset; /* of the latest record */
+};
+
+struct conv_error *conv_perf_records_next(struct conv_perf_records *records,
+					  struct conv_perf_record *record);
+
+/* The error for a latest record that breaks the format in the way `what` says. */
+struct conv_error *conv_perf_records_damaged(const struct conv_perf_records *records,
+					     const char *what);
+
+/* Consumes one record from `bytes`. Overruns them if it is cut short; type 0 if impossible. */
+static inline struct conv_perf_record conv_perf_record_read(struct conv_cursor *bytes)
+{
+	struct conv_perf_record record;
+	record.type = conv_cursor_u32(bytes);
+	record.misc = conv_cursor_u16(bytes);
+	size_t size = conv_cursor_u16(bytes);
+	if (size < CONV_PERF_RECORD_HEADER_SIZE) {
+		record.type = 0;
+		size = CONV_PERF_RECORD_HEADER_SIZE;
+	}
+	record.body = conv_cursor_split(bytes, size - CONV_PERF_RECORD_HEADER_SIZE);
+	return record;
+}
+
+#endif

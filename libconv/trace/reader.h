@@ -1,0 +1,54 @@
+/* What a format's reader provides, and what it is given. A new format is one row in trace.c. */
+#ifndef CONV_TRACE_READER_H
+#define CONV_TRACE_READER_H
+
+#include "base/buffer.h"
+#include "trace/stream.h"
+#include "trace/trace.h"
+
+/* A format is recognised from this many bytes, or all of a shorter file. */
+enum {
+	CONV_RECOGNISE_SIZE = 4096
+};
+
+enum {
+	CONV_TRIGGERS_MAX = 65536
+};
+
+struct conv_reader {
+	const char *format;
+	bool (*recognises)(struct conv_cursor head);
+	/* Appends the path of this format's file in `folder`, if there is one. May be NULL. */
+	struct conv_error *(*find_in_folder)(const char *folder, struct conv_buffer *path);
+	/* Sets trace->state, which is destroyed even if this fails. */
+	struct conv_error *(*open)(struct conv_trace *trace);
+	void (*destroy)(void *state);
+	struct conv_error *(*start)(struct conv_trace *trace);
+	/* May return events that trace->pass does not want; they are dropped. */
+	struct conv_error *(*next)(struct conv_trace *trace, struct conv_event *event);
+};
+
+struct conv_trace {
+	struct conv_trace_info info;
+	struct conv_stream *stream;
+	enum conv_pass pass;
+	unsigned int passes_started;
+	bool strict;
+	const struct conv_log *log; /* NULL after the first pass */
+	struct conv_strings names;  /* of triggers */
+	const struct conv_reader *reader;
+	void *state;
+};
+
+extern const struct conv_reader conv_perf_reader;
+
+/* Both copy the name. A new trigger is the last of info.triggers. */
+struct conv_error *conv_trace_add_trigger(struct conv_trace *trace, struct conv_trigger trigger);
+struct conv_error *conv_trace_name_trigger(struct conv_trace *trace, size_t index,
+					   const char *name);
+
+/* Notes that `file` ends early, in the way that `how` says. An error only if strict. */
+struct conv_error *conv_trace_truncated(struct conv_trace *trace, const char *file,
+					const char *how);
+
+#endif

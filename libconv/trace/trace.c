@@ -1,0 +1,166 @@
+#include "trace/reader.h"
+
+#include <sys/stat.h>
+
+static const struct conv_reader *const readers[] = {
+	&conv_perf_reader,
+};
+
+static struct conv_error *open_in_folder(const char *folder, struct conv_stream **stream)
+{
+	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(readers); i++) {
+		if (!readers[i]->find_in_folder)
+			continue;
+		CONV_TRY(readers[i]->find_in_folder(folder, &path));
+		const char *file = conv_buffer_text(&path);
+		CONV_TRY(conv_buffer_status(&path));
+		if (*file)
+			return conv_stream_open(file, stream);
+	}
+	return conv_error_create(
+		CONV_WRONG_KIND,
+		"%s: is a folder that no recorder wrote; name the recording itself", folder);
+}
+
+static struct conv_error *open_stream(const char *path, struct conv_stream **stream)
+{
+	struct stat status;
+	if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return open_in_folder(path, stream);
+	return conv_stream_open(path, stream);
+}
+
+static struct conv_error *unknown_format(const char *name, struct conv_cursor head)
+{
+	if (head.left == 0)
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: is empty; check that the recorder ran and finished",
+					 name);
+	if (head.left >= 4 && memcmp(head.next, "\177ELF", 4) == 0)
+		return conv_error_create(
+			CONV_WRONG_KIND,
+			"%s: is an ELF binary, not a recording; give it with --binary", name);
+	return conv_error_create(CONV_WRONG_KIND,
+				 "%s: is not a recording; expected perf.data from `perf record`",
+				 name);
+}
+
+static struct conv_error *open_reader(struct conv_trace *trace, const char *path)
+{
+	CONV_TRY(open_stream(path, &trace->stream));
+	trace->info.name = trace->stream->name;
+
+	struct conv_cursor head;
+	CONV_TRY(conv_stream_peek(trace->stream, CONV_RECOGNISE_SIZE, &head));
+	head.left = CONV_MIN(head.left, (size_t)CONV_RECOGNISE_SIZE);
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(readers); i++) {
+		if (readers[i]->recognises(head)) {
+			trace->reader = readers[i];
+			trace->info.format = readers[i]->format;
+			return trace->reader->open(trace);
+		}
+	}
+	return unknown_format(trace->info.name, head);
+}
+
+struct conv_error *conv_trace_open(const char *path, const struct conv_trace_options *options,
+				   struct conv_trace **ret)
+{
+	struct conv_trace *trace = calloc(1, sizeof(*trace));
+	if (!trace)
+		return conv_error_no_memory();
+	trace->strict = options->strict;
+	trace->log = options->log;
+	struct conv_error *error = open_reader(trace, path);
+	if (error) {
+		conv_trace_destroy(trace);
+		return error;
+	}
+	*ret = trace;
+	return NULL;
+}
+
+void conv_trace_destroy(struct conv_trace *trace)
+{
+	if (!trace)
+		return;
+	if (trace->state)
+		trace->reader->destroy(trace->state);
+	conv_stream_destroy(trace->stream);
+	conv_vector_deinit(&trace->info.triggers);
+	conv_strings_deinit(&trace->names);
+	free(trace);
+}
+
+const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace)
+{
+	return &trace->info;
+}
+
+bool conv_trace_can_rewind(const struct conv_trace *trace)
+{
+	return conv_stream_can_rewind(trace->stream);
+}
+
+struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass)
+{
+	if (trace->passes_started > 0)
+		trace->log = NULL;
+	trace->passes_started++;
+	trace->pass = pass;
+	trace->info.losses = (struct conv_recorder_losses){ 0 };
+	trace->info.aux_bytes = 0;
+	return trace->reader->start(trace);
+}
+
+static bool is_wanted(enum conv_pass pass, enum conv_event_kind kind)
+{
+	if (pass == CONV_PASS_EVERYTHING || kind == CONV_EVENT_END)
+		return true;
+	return (kind == CONV_EVENT_SAMPLE) == (pass == CONV_PASS_ONLY_SAMPLES);
+}
+
+struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event)
+{
+	do {
+		CONV_TRY(trace->reader->next(trace, event));
+	} while (!is_wanted(trace->pass, event->kind));
+	return NULL;
+}
+
+struct conv_error *conv_trace_name_trigger(struct conv_trace *trace, size_t index, const char *name)
+{
+	name = conv_strings_intern(&trace->names, name, strlen(name));
+	if (!name)
+		return conv_error_no_memory();
+	trace->info.triggers.items[index].name = name;
+	return NULL;
+}
+
+struct conv_error *conv_trace_add_trigger(struct conv_trace *trace, struct conv_trigger trigger)
+{
+	size_t index = trace->info.triggers.count;
+	if (index == CONV_TRIGGERS_MAX)
+		return conv_error_create(CONV_LIMIT,
+					 "%s: has more than %d events; record fewer at a time",
+					 trace->info.name, CONV_TRIGGERS_MAX);
+	if (!conv_vector_push(&trace->info.triggers, trigger))
+		return conv_error_no_memory();
+	return conv_trace_name_trigger(trace, index, trigger.name);
+}
+
+struct conv_error *conv_trace_truncated(struct conv_trace *trace, const char *file, const char *how)
+{
+	if (trace->strict)
+		return conv_error_create(CONV_TRUNCATED,
+					 "%s: truncated: %s; copy or record it again, or leave out "
+					 "--strict to use its whole records",
+					 file, how);
+	if (!trace->info.truncated)
+		conv_warn(trace->log, CONV_TRUNCATED,
+			  "%s: truncated: %s; using its whole records (--strict fails instead)",
+			  file, how);
+	trace->info.truncated = true;
+	return NULL;
+}

@@ -1,0 +1,70 @@
+/* A recording, read as events. Its format is told from its content. */
+#ifndef CONV_TRACE_TRACE_H
+#define CONV_TRACE_TRACE_H
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "trace/event.h"
+
+/* What the branch stacks of a trigger's samples hold. */
+enum conv_branch_mode {
+	CONV_BRANCHES_ALL,	  /* every taken branch, if there are stacks at all */
+	CONV_BRANCHES_SOME_KINDS, /* only calls, say: the code between entries is unknown */
+	CONV_BRANCHES_CALL_STACK, /* the calls still open, which is no history */
+};
+
+/* What causes samples, such as "cycles". perf and the command line call it an event. */
+struct conv_trigger {
+	const char *name;
+	uint64_t period; /* 0 if unknown or not fixed */
+	enum conv_branch_mode branch_mode;
+};
+
+/* What the recorder itself reported. */
+struct conv_recorder_losses {
+	uint64_t lost_records; /* its buffer was full */
+	uint64_t lost_samples; /* the hardware or kernel discarded them */
+	uint64_t throttles;    /* times that the kernel paused sampling */
+};
+
+/* Grows as the recording is read, and is complete once a pass has ended. */
+struct conv_trace_info {
+	const char *name; /* for messages */
+	const char *format;
+	CONV_VECTOR(struct conv_trigger) triggers;
+	struct conv_recorder_losses losses;
+	uint64_t aux_bytes; /* of hardware trace, which is not decoded */
+	bool truncated;
+};
+
+struct conv_trace_options {
+	bool strict; /* a truncated recording is an error, not a warning */
+	const struct conv_log *log;
+};
+
+/* What a pass over the recording returns. Skipping is much faster than decoding. */
+enum conv_pass {
+	CONV_PASS_EVERYTHING,
+	CONV_PASS_WITHOUT_SAMPLES,
+	CONV_PASS_ONLY_SAMPLES,
+};
+
+struct conv_trace;
+
+/* `path` is a file, a recorder's folder, or "-" for standard input. */
+struct conv_error *conv_trace_open(const char *path, const struct conv_trace_options *options,
+				   struct conv_trace **ret);
+void conv_trace_destroy(struct conv_trace *trace);
+
+const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace);
+
+/* False for a pipe, which allows one pass. */
+bool conv_trace_can_rewind(const struct conv_trace *trace);
+
+/* Begins a pass at the first event. Later passes repeat no warning. */
+struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass);
+
+/* The next event in the file's order, which need not be the order of time. */
+struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event);
+
+#endif
