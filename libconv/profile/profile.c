@@ -123,8 +123,7 @@ struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 		return conv_error_no_memory();
 	size_t index = conv_vector_partition(&line->targets, target_is_before, name);
 	if (index < line->targets.count && line->targets.items[index].name == added.name) {
-		struct conv_call_target *target = &line->targets.items[index];
-		target->count = conv_saturating_add(target->count, count);
+		conv_accumulate(&line->targets.items[index].count, count);
 		return NULL;
 	}
 	return conv_vector_insert(&line->targets, index, added) ? NULL : conv_error_no_memory();
