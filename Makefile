@@ -34,6 +34,7 @@ $(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
 $(BUILD)/hwpgo: $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
 
+$(BUILD)/obj/cmd/%.o: override CPPFLAGS += -Icmd
 $(BUILD)/obj/tests/unit/%.o: override CPPFLAGS += -Itests/unit
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT_SOURCES)) $(BUILD)/libconv.a

@@ -1,0 +1,137 @@
+#include "common/options.h"
+
+enum {
+	HELP_COLUMN = 32
+};
+
+struct found_option {
+	const struct option_spec *spec; /* NULL if there is none */
+	void *variable;
+	const char *value; /* NULL if none is attached */
+};
+
+static void print_option_help(const struct option_spec *spec)
+{
+	int width = spec->letter ? printf("  -%c, --%s", spec->letter, spec->name)
+				 : printf("  --%s", spec->name);
+	if (spec->value_name)
+		width += printf(" %s", spec->value_name);
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
+}
+
+static void print_help(const struct command_line *line)
+{
+	fputs(line->introduction, stdout);
+	for (const struct option_group *group = line->groups; group->title; group++) {
+		printf("\n%s:\n", group->title);
+		for (const struct option_spec *spec = group->options; spec->name; spec++)
+			print_option_help(spec);
+	}
+}
+
+/* `length` bytes of `name` are an option's name or its letter. */
+static struct found_option find_by_name(const struct command_line *line, const char *name,
+					size_t length)
+{
+	for (const struct option_group *group = line->groups; group->title; group++) {
+		for (const struct option_spec *spec = group->options; spec->name; spec++) {
+			bool is_named = strlen(spec->name) == length &&
+					memcmp(spec->name, name, length) == 0;
+			if (is_named || (length == 1 && spec->letter == *name))
+				return (struct found_option){
+					.spec = spec,
+					.variable = (char *)group->values + spec->offset,
+				};
+		}
+	}
+	return (struct found_option){ 0 };
+}
+
+static struct found_option find_option(const struct command_line *line, const char *argument)
+{
+	const char *name = argument + (argument[1] == '-' ? 2 : 1);
+	size_t length = strcspn(name, "=");
+	struct found_option found = find_by_name(line, name, length);
+	if (name[length] == '=')
+		found.value = name + length + 1;
+	return found;
+}
+
+static enum exit_status set_flag(const char *verb, struct found_option option)
+{
+	const char *value = option.value ? option.value : "true";
+	bool is_on = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+	if (!is_on && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0)
+		return misuse(verb, "--%s takes true or false, not \"%s\"", option.spec->name,
+			      value);
+	*(bool *)option.variable = is_on;
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status add_to_list(struct text_list *list, const char *value)
+{
+	return conv_vector_push(list, value) ? STATUS_SUCCESS : finish(conv_error_no_memory());
+}
+
+static enum exit_status set_value(const char *verb, struct found_option option)
+{
+	const struct option_spec *spec = option.spec;
+	if (!option.value || !*option.value)
+		return misuse(verb, "--%s needs a value: %s", spec->name, spec->value_name);
+	if (spec->kind == OPTION_LIST)
+		return add_to_list(option.variable, option.value);
+
+	const char **text = option.variable;
+	if (*text && strcmp(*text, option.value) != 0)
+		return misuse(verb, "--%s is given twice, as \"%s\" and \"%s\"", spec->name, *text,
+			      option.value);
+	*text = option.value;
+	return STATUS_SUCCESS;
+}
+
+/* Leaves `next` at the last argument that it used. */
+static enum exit_status take_option(const struct command_line *line, char ***next)
+{
+	struct found_option option = find_option(line, **next);
+	if (!option.spec)
+		return misuse(line->verb, "unknown option %s", **next);
+	if (option.spec->kind == OPTION_FLAG)
+		return set_flag(line->verb, option);
+
+	const char *following = (*next)[1];
+	if (!option.value && following && !conv_starts_with(following, "--")) {
+		option.value = following;
+		++*next;
+	}
+	return set_value(line->verb, option);
+}
+
+static bool asks_for_help(const char *argument)
+{
+	return strcmp(argument, "-h") == 0 || strcmp(argument, "-help") == 0 ||
+	       strcmp(argument, "--help") == 0;
+}
+
+bool parse_command_line(const struct command_line *line, char **arguments, enum exit_status *status)
+{
+	*status = STATUS_SUCCESS;
+	bool options_ended = false;
+	for (char **next = arguments; *next && *status == STATUS_SUCCESS; next++) {
+		const char *argument = *next;
+		if (options_ended || argument[0] != '-' || argument[1] == '\0') {
+			*status = add_to_list(line->operands, argument);
+		} else if (strcmp(argument, "--") == 0) {
+			options_ended = true;
+		} else if (asks_for_help(argument)) {
+			print_help(line);
+			return false;
+		} else {
+			*status = take_option(line, &next);
+		}
+	}
+	return *status == STATUS_SUCCESS;
+}

@@ -1,0 +1,51 @@
+/*
+ * Command lines, described by tables. As in LLVM's tools, an option takes one dash or two, and its
+ * value follows "=" or a space. getopt_long is not used because it accepts abbreviations, which a
+ * later option could make ambiguous.
+ */
+#ifndef CMD_OPTIONS_H
+#define CMD_OPTIONS_H
+
+#include <stddef.h>
+
+#include "base/vector.h"
+#include "common/messages.h"
+
+struct text_list CONV_VECTOR_OF(const char *);
+
+enum option_kind {
+	OPTION_FLAG, /* a bool */
+	OPTION_TEXT, /* a const char * */
+	OPTION_LIST, /* a struct text_list; may be repeated */
+};
+
+struct option_spec {
+	const char *name; /* NULL ends a table */
+	char letter;	  /* or 0 */
+	enum option_kind kind;
+	size_t offset; /* of its variable in the group's values */
+	const char *value_name;
+	const char *help;
+};
+
+struct option_group {
+	const char *title; /* NULL ends a list */
+	const struct option_spec *options;
+	void *values;
+};
+
+struct command_line {
+	const char *verb;
+	const char *introduction; /* opens the help: examples, then usage */
+	const struct option_group *groups;
+	struct text_list *operands;
+};
+
+/*
+ * Parses the arguments that follow the verb. Returns false if the verb should end now with
+ * `status`, because it was misused or has shown its help.
+ */
+bool parse_command_line(const struct command_line *line, char **arguments,
+			enum exit_status *status);
+
+#endif

@@ -1,0 +1,67 @@
+#include "common/summary.h"
+
+#include <inttypes.h>
+
+#include "common/messages.h"
+
+enum {
+	MODULES_LISTED = 20
+};
+
+static void print_share(uint64_t part, uint64_t whole, const char *what)
+{
+	if (part > 0)
+		print_line(stderr, "  %9" PRIu64 " %5.1f%%  %s", part, conv_percent(part, whole),
+			   what);
+}
+
+static void print_samples(const struct conv_emit_summary *summary)
+{
+	print_line(stderr,
+		   "samples:   %" PRIu64 " read, %" PRIu64 " kept (%.1f%%), %" PRIu64 " dropped",
+		   summary->read, summary->kept, conv_percent(summary->kept, summary->read),
+		   summary->read - summary->kept);
+	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
+		print_share(summary->dropped[reason], summary->read, conv_drop_reason_text(reason));
+}
+
+static void print_other_modules(const struct conv_emit_summary *summary)
+{
+	size_t count = summary->other_modules.count;
+	if (count > 0)
+		print_line(stderr, "modules with samples:");
+	for (size_t i = 0; i < CONV_MIN(count, (size_t)MODULES_LISTED); i++) {
+		const struct conv_module_share *module = &summary->other_modules.items[i];
+		print_share(module->samples, summary->read, module->path);
+	}
+	if (count > MODULES_LISTED)
+		print_line(stderr, "  and %zu more", count - MODULES_LISTED);
+}
+
+static void print_ranges(const struct conv_build_report *report)
+{
+	print_line(stderr,
+		   "branches:  %" PRIu64 " in the binary, with %" PRIu64 " ranges between them",
+		   report->branches, report->ranges);
+	print_share(report->ranges_backward, report->ranges, "ranges dropped: they run backwards");
+	print_share(report->ranges_across_jump, report->ranges,
+		    "ranges dropped: they cross a call, return or jump");
+	print_share(report->ranges_off_instruction, report->ranges,
+		    "ranges dropped: an end is not at an instruction");
+	print_share(report->ranges_without_debug_info, report->ranges,
+		    "ranges dropped: the code has no debug info");
+}
+
+void print_summary(const struct conv_emit_summary *summary)
+{
+	if (!summary->is_filled)
+		return;
+	print_samples(summary);
+	if (summary->kept == 0) {
+		print_other_modules(summary);
+		return;
+	}
+	print_line(stderr, "processes: %" PRIu64 " ran the binary, of %" PRIu64 " with samples",
+		   summary->processes_kept, summary->processes);
+	print_ranges(&summary->build);
+}

@@ -1,0 +1,10 @@
+/* The account of a conversion, on standard error. */
+#ifndef CMD_SUMMARY_H
+#define CMD_SUMMARY_H
+
+#include "emit/emit.h"
+
+/* Prints nothing if the summary was not filled. */
+void print_summary(const struct conv_emit_summary *summary);
+
+#endif

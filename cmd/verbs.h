@@ -1,0 +1,9 @@
+/* The verbs. Each takes the arguments after its name, ending in NULL. */
+#ifndef CMD_VERBS_H
+#define CMD_VERBS_H
+
+#include "common/messages.h"
+
+enum exit_status run_convert(char **arguments);
+
+#endif

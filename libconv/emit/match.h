@@ -1,0 +1,36 @@
+/* Decides which modules of a recording are the user's binary. */
+#ifndef CONV_EMIT_MATCH_H
+#define CONV_EMIT_MATCH_H
+
+#include "counts/set.h"
+#include "image/image.h"
+
+struct conv_match_options {
+	bool ignore_build_id;
+	/* The binary's paths in the recording, if the user gave them. */
+	const char *const *module_paths;
+	size_t module_path_count;
+};
+
+enum conv_match {
+	CONV_MATCH_NONE,
+	CONV_MATCH_OTHER_BUILD, /* has the binary's name, and must not be used */
+	CONV_MATCH_NAME,	/* by path or file name, unconfirmed by a build id */
+	CONV_MATCH_BUILD_ID,
+};
+
+static inline bool conv_match_is_binary(enum conv_match match)
+{
+	return match == CONV_MATCH_NAME || match == CONV_MATCH_BUILD_ID;
+}
+
+/*
+ * Fills one verdict per module: by build id, else by path, else by file name. Fails if only other
+ * builds are there or if a name fits several files; finding nothing is no failure.
+ */
+struct conv_error *conv_match_binary(const struct conv_image *image,
+				     const struct conv_module_identity *modules, size_t count,
+				     const struct conv_match_options *options,
+				     enum conv_match *matches);
+
+#endif
