@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.builds import BUILDS
 from support.profgen import profgen
 from support.programs import TESTDATA, Build, build_and_record
 from support.tools import convert, run
@@ -34,3 +35,18 @@ def test_profile_gives_branch_weights(compiler, name, tmp_path):
     assert "branch_weights" in ir
     # The IR also holds the profile's summary, which decides what counts as hot.
     assert ir == compile_to_ir(recipe, f"-fprofile-sample-use={theirs}")
+
+
+def test_hashing_loses_no_function_with_a_unique_name(tmp_path):
+    """With llvm-profgen's hashed profile, clang fails to find the static functions."""
+    recipe = BUILDS["c-unique-names"]
+    binary, recording = build_and_record(recipe)
+    profiles = [
+        profgen(binary, tmp_path / "unhashed.prof", "--perfdata", recording),
+        profgen(binary, tmp_path / "theirs.prof", "--perfdata", recording, "--use-md5"),
+        convert(binary, recording, tmp_path / "ours.prof", "--use-md5"),
+    ]
+    unhashed, theirs, ours = (
+        compile_to_ir(recipe, f"-fprofile-sample-use={profile}") for profile in profiles
+    )
+    assert ours == unhashed != theirs

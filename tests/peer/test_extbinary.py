@@ -58,4 +58,7 @@ def test_contents_equal_llvm_profgens(inputs, flags, tmp_path):
 
     added = {"compressed"} if COMPRESS in flags else set()
     expected = {section: found | added for section, found in section_flags(theirs).items()}
+    if MD5 in flags and ".__uniq." in convert_to_text(binary, recording, tmp_path):
+        # llvm-profgen forgets this flag once names are hashed; test_clang_applies shows the harm.
+        expected["NameTableSection"].add("uniq")
     assert section_flags(ours) == expected

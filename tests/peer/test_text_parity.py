@@ -13,7 +13,14 @@ from support.tools import convert_to_text, run
 # The only difference allowed. A function that the linker discarded keeps its debug info, at
 # address 0. llvm-profgen gives all foreign code the address 1, and so writes that function out as
 # the caller of main and of every callback.
-PHANTOMS = {"c-gc-sections": "numbers_unused", "c-icf": "right_twin"}
+# By build: that function, and a pattern for the text that it causes.
+WHOLE_FUNCTION_WITHOUT_SAMPLES = r"^NAME:0:0\n(?: .*\n)+"
+PHANTOMS = {
+    "c-gc-sections": ("numbers_unused", WHOLE_FUNCTION_WITHOUT_SAMPLES),
+    "c-icf": ("right_twin", WHOLE_FUNCTION_WITHOUT_SAMPLES),
+    # A discarded copy of a template, so the false calls land in the copy that was kept.
+    "cxx-O0-lld": ("_ZN6shapes5powerIjEET_S1_j", r" _GLOBAL__sub_I_main\.cpp:\d main:\d$"),
+}
 
 # Builds that are here for a kind of symbol, which a new compiler might stop making.
 SYMBOLS = {
@@ -25,9 +32,9 @@ SYMBOLS = {
 }
 
 
-def without_phantom(profile, name):
-    """Removes one function, which must have no samples of its own."""
-    remainder, removed = re.subn(rf"(?m)^{name}:0:0\n(?: .*\n)+", "", profile)
+def without_phantom(profile, binary, name, pattern):
+    assert run("llvm-symbolizer-22", "--no-demangle", "-e", binary, 1).stdout.count(name) == 1
+    remainder, removed = re.subn(pattern.replace("NAME", name), "", profile, flags=re.MULTILINE)
     assert removed == 1, f"llvm-profgen no longer writes the phantom {name}"
     return remainder
 
@@ -45,9 +52,8 @@ def test_build(name, tmp_path):
 @pytest.mark.parametrize("name", PHANTOMS)
 def test_build_with_a_discarded_function(name, tmp_path):
     binary, recording = build_and_record(BUILDS[name])
-    expected = without_phantom(
-        profgen_text(binary, tmp_path, "--perfdata", recording), PHANTOMS[name]
-    )
+    theirs = profgen_text(binary, tmp_path, "--perfdata", recording)
+    expected = without_phantom(theirs, binary, *PHANTOMS[name])
     assert convert_to_text(binary, recording, tmp_path) == expected
 
 
