@@ -1,5 +1,7 @@
 """Settings shared by the end-to-end tests. The helpers are in support/."""
 
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -10,3 +12,10 @@ def private_environment(tmp_path, monkeypatch):
     """Keeps the user's perf settings, build-id cache and debuginfod servers out of the results."""
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def distinct_sanitizer_status(monkeypatch):
+    """Sanitizers exit with 1 by default, which a test of an error message would accept."""
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        monkeypatch.setenv(name, f"halt_on_error=1:exitcode=99:{os.environ.get(name, '')}")
