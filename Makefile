@@ -46,7 +46,9 @@ unit-tests: $(UNIT_TESTS)
 test-unit: unit-tests
 	@status=0; for test in $(UNIT_TESTS); do $$test || status=1; done; exit $$status
 
-test: test-unit test-e2e
+# One after the other, so that their reports do not mix.
+test: test-unit
+	$(MAKE) test-e2e
 
 clean:
 	$(RM) -r $(BUILD)
@@ -56,7 +58,8 @@ help:
 	@echo 'make demo     record a forking program and convert the recording'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
 	@echo 'make bench    compare speed and memory with llvm-profgen'
+	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'
 
--include tests/tests.mk
+include tests/tests.mk tests/checks.mk
 -include $(OBJECTS:.o=.d)

@@ -6,6 +6,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.programs import Build, build_and_record  # noqa: E402
+
 
 @pytest.fixture(autouse=True)
 def private_environment(tmp_path, monkeypatch):
@@ -19,3 +21,15 @@ def distinct_sanitizer_status(monkeypatch):
     """Sanitizers exit with 1 by default, which a test of an error message would accept."""
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         monkeypatch.setenv(name, f"halt_on_error=1:exitcode=99:{os.environ.get(name, '')}")
+
+
+@pytest.fixture
+def binary():
+    """A plain build of a C program."""
+    return build_and_record(Build("calls"))[0]
+
+
+@pytest.fixture
+def recording():
+    """A recording of `binary`, with its build id."""
+    return build_and_record(Build("calls"))[1]

@@ -8,7 +8,7 @@ struct walk {
 	struct conv_unit *unit;
 	Dwarf_Die die;
 	CONV_VECTOR(size_t)
-		enclosing; /* for each ancestor of `die`, the scope its children are in */
+	enclosing; /* for each ancestor of `die`, the scope its children are in */
 };
 
 void conv_unit_deinit(struct conv_unit *unit)

@@ -89,6 +89,8 @@ static void write_names(const struct conv_name_table *table, bool hash_names,
 			conv_buffer_append_u64(&section->data, conv_name_hash(*name));
 		else
 			conv_buffer_append(&section->data, *name, strlen(*name) + 1);
+		/* Without the flag clang strips the suffix, and then finds neither name nor hash.
+		 */
 		if (strstr(*name, ".__uniq."))
 			section->flags |= NAMES_HAVE_UNIQUE_SUFFIX;
 	}

@@ -52,3 +52,12 @@ def read_exactly(path: Path) -> str:
 
 def perf_script(recording: Path, *flags: Argument) -> list[str]:
     return run("perf", "script", "-i", recording, *flags).stdout.splitlines()
+
+
+def refusal(binary: Path, recording: Path, folder: Path, *flags: Argument) -> str:
+    """The messages of a conversion that must fail and write nothing."""
+    before = set(folder.iterdir())
+    output = folder / "refused.prof"
+    result = hwpgo("convert", "--binary", binary, "-o", output, *flags, recording, status=1)
+    assert set(folder.iterdir()) == before
+    return result.stderr

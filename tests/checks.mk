@@ -1,0 +1,33 @@
+# Linters, strict builds and sanitizers. Included by the top Makefile.
+
+C_FILES := $(sort $(shell find cmd include libconv tests testdata -name '*.[ch]' -o -name '*.[ch]pp'))
+SHELL_SCRIPTS := .ci/run scripts/setup $(wildcard tests/support/*.sh)
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: lint format check-format check-tidy check-scripts check-gcc check-clang-22 test-sanitized
+
+lint: check-format check-scripts check-gcc check-clang-22 check-tidy
+
+format:
+	clang-format-22 -i $(C_FILES)
+
+check-format:
+	clang-format-22 --dry-run --Werror $(C_FILES)
+
+check-scripts:
+	shellcheck $(SHELL_SCRIPTS)
+	$(PYTHON) -m flake8 tests
+
+check-gcc check-clang-22: check-%:
+	$(MAKE) BUILD=$(BUILD)/$* CC=$* CFLAGS='-O2 -Werror' all unit-tests test-tools
+
+check-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.hpp,$(C_FILES))
+	@mkdir -p $(@D)
+	clang-tidy-22 --quiet $< -- $(CPPFLAGS) -Icmd -Itests/unit
+	@touch $@
+
+test-sanitized:
+	$(MAKE) BUILD=$(BUILD)/sanitized CC=clang-22 CFLAGS='-O1 -g $(SANITIZERS)' test

@@ -1,0 +1,71 @@
+#include "base/strings.h"
+#include "support/unit.h"
+
+#include <stdio.h>
+
+UNIT_TEST(table_counts_through_growth)
+{
+	struct conv_table table = { 0 };
+	for (uint64_t round = 0; round < 3; round++) {
+		for (uint64_t key = 0; key < 20000; key++)
+			assert_true(conv_table_add(&table, key << 32, key + 1));
+	}
+	assert_int_equal(table.count, 20000);
+	for (uint64_t key = 0; key < 20000; key++)
+		assert_int_equal(conv_table_get(&table, key << 32), 3 * (key + 1));
+	assert_int_equal(conv_table_get(&table, 1), 0);
+	conv_table_deinit(&table);
+}
+
+UNIT_TEST(table_merges_sorts_and_saturates)
+{
+	struct conv_table a = { 0 };
+	struct conv_table b = { 0 };
+	assert_true(conv_table_add(&a, UINT64_MAX, UINT64_MAX - 1));
+	assert_true(conv_table_add(&b, UINT64_MAX, 5));
+	assert_true(conv_table_add(&b, 0, 7));
+	assert_true(conv_table_merge(&a, &b));
+
+	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
+	assert_true(conv_table_sorted(&a, &entries));
+	const struct conv_table_entry expected[] = { { 0, 7 }, { UINT64_MAX, UINT64_MAX } };
+	assert_int_equal(entries.count, 2);
+	assert_memory_equal(entries.items, expected, sizeof(expected));
+	conv_table_deinit(&a);
+	conv_table_deinit(&b);
+}
+
+UNIT_TEST(equal_strings_share_a_number)
+{
+	struct conv_strings strings = { 0 };
+	for (unsigned int i = 0; i < 10000; i++) {
+		char text[16];
+		size_t length = (size_t)snprintf(text, sizeof(text), "name%u", i % 5000);
+		const char *kept = conv_strings_intern(&strings, text, length);
+		assert_string_equal(kept, text);
+		assert_int_equal(conv_strings_number(kept), i % 5000);
+	}
+	assert_null(conv_strings_find(&strings, "name", 4));
+	assert_ptr_not_equal(conv_strings_intern(&strings, "a\0b", 3),
+			     conv_strings_intern(&strings, "a\0c", 3));
+	conv_strings_deinit(&strings);
+}
+
+UNIT_TEST(vector_refuses_an_impossible_size)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) numbers = { 0 };
+	assert_true(conv_vector_push(&numbers, 1));
+	assert_false(conv_vector_reserve(&numbers, SIZE_MAX));
+	assert_int_equal(numbers.count, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(table_counts_through_growth),
+		cmocka_unit_test(table_merges_sorts_and_saturates),
+		cmocka_unit_test(equal_strings_share_a_number),
+		cmocka_unit_test(vector_refuses_an_impossible_size),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
