@@ -7,7 +7,15 @@
 #include "image/image.h"
 #include "profile/profile.h"
 
+/* Which counts a profile is made from. */
+enum conv_evidence {
+	CONV_FROM_BRANCHES,
+	CONV_FROM_ADDRESSES,  /* how often code ran is estimated from the hits */
+	CONV_FROM_LEADING_IP, /* the hits themselves, as for mispredictions */
+};
+
 struct conv_build_options {
+	enum conv_evidence evidence;
 	bool symbol_list;	 /* list every function of the binary in the profile */
 	bool zero_all_functions; /* give unsampled functions zero counts too */
 	const struct conv_log *log;
@@ -22,6 +30,12 @@ struct conv_build_report {
 	uint64_t ranges_off_instruction; /* an end is in the middle of an instruction */
 	uint64_t ranges_across_jump;	 /* a call, return or jump lies inside */
 	uint64_t ranges_without_debug_info;
+
+	uint64_t hits; /* in the binary; filled instead of the above if the profile uses them */
+	/* The part of `hits` that was left out, by reason: */
+	uint64_t hits_in_stubs;
+	uint64_t hits_off_instruction;
+	uint64_t hits_without_debug_info;
 };
 
 /*

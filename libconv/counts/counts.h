@@ -14,8 +14,15 @@
  */
 #define CONV_OFFSET_EXTERNAL UINT32_MAX
 
+/* What the offsets of a module count from. */
+enum conv_offset_kind {
+	CONV_OFFSETS_IN_FILE,
+	CONV_OFFSETS_ARE_LINK_ADDRESSES, /* the recording had no mappings */
+};
+
 /* Zeroed counts are empty. */
 struct conv_counts {
+	enum conv_offset_kind offset_kind;
 	/* Samples by their own address; the key is the file offset. */
 	struct conv_table hits;
 	/*

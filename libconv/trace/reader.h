@@ -41,6 +41,7 @@ struct conv_trace {
 };
 
 extern const struct conv_reader conv_perf_reader;
+extern const struct conv_reader conv_sep_reader;
 
 /* Both copy the name. A new trigger is the last of info.triggers. */
 struct conv_error *conv_trace_add_trigger(struct conv_trace *trace, struct conv_trigger trigger);

@@ -4,6 +4,7 @@
 
 static const struct conv_reader *const readers[] = {
 	&conv_perf_reader,
+	&conv_sep_reader,
 };
 
 static struct conv_error *open_in_folder(const char *folder, struct conv_stream **stream)

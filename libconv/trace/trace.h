@@ -13,6 +13,9 @@ enum conv_branch_mode {
 	CONV_BRANCHES_CALL_STACK, /* the calls still open, which is no history */
 };
 
+/* The name of the trigger of samples that name none. */
+#define CONV_UNNAMED_TRIGGER "[unnamed]"
+
 /* What causes samples, such as "cycles". perf and the command line call it an event. */
 struct conv_trigger {
 	const char *name;
@@ -35,6 +38,12 @@ struct conv_trace_info {
 	struct conv_recorder_losses losses;
 	uint64_t aux_bytes; /* of hardware trace, which is not decoded */
 	bool truncated;
+	/* Set as soon as the reader knows that samples name their process, even if it skips them.
+	 */
+	bool samples_have_pids;
+	/* If there are no mappings at all, addresses are the binary's own, as llvm-profgen has it.
+	 */
+	bool unmapped_means_linked;
 };
 
 struct conv_trace_options {

@@ -96,6 +96,9 @@ static struct conv_error *add_attr(struct conv_perf_attrs *attrs, struct conv_tr
 
 	if (!attr.sample_id_all || !(attr.sample_type & CONV_PERF_SAMPLE_TIME))
 		attrs->lacks_time = true;
+	bool others_have_pids = attrs->all.count == 0 || trace->info.samples_have_pids;
+	trace->info.samples_have_pids =
+		others_have_pids && (attr.sample_type & CONV_PERF_SAMPLE_TID);
 	if (!conv_vector_push(&attrs->all, attr))
 		return conv_error_no_memory();
 
