@@ -1,5 +1,7 @@
 #include "build/build.h"
 
+#include "build/estimate.h"
+#include "build/hits.h"
 #include "build/lines.h"
 
 /* Every file has initializers of these names, so their merged counts would fit none of them. */
@@ -21,6 +23,25 @@ static bool is_flow_sensitive(const struct conv_image *image, const struct conv_
 	return marked;
 }
 
+static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
+				    const struct conv_counts *counts, enum conv_evidence evidence,
+				    struct conv_flow *flow, struct conv_build_report *report)
+{
+	if (evidence == CONV_FROM_BRANCHES) {
+		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
+		return conv_count_unknown_runs(debuginfo, &flow->runs,
+					       &report->ranges_without_debug_info);
+	}
+
+	CONV_AUTO_VECTOR struct conv_runs placed = { 0 };
+	struct conv_runs *hits = evidence == CONV_FROM_LEADING_IP ? &flow->runs : &placed;
+	CONV_TRY(conv_place_hits(code, counts, evidence, hits, report));
+	CONV_TRY(conv_count_unknown_runs(debuginfo, hits, &report->hits_without_debug_info));
+	if (evidence == CONV_FROM_LEADING_IP || !debuginfo)
+		return NULL;
+	return conv_estimate_flow(code, debuginfo, hits, flow);
+}
+
 struct conv_error *
 conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 		   const struct conv_counts *counts, const struct conv_build_options *options,
@@ -29,22 +50,19 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	*report = (struct conv_build_report){ 0 };
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
-	CONV_TRY(conv_code_map_init(&code, image, debuginfo));
-	CONV_TRY(conv_flow_from_counts(&code, counts, &flow, report));
-	if (!debuginfo) {
-		conv_vector_for_each(run, &flow.runs)
-			report->ranges_without_debug_info =
-				conv_saturating_add(report->ranges_without_debug_info, run->count);
+	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts->offset_kind));
+	CONV_TRY(find_flow(&code, debuginfo, counts, options->evidence, &flow, report));
+	if (!debuginfo)
 		return NULL;
-	}
 
 	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
 	CONV_TRY(conv_find_calls(image, debuginfo, &flow, &calls));
-	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs, report));
+	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs));
 	CONV_TRY(conv_runs_flatten(&flow.runs));
 
 	profile->flow_sensitive = is_flow_sensitive(image, options->log);
-	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, profile));
+	CONV_TRY(
+		conv_count_lines(&code, debuginfo, &flow.runs, &calls, options->evidence, profile));
 	conv_profile_remove(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
 }

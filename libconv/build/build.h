@@ -36,6 +36,8 @@ struct conv_build_report {
 	uint64_t hits_in_stubs;
 	uint64_t hits_off_instruction;
 	uint64_t hits_without_debug_info;
+	/* Kept by an estimate, though not at an instruction's start. Many suggest another build. */
+	uint64_t hits_inside_instruction;
 };
 
 /*

@@ -26,9 +26,11 @@ static struct conv_error *add_function_starts(struct conv_code_map *code,
 }
 
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
-				      struct conv_debuginfo *debuginfo)
+				      struct conv_debuginfo *debuginfo,
+				      enum conv_offset_kind offset_kind)
 {
 	code->image = image;
+	code->offset_kind = offset_kind;
 	conv_vector_for_each(symbol, conv_image_symbols(image))
 		CONV_TRY(add_start(code, symbol->link_addr));
 	if (conv_image_symbols(image)->count > 0)
@@ -49,6 +51,20 @@ void conv_code_map_deinit(struct conv_code_map *code)
 	conv_vector_deinit(&code->pieces);
 	conv_vector_deinit(&code->starts);
 	conv_table_deinit(&code->piece_by_start);
+}
+
+bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, uint64_t *ret)
+{
+	if (offset == CONV_OFFSET_EXTERNAL)
+		return false;
+	switch (code->offset_kind) {
+	case CONV_OFFSETS_IN_FILE:
+		return conv_image_link_addr(code->image, offset, ret);
+	case CONV_OFFSETS_ARE_LINK_ADDRESSES:
+		*ret = offset;
+		return conv_image_section_at(code->image, offset) != NULL;
+	}
+	return false;
 }
 
 static bool starts_by(const void *item, const void *link_addr)
@@ -125,11 +141,27 @@ struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start
 	return NULL;
 }
 
+struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t link_addr,
+					   const struct conv_code_insn **ret)
+{
+	*ret = NULL;
+	if (!conv_code_map_covers(code, link_addr))
+		return NULL;
+	const struct conv_code_insns *piece;
+	CONV_TRY(get_piece(code, conv_vector_partition(&code->starts, starts_by, &link_addr) - 1,
+			   &piece));
+	uint64_t next_byte = link_addr + 1;
+	size_t after = conv_vector_partition(piece, insn_is_before, &next_byte);
+	const struct conv_code_insn *insn = after > 0 ? &piece->items[after - 1] : NULL;
+	if (insn && link_addr - insn->link_addr < insn->decoded.length)
+		*ret = insn;
+	return NULL;
+}
+
 struct conv_error *conv_code_map_has_insn(struct conv_code_map *code, uint64_t link_addr, bool *ret)
 {
-	const struct conv_code_insn *insn = NULL;
-	if (conv_code_map_covers(code, link_addr))
-		CONV_TRY(conv_code_map_next(code, link_addr, link_addr + 1, &insn));
-	*ret = insn != NULL;
+	const struct conv_code_insn *insn;
+	CONV_TRY(conv_code_map_insn_over(code, link_addr, &insn));
+	*ret = insn && insn->link_addr == link_addr;
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #define CONV_BUILD_CODE_H
 
 #include "base/table.h"
+#include "counts/counts.h"
 #include "debuginfo/debuginfo.h"
 #include "insn/insn.h"
 
@@ -16,8 +17,15 @@ struct conv_code_insn {
 
 struct conv_code_insns CONV_VECTOR_OF(struct conv_code_insn);
 
+/* The instruction must have a target. */
+static inline uint64_t conv_code_insn_target(const struct conv_code_insn *insn)
+{
+	return insn->link_addr + (uint64_t)insn->decoded.target_distance;
+}
+
 struct conv_code_map {
 	const struct conv_image *image;
+	enum conv_offset_kind offset_kind;
 	CONV_VECTOR(uint64_t) starts;		    /* of the pieces, rising */
 	CONV_VECTOR(struct conv_code_insns) pieces; /* those decoded so far */
 	struct conv_table piece_by_start;	    /* index in `starts` to place in `pieces` */
@@ -28,8 +36,12 @@ struct conv_code_map {
  * of `debuginfo`, which may be NULL.
  */
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
-				      struct conv_debuginfo *debuginfo);
+				      struct conv_debuginfo *debuginfo,
+				      enum conv_offset_kind offset_kind);
 void conv_code_map_deinit(struct conv_code_map *code);
+
+/* Translates an offset of the counts. False if that is not in the binary's executable part. */
+bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, uint64_t *ret);
 
 /* Whether the address is in swept code, which leaves out the linker's stubs. */
 bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr);
@@ -37,6 +49,10 @@ bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr);
 /* The first instruction that starts in [start, end), or NULL. It lives as long as the map. */
 struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,
 				      const struct conv_code_insn **ret);
+
+/* The instruction that holds the byte at the address, or NULL. */
+struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t link_addr,
+					   const struct conv_code_insn **ret);
 
 /* Whether an instruction starts at the address. */
 struct conv_error *conv_code_map_has_insn(struct conv_code_map *code, uint64_t link_addr,

@@ -12,15 +12,9 @@ void conv_flow_deinit(struct conv_flow *flow)
 	conv_vector_deinit(&flow->branches);
 }
 
-static void add_to(uint64_t *figure, uint64_t count)
+static bool translate(const struct conv_code_map *code, uint32_t offset, uint64_t *link_addr)
 {
-	*figure = conv_saturating_add(*figure, count);
-}
-
-static bool translate(const struct conv_code_map *code, uint32_t file_offset, uint64_t *link_addr)
-{
-	return file_offset != CONV_OFFSET_EXTERNAL &&
-	       conv_image_link_addr(code->image, file_offset, link_addr) &&
+	return conv_code_map_link_addr(code, offset, link_addr) &&
 	       conv_code_map_covers(code, *link_addr);
 }
 
@@ -56,22 +50,22 @@ static struct conv_error *add_range(struct conv_code_map *code, struct clear_str
 	if (!translate(code, conv_pair_first(range.key), &first) ||
 	    !translate(code, conv_pair_second(range.key), &last))
 		return NULL;
-	add_to(&report->ranges, range.value);
+	conv_accumulate(&report->ranges, range.value);
 
 	bool first_is_insn;
 	bool last_is_insn;
 	CONV_TRY(conv_code_map_has_insn(code, first, &first_is_insn));
 	CONV_TRY(conv_code_map_has_insn(code, last, &last_is_insn));
 	if (!first_is_insn || !last_is_insn) {
-		add_to(&report->ranges_off_instruction, range.value);
+		conv_accumulate(&report->ranges_off_instruction, range.value);
 		return NULL;
 	}
 	bool has_barrier;
 	CONV_TRY(find_barrier(code, clear, first, last, &has_barrier));
 	if (first > last)
-		add_to(&report->ranges_backward, range.value);
+		conv_accumulate(&report->ranges_backward, range.value);
 	else if (has_barrier)
-		add_to(&report->ranges_across_jump, range.value);
+		conv_accumulate(&report->ranges_across_jump, range.value);
 	else if (!conv_vector_push(&flow->runs, (struct conv_run){ first, last + 1, range.value }))
 		return conv_error_no_memory();
 	return NULL;
@@ -86,7 +80,7 @@ static struct conv_error *add_branch(struct conv_code_map *code, struct conv_tab
 		CONV_TRY(conv_code_map_has_insn(code, branch.target, &target_is_insn));
 	if (!target_is_insn)
 		return NULL;
-	add_to(&report->branches, branch.count);
+	conv_accumulate(&report->branches, branch.count);
 
 	bool source_is_insn = false;
 	if (translate(code, conv_pair_first(counted.key), &branch.source))
@@ -105,8 +99,8 @@ struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 	    !conv_table_sorted(&counts->branches, &branches))
 		return conv_error_no_memory();
 
-	add_to(&report->ranges, counts->backward_ranges);
-	add_to(&report->ranges_backward, counts->backward_ranges);
+	conv_accumulate(&report->ranges, counts->backward_ranges);
+	conv_accumulate(&report->ranges_backward, counts->backward_ranges);
 	struct clear_stretch clear = { 0 };
 	conv_vector_for_each(range, &ranges)
 		CONV_TRY(add_range(code, &clear, *range, flow, report));

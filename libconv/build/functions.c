@@ -78,7 +78,7 @@ struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_d
 }
 
 struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all_functions,
-				      struct conv_runs *runs, struct conv_build_report *report)
+				      struct conv_runs *runs)
 {
 	CONV_CLEANUP(function_set_deinit) struct function_set sampled = { 0 };
 	conv_vector_for_each(run, runs) {
@@ -86,9 +86,6 @@ struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all
 		CONV_TRY(conv_debuginfo_range_at(debuginfo, run->start, &range));
 		if (range)
 			CONV_TRY(function_set_add(&sampled, range->function));
-		else
-			report->ranges_without_debug_info =
-				conv_saturating_add(report->ranges_without_debug_info, run->count);
 	}
 
 	const struct conv_functions *functions = &sampled.members;
@@ -102,6 +99,19 @@ struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all
 					      (struct conv_run){ range->start, range->end, 0 }))
 				return conv_error_no_memory();
 		}
+	}
+	return NULL;
+}
+
+struct conv_error *conv_count_unknown_runs(struct conv_debuginfo *debuginfo,
+					   const struct conv_runs *runs, uint64_t *sum)
+{
+	conv_vector_for_each(run, runs) {
+		const struct conv_function_range *range = NULL;
+		if (debuginfo)
+			CONV_TRY(conv_debuginfo_range_at(debuginfo, run->start, &range));
+		if (!range)
+			conv_accumulate(sum, run->count);
 	}
 	return NULL;
 }

@@ -15,6 +15,7 @@ struct counter {
 	struct conv_code_map *code;
 	struct conv_debuginfo *debuginfo;
 	struct conv_profile *profile;
+	enum conv_evidence evidence;
 	struct conv_buffer name;
 
 	/* The inline stack of the latest address. Its neighbours share most of it. */
@@ -123,6 +124,11 @@ static struct conv_error *count_insn(struct counter *counter, const struct conv_
 	conv_vector_for_each(level, &counter->levels)
 		level->node->total = conv_saturating_add(level->node->total, weight);
 
+	/* Events add up over a line's instructions, whereas executions of the line do not. */
+	if (counter->evidence == CONV_FROM_LEADING_IP) {
+		conv_accumulate(&line->count, count);
+		return NULL;
+	}
 	if (!counter->profile->flow_sensitive) {
 		uint32_t discriminator = conv_vector_last(&counter->frames)->discriminator;
 		count = conv_saturating_multiply(count, conv_duplication_factor(discriminator));
@@ -174,11 +180,11 @@ static void raise_lines_to_calls(struct conv_profile_node *function)
 
 struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				    const struct conv_runs *runs, const struct conv_calls *calls,
-				    struct conv_profile *profile)
+				    enum conv_evidence evidence, struct conv_profile *profile)
 {
-	CONV_CLEANUP(counter_deinit) struct counter counter = { .code = code,
-								.debuginfo = debuginfo,
-								.profile = profile };
+	CONV_CLEANUP(counter_deinit) struct counter counter = {
+		.code = code, .debuginfo = debuginfo, .profile = profile, .evidence = evidence
+	};
 	conv_vector_for_each(run, runs)
 		CONV_TRY(count_run(&counter, run));
 	conv_vector_for_each(call, calls)

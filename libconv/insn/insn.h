@@ -1,4 +1,4 @@
-/* Machine code to instruction lengths and kinds. */
+/* Machine code to instruction lengths, kinds and targets. */
 #ifndef CONV_INSN_INSN_H
 #define CONV_INSN_INSN_H
 
@@ -17,7 +17,10 @@ enum conv_insn_kind {
 
 struct conv_insn {
 	enum conv_insn_kind kind;
-	uint8_t length; /* never 0: for invalid bytes, how many to skip */
+	uint8_t length;		 /* never 0: for invalid bytes, how many to skip */
+	bool is_padding;	 /* of a kind that fills the gaps between pieces of code */
+	bool has_target;	 /* a jump or call whose target is in the instruction */
+	int64_t target_distance; /* from the instruction's first byte */
 };
 
 /* Decodes the instruction that starts `bytes`. `size` is at least 1. */

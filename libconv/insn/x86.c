@@ -29,12 +29,19 @@ struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
 	/* Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
 	 */
 	if (bytes[0] == LOCK_PREFIX)
-		return (struct conv_insn){ CONV_INSN_PLAIN, 1 };
+		return (struct conv_insn){ .kind = CONV_INSN_PLAIN, .length = 1 };
 
 	ZydisDecoder decoder;
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	ZydisDecodedInstruction decoded;
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
-		return (struct conv_insn){ CONV_INSN_INVALID, 1 };
-	return (struct conv_insn){ kind_of(&decoded), decoded.length };
+		return (struct conv_insn){ .kind = CONV_INSN_INVALID, .length = 1 };
+
+	struct conv_insn insn = { .kind = kind_of(&decoded), .length = decoded.length };
+	insn.is_padding =
+		decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
+	insn.has_target = decoded.raw.imm[0].is_relative;
+	if (insn.has_target)
+		insn.target_distance = decoded.length + decoded.raw.imm[0].value.s;
+	return insn;
 }
