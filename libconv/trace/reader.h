@@ -35,13 +35,16 @@ struct conv_trace {
 	unsigned int passes_started;
 	bool strict;
 	const struct conv_log *log; /* NULL after the first pass */
-	struct conv_strings names;  /* of triggers */
+	/* Kept, since a pass that skips samples may not notice that the last one is cut. */
+	const struct conv_log *truncation_log;
+	struct conv_strings names; /* of triggers */
 	const struct conv_reader *reader;
 	void *state;
 };
 
 extern const struct conv_reader conv_perf_reader;
 extern const struct conv_reader conv_sep_reader;
+extern const struct conv_reader conv_script_reader;
 
 /* Both copy the name. A new trigger is the last of info.triggers. */
 struct conv_error *conv_trace_add_trigger(struct conv_trace *trace, struct conv_trigger trigger);

@@ -2,9 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "trace/unwrap/unwrap.h"
+
 static const struct conv_reader *const readers[] = {
 	&conv_perf_reader,
 	&conv_sep_reader,
+	&conv_script_reader,
 };
 
 static struct conv_error *open_in_folder(const char *folder, struct conv_stream **stream)
@@ -43,13 +46,15 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 			CONV_WRONG_KIND,
 			"%s: is an ELF binary, not a recording; give it with --binary", name);
 	return conv_error_create(CONV_WRONG_KIND,
-				 "%s: is not a recording; expected perf.data from `perf record`",
+				 "%s: is not a recording; expected perf.data from `perf record`, "
+				 "text from `perf script`, or a .tb6 or .tb7 trace from SEP",
 				 name);
 }
 
 static struct conv_error *open_reader(struct conv_trace *trace, const char *path)
 {
 	CONV_TRY(open_stream(path, &trace->stream));
+	CONV_TRY(conv_unwrap(trace, &trace->stream));
 	trace->info.name = trace->stream->name;
 
 	struct conv_cursor head;
@@ -73,6 +78,7 @@ struct conv_error *conv_trace_open(const char *path, const struct conv_trace_opt
 		return conv_error_no_memory();
 	trace->strict = options->strict;
 	trace->log = options->log;
+	trace->truncation_log = options->log;
 	struct conv_error *error = open_reader(trace, path);
 	if (error) {
 		conv_trace_destroy(trace);
@@ -159,7 +165,7 @@ struct conv_error *conv_trace_truncated(struct conv_trace *trace, const char *fi
 					 "--strict to use its whole records",
 					 file, how);
 	if (!trace->info.truncated)
-		conv_warn(trace->log, CONV_TRUNCATED,
+		conv_warn(trace->truncation_log, CONV_TRUNCATED,
 			  "%s: truncated: %s; using its whole records (--strict fails instead)",
 			  file, how);
 	trace->info.truncated = true;

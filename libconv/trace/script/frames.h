@@ -1,0 +1,20 @@
+/* The lines that follow a sample's own: its call chain, and what the `srcline` column adds. */
+#ifndef CONV_TRACE_SCRIPT_FRAMES_H
+#define CONV_TRACE_SCRIPT_FRAMES_H
+
+#include "trace/script/scan.h"
+
+/* Reads "ADDRESS SYMBOL (PATH)". The path is empty if absent. */
+bool conv_script_frame_read(struct conv_scan line, uint64_t *printed, struct conv_scan *path);
+
+/* Whether a frame or source line is that of an inlined call, whose address comes again. */
+bool conv_script_is_inlined(struct conv_scan line);
+
+bool conv_script_is_source_line(struct conv_scan line);
+
+bool conv_script_is_lone_address(struct conv_scan line);
+
+/* Whether `text` begins with lone addresses that lead to a line of nothing but branches. */
+bool conv_script_starts_with_call_chain(struct conv_scan text);
+
+#endif

@@ -1,0 +1,274 @@
+/* The text that `perf script` and SEP print, as events. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "trace/script/records.h"
+#include "trace/script/samples.h"
+
+/* A number this long with a blank after it is a thread whose sample has an empty stack. */
+enum {
+	THREAD_COLUMN_WIDTH = 5
+};
+
+struct script_reader {
+	struct conv_trace *trace;
+	struct conv_lines lines;
+	struct conv_script_tasks tasks;
+	struct conv_script_triggers triggers;
+	struct conv_script_records records;
+	struct conv_script_samples samples;
+
+	/* Learnt in any pass. */
+	bool has_seen_sample;
+	bool records_lack_times;
+	bool has_seen_record_time;
+
+	/* Of this pass. */
+	uint64_t latest_record_time;
+	uint64_t repeat;
+	size_t last_branch_count;
+	bool is_within_record;
+};
+
+static bool is_comment(struct conv_scan line)
+{
+	return conv_scan_starts_with(conv_scan_trimmed(line), "#");
+}
+
+static bool is_evidently_script(struct conv_scan line)
+{
+	if (conv_script_record_find(line) || conv_scan_starts_with(line, "# ========") ||
+	    conv_script_branches_find(line) < line.end || conv_script_has_branch_flags(line))
+		return true;
+	struct conv_script_columns columns;
+	return conv_script_columns_read(line, CONV_SCRIPT_NOTHING, &columns) && columns.is_evident;
+}
+
+/* One good line is enough, so that a bad first line is reported as such. */
+static bool script_recognises(struct conv_cursor head)
+{
+	struct conv_scan text = { (const char *)head.next, (const char *)head.next + head.left };
+	if (memchr(head.next, '\0', head.left))
+		return false;
+	bool is_all_comments = true;
+	while (!conv_scan_is_done(text)) {
+		struct conv_scan line = conv_lines_split(&text);
+		if (is_evidently_script(line))
+			return true;
+		is_all_comments &= is_comment(line) || conv_scan_is_done(line);
+	}
+	return is_all_comments && head.left == CONV_RECOGNISE_SIZE;
+}
+
+static struct conv_error *script_open(struct conv_trace *trace)
+{
+	struct script_reader *reader = calloc(1, sizeof(*reader));
+	if (!reader)
+		return conv_error_no_memory();
+	trace->state = reader;
+	trace->info.unmapped_means_linked = true;
+	reader->trace = trace;
+	reader->samples = (struct conv_script_samples){
+		.trace = trace,
+		.lines = &reader->lines,
+		.tasks = &reader->tasks,
+		.triggers = &reader->triggers,
+	};
+	return NULL;
+}
+
+static void script_destroy(void *state)
+{
+	struct script_reader *reader = state;
+	conv_script_tasks_deinit(&reader->tasks);
+	conv_strings_deinit(&reader->triggers.names);
+	conv_buffer_deinit(&reader->records.text);
+	conv_script_samples_deinit(&reader->samples);
+	free(reader);
+}
+
+static struct conv_error *script_start(struct conv_trace *trace)
+{
+	struct script_reader *reader = trace->state;
+	/* For old recordings perf prints a time of 0 on every record. */
+	if (trace->passes_started > 1 && !reader->has_seen_record_time)
+		reader->records_lack_times = true;
+	conv_script_tasks_deinit(&reader->tasks);
+	reader->lines = (struct conv_lines){ .stream = trace->stream };
+	reader->latest_record_time = 0;
+	reader->repeat = 1;
+	reader->last_branch_count = 0;
+	reader->is_within_record = false;
+	return conv_stream_seek(trace->stream, 0);
+}
+
+/* An event whose time cannot be used takes that of the latest record, so that position decides. */
+static uint64_t ordering_time(const struct script_reader *reader, uint64_t time_ns)
+{
+	return reader->records_lack_times ? reader->latest_record_time : time_ns;
+}
+
+static struct conv_error *read_record(struct script_reader *reader, const char *start,
+				      struct conv_event *event)
+{
+	const struct conv_lines *lines = &reader->lines;
+	struct conv_script_columns columns;
+	struct conv_scan before = { lines->text.next, start };
+	if (!conv_script_columns_read(before, CONV_SCRIPT_NO_IP, &columns))
+		return conv_lines_unreadable(lines, before.next, "perf's columns before a record");
+	CONV_TRY(conv_script_record_read(&reader->records, lines, start,
+					 &reader->trace->info.losses, event));
+	reader->is_within_record = event->kind == CONV_EVENT_END;
+	event->moment.position = lines->number;
+	if (event->kind == CONV_EVENT_END || event->kind == CONV_EVENT_ROUND)
+		return NULL;
+
+	/* The forks that perf makes up for processes already running have no time. */
+	if (event->kind == CONV_EVENT_FORK)
+		event->parent.is_ancestry_only = columns.has_time && columns.time_ns == 0;
+	reader->records_lack_times |= !columns.has_time;
+	reader->has_seen_record_time |= columns.time_ns > 0;
+	reader->latest_record_time = CONV_MAX(reader->latest_record_time, columns.time_ns);
+	event->moment.time = ordering_time(reader, columns.time_ns);
+	return conv_script_tasks_add(&reader->tasks, event);
+}
+
+/* SEP sets these two on ordinary branches. */
+static void clear_transaction_flags(struct conv_script_branches *branches)
+{
+	conv_vector_for_each(branch, branches)
+		branch->flags &= ~(CONV_BRANCH_IN_TRANSACTION | CONV_BRANCH_ABORT);
+}
+
+static struct conv_error *read_sample(struct script_reader *reader, struct conv_event *event)
+{
+	event->moment.position = reader->lines.number;
+	CONV_TRY(conv_script_sample_read(&reader->samples, event));
+	if (reader->records.is_from_sep)
+		clear_transaction_flags(&reader->samples.branches);
+	reader->has_seen_sample = true;
+	reader->trace->info.samples_have_pids |= event->pid != CONV_PID_UNKNOWN;
+
+	const struct conv_script_columns *columns = &reader->samples.columns;
+	event->moment.time = columns->has_time ? ordering_time(reader, columns->time_ns)
+					       : reader->latest_record_time;
+	event->sample.repeat = reader->repeat;
+	if (reader->repeat == 0)
+		event->kind = CONV_EVENT_END;
+	reader->repeat = 1;
+	return NULL;
+}
+
+/* llvm-profgen's count of the next sample. Unlike an address, it is not indented. */
+static bool read_repeat_count(const struct conv_lines *lines, uint64_t *repeat)
+{
+	struct conv_scan rest = lines->text;
+	uint64_t count;
+	if (!conv_scan_decimal(&rest, &count) || !conv_scan_is_done(conv_scan_trimmed(rest)))
+		return false;
+	if (!conv_scan_is_done(rest) && rest.next - lines->text.next >= THREAD_COLUMN_WIDTH)
+		return false;
+	*repeat = count;
+	return true;
+}
+
+/* Leaves the kind CONV_EVENT_END if the line gives no event. */
+static struct conv_error *read_line(struct script_reader *reader, struct conv_event *event)
+{
+	struct conv_trace *trace = reader->trace;
+	struct conv_scan line = reader->lines.text;
+	const char *record = conv_script_record_find(line);
+	if (record && !is_comment(line))
+		return read_record(reader, record, event);
+	/* The first sample is read all the same, to learn its columns. */
+	if (trace->pass == CONV_PASS_WITHOUT_SAMPLES && reader->has_seen_sample)
+		return NULL;
+
+	if (is_comment(line))
+		return conv_script_triggers_describe(&reader->triggers, trace, line);
+	/* Namespace and text-poke records go on in indented lines. */
+	reader->is_within_record &= conv_scan_starts_with(line, "\t\t") ||
+				    conv_scan_starts_with(line, "            Old bytes:") ||
+				    conv_scan_starts_with(line, "            New bytes:");
+	if (reader->is_within_record || conv_scan_is_done(conv_scan_trimmed(line)) ||
+	    read_repeat_count(&reader->lines, &reader->repeat))
+		return NULL;
+	return read_sample(reader, event);
+}
+
+static size_t count_slashes(struct conv_scan text)
+{
+	size_t count = 0;
+	while (conv_scan_past(&text, "/"))
+		count++;
+	return count;
+}
+
+/* Editors drop a file's last newline, so its absence alone is no sign of a cut. */
+static bool last_sample_looks_whole(const struct script_reader *reader,
+				    const struct conv_sample *sample)
+{
+	const struct conv_script_columns *columns = &reader->samples.columns;
+	if (sample->branch_count < reader->last_branch_count)
+		return false;
+	if (sample->branch_count == 0)
+		return columns->has_ip && columns->is_evident;
+	struct conv_scan line = reader->lines.text;
+	struct conv_scan stack = { conv_script_branches_find(line), line.end };
+	struct conv_scan rest = stack;
+	struct conv_scan first = conv_scan_word(&rest);
+	/* Paths add slashes of their own; flags come after the last address in any case. */
+	if (conv_scan_contains(first, "("))
+		return true;
+	return count_slashes(stack) == sample->branch_count * count_slashes(first) &&
+	       count_slashes(first) > 1;
+}
+
+/* Drops what was read from a last line that was cut short, along with its `error`. */
+static struct conv_error *check_last_line(struct script_reader *reader, struct conv_error *error,
+					  struct conv_event *event)
+{
+	bool is_cut;
+	if (error)
+		is_cut = conv_error_kind(error) == CONV_DAMAGED;
+	else
+		is_cut = reader->trace->info.truncated ||
+			 (event->kind == CONV_EVENT_SAMPLE &&
+			  !last_sample_looks_whole(reader, &event->sample));
+	if (!is_cut)
+		return error;
+	conv_error_destroy(error);
+	event->kind = CONV_EVENT_END;
+	char how[64];
+	snprintf(how, sizeof(how), "line %" PRIu64 " is cut short", reader->lines.number);
+	return conv_trace_truncated(reader->trace, reader->trace->info.name, how);
+}
+
+static struct conv_error *script_next(struct conv_trace *trace, struct conv_event *event)
+{
+	struct script_reader *reader = trace->state;
+	struct conv_lines *lines = &reader->lines;
+	event->kind = CONV_EVENT_END;
+	while (event->kind == CONV_EVENT_END) {
+		CONV_TRY(conv_lines_next(lines));
+		if (lines->is_past_end)
+			return NULL;
+		bool began_on_last_line = lines->lacks_newline;
+		struct conv_error *error = read_line(reader, event);
+		if (began_on_last_line || (lines->lacks_newline && !lines->is_put_back))
+			error = check_last_line(reader, error, event);
+		CONV_TRY(error);
+	}
+	if (event->kind == CONV_EVENT_SAMPLE)
+		reader->last_branch_count = event->sample.branch_count;
+	return NULL;
+}
+
+const struct conv_reader conv_script_reader = {
+	.format = "script text",
+	.recognises = script_recognises,
+	.open = script_open,
+	.destroy = script_destroy,
+	.start = script_start,
+	.next = script_next,
+};

@@ -1,0 +1,90 @@
+#include "trace/script/triggers.h"
+
+static struct conv_error *find_or_add(struct conv_script_triggers *triggers,
+				      struct conv_trace *trace, struct conv_scan name,
+				      struct conv_trigger trigger, uint32_t *index)
+{
+	trigger.name = conv_strings_intern(&triggers->names, name.next, conv_scan_left(name));
+	if (!trigger.name)
+		return conv_error_no_memory();
+	*index = conv_strings_number(trigger.name);
+	return *index < trace->info.triggers.count ? NULL : conv_trace_add_trigger(trace, trigger);
+}
+
+/* What lies between `key` and the next attribute; empty if the key is absent. */
+static struct conv_scan value_of(struct conv_scan comment, const char *key)
+{
+	if (!conv_scan_past(&comment, key))
+		return (struct conv_scan){ comment.end, comment.end };
+	struct conv_scan rest = comment;
+	if (conv_scan_past(&rest, ", "))
+		comment.end = rest.next - strlen(", ");
+	return conv_scan_trimmed(comment);
+}
+
+static uint64_t period_of(struct conv_scan comment)
+{
+	uint64_t period = 0;
+	if (!conv_scan_contains(comment, ", freq = 1"))
+		conv_scan_is_decimal(value_of(comment, "sample_freq } = "), &period);
+	return period;
+}
+
+/* The filter is a list such as USER|ANY_CALL. */
+static enum conv_branch_mode branch_mode_of(struct conv_scan comment)
+{
+	struct conv_scan filter = value_of(comment, "branch_sample_type = ");
+	if (conv_scan_contains(filter, "CALL_STACK"))
+		return CONV_BRANCHES_CALL_STACK;
+	if (conv_scan_contains(filter, "ANY|") || conv_scan_ends_with(filter, "ANY"))
+		return CONV_BRANCHES_ALL;
+	static const char *const kinds[] = { "CALL", "RETURN", "COND", "JUMP" };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(kinds); i++) {
+		if (conv_scan_contains(filter, kinds[i]))
+			return CONV_BRANCHES_SOME_KINDS;
+	}
+	return CONV_BRANCHES_ALL;
+}
+
+static void add_to_common(struct conv_script_triggers *triggers, struct conv_trigger trigger)
+{
+	struct conv_trigger *common = &triggers->common;
+	if (triggers->described_count++ == 0)
+		*common = trigger;
+	if (common->period != trigger.period)
+		common->period = 0;
+	/* One filtered event among them spoils the stacks of all. */
+	common->branch_mode = CONV_MAX(common->branch_mode, trigger.branch_mode);
+}
+
+struct conv_error *conv_script_triggers_describe(struct conv_script_triggers *triggers,
+						 struct conv_trace *trace, struct conv_scan comment)
+{
+	struct conv_scan name = value_of(comment, "# event : name = ");
+	if (conv_scan_is_done(name))
+		return NULL;
+	struct conv_trigger trigger = {
+		.period = period_of(comment),
+		.branch_mode = branch_mode_of(comment),
+	};
+	/* perf adds this event only to carry mappings; it has no samples. */
+	if (!conv_scan_starts_with(name, "dummy"))
+		add_to_common(triggers, trigger);
+	uint32_t index;
+	return find_or_add(triggers, trace, name, trigger, &index);
+}
+
+struct conv_error *conv_script_triggers_find(struct conv_script_triggers *triggers,
+					     struct conv_trace *trace, struct conv_scan name,
+					     uint32_t *index)
+{
+	static const char unnamed[] = CONV_UNNAMED_TRIGGER;
+	if (!conv_scan_is_done(name))
+		return find_or_add(triggers, trace, name, (struct conv_trigger){ 0 }, index);
+	if (triggers->described_count == 1 && trace->info.triggers.count == 1) {
+		*index = 0;
+		return NULL;
+	}
+	name = (struct conv_scan){ unnamed, unnamed + strlen(unnamed) };
+	return find_or_add(triggers, trace, name, triggers->common, index);
+}

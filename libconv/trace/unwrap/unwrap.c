@@ -1,0 +1,184 @@
+#include "trace/unwrap/unwrap.h"
+
+#include <stdio.h>
+
+#include "trace/unwrap/codec.h"
+
+enum {
+	LAYERS_MAX = 4
+};
+
+static const struct conv_codec *const codecs[] = {
+	&conv_gzip_codec,
+	&conv_zstd_codec,
+	&conv_utf16_codec,
+};
+
+static const struct refused_wrapping {
+	size_t offset;
+	const char *magic;
+	const char *description;
+	const char *command;
+} refused_wrappings[] = {
+	{ 0, "\3757zXZ", "compressed with xz", "xz -d" },
+	{ 0, "BZh", "compressed with bzip2", "bzip2 -d" },
+	{ 0, "\4\"M\30", "compressed with lz4", "lz4 -d" },
+	{ 0, "PK\3\4", "a zip archive", "unzip" },
+	{ 0, "7z\274\257", "a 7z archive", "7z x" },
+	{ 257, "ustar  ", "a tar archive", "tar -xf" },
+};
+
+struct layer {
+	struct conv_trace *trace;
+	struct conv_stream *wrapped;
+	const struct conv_codec *codec;
+	void *state; /* NULL until the first read after each rewind */
+	bool is_whole;
+	/* Output for a reader that has less room than a step needs. */
+	uint8_t spare[CONV_CODEC_UNIT];
+	struct conv_cursor spare_left;
+};
+
+static void drop_state(struct layer *layer)
+{
+	if (layer->state)
+		layer->codec->destroy(layer->state);
+	layer->state = NULL;
+	layer->is_whole = false;
+	layer->spare_left.left = 0;
+}
+
+static struct conv_error *create_state(struct layer *layer)
+{
+	struct conv_cursor head;
+	CONV_TRY(conv_stream_peek(layer->wrapped, CONV_RECOGNISE_SIZE, &head));
+	layer->state = layer->codec->create(head);
+	return layer->state ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *end_input(const struct layer *layer)
+{
+	if (layer->is_whole)
+		return NULL;
+	char how[64];
+	snprintf(how, sizeof(how), "its %s data ends early", layer->codec->name);
+	return conv_trace_truncated(layer->trace, layer->wrapped->name, how);
+}
+
+static struct conv_error *decode(struct layer *layer, struct conv_codec_step *step)
+{
+	if (!layer->state)
+		CONV_TRY(create_state(layer));
+	step->is_whole = layer->is_whole;
+	while (step->size == 0) {
+		CONV_TRY(conv_stream_peek(layer->wrapped, CONV_CODEC_UNIT, &step->input));
+		size_t offered = step->input.left;
+		const char *fault = layer->codec->step(layer->state, step);
+		if (fault)
+			return conv_error_create(
+				CONV_DAMAGED,
+				"%s: its %s data cannot be decoded (%s); copy or compress it again",
+				layer->wrapped->name, layer->codec->name, fault);
+		conv_stream_consume(layer->wrapped, offered - step->input.left);
+		layer->is_whole = step->is_whole;
+		if (step->size == 0 && step->input.left == offered)
+			return end_input(layer);
+	}
+	return NULL;
+}
+
+static struct conv_error *layer_read(void *state, uint8_t *bytes, size_t capacity, size_t *size)
+{
+	struct layer *layer = state;
+	if (layer->spare_left.left == 0) {
+		bool has_room = capacity >= CONV_CODEC_UNIT;
+		struct conv_codec_step step = {
+			.output = has_room ? bytes : layer->spare,
+			.capacity = has_room ? capacity : sizeof(layer->spare),
+		};
+		CONV_TRY(decode(layer, &step));
+		*size = step.size;
+		if (has_room)
+			return NULL;
+		layer->spare_left = conv_cursor_over(layer->spare, step.size);
+	}
+	*size = CONV_MIN(capacity, layer->spare_left.left);
+	memcpy(bytes, layer->spare_left.next, *size);
+	conv_cursor_take(&layer->spare_left, *size);
+	return NULL;
+}
+
+/* Decoding can begin only at the start. */
+static struct conv_error *layer_seek(void *state, uint64_t *offset)
+{
+	struct layer *layer = state;
+	drop_state(layer);
+	*offset = 0;
+	return conv_stream_seek(layer->wrapped, 0);
+}
+
+static void layer_destroy(void *state)
+{
+	struct layer *layer = state;
+	drop_state(layer);
+	conv_stream_destroy(layer->wrapped);
+	free(layer);
+}
+
+static struct conv_error *add_layer(struct conv_trace *trace, const struct conv_codec *codec,
+				    struct conv_stream **stream)
+{
+	struct layer *layer = malloc(sizeof(*layer));
+	if (!layer)
+		return conv_error_no_memory();
+	*layer = (struct layer){ .trace = trace, .wrapped = *stream, .codec = codec };
+	*stream = NULL;
+	struct conv_source source = {
+		.read = layer_read,
+		.seek = conv_stream_can_rewind(layer->wrapped) ? layer_seek : NULL,
+		.destroy = layer_destroy,
+		.state = layer,
+	};
+	return conv_stream_create(layer->wrapped->name, source, CONV_SIZE_UNKNOWN, stream);
+}
+
+static struct conv_error *refuse_other_wrappings(const char *name, struct conv_cursor head)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(refused_wrappings); i++) {
+		const struct refused_wrapping *wrapping = &refused_wrappings[i];
+		struct conv_cursor place = conv_cursor_at(head, wrapping->offset);
+		size_t size = strlen(wrapping->magic);
+		if (place.left >= size && memcmp(place.next, wrapping->magic, size) == 0)
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"%s: is %s; unpack it with `%s` (gzip and zstd need no unpacking)",
+				name, wrapping->description, wrapping->command);
+	}
+	return NULL;
+}
+
+static const struct conv_codec *find_codec(struct conv_cursor head)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(codecs); i++) {
+		if (codecs[i]->recognises(head))
+			return codecs[i];
+	}
+	return NULL;
+}
+
+struct conv_error *conv_unwrap(struct conv_trace *trace, struct conv_stream **stream)
+{
+	for (unsigned int layers = 0;; layers++) {
+		struct conv_cursor head;
+		CONV_TRY(conv_stream_peek(*stream, CONV_RECOGNISE_SIZE, &head));
+		const struct conv_codec *codec = find_codec(head);
+		if (!codec)
+			return refuse_other_wrappings((*stream)->name, head);
+		if (layers == LAYERS_MAX)
+			return conv_error_create(CONV_LIMIT,
+						 "%s: has more than %d layers of compression or "
+						 "encoding; unpack it first",
+						 (*stream)->name, LAYERS_MAX);
+		CONV_TRY(add_layer(trace, codec, stream));
+	}
+}
