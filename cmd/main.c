@@ -13,6 +13,8 @@ static const struct verb {
 	const char *help;
 } verbs[] = {
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
+	{ "inspect", run_inspect, "show a recording's events, processes, modules and losses" },
+	{ "script", run_script, "write any recording as perf script text" },
 };
 
 static void print_help(FILE *stream)
@@ -56,6 +58,8 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 
 	enum exit_status status = run(argv + 1);
+	if (status == STATUS_HELPED)
+		status = STATUS_SUCCESS;
 	if (status == STATUS_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
 		status = finish(conv_error_from_errno(errno, "standard output", "write"));
 	return (int)status;

@@ -5,5 +5,7 @@
 #include "common/messages.h"
 
 enum exit_status run_convert(char **arguments);
+enum exit_status run_inspect(char **arguments);
+enum exit_status run_script(char **arguments);
 
 #endif

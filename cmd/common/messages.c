@@ -1,5 +1,6 @@
 #include "common/messages.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "base/buffer.h"
@@ -26,6 +27,11 @@ void print_line(FILE *stream, const char *format, ...)
 	va_start(arguments, format);
 	print_prefixed(stream, "", format, arguments);
 	va_end(arguments);
+}
+
+void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what)
+{
+	print_line(stream, "  %9" PRIu64 " %5.1f%%  %s", part, conv_percent(part, whole), what);
 }
 
 static void print_warning(void *context, const char *code, const char *message)

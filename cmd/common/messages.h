@@ -2,15 +2,25 @@
 #ifndef CMD_MESSAGES_H
 #define CMD_MESSAGES_H
 
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
 
 enum exit_status {
+	STATUS_HELPED = -1, /* ends a verb early, with success */
 	STATUS_SUCCESS = 0,
 	STATUS_FAILURE = 1,
-	STATUS_MISUSE = 2
+	STATUS_MISUSE = 2,
 };
+
+/* Returns from the calling function unless `call` lets the verb go on. */
+#define TRY_STATUS(call)                                \
+	do {                                            \
+		enum exit_status tried_status = (call); \
+		if (tried_status != STATUS_SUCCESS)     \
+			return tried_status;            \
+	} while (0)
 
 /* Prints the library's warnings. */
 extern const struct conv_log warning_log;
@@ -20,6 +30,9 @@ extern const struct conv_log warning_log;
  * appear as \xNN and cannot drive the terminal.
  */
 CONV_PRINTF(2) void print_line(FILE *stream, const char *format, ...);
+
+/* Prints a row of a table: a count, its share of the whole, and what it counts. */
+void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what);
 
 /* Prints and destroys the error, if there is one, and gives the exit status. */
 enum exit_status finish(struct conv_error *error);

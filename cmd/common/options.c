@@ -1,5 +1,8 @@
 #include "common/options.h"
 
+#include <ctype.h>
+#include <errno.h>
+
 enum {
 	HELP_COLUMN = 32
 };
@@ -116,22 +119,32 @@ static bool asks_for_help(const char *argument)
 	       strcmp(argument, "--help") == 0;
 }
 
-bool parse_command_line(const struct command_line *line, char **arguments, enum exit_status *status)
+enum exit_status parse_command_line(const struct command_line *line, char **arguments)
 {
-	*status = STATUS_SUCCESS;
 	bool options_ended = false;
-	for (char **next = arguments; *next && *status == STATUS_SUCCESS; next++) {
+	for (char **next = arguments; *next; next++) {
 		const char *argument = *next;
 		if (options_ended || argument[0] != '-' || argument[1] == '\0') {
-			*status = add_to_list(line->operands, argument);
+			TRY_STATUS(add_to_list(line->operands, argument));
 		} else if (strcmp(argument, "--") == 0) {
 			options_ended = true;
 		} else if (asks_for_help(argument)) {
 			print_help(line);
-			return false;
+			return STATUS_HELPED;
 		} else {
-			*status = take_option(line, &next);
+			TRY_STATUS(take_option(line, &next));
 		}
 	}
-	return *status == STATUS_SUCCESS;
+	return STATUS_SUCCESS;
+}
+
+bool read_number(const char **next, uint64_t *number)
+{
+	if (!isdigit((unsigned char)**next))
+		return false;
+	char *end;
+	errno = 0;
+	*number = strtoull(*next, &end, 10);
+	*next = end;
+	return errno == 0;
 }

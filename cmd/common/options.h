@@ -41,11 +41,10 @@ struct command_line {
 	struct text_list *operands;
 };
 
-/*
- * Parses the arguments that follow the verb. Returns false if the verb should end now with
- * `status`, because it was misused or has shown its help.
- */
-bool parse_command_line(const struct command_line *line, char **arguments,
-			enum exit_status *status);
+/* Parses the arguments that follow the verb. */
+enum exit_status parse_command_line(const struct command_line *line, char **arguments);
+
+/* Consumes a decimal number. False if there is none, or if it is too large. */
+bool read_number(const char **next, uint64_t *number);
 
 #endif

@@ -33,15 +33,25 @@ void conv_buffer_append_text(struct conv_buffer *buffer, const char *text)
 	conv_buffer_append(buffer, text, strlen(text));
 }
 
-void conv_buffer_append_decimal(struct conv_buffer *buffer, uint64_t value)
+static inline void append_digits(struct conv_buffer *buffer, uint64_t value, unsigned int base)
 {
 	char digits[20];
 	size_t first = sizeof(digits);
 	do {
-		digits[--first] = (char)('0' + value % 10);
-		value /= 10;
+		digits[--first] = "0123456789abcdef"[value % base];
+		value /= base;
 	} while (value != 0);
 	conv_buffer_append(buffer, digits + first, sizeof(digits) - first);
+}
+
+void conv_buffer_append_decimal(struct conv_buffer *buffer, uint64_t value)
+{
+	append_digits(buffer, value, 10);
+}
+
+void conv_buffer_append_hex(struct conv_buffer *buffer, uint64_t value)
+{
+	append_digits(buffer, value, 16);
 }
 
 void conv_buffer_append_u64(struct conv_buffer *buffer, uint64_t value)

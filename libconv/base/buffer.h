@@ -20,6 +20,7 @@ void conv_buffer_deinit(struct conv_buffer *buffer);
 void conv_buffer_append(struct conv_buffer *buffer, const void *bytes, size_t size);
 void conv_buffer_append_text(struct conv_buffer *buffer, const char *text);
 void conv_buffer_append_decimal(struct conv_buffer *buffer, uint64_t value);
+void conv_buffer_append_hex(struct conv_buffer *buffer, uint64_t value);
 void conv_buffer_append_u64(struct conv_buffer *buffer, uint64_t value);
 void conv_buffer_append_uleb128(struct conv_buffer *buffer, uint64_t value);
 CONV_PRINTF(2) void conv_buffer_format(struct conv_buffer *buffer, const char *format, ...);

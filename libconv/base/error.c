@@ -25,6 +25,7 @@ static const char *const code_names[] = {
 	[CONV_NO_DEBUG_INFO] = "no-debug-info",
 	[CONV_THIN_DEBUG_INFO] = "thin-debug-info",
 	[CONV_NO_SAMPLES] = "no-samples",
+	[CONV_WEAK_PROFILE] = "weak-profile",
 	[CONV_LOST_DATA] = "lost-data",
 };
 

@@ -22,6 +22,7 @@ enum conv_code {
 	CONV_NO_DEBUG_INFO,   /* debug info is missing */
 	CONV_THIN_DEBUG_INFO, /* debug info is there, but gives a poor profile */
 	CONV_NO_SAMPLES,      /* nothing usable was recorded */
+	CONV_WEAK_PROFILE,    /* the profile is a poor guide */
 	CONV_LOST_DATA,	      /* part of the input did not reach the result */
 };
 

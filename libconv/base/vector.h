@@ -2,6 +2,8 @@
 #ifndef CONV_BASE_VECTOR_H
 #define CONV_BASE_VECTOR_H
 
+#include <assert.h>
+
 #include "base/util.h"
 
 /* The members of a vector: `struct frames CONV_VECTOR_OF(struct frame);` names the type. */
@@ -26,6 +28,7 @@
 	({                                                                \
 		bool has_room = conv_vector_reserve(vector, 1);           \
 		if (has_room) {                                           \
+			assert((vector)->items);                          \
 			(vector)->items[(vector)->count] = (__VA_ARGS__); \
 			(vector)->count += 1;                             \
 		}                                                         \
@@ -36,6 +39,7 @@
 	({                                                                             \
 		bool has_room = conv_vector_reserve(vector, 1);                        \
 		if (has_room) {                                                        \
+			assert((vector)->items);                                       \
 			__typeof__((vector)->items) place = (vector)->items + (index); \
 			memmove((void *)(place + 1), (void *)place,                    \
 				((vector)->count - (index)) * sizeof(*place));         \

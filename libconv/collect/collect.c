@@ -2,16 +2,12 @@
 
 #include <inttypes.h>
 
-#include "collect/counter.h"
-#include "process/replay.h"
-
 struct collector {
-	struct conv_trace *trace;
-	struct conv_tree tree;
+	const struct conv_collect_options *options;
+	struct conv_recording recording;
 	struct conv_counter counter;
 	CONV_VECTOR(struct conv_event_counts) events; /* by trigger */
 	struct conv_process_set processes;
-	uint64_t samples_read;
 };
 
 static void collector_deinit(struct collector *collector)
@@ -19,21 +15,38 @@ static void collector_deinit(struct collector *collector)
 	conv_table_deinit(&collector->processes.indexes);
 	conv_vector_deinit(&collector->events);
 	conv_counter_deinit(&collector->counter);
-	conv_tree_deinit(&collector->tree);
-	conv_trace_destroy(collector->trace);
+	conv_recording_deinit(&collector->recording);
+}
+
+static struct conv_error *find_period(const struct collector *collector,
+				      const struct conv_sample *sample, uint64_t *period)
+{
+	*period = collector->options->period;
+	if (!collector->options->uses_recorded_period)
+		return NULL;
+	*period = sample->period;
+	if (*period == 0)
+		*period = conv_recording_trigger(&collector->recording, sample->trigger)->period;
+	if (*period > 0)
+		return NULL;
+	return conv_error_create(
+		CONV_UNSUPPORTED,
+		"%s: does not say the period of its samples; give a number to --sample-period",
+		conv_trace_info(collector->recording.trace)->name);
 }
 
 static struct conv_error *count_branches(struct collector *collector, const struct conv_view *view,
-					 const struct conv_sample *sample)
+					 const struct conv_sample *sample, uint64_t period)
 {
-	const struct conv_trace_info *info = conv_trace_info(collector->trace);
+	const struct conv_trigger *trigger =
+		conv_recording_trigger(&collector->recording, sample->trigger);
 	struct conv_event_counts *event = &collector->events.items[sample->trigger];
-	if (info->triggers.items[sample->trigger].branch_mode != CONV_BRANCHES_ALL) {
+	if (trigger->branch_mode != CONV_BRANCHES_ALL) {
 		conv_accumulate(&event->samples_with_filtered_branches, sample->repeat);
 		return NULL;
 	}
 	bool is_mapped;
-	CONV_TRY(conv_counter_add_branches(&collector->counter, view, sample, &is_mapped));
+	CONV_TRY(conv_counter_add_branches(&collector->counter, view, sample, period, &is_mapped));
 	conv_accumulate(&event->samples_with_branches, sample->repeat);
 	if (!is_mapped)
 		conv_accumulate(&event->unmapped.by_branches, sample->repeat);
@@ -45,29 +58,41 @@ static struct conv_error *take_sample(void *context, const struct conv_event *sa
 {
 	struct collector *collector = context;
 	const struct conv_sample *sample = &sample_event->sample;
-	conv_accumulate(&collector->samples_read, sample->repeat);
 	while (collector->events.count <= sample->trigger) {
 		if (!conv_vector_push(&collector->events, (struct conv_event_counts){ 0 }))
 			return conv_error_no_memory();
 	}
 	if (!conv_process_set_add(&collector->processes, view->process))
 		return conv_error_no_memory();
+	uint64_t period;
+	CONV_TRY(find_period(collector, sample, &period));
 
 	struct conv_event_counts *event = &collector->events.items[sample->trigger];
 	conv_accumulate(&event->samples, sample->repeat);
-	bool is_mapped;
-	CONV_TRY(conv_counter_add_address(&collector->counter, view, sample, &is_mapped));
+	bool is_mapped = false;
+	if (sample->runtime_addr != 0)
+		CONV_TRY(conv_counter_add_address(&collector->counter, view, sample, period,
+						  &is_mapped));
 	if (!is_mapped)
 		conv_accumulate(&event->unmapped.by_address, sample->repeat);
-	return sample->branch_count > 0 ? count_branches(collector, view, sample) : NULL;
+	return sample->branch_count > 0 ? count_branches(collector, view, sample, period) : NULL;
 }
 
 static struct conv_error *store_tally(const struct collector *collector, struct conv_tally *tally,
 				      uint32_t event, struct conv_count_set *set)
 {
-	struct conv_listed_build build = conv_module_build(&collector->tree.modules, tally->module);
+	const struct conv_recording *recording = &collector->recording;
+	if (strcmp(tally->module->path, CONV_AMBIGUOUS_PATH) == 0)
+		return conv_recording_ambiguity(recording);
+	if (strcmp(tally->module->path, CONV_LINKED_PATH) == 0)
+		tally->counts.offset_kind = CONV_OFFSETS_ARE_LINK_ADDRESSES;
+
+	struct conv_listed_build build = conv_module_build(&recording->tree.modules, tally->module);
 	struct conv_module_counts module = {
-		.identity = { tally->module->path, build.build_id, build.is_mixed },
+		.identity.path = tally->module->path,
+		.identity.build_id = build.build_id,
+		.identity.others_have_ids = recording->tree.modules.has_build_ids,
+		.identity.has_mixed_builds = build.is_mixed,
 		.event = event,
 		.samples = tally->samples,
 		.processes.by_address = tally->processes_by_address.indexes.count,
@@ -82,7 +107,7 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 /* Names and build ids come at the end of perf.data, so only now is it known what was counted. */
 static struct conv_error *store(struct collector *collector, struct conv_count_set *set)
 {
-	const struct conv_trace_info *info = conv_trace_info(collector->trace);
+	const struct conv_trace_info *info = conv_trace_info(collector->recording.trace);
 	CONV_AUTO_FREE uint32_t *event_of_trigger =
 		calloc(collector->events.count + 1, sizeof(*event_of_trigger));
 	if (!event_of_trigger)
@@ -96,7 +121,9 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	}
 	conv_vector_for_each(tally, &collector->counter.tallies)
 		CONV_TRY(store_tally(collector, *tally, event_of_trigger[(*tally)->trigger], set));
-	conv_accumulate(&set->samples_read, collector->samples_read);
+	conv_accumulate(&set->samples_read, collector->recording.samples_read);
+	conv_accumulate(&set->samples_filtered, collector->recording.samples_filtered);
+	conv_accumulate(&set->aux_bytes, info->aux_bytes);
 	conv_accumulate(&set->processes, collector->processes.indexes.count);
 	return NULL;
 }
@@ -128,11 +155,12 @@ static void warn_of_losses(const struct conv_trace_info *info, const struct conv
 struct conv_error *conv_collect(const char *path, const struct conv_collect_options *options,
 				struct conv_count_set *set)
 {
-	const struct conv_log *log = options->trace.log;
-	CONV_CLEANUP(collector_deinit) struct collector collector = { 0 };
-	CONV_TRY(conv_trace_open(path, &options->trace, &collector.trace));
-	struct conv_sample_sink sink = { take_sample, &collector };
-	CONV_TRY(conv_replay(collector.trace, &collector.tree, sink, log));
-	warn_of_losses(conv_trace_info(collector.trace), log);
+	CONV_CLEANUP(collector_deinit) struct collector collector = {
+		.options = options,
+		.counter.code_test = options->code_test,
+	};
+	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &collector };
+	CONV_TRY(conv_recording_read(&collector.recording, path, &options->read, sink));
+	warn_of_losses(conv_trace_info(collector.recording.trace), options->read.trace.log);
 	return store(&collector, set);
 }

@@ -2,11 +2,15 @@
 #ifndef CONV_COLLECT_COLLECT_H
 #define CONV_COLLECT_COLLECT_H
 
-#include "counts/set.h"
-#include "trace/trace.h"
+#include "collect/counter.h"
+#include "collect/recording.h"
 
 struct conv_collect_options {
-	struct conv_trace_options trace;
+	struct conv_read_options read;
+	/* How many events one sample stands for. With neither, each sample counts 1. */
+	uint64_t period;
+	bool uses_recorded_period;
+	struct conv_code_test code_test;
 };
 
 /* Adds every sample of the recording at `path` to the set. */

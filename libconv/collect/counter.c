@@ -71,7 +71,8 @@ static uint32_t offset_in(const struct conv_region *region, uint64_t runtime_add
 
 struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 					    const struct conv_view *view,
-					    const struct conv_sample *sample, bool *is_mapped)
+					    const struct conv_sample *sample, uint64_t period,
+					    bool *is_mapped)
 {
 	struct conv_region region = conv_view_find(view, sample->runtime_addr);
 	*is_mapped = region.module != NULL;
@@ -83,8 +84,9 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	conv_accumulate(&tally->samples.by_address, sample->repeat);
 
 	uint32_t file_offset = offset_in(&region, sample->runtime_addr);
+	uint64_t weight = conv_saturating_multiply(sample->repeat, CONV_MAX(period, 1));
 	if (file_offset != CONV_OFFSET_EXTERNAL &&
-	    !conv_table_add(&tally->counts.hits, file_offset, sample->repeat))
+	    !conv_table_add(&tally->counts.hits, file_offset, weight))
 		return conv_error_no_memory();
 	return NULL;
 }
@@ -100,6 +102,8 @@ static struct conv_tally *touch(struct walk *walk, const struct conv_module *mod
 	if (tally->sample_number != walk->counter->sample_number) {
 		tally->sample_number = walk->counter->sample_number;
 		tally->range_end = CONV_OFFSET_EXTERNAL;
+		tally->entries = 0;
+		tally->weight = walk->sample->repeat;
 		conv_accumulate(&tally->samples.by_branches, walk->sample->repeat);
 	}
 	return tally;
@@ -148,9 +152,9 @@ static inline struct place locate(struct walk *walk, struct window *window, uint
 }
 
 /* Counts a branch into a module, and the run from its target to the next newer branch. */
-static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint32_t target,
-				 uint64_t weight)
+static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint32_t target)
 {
+	uint64_t weight = tally->weight;
 	uint32_t range_end = tally->range_end;
 	tally->range_end = source;
 	if (!conv_table_add(&tally->counts.branches, conv_offset_pair(source, target), weight))
@@ -164,15 +168,54 @@ static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint
 	return conv_table_add(&tally->counts.ranges, conv_offset_pair(target, range_end), weight);
 }
 
+static bool is_own_code(const struct conv_code_test *test, struct place place)
+{
+	if (!place.tally)
+		return false;
+	return !test->is_own_code ||
+	       test->is_own_code(test->context, place.tally->module, place.file_offset);
+}
+
+/* A stack of n entries stands for `period` branches and has n - 1 ranges, as in Intel's HWPGO. */
+static void add_entry(struct conv_tally *tally, uint64_t repeat, uint64_t period)
+{
+	tally->entries++;
+	if (tally->entries > 1)
+		tally->weight = conv_saturating_multiply(
+			repeat, CONV_MAX(period / (tally->entries - 1), 1));
+}
+
+static void weigh_by_period(struct walk *walk, uint64_t period)
+{
+	const struct conv_code_test *test = &walk->counter->code_test;
+	const struct conv_sample *sample = walk->sample;
+	struct window window = { 0 };
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		const struct conv_branch *branch = &sample->branches[i];
+		if (!conv_branch_was_taken(branch))
+			continue;
+		struct place to = locate(walk, &window, branch->to);
+		struct place from = locate(walk, &window, branch->from);
+		bool arrives = is_own_code(test, to);
+		if (arrives)
+			add_entry(to.tally, sample->repeat, period);
+		if (!(arrives && from.tally == to.tally) && is_own_code(test, from))
+			add_entry(from.tally, sample->repeat, period);
+	}
+}
+
 /* Each module sees only the branches that touch it, so the others never part two neighbours. */
 struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
-					     const struct conv_sample *sample, bool *is_mapped)
+					     const struct conv_sample *sample, uint64_t period,
+					     bool *is_mapped)
 {
 	counter->sample_number++;
 	struct walk walk = { .counter = counter, .view = view, .sample = sample };
+	if (period > 0)
+		weigh_by_period(&walk, period);
+
 	struct window window = { 0 };
-	const uint64_t weight = sample->repeat;
 	const struct conv_branch *end = sample->branches + sample->branch_count;
 
 	for (const struct conv_branch *branch = sample->branches; branch < end; branch++) {
@@ -186,7 +229,7 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 			if (from.tally)
 				from.tally->range_end = from.file_offset;
 		}
-		if (to.tally && !count_arrival(to.tally, source, to.file_offset, weight))
+		if (to.tally && !count_arrival(to.tally, source, to.file_offset))
 			return conv_error_no_memory();
 	}
 	*is_mapped = walk.touched_module;

@@ -23,10 +23,23 @@ struct conv_tally {
 	uint64_t sample_number; /* of the latest stack that touched the module */
 	/* In that stack, the source of the last branch seen: where the next range ends. */
 	uint32_t range_end;
+	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
+	uint64_t weight;  /* of each of its branches and ranges */
+};
+
+/*
+ * A period is shared among the ranges of a stack, whose number leaves out the branches of a PLT.
+ * Only the binary says where that is, so this is the one question that counting may ask of it.
+ */
+struct conv_code_test {
+	bool (*is_own_code)(const void *context, const struct conv_module *module,
+			    uint32_t file_offset);
+	const void *context;
 };
 
 /* A zeroed counter is empty. */
 struct conv_counter {
+	struct conv_code_test code_test; /* without one, all of a module is its own code */
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;
 	uint64_t sample_number;
@@ -35,13 +48,18 @@ struct conv_counter {
 
 void conv_counter_deinit(struct conv_counter *counter);
 
-/* Each sets `is_mapped` to whether the sample touched any module. */
+/*
+ * Each sets `is_mapped` to whether the sample touched any module. With a non-zero `period`, counts
+ * estimate how often things happened, not how often they were sampled.
+ */
 struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 					    const struct conv_view *view,
-					    const struct conv_sample *sample, bool *is_mapped);
+					    const struct conv_sample *sample, uint64_t period,
+					    bool *is_mapped);
 struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
-					     const struct conv_sample *sample, bool *is_mapped);
+					     const struct conv_sample *sample, uint64_t period,
+					     bool *is_mapped);
 
 bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process);
 

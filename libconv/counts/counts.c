@@ -14,6 +14,7 @@ struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct co
 	    !conv_table_merge(&counts->branches, &other->branches) ||
 	    !conv_table_merge(&counts->ranges, &other->ranges))
 		return conv_error_no_memory();
+	counts->offset_kind = other->offset_kind;
 	conv_accumulate(&counts->backward_ranges, other->backward_ranges);
 	return NULL;
 }

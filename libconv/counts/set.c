@@ -47,6 +47,7 @@ static const char *intern_key(struct conv_count_set *set, const struct conv_modu
 	CONV_AUTO_BUFFER struct conv_buffer key = { 0 };
 	conv_buffer_append(&key, identity->path, strlen(identity->path) + 1);
 	conv_buffer_append_u64(&key, module->event);
+	conv_buffer_append_uleb128(&key, identity->others_have_ids);
 	conv_buffer_append_uleb128(&key, identity->has_mixed_builds);
 	conv_buffer_append(&key, identity->build_id.bytes, identity->build_id.size);
 	if (key.failed)

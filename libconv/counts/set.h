@@ -12,6 +12,9 @@ struct conv_sample_counts {
 	uint64_t by_branches;
 };
 
+/* The event of samples that name none. */
+#define CONV_UNNAMED_EVENT "[unnamed]"
+
 struct conv_event_counts {
 	const char *name;
 	uint64_t period; /* 0 if unknown or not fixed */
@@ -26,6 +29,7 @@ struct conv_event_counts {
 struct conv_module_identity {
 	const char *path;
 	struct conv_build_id build_id;
+	bool others_have_ids;  /* its recording holds build ids, whether or not it has one */
 	bool has_mixed_builds; /* the file was replaced while recording */
 };
 
@@ -46,6 +50,7 @@ struct conv_count_set {
 	uint64_t samples_read;
 	uint64_t samples_filtered; /* by process or time; they belong to no event */
 	uint64_t processes;	   /* that have samples */
+	uint64_t aux_bytes;	   /* of hardware trace, which is not decoded */
 
 	struct conv_strings event_names; /* numbered like `events` */
 	struct conv_strings module_keys; /* numbered like `modules` */

@@ -1,55 +1,9 @@
 #include "emit/emit.h"
 
-#include "emit/account.h"
-
-/* With fewer ranges than this, a share of misfits proves nothing. */
+/* With fewer counts than this, a share of misfits proves nothing. */
 enum {
-	RANGES_TO_JUDGE_FIT = 100
+	COUNTS_TO_JUDGE_FIT = 100
 };
-
-static struct conv_error *match_modules(const struct conv_count_set *set,
-					const struct conv_image *image,
-					const struct conv_match_options *options,
-					enum conv_match *matches)
-{
-	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_module_identity) identities = { 0 };
-	conv_vector_for_each(module, &set->modules) {
-		if (!conv_vector_push(&identities, module->identity))
-			return conv_error_no_memory();
-	}
-	return conv_match_binary(image, identities.items, identities.count, options, matches);
-}
-
-static struct conv_error *choose_event(const struct conv_count_set *set, uint32_t *chosen)
-{
-	const struct conv_event_counts *found = NULL;
-	conv_vector_for_each(event, &set->events) {
-		if (event->samples_with_branches == 0)
-			continue;
-		if (found)
-			return conv_error_create(
-				CONV_AMBIGUOUS,
-				"both %s and %s have branch stacks; record one event", found->name,
-				event->name);
-		found = event;
-	}
-	*chosen = found ? (uint32_t)(found - set->events.items) : 0;
-	return NULL;
-}
-
-static struct conv_error *nothing_kept(const struct conv_selection *selection, const char *binary)
-{
-	const struct conv_event_counts *event = &selection->set->events.items[selection->event];
-	if (event->samples_with_branches == 0)
-		return conv_error_create(CONV_NO_SAMPLES,
-					 "no sample has a stack of all taken branches; record with "
-					 "`perf record -b`");
-	return conv_error_create(
-		CONV_BINARY_ABSENT,
-		"%s: no sample is in this binary; give one of the modules that have "
-		"samples, or its path in the recording with --module",
-		binary);
-}
 
 /* The counts of the binary, and whether a build id vouches for all of them. */
 struct binary_counts {
@@ -70,8 +24,7 @@ static struct conv_error *gather(const struct conv_selection *selection,
 	binary->is_confirmed = true;
 	for (size_t i = 0; i < set->modules.count; i++) {
 		const struct conv_module_counts *module = &set->modules.items[i];
-		if (module->event != selection->event ||
-		    !conv_match_is_binary(selection->matches[i]))
+		if (!conv_selection_has(selection, i))
 			continue;
 		if (selection->matches[i] != CONV_MATCH_BUILD_ID)
 			binary->is_confirmed = false;
@@ -79,6 +32,11 @@ static struct conv_error *gather(const struct conv_selection *selection,
 			binary->counts = &module->counts;
 			continue;
 		}
+		if (binary->counts->offset_kind != module->counts.offset_kind)
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"recordings with and without mappings cannot be added up; "
+				"use `perf script --show-mmap-events` for all");
 		if (binary->counts != &binary->sum)
 			CONV_TRY(conv_counts_merge(&binary->sum, binary->counts));
 		binary->counts = &binary->sum;
@@ -107,13 +65,16 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 static struct conv_error *check_fit(const char *binary, const struct conv_build_report *report,
 				    bool is_trusted, const struct conv_log *log)
 {
-	double share = conv_percent(report->ranges_off_instruction, report->ranges);
-	if (report->ranges < RANGES_TO_JUDGE_FIT || share < 5)
+	uint64_t counted = conv_saturating_add(report->ranges, report->hits);
+	uint64_t misfits =
+		conv_saturating_add(report->ranges_off_instruction, report->hits_off_instruction);
+	double share = conv_percent(misfits, counted);
+	if (counted < COUNTS_TO_JUDGE_FIT || share < 5)
 		return NULL;
 	bool is_refused = !is_trusted && share > 50;
 	struct conv_error *error = conv_error_create(
 		CONV_WRONG_BUILD,
-		"%s: %.1f%% of the sampled ranges do not fit its instructions, so it looks like a "
+		"%s: %.1f%% of the sampled addresses do not fit its instructions, so it looks like a "
 		"different build; give the binary that was run%s",
 		binary, share, is_refused ? ", or override with --ignore-build-id" : "");
 	if (is_refused)
@@ -124,7 +85,7 @@ static struct conv_error *check_fit(const char *binary, const struct conv_build_
 
 static struct conv_error *empty_profile(const char *binary, const struct conv_build_report *report)
 {
-	if (report->ranges_without_debug_info > 0)
+	if (report->ranges_without_debug_info > 0 || report->hits_without_debug_info > 0)
 		return conv_error_create(
 			CONV_NO_DEBUG_INFO,
 			"%s: none of the sampled code has debug info; compile it with "
@@ -136,25 +97,50 @@ static struct conv_error *empty_profile(const char *binary, const struct conv_bu
 				 binary);
 }
 
+static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
+			    const struct conv_counts *counts, const struct conv_log *log)
+{
+	if (counts->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
+		conv_warn(
+			log, CONV_AMBIGUOUS,
+			"%s: the recording has no mappings, so this binary is taken to have run at "
+			"its link addresses; use `perf script --show-mmap-events`",
+			binary);
+	if (selection->evidence != CONV_FROM_ADDRESSES)
+		return;
+	bool has_filtered_stacks = false;
+	for (size_t i = 0; i < selection->set->events.count; i++)
+		has_filtered_stacks |=
+			selection->uses_event[i] &&
+			selection->set->events.items[i].samples_with_filtered_branches > 0;
+	conv_warn(
+		log, CONV_WEAK_PROFILE,
+		"%s: %s, so counts are estimated from sampled addresses. Such a profile is weaker "
+		"and can slow code; record with `perf record -b` if you can, and measure the result",
+		binary,
+		has_filtered_stacks ? "the stacks hold only calls or some other kinds of branch"
+				    : "no branch stacks are used");
+}
+
 struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv_image *image,
 			     const struct conv_emit_options *options, struct conv_profile *profile,
 			     struct conv_emit_summary *summary)
 {
 	const char *path = conv_image_path(image);
-	CONV_AUTO_FREE enum conv_match *matches = calloc(set->modules.count + 1, sizeof(*matches));
-	if (!matches)
-		return conv_error_no_memory();
-	struct conv_selection selection = { .set = set, .matches = matches };
-	CONV_TRY(match_modules(set, image, &options->match, matches));
-	CONV_TRY(choose_event(set, &selection.event));
-	CONV_TRY(conv_account(&selection, summary));
-	if (summary->kept == 0)
-		return nothing_kept(&selection, path);
+	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
+	CONV_TRY(conv_select(set, image, &options->select, &selection));
+	CONV_TRY(conv_account(&selection, path, summary));
 
 	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
 	CONV_TRY(gather(&selection, &binary));
-	CONV_TRY(build(image, binary.counts, &options->build, profile, &summary->build));
-	bool is_trusted = binary.is_confirmed || options->match.ignore_build_id;
+	struct conv_build_options build_options = options->build;
+	build_options.evidence = selection.evidence;
+	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
+
+	bool is_trusted = binary.is_confirmed || options->select.match.ignore_build_id;
 	CONV_TRY(check_fit(path, &summary->build, is_trusted, options->build.log));
-	return profile->functions.count > 0 ? NULL : empty_profile(path, &summary->build);
+	if (profile->functions.count == 0)
+		return empty_profile(path, &summary->build);
+	warn_of_guesses(path, &selection, binary.counts, options->build.log);
+	return NULL;
 }

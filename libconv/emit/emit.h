@@ -2,12 +2,11 @@
 #ifndef CONV_EMIT_EMIT_H
 #define CONV_EMIT_EMIT_H
 
-#include "build/build.h"
-#include "emit/match.h"
+#include "emit/selection.h"
 
 struct conv_emit_options {
-	struct conv_match_options match;
-	struct conv_build_options build;
+	struct conv_select_options select;
+	struct conv_build_options build; /* but for its evidence, which is selected */
 };
 
 enum conv_drop_reason {
@@ -28,7 +27,8 @@ struct conv_module_share {
 /* `kept` plus all of `dropped` is `read`. Its strings live as long as the counts. */
 struct conv_emit_summary {
 	bool is_filled;
-	const char *event;
+	CONV_VECTOR(const char *) events; /* those used */
+
 	uint64_t read;
 	uint64_t kept;
 	uint64_t dropped[CONV_DROP_REASON_COUNT];
@@ -40,11 +40,15 @@ struct conv_emit_summary {
 
 void conv_emit_summary_deinit(struct conv_emit_summary *summary);
 
+/* Fills a zeroed summary, all but its build report. Fails, once it has, if no sample is kept. */
+struct conv_error *conv_account(const struct conv_selection *selection, const char *binary,
+				struct conv_emit_summary *summary);
+
 /* A few words that follow a number of samples. */
 const char *conv_drop_reason_text(enum conv_drop_reason reason);
 
 /*
- * Fills an empty profile from a set with at least one event, or fails if it would stay empty. The
+ * Fills an empty profile, or fails if it would stay empty. The
  * zeroed summary may be filled even then, to say where the samples went.
  */
 struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv_image *image,

@@ -15,7 +15,13 @@ struct matcher {
 	const struct conv_module_identity *modules;
 	enum conv_match *matches;
 	size_t count;
+	struct conv_strings confirmed_paths; /* of the modules that carry the build id */
 };
+
+static void matcher_deinit(struct matcher *matcher)
+{
+	conv_strings_deinit(&matcher->confirmed_paths);
+}
 
 static enum likeness likeness_of(const struct matcher *matcher, const char *path)
 {
@@ -27,7 +33,9 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 		}
 		return UNLIKE;
 	}
-	if (strcmp(path, matcher->real_path) == 0 || strcmp(path, matcher->path) == 0)
+	/* The kernel leaves the id out of a mapping when it cannot read it at that moment. */
+	if (strcmp(path, matcher->real_path) == 0 || strcmp(path, matcher->path) == 0 ||
+	    conv_strings_find(&matcher->confirmed_paths, path, strlen(path)))
 		return SAME_PATH;
 	const char *name = conv_file_name(path);
 	if (strcmp(name, conv_file_name(matcher->real_path)) == 0 ||
@@ -44,8 +52,7 @@ static bool is_other_build(const struct matcher *matcher, const struct conv_modu
 	       !conv_build_id_matches(&module->build_id, matcher->build_id);
 }
 
-/* Marks the modules that carry the binary's build id, and collects their paths. */
-static struct conv_error *match_build_ids(const struct matcher *matcher, struct conv_strings *paths)
+static struct conv_error *match_build_ids(struct matcher *matcher)
 {
 	for (size_t i = 0; i < matcher->count; i++) {
 		const struct conv_module_identity *module = &matcher->modules[i];
@@ -56,27 +63,11 @@ static struct conv_error *match_build_ids(const struct matcher *matcher, struct 
 		    likeness_of(matcher, module->path) == UNLIKE)
 			continue;
 		matcher->matches[i] = CONV_MATCH_BUILD_ID;
-		if (!conv_strings_intern(paths, module->path, strlen(module->path)))
+		if (!conv_strings_intern(&matcher->confirmed_paths, module->path,
+					 strlen(module->path)))
 			return conv_error_no_memory();
 	}
 	return NULL;
-}
-
-/* The kernel leaves the id out of a mapping when it cannot read it at that moment. */
-static void match_rest_of_paths(const struct matcher *matcher, const struct conv_strings *paths)
-{
-	for (size_t i = 0; i < matcher->count; i++) {
-		const struct conv_module_identity *module = &matcher->modules[i];
-		if (matcher->matches[i] != CONV_MATCH_NONE)
-			continue;
-		enum likeness likeness = likeness_of(matcher, module->path);
-		if (conv_strings_find(paths, module->path, strlen(module->path)))
-			likeness = SAME_PATH;
-		if (likeness != UNLIKE && is_other_build(matcher, module))
-			matcher->matches[i] = CONV_MATCH_OTHER_BUILD;
-		else if (likeness == SAME_PATH)
-			matcher->matches[i] = CONV_MATCH_NAME;
-	}
 }
 
 static struct conv_error *wrong_build(const struct matcher *matcher,
@@ -98,36 +89,60 @@ static struct conv_error *wrong_build(const struct matcher *matcher,
 		matcher->path, module->path, *own.hex ? own.hex : "none", recorded.hex);
 }
 
-static struct conv_error *match_names(const struct matcher *matcher)
+/* `a` may be NULL. */
+static struct conv_error *check_same_file(const struct matcher *matcher,
+					  const struct conv_module_identity *a,
+					  const struct conv_module_identity *b)
 {
-	enum likeness best = SAME_FILE_NAME;
-	for (size_t i = 0; i < matcher->count; i++) {
-		if (likeness_of(matcher, matcher->modules[i].path) == SAME_PATH)
-			best = SAME_PATH;
-	}
+	if (!a || strcmp(a->path, b->path) == 0 ||
+	    conv_build_id_matches(&a->build_id, &b->build_id))
+		return NULL;
+	return conv_error_create(
+		CONV_AMBIGUOUS,
+		"%s: both %s and %s were recorded, and no build id says which it is; "
+		"name each one to use with --module PATH",
+		matcher->path, a->path, b->path);
+}
 
-	const struct conv_module_identity *chosen = NULL;
-	const struct conv_module_identity *refused = NULL;
+/* A file name is the last resort, among the recordings with build ids or among those without. */
+static enum likeness likeness_needed(const struct matcher *matcher, bool others_have_ids)
+{
 	for (size_t i = 0; i < matcher->count; i++) {
 		const struct conv_module_identity *module = &matcher->modules[i];
-		if (likeness_of(matcher, module->path) != best)
+		if (module->others_have_ids == others_have_ids &&
+		    likeness_of(matcher, module->path) == SAME_PATH)
+			return SAME_PATH;
+	}
+	return SAME_FILE_NAME;
+}
+
+static struct conv_error *match_names(const struct matcher *matcher)
+{
+	const enum likeness needed[] = { likeness_needed(matcher, false),
+					 likeness_needed(matcher, true) };
+	const struct conv_module_identity *by_file_name = NULL;
+	const struct conv_module_identity *refused = NULL;
+	bool has_match = matcher->confirmed_paths.all.count > 0;
+	for (size_t i = 0; i < matcher->count; i++) {
+		const struct conv_module_identity *module = &matcher->modules[i];
+		enum likeness likeness = likeness_of(matcher, module->path);
+		if (matcher->matches[i] == CONV_MATCH_BUILD_ID || likeness == UNLIKE)
 			continue;
 		if (is_other_build(matcher, module) && !matcher->options->ignore_build_id) {
 			matcher->matches[i] = CONV_MATCH_OTHER_BUILD;
 			refused = module;
 			continue;
 		}
-		if (chosen && best == SAME_FILE_NAME && strcmp(chosen->path, module->path) != 0 &&
-		    !conv_build_id_matches(&chosen->build_id, &module->build_id))
-			return conv_error_create(
-				CONV_AMBIGUOUS,
-				"%s: both %s and %s were recorded, and no build id says "
-				"which it is; name each one to use with --module PATH",
-				matcher->path, chosen->path, module->path);
+		if (likeness < needed[module->others_have_ids])
+			continue;
+		if (likeness == SAME_FILE_NAME) {
+			CONV_TRY(check_same_file(matcher, by_file_name, module));
+			by_file_name = module;
+		}
 		matcher->matches[i] = CONV_MATCH_NAME;
-		chosen = module;
+		has_match = true;
 	}
-	return refused && !chosen ? wrong_build(matcher, refused) : NULL;
+	return refused && !has_match ? wrong_build(matcher, refused) : NULL;
 }
 
 struct conv_error *conv_match_binary(const struct conv_image *image,
@@ -137,7 +152,7 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 {
 	const char *path = conv_image_path(image);
 	CONV_AUTO_FREE char *real_path = realpath(path, NULL);
-	struct matcher matcher = {
+	CONV_CLEANUP(matcher_deinit) struct matcher matcher = {
 		.path = path,
 		.real_path = real_path ? real_path : path,
 		.build_id = conv_image_build_id(image),
@@ -147,10 +162,6 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	};
 	matcher.matches = matches;
 
-	CONV_CLEANUP(conv_strings_deinit) struct conv_strings confirmed_paths = { 0 };
-	CONV_TRY(match_build_ids(&matcher, &confirmed_paths));
-	if (confirmed_paths.all.count == 0)
-		return match_names(&matcher);
-	match_rest_of_paths(&matcher, &confirmed_paths);
-	return NULL;
+	CONV_TRY(match_build_ids(&matcher));
+	return match_names(&matcher);
 }

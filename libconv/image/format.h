@@ -4,12 +4,6 @@
 
 #include "image/image.h"
 
-struct conv_code_segment {
-	uint64_t file_offset;
-	uint64_t size;
-	uint64_t link_addr;
-};
-
 struct conv_image {
 	char *path;
 	int descriptor;
@@ -22,7 +16,7 @@ struct conv_image {
 	enum conv_machine machine;
 	struct conv_build_id build_id;
 	bool flow_sensitive;
-	CONV_VECTOR(struct conv_code_segment) segments;
+	struct conv_code_segments segments;
 	struct conv_code_sections sections;
 	struct conv_symbols symbols;
 };

@@ -172,6 +172,11 @@ static bool segment_starts_by(const void *item, const void *file_offset)
 	return segment->file_offset <= *(const uint64_t *)file_offset;
 }
 
+const struct conv_code_segments *conv_image_code_segments(const struct conv_image *image)
+{
+	return &image->segments;
+}
+
 bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret)
 {
 	size_t after = conv_vector_partition(&image->segments, segment_starts_by, &file_offset);

@@ -13,6 +13,14 @@
 struct conv_image;
 struct Elf;
 
+struct conv_code_segment {
+	uint64_t file_offset;
+	uint64_t size;
+	uint64_t link_addr;
+};
+
+struct conv_code_segments CONV_VECTOR_OF(struct conv_code_segment);
+
 struct conv_code_section {
 	const char *name;
 	uint64_t link_addr;
@@ -42,6 +50,9 @@ const struct conv_build_id *conv_image_build_id(const struct conv_image *image);
 
 /* Whether the compiler marked the binary as having flow-sensitive discriminators. */
 bool conv_image_is_flow_sensitive(const struct conv_image *image);
+
+/* The parts of the file that are loaded as code. */
+const struct conv_code_segments *conv_image_code_segments(const struct conv_image *image);
 
 /* False if no executable segment loads that byte of the file. */
 bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret);

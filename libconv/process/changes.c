@@ -65,17 +65,11 @@ static int compare_moments(const void *left, const void *right)
 	return conv_moment_compare(a->moment, b->moment);
 }
 
-struct conv_error *conv_changes_apply(struct conv_changes *changes, struct conv_tree *tree,
-				      struct conv_moment limit)
+struct conv_error *conv_changes_apply(struct conv_changes *changes, struct conv_tree *tree)
 {
 	conv_vector_sort(changes, compare_moments);
-	size_t kept = 0;
-	conv_vector_for_each(change, changes) {
-		if (conv_moment_compare(change->moment, limit) <= 0)
-			CONV_TRY(conv_tree_apply(tree, change));
-		else
-			changes->items[kept++] = *change;
-	}
-	changes->count = kept;
+	conv_vector_for_each(change, changes)
+		CONV_TRY(conv_tree_apply(tree, change));
+	conv_vector_deinit(changes);
 	return NULL;
 }

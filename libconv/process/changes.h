@@ -10,10 +10,7 @@ struct conv_changes CONV_VECTOR_OF(struct conv_change);
 struct conv_error *conv_changes_add(struct conv_changes *changes, struct conv_tree *tree,
 				    const struct conv_event *event);
 
-/* Applies and removes the changes up to `limit`. */
-struct conv_error *conv_changes_apply(struct conv_changes *changes, struct conv_tree *tree,
-				      struct conv_moment limit);
-
-#define CONV_END_OF_TIME ((struct conv_moment){ UINT64_MAX, UINT64_MAX })
+/* Applies the changes in the order of time, and frees them. */
+struct conv_error *conv_changes_apply(struct conv_changes *changes, struct conv_tree *tree);
 
 #endif

@@ -54,8 +54,10 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 		module->index = index;
 		module->is_anonymous = is_anonymous(path);
 		module->path = kept;
-		if (build_id)
+		if (build_id) {
 			module->build_id = *build_id;
+			modules->has_build_ids = true;
+		}
 	}
 	*ret = modules->all.items[index];
 	return NULL;
@@ -75,16 +77,27 @@ struct conv_error *conv_modules_list_build(struct conv_modules *modules, const c
 			listed->is_mixed = true;
 		return NULL;
 	}
+	modules->has_build_ids = true;
 	struct conv_listed_build listed = { .build_id = *build_id };
 	return conv_vector_push(&modules->listed_builds, listed) ? NULL : conv_error_no_memory();
+}
+
+struct conv_listed_build conv_modules_listed_build(const struct conv_modules *modules,
+						   const char *path)
+{
+	if (conv_starts_with(path, CONV_KERNEL_PATH))
+		path = CONV_KERNEL_PATH;
+	const char *listed =
+		conv_strings_find(&modules->listed_paths, path, length_without_deleted(path));
+	if (!listed)
+		return (struct conv_listed_build){ 0 };
+	return modules->listed_builds.items[conv_strings_number(listed)];
 }
 
 struct conv_listed_build conv_module_build(const struct conv_modules *modules,
 					   const struct conv_module *module)
 {
-	const char *path = conv_module_is_kernel(module) ? CONV_KERNEL_PATH : module->path;
-	const char *listed = conv_strings_find(&modules->listed_paths, path, strlen(path));
-	if (module->build_id.size > 0 || !listed)
+	if (module->build_id.size > 0)
 		return (struct conv_listed_build){ .build_id = module->build_id };
-	return modules->listed_builds.items[conv_strings_number(listed)];
+	return conv_modules_listed_build(modules, module->path);
 }

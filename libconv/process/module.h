@@ -8,6 +8,8 @@
 
 /* All memory without a file is one module. Code there was generated at run time. */
 #define CONV_ANONYMOUS_PATH "//anon"
+/* For samples without a pid, addresses that mean different things in different processes. */
+#define CONV_AMBIGUOUS_PATH "[ambiguous]"
 /* perf follows this with the symbol that the kernel's offsets count from, such as "_text". */
 #define CONV_KERNEL_PATH "[kernel.kallsyms]"
 
@@ -30,6 +32,7 @@ struct conv_modules {
 	struct conv_strings keys; /* path and build id; numbered like `all` */
 	CONV_VECTOR(struct conv_listed_build) listed_builds;
 	struct conv_strings listed_paths; /* numbered like `listed_builds` */
+	bool has_build_ids;
 	struct conv_arena arena;
 };
 
@@ -42,6 +45,10 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 
 struct conv_error *conv_modules_list_build(struct conv_modules *modules, const char *path,
 					   const struct conv_build_id *build_id);
+
+/* The build id listed for a path. Its size is 0 if there is none. */
+struct conv_listed_build conv_modules_listed_build(const struct conv_modules *modules,
+						   const char *path);
 
 /* A module's own build id, else the one listed for its path. Its size is 0 if neither is known. */
 struct conv_listed_build conv_module_build(const struct conv_modules *modules,

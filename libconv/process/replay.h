@@ -8,11 +8,18 @@
 #include "process/tree.h"
 #include "trace/trace.h"
 
-/* Samples arrive in the file's order. The arguments live until the call returns. */
+/* The module of all addresses in a recording without mappings, if they are link addresses. */
+#define CONV_LINKED_PATH "[no mappings recorded]"
+
+/* The arguments of each call live until it returns. */
 struct conv_sample_sink {
-	struct conv_error *(*take)(void *context, const struct conv_event *event,
-				   const struct conv_view *view);
+	struct conv_error *(*take_sample)(void *context, const struct conv_event *event,
+					  const struct conv_view *view);
+	/* Gets the other events, if it is set and `needs_order` is. */
+	struct conv_error *(*take_other)(void *context, const struct conv_event *event);
 	void *context;
+	/* Asks for the order of time, as far as rounds give it. The file's order is faster. */
+	bool needs_order;
 };
 
 /* Reads the whole of a newly opened trace, building the tree. */

@@ -68,6 +68,11 @@ static struct conv_process *kernel_of(struct conv_tree *tree)
 	return tree->kernel;
 }
 
+static bool has_ended(const struct conv_process *process)
+{
+	return process->leader_exited && process->other_threads == 0;
+}
+
 /*
  * The process that a change is about, or NULL if out of memory. A leader that speaks after its
  * process has ended is a new process whose fork was not recorded.
@@ -77,9 +82,9 @@ static struct conv_process *subject_of(struct conv_tree *tree, const struct conv
 	if (change->pid == CONV_PID_KERNEL)
 		return kernel_of(tree);
 	struct conv_process *process = latest_with_pid(tree, change->pid);
-	bool has_ended = process && process->leader_exited && process->other_threads == 0 &&
-			 process->leader_exit_time < change->moment.time;
-	bool is_reused = has_ended && change->tid == change->pid && change->kind != CONV_EVENT_EXIT;
+	bool is_reused = process && has_ended(process) &&
+			 process->leader_exit_time < change->moment.time &&
+			 change->tid == change->pid && change->kind != CONV_EVENT_EXIT;
 	return process && !is_reused ? process : add_process(tree, change->pid, change->moment);
 }
 
@@ -95,6 +100,48 @@ static struct conv_process_state *begin_state(struct conv_process *process,
 	return conv_vector_push(&process->states, next) ? conv_vector_last(&process->states) : NULL;
 }
 
+static struct conv_error *map_region(struct conv_tree *tree, struct conv_process *process,
+				     struct conv_moment moment, struct conv_region region)
+{
+	/* Filling a gap needs no new state, so memory follows replacements, not mappings. */
+	struct conv_process_state *state = conv_vector_last(&process->states);
+	if (conv_space_conflicts(&state->space, &region))
+		state = begin_state(process, moment);
+	if (!state)
+		return conv_error_no_memory();
+	return conv_space_map(&tree->spaces, &state->space, region);
+}
+
+static bool conflicts_with_a_live_process(const struct conv_tree *tree,
+					  const struct conv_region *region)
+{
+	for (size_t i = tree->processes.count; i > 0; i--) {
+		const struct conv_process *process = tree->processes.items[i - 1];
+		if (process->pid != CONV_PID_UNKNOWN && !has_ended(process) &&
+		    conv_space_conflicts(&conv_vector_last(&process->states)->space, region))
+			return true;
+	}
+	return false;
+}
+
+/* The region's own process has it already, so any conflict that is left is with another. */
+static struct conv_error *map_for_unknown_pid(struct conv_tree *tree, struct conv_moment moment,
+					      struct conv_region region)
+{
+	struct conv_process *merged = latest_with_pid(tree, CONV_PID_UNKNOWN);
+	if (!merged)
+		merged = add_process(tree, CONV_PID_UNKNOWN, moment);
+	if (!merged)
+		return conv_error_no_memory();
+	if (conv_space_conflicts(&conv_vector_last(&merged->states)->space, &region) &&
+	    conflicts_with_a_live_process(tree, &region)) {
+		CONV_TRY(conv_modules_add(&tree->modules, CONV_AMBIGUOUS_PATH, NULL,
+					  &region.module));
+		region.displacement = 0;
+	}
+	return map_region(tree, merged, moment, region);
+}
+
 static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process *process,
 				    const struct conv_change *change)
 {
@@ -105,13 +152,10 @@ static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process 
 		.mapped_at = change->moment.time,
 		.module = change->map.module,
 	};
-	/* Filling a gap needs no new state, so memory follows replacements, not mappings. */
-	struct conv_process_state *state = conv_vector_last(&process->states);
-	if (conv_space_conflicts(&state->space, &region))
-		state = begin_state(process, change->moment);
-	if (!state)
-		return conv_error_no_memory();
-	return conv_space_map(&tree->spaces, &state->space, region);
+	CONV_TRY(map_region(tree, process, change->moment, region));
+	if (!tree->merges_processes || process == tree->kernel || process->pid == CONV_PID_UNKNOWN)
+		return NULL;
+	return map_for_unknown_pid(tree, change->moment, region);
 }
 
 static struct conv_error *apply_name(struct conv_process *process, const struct conv_change *change)

@@ -32,6 +32,8 @@ struct conv_tree {
 	struct conv_processes processes; /* in order of appearance */
 	struct conv_modules modules;
 	struct conv_process *kernel; /* holds the mappings that all share; not in `processes` */
+	/* Also keeps all mappings in the process CONV_PID_UNKNOWN, for samples without a pid. */
+	bool merges_processes;
 
 	CONV_VECTOR(struct conv_processes) pid_histories; /* who had a pid, oldest first */
 	struct conv_table history_by_pid;

@@ -34,7 +34,8 @@ static const struct conv_tally *count(struct fixture *fixture, const struct conv
 		.branch_count = branch_count,
 	};
 	bool is_mapped;
-	assert_succeeds(conv_counter_add_branches(&fixture->counter, &view, &sample, &is_mapped));
+	assert_succeeds(
+		conv_counter_add_branches(&fixture->counter, &view, &sample, 0, &is_mapped));
 	assert_true(is_mapped);
 	return fixture->counter.tallies.items[0];
 }

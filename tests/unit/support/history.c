@@ -50,7 +50,7 @@ void history_exit(struct history *history, uint64_t time, uint32_t pid, uint32_t
 
 struct conv_view history_view(struct history *history, uint64_t time, uint32_t pid)
 {
-	assert_succeeds(conv_changes_apply(&history->changes, &history->tree, CONV_END_OF_TIME));
+	assert_succeeds(conv_changes_apply(&history->changes, &history->tree));
 	struct conv_view view;
 	struct conv_moment moment = { time, UINT64_MAX };
 	assert_succeeds(conv_tree_view(&history->tree, pid, moment, &view));

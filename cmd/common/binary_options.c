@@ -1,0 +1,64 @@
+#include "common/binary_options.h"
+
+#define FIELD(member) offsetof(struct binary_request, member)
+
+const struct option_spec binary_options[] = {
+	{ "binary", 0, OPTION_TEXT, FIELD(path), "FILE", "the executable or shared object" },
+	{ "module", 0, OPTION_LIST, FIELD(module_paths), "PATH",
+	  "its path in the recording, if that is not found" },
+	{ "ignore-build-id", 0, OPTION_FLAG, FIELD(options.match.ignore_build_id), NULL,
+	  "accept a different build of the binary" },
+	{ "perf-event", 0, OPTION_LIST, FIELD(event_lists), "NAME,...",
+	  "the events to use, if there are several" },
+	{ "leading-ip-only", 0, OPTION_FLAG, FIELD(leading_ip_only), NULL,
+	  "count only the sampled instruction, as for mispredictions" },
+	{ "addresses-only", 0, OPTION_FLAG, FIELD(addresses_only), NULL,
+	  "ignore branch stacks, and estimate from addresses" },
+	{ 0 },
+};
+
+void binary_request_deinit(struct binary_request *request)
+{
+	conv_vector_deinit(&request->module_paths);
+	conv_vector_deinit(&request->event_lists);
+	conv_strings_deinit(&request->events);
+}
+
+bool add_event_names(struct conv_strings *events, const char *list)
+{
+	bool is_in_slashes = false;
+	for (const char *name = list, *next = list;; next++) {
+		is_in_slashes ^= *next == '/';
+		if (*next && (*next != ',' || is_in_slashes))
+			continue;
+		if (next > name && !conv_strings_intern(events, name, (size_t)(next - name)))
+			return false;
+		if (!*next)
+			return true;
+		name = next + 1;
+	}
+}
+
+enum exit_status complete_binary_request(const char *verb, struct binary_request *request)
+{
+	if (!request->path)
+		return misuse(verb, "name the binary with --binary FILE");
+	if (request->leading_ip_only && request->addresses_only)
+		return misuse(verb, "--leading-ip-only and --addresses-only exclude each other");
+	conv_vector_for_each(list, &request->event_lists) {
+		if (!add_event_names(&request->events, *list))
+			return finish(conv_error_no_memory());
+	}
+
+	struct conv_select_options *options = &request->options;
+	options->match.module_paths = request->module_paths.items;
+	options->match.module_path_count = request->module_paths.count;
+	options->event_names = request->events.all.items;
+	options->event_name_count = request->events.all.count;
+	options->log = &warning_log;
+	if (request->leading_ip_only)
+		options->evidence = CONV_FROM_LEADING_IP;
+	else if (request->addresses_only)
+		options->evidence = CONV_FROM_ADDRESSES;
+	return STATUS_SUCCESS;
+}

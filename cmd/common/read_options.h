@@ -1,0 +1,25 @@
+/* The options of every verb that reads recordings. */
+#ifndef CMD_READ_OPTIONS_H
+#define CMD_READ_OPTIONS_H
+
+#include "collect/recording.h"
+#include "common/options.h"
+
+struct read_request {
+	struct text_list inputs;
+	struct text_list pid_texts;
+	struct text_list names;
+	const char *time_range;
+	CONV_VECTOR(uint32_t) pids;
+	struct conv_read_options options; /* ready once the request is completed */
+};
+
+/* Their values are a struct read_request. */
+extern const struct option_spec read_options[];
+
+void read_request_deinit(struct read_request *request);
+
+enum exit_status complete_read_request(const char *verb, struct read_request *request,
+				       bool allows_several_inputs);
+
+#endif

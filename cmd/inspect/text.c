@@ -1,0 +1,99 @@
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "common/messages.h"
+#include "inspect/tree.h"
+#include "inspect/views.h"
+
+enum {
+	MODULES_LISTED = 25
+};
+#define NANOSECONDS UINT64_C(1000000000)
+
+static void print_totals(const struct conv_census *census)
+{
+	const struct conv_recording *recording = &census->recording;
+	const struct conv_trace_info *info = conv_trace_info(recording->trace);
+	print_line(stdout, "%s: %s, %" PRIu64 " samples, %" PRIu64 " branch entries", info->name,
+		   info->format, recording->samples_read, census->branch_entries);
+	if (recording->samples_filtered > 0)
+		print_line(stdout, "The filter leaves out %" PRIu64 " samples.",
+			   recording->samples_filtered);
+	uint64_t first = census->first_time_ns;
+	uint64_t last = census->last_time_ns;
+	if (last > 0)
+		print_line(stdout,
+			   "Time: %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64 " (%.3f s)",
+			   first / NANOSECONDS, first % NANOSECONDS, last / NANOSECONDS,
+			   last % NANOSECONDS, (double)(last - first) / NANOSECONDS);
+}
+
+static struct conv_error *print_events(const struct conv_census *census)
+{
+	puts("\nEvents");
+	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
+	conv_vector_for_each(event, &census->events) {
+		line.bytes.count = 0;
+		conv_buffer_append_text(&line, event->name);
+		if (event->period > 0)
+			conv_buffer_format(&line, ", period %" PRIu64, event->period);
+		if (event->samples_with_branches > 0)
+			conv_buffer_append_text(&line, ", with branch stacks");
+		else if (event->branch_entries > 0)
+			conv_buffer_append_text(&line,
+						", with stacks of only some kinds of branch");
+		if (event->samples_with_call_chains > 0)
+			conv_buffer_append_text(&line, ", with call chains");
+		print_share(stdout, event->samples, census->recording.samples_read,
+			    conv_buffer_text(&line));
+	}
+	return conv_buffer_status(&line);
+}
+
+static void print_modules(const struct conv_census *census, bool lists_all)
+{
+	puts("\nModules");
+	size_t count = census->modules.count;
+	size_t listed = lists_all ? count : CONV_MIN(count, (size_t)MODULES_LISTED);
+	for (size_t i = 0; i < listed; i++) {
+		const struct conv_census_module *module = &census->modules.items[i];
+		print_share(stdout, module->samples, census->recording.samples_read, module->path);
+	}
+	if (listed < count)
+		print_line(stdout, "  and %zu more (--all lists them)", count - listed);
+}
+
+/* Returns whether there was anything to print. */
+static bool print_loss(uint64_t count, const char *what)
+{
+	if (count > 0)
+		print_line(stdout, "  %9" PRIu64 " %s", count, what);
+	return count > 0;
+}
+
+static void print_losses(const struct conv_trace_info *info)
+{
+	puts("\nLosses");
+	bool has_any = info->truncated;
+	if (info->truncated)
+		puts("  the recording is truncated");
+	has_any |= print_loss(info->losses.lost_records, "records lost to a full buffer");
+	has_any |=
+		print_loss(info->losses.lost_samples, "samples lost before reaching the recorder");
+	has_any |= print_loss(info->losses.throttles, "times throttled by the kernel");
+	has_any |= print_loss(info->aux_bytes, "bytes of AUX data (a hardware trace) skipped");
+	if (!has_any)
+		puts("  none");
+}
+
+struct conv_error *print_census(const struct conv_census *census, bool lists_all)
+{
+	print_totals(census);
+	CONV_TRY(print_events(census));
+	puts("\nProcesses");
+	CONV_TRY(print_process_tree(census, lists_all));
+	print_modules(census, lists_all);
+	print_losses(conv_trace_info(census->recording.trace));
+	printf("\nVerdict\n  %s\n", census->verdict);
+	return NULL;
+}

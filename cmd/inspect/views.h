@@ -1,0 +1,17 @@
+/* A census, for a person or for a program. Both print on standard output. */
+#ifndef CMD_INSPECT_VIEWS_H
+#define CMD_INSPECT_VIEWS_H
+
+#include "collect/census.h"
+
+/* `lists_all` includes processes and modules that are otherwise left out for brevity. */
+struct conv_error *print_census(const struct conv_census *census, bool lists_all);
+struct conv_error *print_census_json(const struct conv_census *census);
+
+/* -1 if the recording does not say. */
+static inline int32_t shown_pid(uint32_t pid)
+{
+	return pid == CONV_PID_UNKNOWN ? -1 : (int32_t)pid;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* A recording as every verb reads it: samples in their processes, filtered. */
+#ifndef CONV_COLLECT_RECORDING_H
+#define CONV_COLLECT_RECORDING_H
+
+#include "collect/filter.h"
+#include "process/replay.h"
+
+struct conv_read_options {
+	struct conv_trace_options trace;
+	struct conv_filter filter;
+};
+
+/* A zeroed recording has not been read. */
+struct conv_recording {
+	struct conv_trace *trace;
+	struct conv_tree tree;
+	uint64_t samples_read;
+	uint64_t samples_filtered;
+};
+
+void conv_recording_deinit(struct conv_recording *recording);
+
+/* Gives the sink the samples that pass the filter. It may look at the recording meanwhile. */
+struct conv_error *conv_recording_read(struct conv_recording *recording, const char *path,
+				       const struct conv_read_options *options,
+				       struct conv_sample_sink sink);
+
+static inline const struct conv_trigger *
+conv_recording_trigger(const struct conv_recording *recording, uint32_t trigger)
+{
+	return &conv_trace_info(recording->trace)->triggers.items[trigger];
+}
+
+/* The error for samples in the module CONV_AMBIGUOUS_PATH. */
+struct conv_error *conv_recording_ambiguity(const struct conv_recording *recording);
+
+#endif

@@ -1,0 +1,47 @@
+/* The part of a count set that goes into one profile: which modules, which events, which counts. */
+#ifndef CONV_EMIT_SELECTION_H
+#define CONV_EMIT_SELECTION_H
+
+#include "build/build.h"
+#include "emit/match.h"
+
+struct conv_select_options {
+	struct conv_match_options match;
+	/* The events to add up. With none, the evident one is chosen. */
+	const char *const *event_names;
+	size_t event_name_count;
+	/* Branches give way to addresses if the binary has none. */
+	enum conv_evidence evidence;
+	/* Only an event that counts mispredictions is evident. */
+	bool needs_mispredictions;
+	const struct conv_log *log;
+};
+
+struct conv_selection {
+	const struct conv_count_set *set;
+	enum conv_match *matches; /* one per module of the set */
+	bool *uses_event;	  /* one per event of the set */
+	enum conv_evidence evidence;
+};
+
+void conv_selection_deinit(struct conv_selection *selection);
+
+/* Fills a zeroed selection. It may select nothing. */
+struct conv_error *conv_select(const struct conv_count_set *set, const struct conv_image *image,
+			       const struct conv_select_options *options,
+			       struct conv_selection *selection);
+
+static inline bool conv_selection_has(const struct conv_selection *selection, size_t module)
+{
+	return selection->uses_event[selection->set->modules.items[module].event] &&
+	       conv_match_is_binary(selection->matches[module]);
+}
+
+/* The figure that goes with the selection's evidence. */
+static inline uint64_t conv_selection_figure(const struct conv_selection *selection,
+					     struct conv_sample_counts counts)
+{
+	return selection->evidence == CONV_FROM_BRANCHES ? counts.by_branches : counts.by_address;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* Any recording as perf script text. */
+#ifndef CONV_EXPORT_EXPORT_H
+#define CONV_EXPORT_EXPORT_H
+
+#include "base/buffer.h"
+#include "collect/recording.h"
+#include "emit/selection.h"
+
+/* Where the text goes, a piece at a time. `write` empties the buffer. */
+struct conv_text_sink {
+	struct conv_error *(*write)(void *context, struct conv_buffer *text);
+	void *context;
+};
+
+static inline struct conv_error *conv_text_sink_offer(struct conv_text_sink sink,
+						      struct conv_buffer *text)
+{
+	enum {
+		PIECE_SIZE = 64 << 10
+	};
+	bool is_due = text->failed || text->bytes.count >= PIECE_SIZE;
+	return is_due ? sink.write(sink.context, text) : NULL;
+}
+
+/* Writes, in the order of time, all task and mapping events and the samples that pass the filter.
+ */
+struct conv_error *conv_export_script(const char *path, const struct conv_read_options *options,
+				      struct conv_text_sink sink);
+
+/*
+ * Writes the selected samples as if one process had run the binary at its link addresses.
+ * `selection` comes from the counts of the same recording, read with the same options.
+ */
+struct conv_error *conv_export_rebased(const char *path, const struct conv_read_options *options,
+				       const struct conv_image *image,
+				       const struct conv_selection *selection,
+				       struct conv_text_sink sink);
+
+#endif

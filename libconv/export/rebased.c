@@ -1,0 +1,156 @@
+#include "export/export.h"
+#include "trace/script/writer.h"
+
+/* llvm-profgen's own mark for an address outside the binary. */
+enum {
+	EXTERNAL = 1
+};
+/* It expects mappings to start at such a page. */
+enum {
+	PAGE_SIZE = 4096
+};
+
+enum verdict {
+	UNDECIDED,
+	OTHER_MODULE,
+	BY_FILE_OFFSET,
+	BY_LINK_ADDRESS
+};
+
+struct rebaser {
+	const struct conv_image *image;
+	const struct conv_selection *selection;
+	struct conv_text_sink sink;
+	struct conv_recording recording;
+	struct conv_table verdicts; /* by the module's index */
+	CONV_VECTOR(struct conv_branch) branches;
+	struct conv_buffer text;
+};
+
+static void rebaser_deinit(struct rebaser *rebaser)
+{
+	conv_buffer_deinit(&rebaser->text);
+	conv_vector_deinit(&rebaser->branches);
+	conv_table_deinit(&rebaser->verdicts);
+	conv_recording_deinit(&rebaser->recording);
+}
+
+static enum verdict decide(const struct rebaser *rebaser, const struct conv_module *module)
+{
+	const struct conv_count_set *set = rebaser->selection->set;
+	struct conv_listed_build build =
+		conv_module_build(&rebaser->recording.tree.modules, module);
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_counts *counted = &set->modules.items[i];
+		if (!conv_selection_has(rebaser->selection, i) ||
+		    strcmp(counted->identity.path, module->path) != 0 ||
+		    memcmp(&counted->identity.build_id, &build.build_id, sizeof(build.build_id)) !=
+			    0)
+			continue;
+		return counted->counts.offset_kind == CONV_OFFSETS_IN_FILE ? BY_FILE_OFFSET
+									   : BY_LINK_ADDRESS;
+	}
+	return OTHER_MODULE;
+}
+
+static uint64_t rebase(struct rebaser *rebaser, const struct conv_view *view, uint64_t runtime_addr)
+{
+	struct conv_region region = conv_view_find(view, runtime_addr);
+	if (!region.module)
+		return EXTERNAL;
+	enum verdict verdict =
+		(enum verdict)conv_table_get(&rebaser->verdicts, region.module->index);
+	if (verdict == UNDECIDED) {
+		verdict = decide(rebaser, region.module);
+		if (!conv_table_set(&rebaser->verdicts, region.module->index, verdict))
+			rebaser->text.failed = true;
+	}
+	uint64_t link_addr = runtime_addr;
+	if (verdict == BY_FILE_OFFSET &&
+	    !conv_image_link_addr(rebaser->image, runtime_addr - region.displacement, &link_addr))
+		return EXTERNAL;
+	return verdict == OTHER_MODULE ? EXTERNAL : link_addr;
+}
+
+/* Keeps the taken branches, since llvm-profgen counts every entry. Returns whether any is ours. */
+static bool rebase_branches(struct rebaser *rebaser, const struct conv_view *view,
+			    const struct conv_sample *sample)
+{
+	bool touches_binary = false;
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		struct conv_branch branch = sample->branches[i];
+		if (!conv_branch_was_taken(&branch))
+			continue;
+		branch.from = rebase(rebaser, view, branch.from);
+		branch.to = rebase(rebaser, view, branch.to);
+		touches_binary |= branch.from != EXTERNAL || branch.to != EXTERNAL;
+		if (!conv_vector_push(&rebaser->branches, branch))
+			rebaser->text.failed = true;
+	}
+	return touches_binary;
+}
+
+static bool uses_trigger(const struct conv_selection *selection, const struct conv_trigger *trigger)
+{
+	const char *name = conv_strings_find(&selection->set->event_names, trigger->name,
+					     strlen(trigger->name));
+	return name && selection->uses_event[conv_strings_number(name)];
+}
+
+static struct conv_error *take_sample(void *context, const struct conv_event *original,
+				      const struct conv_view *view)
+{
+	struct rebaser *rebaser = context;
+	const struct conv_sample *sample = &original->sample;
+	const struct conv_trigger *trigger =
+		conv_recording_trigger(&rebaser->recording, sample->trigger);
+	if (!uses_trigger(rebaser->selection, trigger))
+		return NULL;
+
+	struct conv_event event = { .kind = CONV_EVENT_SAMPLE };
+	event.sample.repeat = sample->repeat;
+	event.sample.runtime_addr = rebase(rebaser, view, sample->runtime_addr);
+	bool is_kept = event.sample.runtime_addr != EXTERNAL;
+	if (rebaser->selection->evidence == CONV_FROM_BRANCHES) {
+		rebaser->branches.count = 0;
+		is_kept = trigger->branch_mode == CONV_BRANCHES_ALL &&
+			  rebase_branches(rebaser, view, sample);
+		event.sample.branches = rebaser->branches.items;
+		event.sample.branch_count = rebaser->branches.count;
+	}
+	if (is_kept)
+		conv_script_write_bare(&rebaser->text, &event);
+	return conv_text_sink_offer(rebaser->sink, &rebaser->text);
+}
+
+static void write_mappings(const struct conv_image *image, struct conv_buffer *text)
+{
+	const struct conv_build_id *build_id = conv_image_build_id(image);
+	conv_vector_for_each(segment, conv_image_code_segments(image)) {
+		uint64_t slack = CONV_MIN(segment->link_addr % PAGE_SIZE, segment->file_offset);
+		struct conv_event event = { .kind = CONV_EVENT_MAP, .pid = 1, .tid = 1 };
+		event.map = (struct conv_map){
+			.runtime_addr = segment->link_addr - slack,
+			.size = segment->size + slack,
+			.file_offset = segment->file_offset - slack,
+			.executable = true,
+			.path = conv_image_path(image),
+			.build_id = build_id->size > 0 ? build_id : NULL,
+		};
+		conv_script_write_bare(text, &event);
+	}
+}
+
+struct conv_error *conv_export_rebased(const char *path, const struct conv_read_options *options,
+				       const struct conv_image *image,
+				       const struct conv_selection *selection,
+				       struct conv_text_sink sink)
+{
+	CONV_CLEANUP(rebaser_deinit) struct rebaser rebaser = { .image = image,
+								.selection = selection,
+								.sink = sink };
+	write_mappings(image, &rebaser.text);
+	struct conv_sample_sink samples = { .take_sample = take_sample, .context = &rebaser };
+	CONV_TRY(conv_recording_read(&rebaser.recording, path, options, samples));
+	return sink.write(sink.context, &rebaser.text);
+}
