@@ -84,9 +84,9 @@ static struct conv_error *add_attr(struct conv_perf_attrs *attrs, struct conv_tr
 	struct conv_cursor branch_filter = conv_cursor_at(bytes, BRANCH_SAMPLE_TYPE_OFFSET);
 	attr.branch_sample_type = conv_cursor_u64(&branch_filter);
 
-	uint32_t type = conv_cursor_u32(&bytes);
+	attr.type = conv_cursor_u32(&bytes);
 	conv_cursor_u32(&bytes);
-	uint64_t config = conv_cursor_u64(&bytes);
+	attr.config = conv_cursor_u64(&bytes);
 	uint64_t period_or_frequency = conv_cursor_u64(&bytes);
 	attr.sample_type = conv_cursor_u64(&bytes);
 	attr.read_format = conv_cursor_u64(&bytes);
@@ -96,13 +96,15 @@ static struct conv_error *add_attr(struct conv_perf_attrs *attrs, struct conv_tr
 
 	if (!attr.sample_id_all || !(attr.sample_type & CONV_PERF_SAMPLE_TIME))
 		attrs->lacks_time = true;
+	if (attr.read_format & CONV_PERF_READ_LOST)
+		attrs->counts_lost = true;
 	bool others_have_pids = attrs->all.count == 0 || trace->info.samples_have_pids;
 	trace->info.samples_have_pids =
 		others_have_pids && (attr.sample_type & CONV_PERF_SAMPLE_TID);
 	if (!conv_vector_push(&attrs->all, attr))
 		return conv_error_no_memory();
 
-	struct event_name name = generic_name(type, config);
+	struct event_name name = generic_name(attr.type, attr.config);
 	struct conv_trigger trigger = {
 		.name = name.text,
 		.period = attr.period,
@@ -150,8 +152,9 @@ struct conv_error *conv_perf_attrs_read_section(struct conv_perf_attrs *attrs,
 {
 	struct conv_stream *stream = trace->stream;
 	struct conv_cursor bytes;
-	/* The ids lie before the attributes that point to them, so a pipe has to hold both. */
-	if (!conv_stream_can_rewind(stream))
+	/* The ids lie before the attributes that point to them, and only a file goes back cheaply.
+	 */
+	if (stream->size == CONV_SIZE_UNKNOWN)
 		CONV_TRY(conv_perf_section_peek(
 			stream, (struct conv_perf_section){ 0, header->data.offset }, &bytes));
 

@@ -7,6 +7,8 @@
 
 struct conv_perf_attr {
 	uint32_t trigger;
+	uint32_t type;
+	uint64_t config;
 	uint64_t period; /* 0 if the kernel varies it */
 	uint64_t sample_type;
 	uint64_t read_format;
@@ -19,6 +21,7 @@ struct conv_perf_attrs {
 	CONV_VECTOR(struct conv_perf_attr) all;
 	struct conv_table by_id; /* to index in `all`, plus one */
 	bool lacks_time;	 /* some records have no time, so only their order counts */
+	bool counts_lost;	 /* some event keeps its own count of lost records */
 };
 
 void conv_perf_attrs_deinit(struct conv_perf_attrs *attrs);

@@ -1,6 +1,6 @@
 #include "trace/perf/features.h"
 
-#include "trace/perf/records.h"
+#include "trace/perf/simpleperf.h"
 
 enum {
 	UPDATE_NAME = 2
@@ -51,6 +51,12 @@ static struct conv_error *read_event_names(struct feature_input *input)
 	return NULL;
 }
 
+static struct conv_error *read_simpleperf_names(struct feature_input *input)
+{
+	return conv_simpleperf_names_read(input->trace, input->attrs, &input->bytes);
+}
+
+/* In the order that recorders write them, since a pipe cannot go back. */
 static const struct feature_reader {
 	enum conv_perf_feature feature;
 	const char *content;
@@ -58,6 +64,7 @@ static const struct feature_reader {
 } feature_readers[] = {
 	{ CONV_PERF_FEATURE_BUILD_ID, "build ids", read_build_ids },
 	{ CONV_PERF_FEATURE_EVENT_DESC, "event names", read_event_names },
+	{ CONV_SIMPLEPERF_FEATURE_META_INFO, "event names", read_simpleperf_names },
 };
 
 static const struct feature_reader *reader_of(uint64_t feature)
@@ -67,6 +74,13 @@ static const struct feature_reader *reader_of(uint64_t feature)
 			return &feature_readers[i];
 	}
 	return NULL;
+}
+
+static void warn_of_damage(const struct conv_trace *trace, const struct feature_reader *reader)
+{
+	conv_warn(trace->log, CONV_DAMAGED,
+		  "%s: its list of %s is damaged; going on without the rest of it",
+		  trace->info.name, reader->content);
 }
 
 struct conv_error *conv_perf_feature_read(struct conv_trace *trace,
@@ -79,10 +93,7 @@ struct conv_error *conv_perf_feature_read(struct conv_trace *trace,
 	struct feature_input input = { trace, attrs, build_ids, bytes };
 	CONV_TRY(reader->read(&input));
 	if (input.bytes.overrun)
-		conv_warn(
-			trace->log, CONV_DAMAGED,
-			"%s: its list of %s is damaged or cut short; going on without the rest of it",
-			trace->info.name, reader->content);
+		warn_of_damage(trace, reader);
 	return NULL;
 }
 
@@ -102,22 +113,33 @@ static struct conv_error *read_table(struct conv_stream *stream,
 	return NULL;
 }
 
-/* Sections follow one another, so a file that ends inside one has lost all the later ones too. */
-static struct conv_error *check_end(struct conv_trace *trace,
-				    const struct conv_perf_section *sections)
+/*
+ * Sections follow one another, so a file that ends inside one has lost the last one too. That tells
+ * truncation from damage to the place of another.
+ */
+static struct conv_error *reaches_end(struct conv_stream *stream,
+				      const struct conv_perf_section *sections, bool *is_whole)
 {
 	uint64_t end = 0;
 	for (unsigned int feature = 0; feature < CONV_PERF_FEATURE_COUNT; feature++) {
 		if (sections[feature].size > 0)
 			end = conv_saturating_add(sections[feature].offset, sections[feature].size);
 	}
-	if (end <= trace->stream->offset)
-		return NULL;
-	CONV_TRY(conv_stream_seek(trace->stream, end));
-	if (trace->stream->offset == end)
-		return NULL;
-	return conv_trace_truncated(trace, trace->info.name,
-				    "it ends inside the metadata that follows its records");
+	if (end > stream->offset)
+		CONV_TRY(conv_stream_seek(stream, end));
+	*is_whole = stream->offset >= end;
+	return NULL;
+}
+
+static struct conv_error *read_section(struct feature_input *input,
+				       const struct feature_reader *reader,
+				       struct conv_perf_section section)
+{
+	struct conv_stream *stream = input->trace->stream;
+	input->bytes = (struct conv_cursor){ .overrun = true };
+	if (section.offset >= stream->offset || conv_stream_can_rewind(stream))
+		CONV_TRY(conv_perf_section_peek(stream, section, &input->bytes));
+	return reader->read(input);
 }
 
 struct conv_error *conv_perf_features_read(struct conv_trace *trace,
@@ -125,25 +147,33 @@ struct conv_error *conv_perf_features_read(struct conv_trace *trace,
 					   const struct conv_perf_attrs *attrs,
 					   struct conv_buffer *build_ids)
 {
-	struct conv_stream *stream = trace->stream;
 	struct conv_perf_section sections[CONV_PERF_FEATURE_COUNT] = { 0 };
 	bool is_whole;
-	CONV_TRY(read_table(stream, header, sections, &is_whole));
+	CONV_TRY(read_table(trace->stream, header, sections, &is_whole));
 	if (!is_whole)
 		return conv_trace_truncated(
 			trace, trace->info.name,
 			"the build ids and event names after its records are missing");
 
-	for (unsigned int feature = 0; feature < CONV_PERF_FEATURE_COUNT; feature++) {
-		struct conv_perf_section section = sections[feature];
-		if (!reader_of(feature) || section.size == 0)
-			continue;
-		struct conv_cursor bytes = { .overrun = true };
-		if (section.offset >= stream->offset || conv_stream_can_rewind(stream))
-			CONV_TRY(conv_perf_section_peek(stream, section, &bytes));
-		CONV_TRY(conv_perf_feature_read(trace, attrs, feature, bytes, build_ids));
+	bool is_damaged[CONV_ARRAY_COUNT(feature_readers)] = { 0 };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(feature_readers); i++) {
+		struct feature_input input = { .trace = trace,
+					       .attrs = attrs,
+					       .build_ids = build_ids };
+		struct conv_perf_section section = sections[feature_readers[i].feature];
+		if (section.size > 0)
+			CONV_TRY(read_section(&input, &feature_readers[i], section));
+		is_damaged[i] = input.bytes.overrun;
 	}
-	return check_end(trace, sections);
+	CONV_TRY(reaches_end(trace->stream, sections, &is_whole));
+	if (!is_whole)
+		return conv_trace_truncated(trace, trace->info.name,
+					    "it ends inside the metadata that follows its records");
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(feature_readers); i++) {
+		if (is_damaged[i])
+			warn_of_damage(trace, &feature_readers[i]);
+	}
+	return NULL;
 }
 
 struct conv_error *conv_perf_event_update_read(struct conv_trace *trace,

@@ -1,7 +1,7 @@
 /*
- * Numbers of the perf.data format, from the kernel's perf_event.h and perf's
- * perf.data-file-format.txt. They are spelled out so that the host's headers do not limit what can
- * be read.
+ * Numbers of the perf.data format, from the kernel's perf_event.h, perf's
+ * perf.data-file-format.txt and simpleperf's headers. They are spelled out so that the host's
+ * headers do not limit what can be read.
  */
 #ifndef CONV_TRACE_PERF_FORMAT_H
 #define CONV_TRACE_PERF_FORMAT_H
@@ -40,11 +40,18 @@ enum conv_perf_record_type {
 	CONV_PERF_HEADER_TRACING_DATA = 66,
 	CONV_PERF_HEADER_BUILD_ID = 67,
 	CONV_PERF_FINISHED_ROUND = 68,
+	CONV_PERF_ID_INDEX = 69,
 	CONV_PERF_AUXTRACE = 71,
 	CONV_PERF_EVENT_UPDATE = 78,
 	CONV_PERF_HEADER_FEATURE = 80,
 	CONV_PERF_COMPRESSED = 81,
 	CONV_PERF_COMPRESSED2 = 83,
+	/* Written by simpleperf. In these, `misc` is the high half of the size. */
+	CONV_SIMPLEPERF_FIRST_TYPE = 32769,
+	CONV_SIMPLEPERF_SPLIT = 32772,
+	CONV_SIMPLEPERF_SPLIT_END = 32773,
+	CONV_SIMPLEPERF_EVENT_ID = 32774,
+	CONV_SIMPLEPERF_LAST_TYPE = 32778,
 };
 
 /* The `misc` field of a record. Bits 13 to 15 depend on its type. */
@@ -59,6 +66,7 @@ enum {
 	CONV_PERF_MISC_FORK_EXEC = 1 << 13,
 	CONV_PERF_MISC_MMAP_BUILD_ID = 1 << 14,
 	CONV_PERF_MISC_BUILD_ID_SIZE = 1 << 15,
+	CONV_PERF_MISC_FILTERED_BY_BPF = 1 << 15,
 };
 
 /* Bits of an attribute's `sample_type`. Fields with other bits follow the branch stack. */
@@ -110,6 +118,7 @@ enum conv_perf_feature {
 	CONV_PERF_FEATURE_BUILD_ID = 2,
 	CONV_PERF_FEATURE_EVENT_DESC = 12,
 	CONV_PERF_FEATURE_DIR_FORMAT = 24,
+	CONV_SIMPLEPERF_FEATURE_META_INFO = 129,
 };
 
 /* The bytes taken by the 8-byte fields of `fields` that `format` has. */

@@ -1,6 +1,9 @@
 /* perf.data as events: the records of the data section, then the build ids that follow it. */
 #include "trace/perf/decode.h"
 #include "trace/perf/features.h"
+#include "trace/perf/losses.h"
+#include "trace/perf/parts.h"
+#include "trace/perf/simpleperf.h"
 
 struct perf_reader {
 	struct conv_trace *trace;
@@ -13,6 +16,12 @@ struct perf_reader {
 	struct conv_perf_records records;
 	bool records_ended;
 	uint64_t position;
+	struct conv_perf_overflows overflows;
+	struct conv_simpleperf_split split;
+
+	struct conv_perf_parts parts;
+	size_t parts_opened;
+	struct conv_stream *part; /* the one being read, or NULL */
 
 	struct conv_buffer build_ids;
 	size_t build_id_bytes_returned;
@@ -32,9 +41,19 @@ static struct conv_error *perf_open(struct conv_trace *trace)
 	return conv_perf_attrs_read_section(&reader->attrs, trace, &reader->header);
 }
 
+static void close_file(struct perf_reader *reader)
+{
+	conv_perf_records_deinit(&reader->records);
+	conv_stream_destroy(reader->part);
+	reader->part = NULL;
+}
+
 static void perf_destroy(void *state)
 {
 	struct perf_reader *reader = state;
+	close_file(reader);
+	conv_perf_parts_deinit(&reader->parts);
+	conv_buffer_deinit(&reader->split.bytes);
 	conv_perf_attrs_deinit(&reader->attrs);
 	conv_buffer_deinit(&reader->build_ids);
 	free(reader);
@@ -44,6 +63,7 @@ static struct conv_error *perf_start(struct conv_trace *trace)
 {
 	struct perf_reader *reader = trace->state;
 	struct conv_perf_section data = reader->header.data;
+	close_file(reader);
 	reader->records = (struct conv_perf_records){
 		.trace = trace,
 		.stream = trace->stream,
@@ -52,6 +72,8 @@ static struct conv_error *perf_start(struct conv_trace *trace)
 	};
 	reader->records_ended = false;
 	reader->position = 0;
+	reader->overflows = (struct conv_perf_overflows){ 0 };
+	reader->parts_opened = 0;
 	reader->build_id_bytes_returned = 0;
 	return conv_stream_seek(trace->stream, data.offset);
 }
@@ -112,19 +134,7 @@ static bool read_change(struct perf_reader *reader, struct conv_perf_record *rec
 	return true;
 }
 
-static void count_losses(struct conv_recorder_losses *losses, struct conv_perf_record *record)
-{
-	if (record->type == CONV_PERF_LOST) {
-		conv_cursor_u64(&record->body); /* the event's id */
-		conv_accumulate(&losses->lost_records, conv_cursor_u64(&record->body));
-	} else if (record->type == CONV_PERF_LOST_SAMPLES) {
-		conv_accumulate(&losses->lost_samples, conv_cursor_u64(&record->body));
-	} else if (record->type == CONV_PERF_THROTTLE) {
-		losses->throttles++;
-	}
-}
-
-/* Records that stand in for the header of a file, in pipe mode. */
+/* Records that add to the header of a file, or stand in for it in pipe mode. */
 static struct conv_error *read_metadata(struct perf_reader *reader, struct conv_perf_record *record)
 {
 	switch (record->type) {
@@ -138,13 +148,11 @@ static struct conv_error *read_metadata(struct perf_reader *reader, struct conv_
 		return conv_perf_feature_read(reader->trace, &reader->attrs, feature, bytes,
 					      &reader->build_ids);
 	}
-	case CONV_PERF_COMPRESSED:
-	case CONV_PERF_COMPRESSED2:
-		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: has compressed records; record without -z",
-					 reader->trace->info.name);
-	default:
+	case CONV_PERF_ID_INDEX:
+		conv_perf_parts_read_index(&reader->parts, record->body);
 		return NULL;
+	default:
+		return conv_simpleperf_record_read(&reader->split, &reader->attrs, record);
 	}
 }
 
@@ -157,18 +165,37 @@ static struct conv_error *read_record(struct perf_reader *reader, struct conv_pe
 		return *found ? read_sample(reader, &record->body, event) : NULL;
 	}
 	*found = read_change(reader, record, event);
-	count_losses(&reader->trace->info.losses, record);
+	conv_perf_losses_count(&reader->overflows, &reader->attrs, record,
+			       &reader->trace->info.losses);
 	return is_first_pass(reader) ? read_metadata(reader, record) : NULL;
 }
 
-static struct conv_error *end_records(struct perf_reader *reader)
+/* What follows the records of the file that has the header. */
+static struct conv_error *read_ending(struct perf_reader *reader)
 {
-	reader->records_ended = true;
-	bool has_features = reader->header.data.size > 0 && !reader->trace->info.truncated;
-	if (!has_features || !is_first_pass(reader))
+	if (reader->header.data.size > 0 && !reader->records.cut_short)
+		CONV_TRY(conv_perf_features_read(reader->trace, &reader->header, &reader->attrs,
+						 &reader->build_ids));
+	if (!conv_perf_has_feature(&reader->header, CONV_PERF_FEATURE_DIR_FORMAT))
 		return NULL;
-	return conv_perf_features_read(reader->trace, &reader->header, &reader->attrs,
-				       &reader->build_ids);
+	return conv_perf_parts_find(&reader->parts, reader->trace);
+}
+
+/* Goes on to the next part, if the recording has any. */
+static struct conv_error *end_file(struct perf_reader *reader)
+{
+	if (reader->parts_opened == 0 && is_first_pass(reader))
+		CONV_TRY(read_ending(reader));
+	close_file(reader);
+	if (reader->parts_opened == reader->parts.paths.count) {
+		reader->records_ended = true;
+		return NULL;
+	}
+	CONV_TRY(
+		conv_stream_open(reader->parts.paths.items[reader->parts_opened++], &reader->part));
+	reader->records.stream = reader->part;
+	reader->records.end = CONV_SIZE_UNKNOWN;
+	return NULL;
 }
 
 static void next_build_id(struct perf_reader *reader, struct conv_event *event)
@@ -193,8 +220,8 @@ static struct conv_error *perf_next(struct conv_trace *trace, struct conv_event 
 		struct conv_perf_record record;
 		CONV_TRY(conv_perf_records_next(&reader->records, &record));
 		if (record.type == 0) {
-			CONV_TRY(end_records(reader));
-			break;
+			CONV_TRY(end_file(reader));
+			continue;
 		}
 		reader->position++;
 		event->moment = (struct conv_moment){ .position = reader->position };
@@ -213,6 +240,7 @@ static struct conv_error *perf_next(struct conv_trace *trace, struct conv_event 
 const struct conv_reader conv_perf_reader = {
 	.format = "perf.data",
 	.recognises = conv_perf_has_magic,
+	.find_in_folder = conv_perf_find_in_folder,
 	.open = perf_open,
 	.destroy = perf_destroy,
 	.start = perf_start,

@@ -2,6 +2,7 @@
 #ifndef CONV_TRACE_PERF_RECORDS_H
 #define CONV_TRACE_PERF_RECORDS_H
 
+#include "trace/perf/compressed.h"
 #include "trace/perf/header.h"
 #include "trace/reader.h"
 
@@ -16,9 +17,14 @@ struct conv_perf_records {
 	struct conv_stream *stream;
 	uint64_t end;	 /* of the data, or CONV_SIZE_UNKNOWN if it runs to the end of the file */
 	bool unfinished; /* the recorder was killed, so the last bytes may be anything */
-	uint64_t offset; /* of the latest record */
+	uint64_t offset; /* of the latest record, or of the compressed one that it ends in */
+	bool cut_short;	 /* the file ended before the data did */
+	struct conv_perf_unpacker *unpacker; /* NULL until a compressed record comes */
 };
 
+void conv_perf_records_deinit(struct conv_perf_records *records);
+
+/* Gives the contents of compressed records in their place. */
 struct conv_error *conv_perf_records_next(struct conv_perf_records *records,
 					  struct conv_perf_record *record);
 
