@@ -115,12 +115,20 @@ static inline bool conv_scan_decimal(struct conv_scan *scan, uint64_t *ret)
 /* Whether all of `word` is one number. */
 static inline bool conv_scan_is_hex(struct conv_scan word, uint64_t *ret)
 {
-	return conv_scan_hex(&word, ret) && conv_scan_is_done(word);
+	uint64_t value;
+	if (!conv_scan_hex(&word, &value) || !conv_scan_is_done(word))
+		return false;
+	*ret = value;
+	return true;
 }
 
 static inline bool conv_scan_is_decimal(struct conv_scan word, uint64_t *ret)
 {
-	return conv_scan_decimal(&word, ret) && conv_scan_is_done(word);
+	uint64_t value;
+	if (!conv_scan_decimal(&word, &value) || !conv_scan_is_done(word))
+		return false;
+	*ret = value;
+	return true;
 }
 
 /* A process or thread id; -1 gives UINT32_MAX. */
