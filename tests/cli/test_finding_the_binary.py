@@ -80,3 +80,9 @@ def test_module_names_cannot_drive_the_terminal(binary, recording, tmp_path):
     odd = recorded_as(binary, recording, "/\x1b[2J\nname").write(tmp_path / "odd.data")
     message = hwpgo("convert", "--binary", binary, "-o", tmp_path / "out", odd, status=1).stderr
     assert "/\\x1b[2J\\x0aname" in message and "\x1b" not in message
+
+
+def test_recordings_with_and_without_build_ids_add_up(binary, recording, tmp_path):
+    bare = recorded_as(binary, recording, "/elsewhere/calls").write(tmp_path / "bare.data")
+    twice = convert_to_text(binary, recording, tmp_path, recording)
+    assert convert_to_text(binary, recording, tmp_path, bare) == twice

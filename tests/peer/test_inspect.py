@@ -1,0 +1,86 @@
+"""`hwpgo inspect` agrees with `perf script`, on real workloads that perf records here."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from support.history import History, write_records
+from support.inspection import inspect, samples_by
+from support.perf_data import PerfData
+from support.perf_records import Comm
+from support.programs import TESTDATA, Build, build, record
+from support.tools import hwpgo, perf_script, run
+
+MAKEFILE = f"""
+VPATH = {TESTDATA}/calls
+all: main.o machine.o numbers.o
+"""
+WORKLOADS = {
+    "parallel make": ["make", "-j3", "CC=gcc", "CFLAGS=-O2", "MAKEFLAGS="],
+    "shell pipeline": ["sh", "-c", "seq 400000 | (sort -r | gzip) | md5sum"],
+}
+
+
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_samples_per_module_and_process(workload, tmp_path):
+    (tmp_path / "Makefile").write_text(MAKEFILE)
+    recording = tmp_path / "perf.data"
+    flags = ["-o", recording, "-e", "cpu-clock:u", "-F", 5000]
+    run("perf", "record", *flags, "--", *WORKLOADS[workload], cwd=tmp_path)
+    lines = perf_script(recording, "-F", "pid,ip,dso")
+    samples = [re.fullmatch(r" *(\d+) +\w+ \((.*)\)", line).groups() for line in lines]
+
+    report = inspect(recording)
+    assert report["samples"] == len(samples)
+    assert samples_by(report, "events", "name") == {"cpu-clock:u": len(samples)}
+    assert samples_by(report, "modules", "path") == Counter(path for _, path in samples)
+    assert samples_by(report, "processes", "pid") == Counter(int(pid) for pid, _ in samples)
+    assert report["good_for"] == "address-profile"
+
+    tasks = "\n".join(perf_script(recording, "--show-task-events", "-F", "pid"))
+    forks = re.findall(r"FORK\((\d+):\1\):\((\d+):", tasks)
+    assert len(forks) >= 3
+    parents = {row["pid"]: row["ppid"] for row in report["processes"]}
+    assert all(parents[int(child)] == int(parent) for child, parent in forks)
+
+
+def test_branch_entries_and_verdict():
+    recording = record(build(Build("family")), "fork")
+    report = inspect(recording)
+    entries = " ".join(perf_script(recording, "-F", "brstack")).split()
+    assert report["branch_entries"] == len(entries)
+    assert report["good_for"] == "branch-profile"
+
+
+def test_the_tree_is_drawn(binary, recording, tmp_path):
+    history = History(binary, recording)
+    history.launch(1, 0x10000)
+    for parent, child in [(1, 2), (2, 3), (1, 4), (4, 5), (1, 6)]:
+        history.fork(parent, child)
+    for pid in (3, 5):
+        history.run_binary(pid, 0x10000)
+    text = hwpgo("inspect", write_records(history.records, tmp_path / "tree.data")).stdout
+    assert (
+        "          0   0.0%  program (1)\n"
+        "          0   0.0%  ├─ program (2)\n"
+        "          5  50.0%  │  └─ program (3)\n"
+        "          0   0.0%  └─ program (4)\n"
+        "          5  50.0%     └─ program (5)\n"
+        "  and 1 without samples"
+    ) in text
+
+
+def test_odd_names_stay_text(recording, tmp_path):
+    data = PerfData.read(recording)
+    for comm in data.records:
+        if isinstance(comm, Comm):
+            comm.name = 'a"\x1b[2J\n'
+    odd = data.write(tmp_path / "odd.data")
+    assert inspect(odd)["processes"][0]["name"] == 'a"\x1b[2J\n'
+    assert 'a"\\x1b[2J\\x0a' in hwpgo("inspect", odd).stdout
+    assert "\x1b" not in hwpgo("script", odd).stdout
+
+
+def test_a_recording_without_samples_is_good_for_nothing(tmp_path):
+    assert inspect(PerfData().write(tmp_path / "idle.data", pipe=True))["good_for"] == "nothing"
