@@ -144,6 +144,85 @@ UNIT_TEST(options_bring_in_unsampled_functions)
 	assert_non_null(conv_strings_find(&job.profile.symbol_list, "unsampled", 9));
 }
 
+static void hit(struct job *job, uint32_t offset, uint64_t times)
+{
+	assert_true(conv_table_add(&job->counts.hits, offset, times));
+}
+
+static void build_from_misfits(struct job *job, enum conv_evidence evidence)
+{
+	job->options.evidence = evidence;
+	hit(job, job->start, 1);
+	hit(job, job->start + CALL + 1, 2);
+	hit(job, job->hidden, 4);
+	hit(job, 0, 8);
+	build(job);
+	assert_int_equal(job->report.hits, 15);
+	assert_int_equal(job->report.hits_without_debug_info, 4);
+}
+
+UNIT_TEST(leading_addresses_must_start_an_instruction)
+{
+	CONV_CLEANUP(job_deinit) struct job job = create_job();
+	build_from_misfits(&job, CONV_FROM_LEADING_IP);
+	assert_int_equal(job.report.hits_off_instruction, 2 + 8);
+	assert_int_equal(start_line(&job, 1)->count, 1);
+	assert_int_equal(start_line(&job, 2)->count, 0);
+}
+
+UNIT_TEST(estimate_keeps_addresses_inside_an_instruction)
+{
+	CONV_CLEANUP(job_deinit) struct job job = create_job();
+	build_from_misfits(&job, CONV_FROM_ADDRESSES);
+	assert_int_equal(job.report.hits_off_instruction, 8);
+	assert_int_equal(job.report.hits_inside_instruction, 2);
+}
+
+UNIT_TEST(estimate_covers_the_block_its_entry_and_its_callee)
+{
+	CONV_CLEANUP(job_deinit) struct job job = create_job();
+	job.options.evidence = CONV_FROM_ADDRESSES;
+	hit(&job, job.start + RETURN, 1);
+	build(&job);
+	uint64_t runs = start_line(&job, 1)->count;
+	assert_in_range(runs, 300, 350);
+	assert_int_equal(start_line(&job, 3)->count, runs);
+	assert_int_equal(start_line(&job, 2)->targets.items[0].count, runs);
+	assert_int_equal(conv_profile_function(&job.profile, "_start")->head_count, runs);
+	assert_int_equal(conv_profile_function(&job.profile, "callee")->head_count, runs);
+}
+
+UNIT_TEST(estimate_of_huge_counts_saturates)
+{
+	CONV_CLEANUP(job_deinit) struct job job = create_job();
+	job.options.evidence = CONV_FROM_ADDRESSES;
+	hit(&job, job.start, UINT64_MAX);
+	hit(&job, job.start + CALL, UINT64_MAX - 1);
+	build(&job);
+	assert_int_equal(start_line(&job, 3)->count, UINT64_MAX);
+}
+
+UNIT_TEST(link_addresses_are_not_translated)
+{
+	for (enum conv_evidence evidence = CONV_FROM_BRANCHES; evidence <= CONV_FROM_LEADING_IP;
+	     evidence++) {
+		CONV_CLEANUP(job_deinit) struct job job = create_job();
+		workshop_run("clang-22 -g -static -nostdlib main.c -o program");
+		struct conv_image *image = workshop_open("program");
+		uint32_t start = workshop_symbol(image, "_start");
+		conv_image_destroy(image);
+
+		job.options.evidence = evidence;
+		hit(&job, start, 3);
+		count(&job.counts.ranges, start, start, 3);
+		build(&job);
+		assert_int_equal(job.profile.functions.count, 0);
+		job.counts.offset_kind = CONV_OFFSETS_ARE_LINK_ADDRESSES;
+		build(&job);
+		assert_true(start_line(&job, 1)->count >= 3);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -152,6 +231,11 @@ int main(void)
 		cmocka_unit_test(reports_why_ranges_were_left_out),
 		cmocka_unit_test(huge_counts_saturate_without_spilling_over),
 		cmocka_unit_test(options_bring_in_unsampled_functions),
+		cmocka_unit_test(leading_addresses_must_start_an_instruction),
+		cmocka_unit_test(estimate_keeps_addresses_inside_an_instruction),
+		cmocka_unit_test(estimate_covers_the_block_its_entry_and_its_callee),
+		cmocka_unit_test(estimate_of_huge_counts_saturates),
+		cmocka_unit_test(link_addresses_are_not_translated),
 	};
 	return cmocka_run_group_tests(tests, workshop_enter, workshop_leave);
 }

@@ -16,6 +16,8 @@ static const struct {
 	{ "jne _start", CONV_INSN_CONDITIONAL_JUMP },
 	{ "xabort $1", CONV_INSN_PLAIN },
 	{ "syscall", CONV_INSN_PLAIN },
+	{ "nopw %cs:0(%rax,%rax)", CONV_INSN_PLAIN },
+	{ "leaq 8(%rip), %rax", CONV_INSN_PLAIN },
 	{ "ud2", CONV_INSN_PLAIN },
 	{ "vpdpbusd 64(%rax), %zmm1, %zmm2 {%k1}", CONV_INSN_PLAIN },
 	{ "vaddph %zmm1, %zmm2, %zmm3", CONV_INSN_PLAIN },
@@ -35,6 +37,10 @@ UNIT_TEST(agrees_with_the_assembler)
 			conv_insn_decode(CONV_MACHINE_X86_64, text->bytes, text->size);
 		assert_int_equal(insn.kind, cases[i].kind);
 		assert_int_equal(insn.length, text->size);
+		/* Every direct target in the cases is the instruction itself. */
+		assert_int_equal(insn.has_target, strstr(cases[i].assembly, "_start") != NULL);
+		assert_int_equal(insn.target_distance, 0);
+		assert_int_equal(insn.is_padding, strstr(cases[i].assembly, "nop") != NULL);
 		conv_image_destroy(image);
 	}
 }
