@@ -66,7 +66,8 @@ def test_process_tree(arrangement, tmp_path):
     recording = record(program, arrangement)
     stacks = stacks_rebased_by_perf(program.binary, recording)
     expected = profile_of_one_process(program.binary, stacks, tmp_path)
-    for flags in COLUMNS_WITH_IDS:
+    without_tasks = [f"--show-mmap-events -F {ids},ip,brstack" for ids in ("tid", "pid,tid")]
+    for flags in COLUMNS_WITH_IDS + (without_tasks if arrangement != "spawn" else []):
         script = saved(script_of(recording, flags), tmp_path)
         assert convert_to_text(program.binary, script, tmp_path) == expected, flags
 

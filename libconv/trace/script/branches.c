@@ -1,24 +1,36 @@
 #include "trace/script/branches.h"
 
-/* Reads "0xADDRESS", and the "(path)" that the `dso` column adds, which ends at `closing`. */
-static inline bool read_address(struct conv_scan *scan, const char *closing, uint64_t *runtime_addr)
+/* What follows the path of a source is an address, and that of a target is a flag. */
+static bool follows_path(struct conv_scan text)
+{
+	if (conv_scan_starts_with(text, "/0x"))
+		return true;
+	if (!conv_scan_literal(&text, "/P") && !conv_scan_literal(&text, "/M") &&
+	    !conv_scan_literal(&text, "/-"))
+		return false;
+	conv_scan_literal(&text, "N");
+	return conv_scan_starts_with(text, "/");
+}
+
+/* Where the "(path)" of the `dso` column ends, or NULL. The path may hold parentheses itself. */
+static const char *end_of_path(struct conv_scan text)
+{
+	while (conv_scan_past(&text, ")")) {
+		if (follows_path(text))
+			return text.next;
+	}
+	return NULL;
+}
+
+/* Always inlined, so that the scan stays in registers: most of the reader's time goes here. */
+static inline __attribute__((always_inline)) bool read_address(struct conv_scan *scan,
+							       uint64_t *runtime_addr)
 {
 	if (!conv_scan_literal(scan, "0x") || !conv_scan_hex(scan, runtime_addr))
 		return false;
-	if (!conv_scan_starts_with(*scan, "("))
-		return true;
-
-	/* A path may hold ")/" itself. What follows the real one is an address or one flag. */
-	for (struct conv_scan rest = *scan; conv_scan_past(&rest, closing);) {
-		struct conv_scan after = { rest.next - strlen(closing) + 1, rest.end };
-		struct conv_scan flag = { after.next, CONV_MIN(after.next + 4, after.end) };
-		if (strlen(closing) > 2 || conv_scan_ends_with(flag, "/-") ||
-		    conv_scan_ends_with(flag, "/X") || conv_scan_ends_with(flag, "N/")) {
-			*scan = after;
-			return true;
-		}
-	}
-	return false;
+	if (conv_scan_starts_with(*scan, "("))
+		scan->next = end_of_path(*scan);
+	return scan->next != NULL;
 }
 
 static inline uint64_t read_flag(struct conv_scan *scan, const char *set, uint64_t flag)
@@ -57,8 +69,8 @@ static inline bool read_flags(struct conv_scan *scan, uint64_t *ret)
 
 static inline bool read_entry(struct conv_scan *scan, struct conv_branch *branch)
 {
-	return read_address(scan, ")/0x", &branch->from) && conv_scan_literal(scan, "/") &&
-	       read_address(scan, ")/", &branch->to) && read_flags(scan, &branch->flags);
+	return read_address(scan, &branch->from) && conv_scan_literal(scan, "/") &&
+	       read_address(scan, &branch->to) && read_flags(scan, &branch->flags);
 }
 
 const char *conv_script_branches_find(struct conv_scan line)

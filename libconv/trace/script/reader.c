@@ -20,6 +20,7 @@ struct script_reader {
 
 	/* Learnt in any pass. */
 	bool has_seen_sample;
+	bool has_seen_pid;
 	bool records_lack_times;
 	bool has_seen_record_time;
 
@@ -30,9 +31,12 @@ struct script_reader {
 	bool is_within_record;
 };
 
+/* perf writes "#"; scripts written by hand for llvm-profgen use the others. */
 static bool is_comment(struct conv_scan line)
 {
-	return conv_scan_starts_with(conv_scan_trimmed(line), "#");
+	conv_scan_blanks(&line);
+	return conv_scan_starts_with(line, "#") || conv_scan_starts_with(line, ";") ||
+	       conv_scan_starts_with(line, "//");
 }
 
 static bool is_evidently_script(struct conv_scan line)
@@ -147,7 +151,7 @@ static struct conv_error *read_sample(struct script_reader *reader, struct conv_
 	if (reader->records.is_from_sep)
 		clear_transaction_flags(&reader->samples.branches);
 	reader->has_seen_sample = true;
-	reader->trace->info.samples_have_pids |= event->pid != CONV_PID_UNKNOWN;
+	reader->has_seen_pid |= event->pid != CONV_PID_UNKNOWN;
 
 	const struct conv_script_columns *columns = &reader->samples.columns;
 	event->moment.time = columns->has_time ? ordering_time(reader, columns->time_ns)
@@ -190,6 +194,9 @@ static struct conv_error *read_line(struct script_reader *reader, struct conv_ev
 	reader->is_within_record &= conv_scan_starts_with(line, "\t\t") ||
 				    conv_scan_starts_with(line, "            Old bytes:") ||
 				    conv_scan_starts_with(line, "            New bytes:");
+	/* perf's decoder of hardware traces reports its gaps among the samples. */
+	if (conv_scan_starts_with(line, " instruction trace error "))
+		return NULL;
 	if (reader->is_within_record || conv_scan_is_done(conv_scan_trimmed(line)) ||
 	    read_repeat_count(&reader->lines, &reader->repeat))
 		return NULL;
@@ -258,6 +265,9 @@ static struct conv_error *script_next(struct conv_trace *trace, struct conv_even
 		if (began_on_last_line || (lines->lacks_newline && !lines->is_put_back))
 			error = check_last_line(reader, error, event);
 		CONV_TRY(error);
+		/* Without task records, some samples may belong to no process that is known. */
+		trace->info.samples_have_pids |=
+			reader->has_seen_pid && reader->tasks.has_task_records;
 	}
 	if (event->kind == CONV_EVENT_SAMPLE)
 		reader->last_branch_count = event->sample.branch_count;

@@ -48,10 +48,18 @@ static void name_task(const struct conv_script_samples *samples, struct conv_eve
 		return;
 	if (columns->tid != UINT32_MAX)
 		event->tid = columns->tid;
-	if (columns->ids == CONV_SCRIPT_BOTH_IDS && columns->pid != UINT32_MAX)
-		event->pid = columns->pid;
-	else if (!conv_script_tasks_process_of(samples->tasks, columns->tid, &event->pid))
-		event->pid = event->tid;
+	bool has_pid = columns->ids == CONV_SCRIPT_BOTH_IDS && columns->pid != UINT32_MAX;
+	uint32_t id = has_pid ? columns->pid : event->tid;
+	const struct conv_script_tasks *tasks = samples->tasks;
+	if (conv_script_tasks_process_of(tasks, id, &event->pid)) {
+		if (has_pid)
+			event->pid = id;
+		return;
+	}
+	/* Threads and forked children map nothing themselves, so only task records place them. */
+	bool is_stray = id != 0 && !tasks->has_task_records && tasks->mappings.count > 0;
+	if (!is_stray)
+		event->pid = id;
 }
 
 static struct conv_error *read_columns(struct conv_script_samples *samples)

@@ -84,11 +84,32 @@ static inline struct conv_scan conv_scan_word(struct conv_scan *scan)
 	return (struct conv_scan){ start, scan->next };
 }
 
+/* Whether all eight bytes are lower-case hex digits. Converts them side by side. */
+static inline bool conv_eight_hex_digits(const char *text, uint64_t *ret)
+{
+	const uint64_t each = 0x0101010101010101;
+	uint64_t bytes;
+	memcpy(&bytes, text, sizeof(bytes));
+	bytes = __builtin_bswap64(bytes);
+	uint64_t values = ((bytes & each * 0xf) + ((bytes >> 6) & each) * 9) & each * 0xf;
+
+	/* Only digits come out the same when they are printed again. */
+	uint64_t letters = ((values + each * 6) >> 4) & each;
+	if (values + each * '0' + letters * ('a' - '0' - 10) != bytes)
+		return false;
+	values = (values | values >> 4) & 0x00ff00ff00ff00ff;
+	values = (values | values >> 8) & 0x0000ffff0000ffff;
+	*ret = (uint32_t)(values | values >> 16);
+	return true;
+}
+
 /* One to sixteen digits, without "0x". */
 static inline bool conv_scan_hex(struct conv_scan *scan, uint64_t *ret)
 {
 	const char *next = scan->next;
 	uint64_t value = 0;
+	if (scan->end - next >= 8 && conv_eight_hex_digits(next, &value))
+		next += 8;
 	for (; next < scan->end && conv_scan_digits[(uint8_t)*next]; next++)
 		value = (value << 4) + conv_scan_digits[(uint8_t)*next] - 1;
 	if (next == scan->next || next - scan->next > 16)

@@ -46,6 +46,7 @@ struct conv_error *conv_script_tasks_add(struct conv_script_tasks *tasks,
 {
 	if (event->kind == CONV_EVENT_ROUND || event->pid == CONV_PID_KERNEL)
 		return NULL;
+	tasks->has_task_records |= event->kind != CONV_EVENT_MAP;
 	uint64_t stored_pid = (uint64_t)event->pid + 1;
 	bool has_room = conv_table_set(&tasks->process_of_thread, event->pid, stored_pid);
 	/* SEP gives every mapping the thread 0. */

@@ -23,6 +23,7 @@ struct conv_script_tasks {
 	struct conv_table newest_mapping;    /* by pid; to the index plus two, or 1 if none */
 	CONV_VECTOR(struct conv_script_mapping) mappings;
 	struct conv_strings paths;
+	bool has_task_records;
 	bool frames_are_offsets; /* some were, beyond doubt */
 };
 

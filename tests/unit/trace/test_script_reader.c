@@ -134,7 +134,8 @@ UNIT_TEST(a_chain_may_hold_addresses_or_offsets)
 	assert_int_equal(sample.branch_count, 1);
 	assert_int_equal(sample.runtime_addr, 0x5010);
 
-	sample = first_sample(MAP "a     7 \n\t1010 f (inlined)\n\t1010 g(int) (/bin/a)\n\n").sample;
+	sample =
+		first_sample(MAP "a     7 \n\t1010 f (inlined)\n\t1010 g(int) (/bin/a)\n\n").sample;
 	assert_int_equal(sample.call_chain_length, 1);
 	assert_int_equal(sample.runtime_addr, 0x5010);
 }
@@ -152,9 +153,10 @@ UNIT_TEST(position_orders_events_unless_all_have_times)
 
 UNIT_TEST(losses_are_counted_and_other_records_skipped)
 {
-	assert_succeeds(read_all("PERF_RECORD_LOST lost 12\n"
-				 "PERF_RECORD_NAMESPACES 7/7 - nr_namespaces: 7\n\t\t[0/net: 3/0xf0]\n"
-				 "PERF_RECORD_LOST_SAMPLES: id:5: lost samples :3\n"));
+	assert_succeeds(
+		read_all("PERF_RECORD_LOST lost 12\n"
+			 "PERF_RECORD_NAMESPACES 7/7 - nr_namespaces: 7\n\t\t[0/net: 3/0xf0]\n"
+			 "PERF_RECORD_LOST_SAMPLES: id:5: lost samples :3\n"));
 	assert_int_equal(conv_trace_info(trace)->losses.lost_records, 12);
 	assert_int_equal(conv_trace_info(trace)->losses.lost_samples, 3);
 }
@@ -167,8 +169,9 @@ UNIT_TEST(a_bad_line_is_named)
 	assert_fails(read_all(MAP "\n\tmain\n"), CONV_DAMAGED, "line 3: expected a hex address");
 	assert_fails(read_all("PERF_RECORD_MMAP 1/1: [0x1\n"), CONV_DAMAGED, "expected a mapping");
 	assert_fails(read_all("PERF_RECORD_FORK(1:1)\n"), CONV_DAMAGED, "expected a task");
-	assert_fails(read_all(MAP "PERF_RECORD_MMAP 7/7: [0x9000(0x1000) @ 0x1000]: x /b\n\t1010\n"),
-		     CONV_UNSUPPORTED, "add `dso`");
+	assert_fails(
+		read_all(MAP "PERF_RECORD_MMAP 7/7: [0x9000(0x1000) @ 0x1000]: x /b\n\t1010\n"),
+		CONV_UNSUPPORTED, "add `dso`");
 }
 
 static int finish(void **state)
