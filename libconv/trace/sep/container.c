@@ -39,10 +39,12 @@ enum section_id {
 #define TABLE_MAX (UINT64_C(1) << 30)
 #define REFERENCE_MARK (UINT64_C(1) << 63)
 
+/* Script text can start with such a name too, but never has the zeros of a small version. */
 bool conv_sep_has_magic(struct conv_cursor head)
 {
 	return head.left >= MAGIC_SIZE && memcmp(head.next, "Sample", MAGIC_DIGIT) == 0 &&
-	       head.next[MAGIC_DIGIT] >= '0' && head.next[MAGIC_DIGIT] <= '9';
+	       head.next[MAGIC_DIGIT] >= '0' && head.next[MAGIC_DIGIT] <= '9' &&
+	       conv_sep_u32(head, HEADER_VERSION) >> 24 == 0;
 }
 
 struct conv_error *conv_sep_damaged(const struct conv_sep_file *file, const char *part,

@@ -97,8 +97,16 @@ static struct conv_error *introduce(const struct process *process, struct conv_s
 	struct conv_event event = {
 		.pid = process->pid,
 		.tid = process->pid,
-		.moment.time = process->start_ns,
 	};
+	if (process->reuses_pid) {
+		/* The earlier owner of the pid has to have ended. */
+		event.kind = CONV_EVENT_EXIT;
+		event.moment.time = process->start_ns - 1;
+		event.parent.pid = process->pid;
+		event.parent.tid = process->pid;
+		CONV_TRY(conv_sep_changes_add(changes, event));
+	}
+	event.moment.time = process->start_ns;
 	if (process->parent_pid != 0) {
 		event.kind = CONV_EVENT_FORK;
 		event.parent.pid = process->parent_pid;
@@ -108,7 +116,7 @@ static struct conv_error *introduce(const struct process *process, struct conv_s
 	}
 	if (!process->name)
 		return NULL;
-	event.kind = process->reuses_pid ? CONV_EVENT_EXEC : CONV_EVENT_RENAME;
+	event.kind = CONV_EVENT_RENAME;
 	event.name = process->name;
 	return conv_sep_changes_add(changes, event);
 }
