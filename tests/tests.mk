@@ -8,7 +8,7 @@ TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
 TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
-.PHONY: test-tools test-e2e bench demo
+.PHONY: test-tools test-e2e check-recordings bench demo
 
 test-tools: $(BUILD)/tracer
 
@@ -18,6 +18,10 @@ $(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
 
 test-e2e: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+check-recordings: $(BUILD)/hwpgo
+	$(if $(RECORDINGS),,$(error name a folder: make check-recordings RECORDINGS=folder))
+	$(TEST_ENVIRONMENT) $(PYTHON) tests/check_recordings.py "$(RECORDINGS)"
 
 bench: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
