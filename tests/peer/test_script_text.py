@@ -153,6 +153,7 @@ def test_cut_short(wrap, binary, recording, tmp_path):
         (lambda text: zstd(text)[:-4] + bytes(4), "zstd data cannot be decoded"),
         (lambda text: zstd(zstd(zstd(zstd(zstd(text))))), "more than 4 layers"),
         (lambda text: text + b" " * (5 << 20), "longer than 4 MiB"),
+        (lambda text: text.replace(b"\n", b"\r"), "end in CR alone"),
         (lambda text: b"Warning:\n" + text, "line 1: expected a sample"),
         (lambda text: b"Dear reader,\nthis is a letter: 12 lines.\n", "is not a recording"),
     ],

@@ -12,14 +12,14 @@ static bool follows_path(struct conv_scan text)
 	return conv_scan_starts_with(text, "/");
 }
 
-/* Where the "(path)" of the `dso` column ends, or NULL. The path may hold parentheses itself. */
+/* Where the "(path)" of the `dso` column ends, if it does. The path may hold parentheses itself. */
 static const char *end_of_path(struct conv_scan text)
 {
-	while (conv_scan_past(&text, ")")) {
-		if (follows_path(text))
-			return text.next;
+	for (struct conv_scan rest = text; conv_scan_past(&rest, ")");) {
+		if (follows_path(rest))
+			return rest.next;
 	}
-	return NULL;
+	return text.next;
 }
 
 /* Always inlined, so that the scan stays in registers: most of the reader's time goes here. */
@@ -30,7 +30,7 @@ static inline __attribute__((always_inline)) bool read_address(struct conv_scan 
 		return false;
 	if (conv_scan_starts_with(*scan, "("))
 		scan->next = end_of_path(*scan);
-	return scan->next != NULL;
+	return true;
 }
 
 static inline uint64_t read_flag(struct conv_scan *scan, const char *set, uint64_t flag)

@@ -54,7 +54,8 @@ static void add_to_common(struct conv_script_triggers *triggers, struct conv_tri
 	if (common->period != trigger.period)
 		common->period = 0;
 	/* One filtered event among them spoils the stacks of all. */
-	common->branch_mode = CONV_MAX(common->branch_mode, trigger.branch_mode);
+	if (trigger.branch_mode != CONV_BRANCHES_ALL)
+		common->branch_mode = trigger.branch_mode;
 }
 
 struct conv_error *conv_script_triggers_describe(struct conv_script_triggers *triggers,

@@ -72,6 +72,7 @@ UNIT_TEST(a_name_may_look_like_any_column)
 UNIT_TEST(every_column_is_kept)
 {
 	struct conv_event event = first_sample(
+		"PERF_RECORD_COMM: app:41/42\n"
 		"app 41/42 [003] 12.000000345: 1000 cpu_core/cycles/:     7ffe10 " IP ENTRY "\n");
 	assert_int_equal(event.pid, 41);
 	assert_int_equal(event.sample.cpu, 3);
