@@ -23,6 +23,8 @@ bool conv_scan_id(struct conv_scan *scan, uint32_t *ret)
 bool conv_scan_past(struct conv_scan *scan, const char *text)
 {
 	size_t length = strlen(text);
+	if (conv_scan_left(*scan) < length)
+		return false;
 	const char *found = memmem(scan->next, conv_scan_left(*scan), text, length);
 	if (found)
 		scan->next = found + length;

@@ -165,6 +165,7 @@ UNIT_TEST(losses_are_counted_and_other_records_skipped)
 UNIT_TEST(a_bad_line_is_named)
 {
 	assert_fails(read_all(MAP "lost 3 chunks!\n"), CONV_DAMAGED, "line 2: expected a sample");
+	assert_fails(read_all(MAP "1.000000: what\n"), CONV_DAMAGED, "line 2: expected a sample");
 	assert_fails(read_all(MAP IP ENTRY "0x2/0xg\n"), CONV_DAMAGED, "line 2: expected a branch");
 	assert_fails(read_all(MAP IP " 0xg/0x1" ENTRY "\n"), CONV_DAMAGED, "expected a branch");
 	assert_fails(read_all(MAP "\n\tmain\n"), CONV_DAMAGED, "line 3: expected a hex address");
