@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
 override CFLAGS += -std=gnu11 $(WARNINGS) -pthread
 override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Ilibconv
-LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lz -lzstd
+LIBCONV_LIBS = -ldw -lelf -lZydis -lcapstone -lmd -lz -lzstd
 CMD_LIBS = -ljansson
 
 LIBCONV_SOURCES := $(sort $(shell find libconv -name '*.c'))
@@ -58,6 +58,7 @@ help:
 	@echo 'make demo     record a forking program and convert the recording'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
 	@echo 'make bench    compare speed and memory with llvm-profgen'
+	@echo 'make check-recordings RECORDINGS=FOLDER    compare what is read with perf'
 	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'
 

@@ -55,16 +55,8 @@ void conv_code_map_deinit(struct conv_code_map *code)
 
 bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, uint64_t *ret)
 {
-	if (offset == CONV_OFFSET_EXTERNAL)
-		return false;
-	switch (code->offset_kind) {
-	case CONV_OFFSETS_IN_FILE:
-		return conv_image_link_addr(code->image, offset, ret);
-	case CONV_OFFSETS_ARE_LINK_ADDRESSES:
-		*ret = offset;
-		return conv_image_section_at(code->image, offset) != NULL;
-	}
-	return false;
+	return offset != CONV_OFFSET_EXTERNAL &&
+	       conv_image_place(code->image, code->offset_kind, offset, ret);
 }
 
 static bool starts_by(const void *item, const void *link_addr)

@@ -6,6 +6,7 @@
 #define CONV_COUNTS_COUNTS_H
 
 #include "base/error.h"
+#include "base/offset_kind.h"
 #include "base/table.h"
 
 /*
@@ -13,12 +14,6 @@
  * outside the module.
  */
 #define CONV_OFFSET_EXTERNAL UINT32_MAX
-
-/* What the offsets of a module count from. */
-enum conv_offset_kind {
-	CONV_OFFSETS_IN_FILE,
-	CONV_OFFSETS_ARE_LINK_ADDRESSES, /* the recording had no mappings */
-};
 
 /* Zeroed counts are empty. */
 struct conv_counts {

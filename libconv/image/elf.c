@@ -5,6 +5,8 @@
 #include <gelf.h>
 #include <inttypes.h>
 
+#include "image/kernel_module.h"
+
 static const struct {
 	GElf_Half number;
 	enum conv_machine machine;
@@ -35,12 +37,44 @@ static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
 {
 	elf_version(EV_CURRENT);
 	*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
+	if (*ret && conv_elf_is_kernel_module(*ret)) {
+		/* It is relocated in place, in a private copy. */
+		elf_end(*ret);
+		*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+	}
 	return *ret ? NULL : damaged(image, "header");
+}
+
+static uint8_t *relocate(Elf *elf, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	if (!data || !data->d_buf)
+		return NULL;
+	conv_module_relocate(elf, section, data->d_buf, data->d_size);
+	return data->d_buf;
+}
+
+static struct conv_error *open_debug_sections(const struct conv_image *image, Elf **ret)
+{
+	CONV_TRY(open_handle(image, ret));
+	if (image->kind != CONV_IMAGE_KERNEL_MODULE)
+		return NULL;
+	conv_module_lay_out(*ret);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(*ret, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+		    (header.sh_flags & SHF_ALLOC))
+			continue;
+		if (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section, 0, 0) > 0)
+			relocate(*ret, section);
+	}
+	return NULL;
 }
 
 static struct conv_error *check_type(const struct conv_image *image, const GElf_Ehdr *header)
 {
-	if (header->e_type == ET_EXEC || header->e_type == ET_DYN)
+	if (header->e_type == ET_EXEC || header->e_type == ET_DYN ||
+	    image->kind == CONV_IMAGE_KERNEL_MODULE)
 		return NULL;
 	const char *kind = "an ELF file of unknown type";
 	if (header->e_type == ET_REL)
@@ -104,14 +138,22 @@ static struct conv_error *read_segments(struct conv_image *image, Elf *elf)
 	return NULL;
 }
 
+static struct conv_error *lay_out_module(struct conv_image *image, Elf *elf)
+{
+	struct conv_code_segment segment = { 0, conv_module_lay_out(elf), CONV_MODULE_BASE };
+	if (segment.size == 0)
+		return damaged(image, "code sections");
+	return conv_vector_push(&image->segments, segment) ? NULL : conv_error_no_memory();
+}
+
 static bool is_code(const GElf_Shdr *header)
 {
 	return (header->sh_flags & SHF_EXECINSTR) && (header->sh_flags & SHF_ALLOC) &&
 	       header->sh_type != SHT_NOBITS && header->sh_size > 0;
 }
 
-static struct conv_error *add_code_section(struct conv_image *image, const GElf_Shdr *header,
-					   const char *name)
+static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *source,
+					   const GElf_Shdr *header, const char *name)
 {
 	CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
 	if (!name || conv_saturating_add(header->sh_addr, header->sh_size) == UINT64_MAX)
@@ -123,7 +165,23 @@ static struct conv_error *add_code_section(struct conv_image *image, const GElf_
 		.bytes = image->bytes + header->sh_offset,
 		.holds_stubs = conv_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0,
 	};
+	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
+		section.bytes = relocate(image->format_state, source);
+	if (!section.bytes)
+		return damaged(image, "code");
 	return conv_vector_push(&image->sections, section) ? NULL : conv_error_no_memory();
+}
+
+static void note_mark(struct conv_image *image, const char *name, uint64_t link_addr)
+{
+	if (strcmp(name, "__llvm_fs_discriminator__") == 0)
+		image->flow_sensitive = true;
+	else if (strcmp(name, "_text") == 0)
+		image->kernel_text = link_addr;
+	else if (strcmp(name, "_stext") == 0)
+		image->kernel_stext = link_addr;
+	else if (strcmp(name, "linux_banner") == 0 && image->kind == CONV_IMAGE_PROGRAM)
+		image->kind = CONV_IMAGE_KERNEL;
 }
 
 static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const GElf_Sym *symbol,
@@ -132,13 +190,14 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 	GElf_Shdr section;
 	if (!gelf_getshdr(elf_getscn(elf, section_index), &section))
 		return NULL;
-	if (strcmp(name, "__llvm_fs_discriminator__") == 0)
-		image->flow_sensitive = true;
+	uint64_t link_addr = symbol->st_value;
+	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
+		link_addr += section.sh_addr;
+	note_mark(image, name, link_addr);
 	/* Linkers attach marks such as _etext to a section that does not hold them. */
-	if (!is_code(&section) || symbol->st_value - section.sh_addr >= section.sh_size)
+	if (!is_code(&section) || link_addr - section.sh_addr >= section.sh_size)
 		return NULL;
-	struct conv_symbol added = { symbol->st_value, name,
-				     GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
+	struct conv_symbol added = { link_addr, name, GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
 	return conv_vector_push(&image->symbols, added) ? NULL : conv_error_no_memory();
 }
 
@@ -179,7 +238,7 @@ static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
 			return damaged(image, "section headers");
 		if (is_code(&header)) {
 			const char *name = elf_strptr(elf, names, header.sh_name);
-			CONV_TRY(add_code_section(image, &header, name));
+			CONV_TRY(add_code_section(image, section, &header, name));
 		} else if (header.sh_type == SHT_SYMTAB && !has_symbols) {
 			has_symbols = true;
 			CONV_TRY(read_symbols(image, elf, section, &header));
@@ -194,8 +253,10 @@ static struct conv_error *load(struct conv_image *image)
 	Elf *elf;
 	CONV_TRY(open_handle(image, &elf));
 	image->format_state = elf;
+	bool is_module = conv_elf_is_kernel_module(elf);
+	image->kind = is_module ? CONV_IMAGE_KERNEL_MODULE : CONV_IMAGE_PROGRAM;
 	CONV_TRY(read_header(image, elf));
-	CONV_TRY(read_segments(image, elf));
+	CONV_TRY(is_module ? lay_out_module(image, elf) : read_segments(image, elf));
 	CONV_TRY(read_sections(image, elf));
 	if (image->sections.count == 0 || image->segments.count == 0)
 		return conv_error_create(CONV_WRONG_KIND,
@@ -219,5 +280,5 @@ const struct conv_image_format conv_elf_format = {
 	.magic = ELFMAG,
 	.load = load,
 	.unload = unload,
-	.open_debug_sections = open_handle,
+	.open_debug_sections = open_debug_sections,
 };

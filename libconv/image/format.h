@@ -13,9 +13,12 @@ struct conv_image {
 
 	/* The format fills in the rest, in any order. */
 	void *format_state;
+	enum conv_image_kind kind;
 	enum conv_machine machine;
 	struct conv_build_id build_id;
 	bool flow_sensitive;
+	uint64_t kernel_text; /* the link addresses of _text and _stext, or 0 */
+	uint64_t kernel_stext;
 	struct conv_code_segments segments;
 	struct conv_code_sections sections;
 	struct conv_symbols symbols;
@@ -30,5 +33,6 @@ struct conv_image_format {
 };
 
 extern const struct conv_image_format conv_elf_format;
+extern const struct conv_image_format conv_pe_format;
 
 #endif

@@ -8,7 +8,7 @@
 
 #define NAME_THE_BINARY "name the executable or shared library that was recorded"
 
-static const struct conv_image_format *const formats[] = { &conv_elf_format };
+static const struct conv_image_format *const formats[] = { &conv_elf_format, &conv_pe_format };
 
 /* Files that are often given in place of a binary. */
 static const struct {
@@ -20,7 +20,11 @@ static const struct {
 	{ "PERFILE2", CONV_WRONG_KIND, "a perf recording, not a binary; " NAME_THE_BINARY },
 	{ "!<arch>", CONV_WRONG_KIND, "a static library; name the program it was linked into" },
 	{ "BC\xc0\xde", CONV_WRONG_KIND, "LLVM bitcode; name the program it was linked into" },
-	{ "MZ", CONV_UNSUPPORTED, "a Windows binary; only ELF binaries are supported" },
+	{ "\xfd"
+	  "7zXZ",
+	  CONV_WRONG_KIND, "compressed; unpack it with `xz -dk`" },
+	{ "\x28\xb5\x2f\xfd", CONV_WRONG_KIND, "compressed; unpack it with `zstd -d`" },
+	{ "\x1f\x8b", CONV_WRONG_KIND, "compressed; unpack it with `gzip -dk`" },
 	{ "\xcf\xfa\xed\xfe", CONV_UNSUPPORTED,
 	  "a Mach-O binary; only ELF binaries are supported" },
 };
@@ -175,6 +179,26 @@ static bool segment_starts_by(const void *item, const void *file_offset)
 const struct conv_code_segments *conv_image_code_segments(const struct conv_image *image)
 {
 	return &image->segments;
+}
+
+enum conv_image_kind conv_image_kind(const struct conv_image *image)
+{
+	return image->kind;
+}
+
+bool conv_image_place(const struct conv_image *image, enum conv_offset_kind kind, uint64_t offset,
+		      uint64_t *ret)
+{
+	if (kind == CONV_OFFSETS_IN_FILE)
+		return conv_image_link_addr(image, offset, ret);
+	*ret = offset;
+	if (kind != CONV_OFFSETS_ARE_LINK_ADDRESSES) {
+		/* Without the symbol, take the start of the code, as llvm-profgen always does. */
+		uint64_t anchor =
+			kind == CONV_OFFSETS_FROM_TEXT ? image->kernel_text : image->kernel_stext;
+		*ret += anchor ? anchor : image->segments.items[0].link_addr;
+	}
+	return conv_image_section_at(image, *ret) != NULL;
 }
 
 bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret)

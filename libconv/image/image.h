@@ -8,10 +8,18 @@
 #include "base/build_id.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/offset_kind.h"
 #include "base/vector.h"
 
 struct conv_image;
 struct Elf;
+
+enum conv_image_kind {
+	CONV_IMAGE_PROGRAM, /* an ELF executable or shared object */
+	CONV_IMAGE_WINDOWS,
+	CONV_IMAGE_KERNEL,
+	CONV_IMAGE_KERNEL_MODULE,
+};
 
 struct conv_code_segment {
 	uint64_t file_offset;
@@ -43,6 +51,7 @@ struct conv_error *conv_image_open(const char *path, struct conv_image **ret);
 void conv_image_destroy(struct conv_image *image);
 
 const char *conv_image_path(const struct conv_image *image);
+enum conv_image_kind conv_image_kind(const struct conv_image *image);
 enum conv_machine conv_image_machine(const struct conv_image *image);
 
 /* Its size is 0 if there is none. */
@@ -56,6 +65,10 @@ const struct conv_code_segments *conv_image_code_segments(const struct conv_imag
 
 /* False if no executable segment loads that byte of the file. */
 bool conv_image_link_addr(const struct conv_image *image, uint64_t file_offset, uint64_t *ret);
+
+/* The link address of an offset that was counted in the image. False if it is not in code. */
+bool conv_image_place(const struct conv_image *image, enum conv_offset_kind kind, uint64_t offset,
+		      uint64_t *ret);
 
 /* By address. They do not overlap, and none is empty. */
 const struct conv_code_sections *conv_image_code_sections(const struct conv_image *image);

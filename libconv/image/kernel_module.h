@@ -1,0 +1,26 @@
+/* Linux kernel modules: relocatable objects, placed as the kernel's loader places them. */
+#ifndef CONV_IMAGE_KERNEL_MODULE_H
+#define CONV_IMAGE_KERNEL_MODULE_H
+
+#include <gelf.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+/* The link address that we give to a module's first byte of code. 0 would mean "discarded". */
+enum {
+	CONV_MODULE_BASE = 0x10000000
+};
+
+bool conv_elf_is_kernel_module(Elf *elf);
+
+/*
+ * Sets the address of each section of code that stays loaded, in a handle that may be written to.
+ * Other sections lose the flag SHF_EXECINSTR. Returns the size of the code, or 0 if it is damaged.
+ */
+uint64_t conv_module_lay_out(Elf *elf);
+
+/* Applies the relocations of a laid-out module's section to its uncompressed contents. */
+void conv_module_relocate(Elf *elf, Elf_Scn *section, uint8_t *bytes, size_t size);
+
+#endif
