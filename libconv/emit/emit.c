@@ -1,9 +1,6 @@
 #include "emit/emit.h"
 
-/* With fewer counts than this, a share of misfits proves nothing. */
-enum {
-	COUNTS_TO_JUDGE_FIT = 100
-};
+#include "emit/diagnose.h"
 
 /* The counts of the binary, and whether a build id vouches for all of them. */
 struct binary_counts {
@@ -61,42 +58,6 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 	return open_error;
 }
 
-/* Hardware records only the starts of instructions, so misfits reveal a different build. */
-static struct conv_error *check_fit(const char *binary, const struct conv_build_report *report,
-				    bool is_trusted, const struct conv_log *log)
-{
-	uint64_t counted = conv_saturating_add(report->ranges, report->hits);
-	uint64_t misfits =
-		conv_saturating_add(report->ranges_off_instruction, report->hits_off_instruction);
-	double share = conv_percent(misfits, counted);
-	if (counted < COUNTS_TO_JUDGE_FIT || share < 5)
-		return NULL;
-	bool is_refused = !is_trusted && share > 50;
-	struct conv_error *error = conv_error_create(
-		CONV_WRONG_BUILD,
-		"%s: %.1f%% of the sampled addresses do not fit its instructions, so it looks like a "
-		"different build; give the binary that was run%s",
-		binary, share, is_refused ? ", or override with --ignore-build-id" : "");
-	if (is_refused)
-		return error;
-	conv_warn_error(log, error);
-	return NULL;
-}
-
-static struct conv_error *empty_profile(const char *binary, const struct conv_build_report *report)
-{
-	if (report->ranges_without_debug_info > 0 || report->hits_without_debug_info > 0)
-		return conv_error_create(
-			CONV_NO_DEBUG_INFO,
-			"%s: none of the sampled code has debug info; compile it with "
-			"-g -fdebug-info-for-profiling and record again",
-			binary);
-	return conv_error_create(CONV_NO_SAMPLES,
-				 "%s: its samples cover no function; record for longer, and check "
-				 "that this is the binary that was run",
-				 binary);
-}
-
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
 			    const struct conv_counts *counts, const struct conv_log *log)
 {
@@ -137,10 +98,12 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	build_options.evidence = selection.evidence;
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
 
-	bool is_trusted = binary.is_confirmed || options->select.match.ignore_build_id;
-	CONV_TRY(check_fit(path, &summary->build, is_trusted, options->build.log));
-	if (profile->functions.count == 0)
-		return empty_profile(path, &summary->build);
+	enum conv_identity identity = CONV_IDENTITY_GUESSED;
+	if (binary.is_confirmed)
+		identity = CONV_IDENTITY_PROVEN;
+	else if (options->select.match.ignore_build_id)
+		identity = CONV_IDENTITY_FORCED;
+	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));
 	warn_of_guesses(path, &selection, binary.counts, options->build.log);
 	return NULL;
 }
