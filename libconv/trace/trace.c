@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "trace/sep/result.h"
 #include "trace/unwrap/unwrap.h"
 
 static const struct conv_reader *const readers[] = {
@@ -41,6 +42,7 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 		return conv_error_create(CONV_WRONG_KIND,
 					 "%s: is empty; check that the recorder ran and finished",
 					 name);
+	CONV_TRY(conv_sep_refuse_tb5(name));
 	if (head.left >= 4 && memcmp(head.next, "\177ELF", 4) == 0)
 		return conv_error_create(
 			CONV_WRONG_KIND,

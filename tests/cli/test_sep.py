@@ -183,6 +183,7 @@ def test_result_folders(tmp_path):
     assert f"{first}, {second}" in complaint(tmp_path / "r000")
     (tmp_path / "old.tb5").write_bytes(b"old")
     assert "is a .tb5 trace" in complaint(tmp_path)
+    assert "is a .tb5 trace" in complaint(tmp_path / "old.tb5")
 
 
 def test_a_pipe_is_refused_but_a_compressed_file_is_read(tmp_path):

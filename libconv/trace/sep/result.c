@@ -47,12 +47,16 @@ struct conv_error *conv_sep_find_in_folder(const char *folder, struct conv_buffe
 		return NULL;
 	if (traces.all.count > 1)
 		return refuse_several(folder, &traces);
-	const char *trace = traces.all.items[0];
-	if (has_extension(trace, ".tb5"))
-		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: is a .tb5 trace, and only .tb6 and .tb7 can be read; "
-					 "record with a newer SEP or VTune",
-					 trace);
-	conv_buffer_append_text(path, trace);
+	conv_buffer_append_text(path, traces.all.items[0]);
 	return NULL;
+}
+
+struct conv_error *conv_sep_refuse_tb5(const char *path)
+{
+	if (!has_extension(path, ".tb5"))
+		return NULL;
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: is a .tb5 trace, and only .tb6 and .tb7 can be read; "
+				 "record with a newer SEP or VTune",
+				 path);
 }
