@@ -83,6 +83,26 @@ def test_call_chains_give_the_sampled_addresses(flags, tmp_path):
     assert convert_to_text(program.binary, script, tmp_path) == expected
 
 
+@pytest.fixture(name="two_clocks")
+def record_two_clocks(tmp_path):
+    path = tmp_path / "clocks.data"
+    events = "cpu-clock:u,task-clock:u"
+    run("perf", "record", "-e", events, "-F", 5000, "-o", path, "--", "seq", 3_000_000)
+    return path
+
+
+def test_gaps_are_not_taken_for_times(two_clocks, tmp_path):
+    flags = f"{RECORDS} -F pid,tid,time,event,ip"
+    hwpgo("inspect", saved(script_of(two_clocks, f"{flags} --reltime"), tmp_path))
+    script = saved(script_of(two_clocks, f"{flags} --deltatime"), tmp_path)
+    assert "without --deltatime" in hwpgo("inspect", script, status=1).stderr
+
+
+def test_events_that_cannot_be_told_apart_give_a_warning(two_clocks, tmp_path):
+    script = saved(script_of(two_clocks, f"{RECORDS} --header -F pid,tid,ip"), tmp_path)
+    assert hwpgo("inspect", script).stderr.count("lists 2 events") == 1
+
+
 FORMS = {
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
     "blank-lines": lambda text: text.replace(b"\n", b"\n\n"),

@@ -10,6 +10,19 @@ enum {
 	THREAD_COLUMN_WIDTH = 5
 };
 
+/* True times step back now and then, but not this often within their first second. */
+enum {
+	EARLY_STEPS_BACK_MAX = 16,
+	SECOND_NS = 1000000000
+};
+
+/* What shows whether a sample without branches is whole. */
+struct ending {
+	size_t column;
+	bool is_path;
+	bool is_address;
+};
+
 struct script_reader {
 	struct conv_trace *trace;
 	struct conv_lines lines;
@@ -26,8 +39,12 @@ struct script_reader {
 
 	/* Of this pass. */
 	uint64_t latest_record_time;
+	uint64_t last_time;
+	unsigned int early_steps_back;
 	uint64_t repeat;
 	size_t last_branch_count;
+	struct ending last_ending;
+	struct ending ending;
 	bool is_within_record;
 };
 
@@ -112,8 +129,11 @@ static struct conv_error *script_start(struct conv_trace *trace)
 	conv_script_tasks_deinit(&reader->tasks);
 	reader->lines = (struct conv_lines){ .stream = trace->stream };
 	reader->latest_record_time = 0;
+	reader->last_time = 0;
+	reader->early_steps_back = 0;
 	reader->repeat = 1;
 	reader->last_branch_count = 0;
+	reader->ending = (struct ending){ 0 };
 	reader->is_within_record = false;
 	return conv_stream_seek(trace->stream, 0);
 }
@@ -122,6 +142,21 @@ static struct conv_error *script_start(struct conv_trace *trace)
 static uint64_t ordering_time(const struct script_reader *reader, uint64_t time_ns)
 {
 	return reader->records_lack_times ? reader->latest_record_time : time_ns;
+}
+
+/* Sorting by the gaps that `--deltatime` prints would part samples from their mappings. */
+static struct conv_error *check_time(struct script_reader *reader, uint64_t time_ns)
+{
+	if (time_ns == 0)
+		return NULL;
+	reader->early_steps_back += time_ns < reader->last_time && time_ns < SECOND_NS;
+	reader->last_time = time_ns;
+	if (reader->early_steps_back < EARLY_STEPS_BACK_MAX)
+		return NULL;
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: line %" PRIu64 ": its times are the gaps between lines; "
+				 "run `perf script` without --deltatime",
+				 reader->trace->info.name, reader->lines.number);
 }
 
 static struct conv_error *read_record(struct script_reader *reader, const char *start,
@@ -139,6 +174,7 @@ static struct conv_error *read_record(struct script_reader *reader, const char *
 	if (event->kind == CONV_EVENT_END || event->kind == CONV_EVENT_ROUND)
 		return NULL;
 
+	CONV_TRY(check_time(reader, columns.time_ns));
 	/* The forks that perf makes up for processes already running have no time. */
 	if (event->kind == CONV_EVENT_FORK)
 		event->parent.is_ancestry_only = columns.has_time && columns.time_ns == 0;
@@ -156,8 +192,22 @@ static void clear_transaction_flags(struct conv_script_branches *branches)
 		branch->flags &= ~(CONV_BRANCH_IN_TRANSACTION | CONV_BRANCH_ABORT);
 }
 
+static struct ending ending_of(struct conv_scan line)
+{
+	const char *blank = memrchr(line.next, ' ', conv_scan_left(line));
+	struct conv_scan last_word = { blank ? blank + 1 : line.next, line.end };
+	uint64_t address;
+	return (struct ending){
+		.column = conv_scan_left(line),
+		.is_path = conv_scan_ends_with(line, ")"),
+		.is_address = conv_scan_is_hex(last_word, &address),
+	};
+}
+
 static struct conv_error *read_sample(struct script_reader *reader, struct conv_event *event)
 {
+	reader->last_ending = reader->ending;
+	reader->ending = ending_of(reader->lines.text);
 	event->moment.position = reader->lines.number;
 	CONV_TRY(conv_script_sample_read(&reader->samples, event));
 	if (reader->records.is_from_sep)
@@ -166,6 +216,7 @@ static struct conv_error *read_sample(struct script_reader *reader, struct conv_
 	reader->has_seen_pid |= event->pid != CONV_PID_UNKNOWN;
 
 	const struct conv_script_columns *columns = &reader->samples.columns;
+	CONV_TRY(check_time(reader, columns->time_ns));
 	event->moment.time = columns->has_time ? ordering_time(reader, columns->time_ns)
 					       : reader->latest_record_time;
 	event->sample.repeat = reader->repeat;
@@ -223,6 +274,14 @@ static size_t count_slashes(struct conv_scan text)
 	return count;
 }
 
+/* Part of an address is an address too, but perf ends them all in one column. */
+static bool ends_sooner(struct ending line, struct ending above)
+{
+	if (above.is_path)
+		return !line.is_path;
+	return line.is_address && line.column < above.column;
+}
+
 /* Editors drop a file's last newline, so its absence alone is no sign of a cut. */
 static bool last_sample_looks_whole(const struct script_reader *reader,
 				    const struct conv_sample *sample)
@@ -231,7 +290,8 @@ static bool last_sample_looks_whole(const struct script_reader *reader,
 	if (sample->branch_count < reader->last_branch_count)
 		return false;
 	if (sample->branch_count == 0)
-		return columns->has_ip && columns->is_evident;
+		return columns->has_ip && columns->is_evident &&
+		       !ends_sooner(reader->ending, reader->last_ending);
 	struct conv_scan line = reader->lines.text;
 	struct conv_scan stack = { conv_script_branches_find(line), line.end };
 	struct conv_scan rest = stack;

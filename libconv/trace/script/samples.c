@@ -77,13 +77,22 @@ static struct conv_error *read_columns(struct conv_script_samples *samples)
 	return conv_script_branches_read(lines, text.end, &samples->branches);
 }
 
+/* perf prints ":TID" for a thread whose name it does not know. */
+static bool is_name(struct conv_scan comm)
+{
+	uint32_t tid;
+	if (conv_scan_literal(&comm, ":") && !conv_scan_id(&comm, &tid))
+		return true;
+	return !conv_scan_is_done(comm);
+}
+
 static struct conv_error *take_columns(struct conv_script_samples *samples,
 				       struct conv_event *event)
 {
 	const struct conv_script_columns *columns = &samples->columns;
 	name_task(samples, event);
 	event->name = NULL;
-	if (!conv_scan_is_done(columns->comm)) {
+	if (is_name(columns->comm)) {
 		samples->comm.bytes.count = 0;
 		conv_buffer_append(&samples->comm, columns->comm.next,
 				   conv_scan_left(columns->comm));

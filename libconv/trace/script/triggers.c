@@ -86,6 +86,13 @@ struct conv_error *conv_script_triggers_find(struct conv_script_triggers *trigge
 		*index = 0;
 		return NULL;
 	}
+	/* Only a warning, since they may be the halves of one event on a hybrid CPU. */
+	if (triggers->described_count > 1 &&
+	    !conv_strings_find(&triggers->names, unnamed, strlen(unnamed)))
+		conv_warn(trace->log, CONV_AMBIGUOUS,
+			  "%s: its header lists %zu events and its samples name none, so they are "
+			  "added up; add `event` to -F of `perf script`",
+			  trace->info.name, triggers->described_count);
 	name = (struct conv_scan){ unnamed, unnamed + strlen(unnamed) };
 	return find_or_add(triggers, trace, name, triggers->common, index);
 }

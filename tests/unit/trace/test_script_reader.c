@@ -49,7 +49,7 @@ UNIT_TEST(a_name_may_look_like_any_column)
 {
 	static const char *const names[] = { "dd",	    "1234",  "Web Content", "worker 1",
 					     "kworker/0:1", "7/8",   "pool:",	    "a: b",
-					     "K",	    "[001]", ":42",	    "0x1" };
+					     "K",	    "[001]", ":x",	    "0x1" };
 	static const char *const layouts[] = {
 		"    42" IP ENTRY,
 		"      42 [003]     1.000002:       1000 cycles:u: " IP " main+0x1 (/bin/a)",
@@ -67,6 +67,27 @@ UNIT_TEST(a_name_may_look_like_any_column)
 			assert_int_equal(event.sample.runtime_addr, 0x401136);
 		}
 	}
+}
+
+UNIT_TEST(a_thread_without_a_name_gets_none)
+{
+	struct conv_event event = first_sample("             :42    42" IP "\n");
+	assert_null(event.name);
+	assert_int_equal(event.tid, 42);
+}
+
+static bool is_truncated(const char *text)
+{
+	assert_succeeds(read_all(text));
+	return conv_trace_info(trace)->truncated;
+}
+
+UNIT_TEST(a_last_sample_without_branches_may_be_cut)
+{
+	assert_false(is_truncated("7/7 1.000000: " IP "\n7/7 2.000000: " IP));
+	assert_true(is_truncated("7/7 1.000000: " IP "\n7/7 2.000000:            4011"));
+	assert_false(is_truncated(IP " main (/bin/a)\n" IP " f (/b)"));
+	assert_true(is_truncated(IP " main (/bin/a)\n" IP " main (/bi"));
 }
 
 UNIT_TEST(every_column_is_kept)
@@ -186,6 +207,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_may_look_like_any_column),
+		cmocka_unit_test(a_thread_without_a_name_gets_none),
+		cmocka_unit_test(a_last_sample_without_branches_may_be_cut),
 		cmocka_unit_test(every_column_is_kept),
 		cmocka_unit_test(entries_have_any_number_of_flags),
 		cmocka_unit_test(sep_maps_from_the_image_base_and_has_no_transactions),
