@@ -4,6 +4,7 @@
 
 enum conv_machine {
 	CONV_MACHINE_X86_64,
+	CONV_MACHINE_AARCH64,
 };
 
 #endif

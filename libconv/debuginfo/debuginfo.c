@@ -3,6 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
+#include "image/search.h"
+
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(CONV_NO_DEBUG_INFO,
@@ -30,23 +32,6 @@ static Elf_Scn *find_section(Elf *elf, const char *kind, GElf_Shdr *header)
 	return NULL;
 }
 
-/* libdw has inflated in place every section that it could. */
-static struct conv_error *check_sections(const struct conv_debuginfo *debuginfo)
-{
-	static const char *const kinds[] = { "info", "abbrev", "line", "str" };
-	for (size_t i = 0; i < CONV_ARRAY_COUNT(kinds); i++) {
-		GElf_Shdr header;
-		if (find_section(debuginfo->elf, kinds[i], &header) &&
-		    (header.sh_flags & SHF_COMPRESSED))
-			return conv_error_create(
-				CONV_UNSUPPORTED,
-				"%s: cannot decompress .debug_%s; link with -gz=zlib, or run "
-				"objcopy --decompress-debug-sections on a copy",
-				conv_image_path(debuginfo->image), kinds[i]);
-	}
-	return NULL;
-}
-
 /* Without the file that dwz moved them to, functions would silently lose their names. */
 static struct conv_error *check_alternate_file(const struct conv_debuginfo *debuginfo)
 {
@@ -63,12 +48,17 @@ static struct conv_error *check_alternate_file(const struct conv_debuginfo *debu
 
 static struct conv_error *load(struct conv_debuginfo *debuginfo)
 {
-	CONV_TRY(conv_image_open_debug_sections(debuginfo->image, &debuginfo->elf));
+	const struct conv_error *failure = conv_image_debug_failure(debuginfo->image);
+	if (failure)
+		return conv_error_create(conv_error_kind(failure), "%s",
+					 conv_error_message(failure));
+	CONV_TRY(conv_dwarf_data_read(&debuginfo->data, conv_image_debug_file(debuginfo->image),
+				      false));
+	CONV_TRY(conv_dwarf_view_open(&debuginfo->data.sections, &debuginfo->elf));
 	GElf_Shdr header;
 	if (!find_section(debuginfo->elf, "info", &header) || header.sh_size == 0)
 		return no_debug_info(debuginfo);
 	debuginfo->dwarf = dwarf_begin_elf(debuginfo->elf, DWARF_C_READ, NULL);
-	CONV_TRY(check_sections(debuginfo));
 	if (!debuginfo->dwarf)
 		return conv_dwarf_error(debuginfo, NULL);
 	CONV_TRY(check_alternate_file(debuginfo));
@@ -115,6 +105,7 @@ void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
 	conv_vector_deinit(&debuginfo->frame_units);
 	dwarf_end(debuginfo->dwarf);
 	elf_end(debuginfo->elf);
+	conv_dwarf_data_deinit(&debuginfo->data);
 	free(debuginfo);
 }
 

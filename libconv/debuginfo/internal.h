@@ -6,6 +6,7 @@
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/lines.h"
 #include "debuginfo/spans.h"
+#include "image/debug_sections.h"
 
 #include <elfutils/libdw.h>
 
@@ -40,6 +41,7 @@ struct conv_unit {
 struct conv_debuginfo {
 	const struct conv_image *image;
 	const struct conv_log *log;
+	struct conv_dwarf_data data;
 	Elf *elf;
 	Dwarf *dwarf;
 	struct conv_cursor line_section;

@@ -12,6 +12,7 @@ static const struct {
 	enum conv_machine machine;
 } machines[] = {
 	{ EM_X86_64, CONV_MACHINE_X86_64 },
+	{ EM_AARCH64, CONV_MACHINE_AARCH64 },
 };
 
 static struct conv_error *damaged(const struct conv_image *image, const char *part)
@@ -36,6 +37,10 @@ static struct conv_error *check_extent(const struct conv_image *image, const cha
 static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
 {
 	elf_version(EV_CURRENT);
+	if (image->role == CONV_ROLE_PART) {
+		*ret = elf_memory((char *)image->bytes, image->size);
+		return *ret ? NULL : damaged(image, "header");
+	}
 	*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
 	if (*ret && conv_elf_is_kernel_module(*ret)) {
 		/* It is relocated in place, in a private copy. */
@@ -57,17 +62,8 @@ static uint8_t *relocate(Elf *elf, Elf_Scn *section)
 static struct conv_error *open_debug_sections(const struct conv_image *image, Elf **ret)
 {
 	CONV_TRY(open_handle(image, ret));
-	if (image->kind != CONV_IMAGE_KERNEL_MODULE)
-		return NULL;
-	conv_module_lay_out(*ret);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(*ret, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
-		    (header.sh_flags & SHF_ALLOC))
-			continue;
-		if (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section, 0, 0) > 0)
-			relocate(*ret, section);
-	}
+	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
+		conv_module_lay_out(*ret);
 	return NULL;
 }
 
@@ -96,7 +92,8 @@ static struct conv_error *read_machine(struct conv_image *image, const GElf_Ehdr
 	}
 	const char *name = dwelf_elf_e_machine_string(header->e_machine);
 	return conv_error_create(
-		CONV_UNSUPPORTED, "%s: is built for %s (ELF machine %u); only x86-64 is supported",
+		CONV_UNSUPPORTED,
+		"%s: is built for %s (ELF machine %u); only x86-64 and AArch64 are supported",
 		image->path, name ? name : "an unknown processor", header->e_machine);
 }
 
@@ -105,13 +102,11 @@ static struct conv_error *read_header(struct conv_image *image, Elf *elf)
 	GElf_Ehdr header;
 	if (!gelf_getehdr(elf, &header))
 		return damaged(image, "header");
-	CONV_TRY(check_type(image, &header));
-	CONV_TRY(read_machine(image, &header));
-	if (header.e_shoff == 0)
-		return conv_error_create(
-			CONV_NO_DEBUG_INFO,
-			"%s: has no section headers; use the binary as it was before stripping",
-			image->path);
+	if (image->role != CONV_ROLE_PART) {
+		CONV_TRY(check_type(image, &header));
+		CONV_TRY(read_machine(image, &header));
+	}
+	image->lacks_section_table = header.e_shoff == 0;
 	CONV_TRY(check_extent(image, "program header table", header.e_phoff,
 			      (uint64_t)header.e_phnum * header.e_phentsize));
 	/* A count of 0 means that the first section header holds the real one. */
@@ -149,26 +144,53 @@ static struct conv_error *lay_out_module(struct conv_image *image, Elf *elf)
 static bool is_code(const GElf_Shdr *header)
 {
 	return (header->sh_flags & SHF_EXECINSTR) && (header->sh_flags & SHF_ALLOC) &&
-	       header->sh_type != SHT_NOBITS && header->sh_size > 0;
+	       header->sh_size > 0;
+}
+
+/* Sections of code without contents are the mark of a debug file. */
+static bool is_listed_code(const struct conv_image *image, const GElf_Shdr *header)
+{
+	return is_code(header) &&
+	       (header->sh_type != SHT_NOBITS || image->role == CONV_ROLE_DEBUG_FILE);
+}
+
+static struct conv_error *use_segments_as_sections(struct conv_image *image)
+{
+	conv_vector_for_each(segment, &image->segments) {
+		CONV_TRY(check_extent(image, "code", segment->file_offset, segment->size));
+		if (conv_saturating_add(segment->link_addr, segment->size) == UINT64_MAX)
+			return damaged(image, "program headers");
+		struct conv_code_section section = {
+			.name = ".text",
+			.link_addr = segment->link_addr,
+			.size = segment->size,
+			.bytes = image->bytes + segment->file_offset,
+		};
+		if (!conv_vector_push(&image->sections, section))
+			return conv_error_no_memory();
+	}
+	return NULL;
 }
 
 static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *source,
 					   const GElf_Shdr *header, const char *name)
 {
-	CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
 	if (!name || conv_saturating_add(header->sh_addr, header->sh_size) == UINT64_MAX)
 		return damaged(image, "section headers");
 	struct conv_code_section section = {
 		.name = name,
 		.link_addr = header->sh_addr,
 		.size = header->sh_size,
-		.bytes = image->bytes + header->sh_offset,
 		.holds_stubs = conv_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0,
 	};
-	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
-		section.bytes = relocate(image->format_state, source);
-	if (!section.bytes)
-		return damaged(image, "code");
+	if (header->sh_type != SHT_NOBITS) {
+		CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
+		section.bytes = image->kind == CONV_IMAGE_KERNEL_MODULE
+					? relocate(image->format_state, source)
+					: image->bytes + header->sh_offset;
+		if (!section.bytes)
+			return damaged(image, "code");
+	}
 	return conv_vector_push(&image->sections, section) ? NULL : conv_error_no_memory();
 }
 
@@ -195,7 +217,7 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 		link_addr += section.sh_addr;
 	note_mark(image, name, link_addr);
 	/* Linkers attach marks such as _etext to a section that does not hold them. */
-	if (!is_code(&section) || link_addr - section.sh_addr >= section.sh_size)
+	if (!is_listed_code(image, &section) || link_addr - section.sh_addr >= section.sh_size)
 		return NULL;
 	struct conv_symbol added = { link_addr, name, GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
 	return conv_vector_push(&image->symbols, added) ? NULL : conv_error_no_memory();
@@ -236,7 +258,7 @@ static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header))
 			return damaged(image, "section headers");
-		if (is_code(&header)) {
+		if (is_listed_code(image, &header)) {
 			const char *name = elf_strptr(elf, names, header.sh_name);
 			CONV_TRY(add_code_section(image, section, &header, name));
 		} else if (header.sh_type == SHT_SYMTAB && !has_symbols) {
@@ -253,21 +275,25 @@ static struct conv_error *load(struct conv_image *image)
 	Elf *elf;
 	CONV_TRY(open_handle(image, &elf));
 	image->format_state = elf;
-	bool is_module = conv_elf_is_kernel_module(elf);
+	bool is_module = image->role != CONV_ROLE_PART && conv_elf_is_kernel_module(elf);
 	image->kind = is_module ? CONV_IMAGE_KERNEL_MODULE : CONV_IMAGE_PROGRAM;
 	CONV_TRY(read_header(image, elf));
-	CONV_TRY(is_module ? lay_out_module(image, elf) : read_segments(image, elf));
-	CONV_TRY(read_sections(image, elf));
-	if (image->sections.count == 0 || image->segments.count == 0)
-		return conv_error_create(CONV_WRONG_KIND,
-					 "%s: holds no code, as if it were a separate debug file; "
-					 "name the binary that ran",
-					 image->path);
-
 	const void *id;
 	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
 	if (id_size > 0)
 		image->build_id = conv_build_id_from(id, id_size);
+	if (image->role == CONV_ROLE_PART)
+		return NULL;
+
+	CONV_TRY(is_module ? lay_out_module(image, elf) : read_segments(image, elf));
+	CONV_TRY(image->lacks_section_table ? use_segments_as_sections(image)
+					    : read_sections(image, elf));
+	if (image->role == CONV_ROLE_BINARY &&
+	    (image->sections.count == 0 || image->segments.count == 0))
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: holds no code, as if it were a separate debug file; "
+					 "name the binary that ran",
+					 image->path);
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CONV_IMAGE_FORMAT_H
 #define CONV_IMAGE_FORMAT_H
 
-#include "image/image.h"
+#include "image/search.h"
 
 struct conv_image {
 	char *path;
@@ -10,6 +10,11 @@ struct conv_image {
 	const uint8_t *bytes;
 	size_t size;
 	const struct conv_image_format *format;
+	enum conv_image_role role;
+
+	struct conv_search search;
+	struct conv_image *debug_file;
+	struct conv_error *debug_failure;
 
 	/* The format fills in the rest, in any order. */
 	void *format_state;
@@ -17,7 +22,8 @@ struct conv_image {
 	enum conv_machine machine;
 	struct conv_build_id build_id;
 	bool flow_sensitive;
-	uint64_t kernel_text; /* the link addresses of _text and _stext, or 0 */
+	bool lacks_section_table; /* each segment stands in as one section */
+	uint64_t kernel_text;	  /* the link addresses of _text and _stext, or 0 */
 	uint64_t kernel_stext;
 	struct conv_code_segments segments;
 	struct conv_code_sections sections;

@@ -29,20 +29,30 @@ static const struct {
 	  "a Mach-O binary; only ELF binaries are supported" },
 };
 
+static struct conv_error *wrong_kind(const struct conv_image *image, const char *what)
+{
+	const char *remedy = image->role == CONV_ROLE_BINARY
+				     ? NAME_THE_BINARY
+				     : "get the debug file of the build that ran";
+	return conv_error_create(CONV_WRONG_KIND, "%s: is %s; %s", image->path, what, remedy);
+}
+
 static struct conv_error *map_file(struct conv_image *image)
 {
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	image->descriptor = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct stat status;
 	if (image->descriptor < 0 || fstat(image->descriptor, &status) != 0)
-		return conv_error_from_errno(errno, image->path, "open the binary");
+		return conv_error_from_errno(errno, image->path,
+					     image->role == CONV_ROLE_BINARY
+						     ? "open the binary"
+						     : "open the debug file");
 	if (!S_ISREG(status.st_mode))
-		return conv_error_create(CONV_WRONG_KIND,
-					 "%s: is a %s, not a binary; " NAME_THE_BINARY, image->path,
-					 S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
+		return wrong_kind(image, S_ISDIR(status.st_mode)
+						 ? "a folder, not a binary"
+						 : "a pipe or device, not a binary");
 	if (status.st_size == 0)
-		return conv_error_create(CONV_WRONG_KIND, "%s: is empty; " NAME_THE_BINARY,
-					 image->path);
+		return wrong_kind(image, "empty");
 
 	void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
 	if (bytes == MAP_FAILED)
@@ -70,8 +80,7 @@ static struct conv_error *load_by_format(struct conv_image *image)
 			return conv_error_create(mistakes[i].code, "%s: is %s", image->path,
 						 mistakes[i].advice);
 	}
-	return conv_error_create(CONV_WRONG_KIND, "%s: is not an ELF binary; " NAME_THE_BINARY,
-				 image->path);
+	return wrong_kind(image, "not an ELF binary");
 }
 
 static int compare_segments(const void *left, const void *right)
@@ -102,6 +111,11 @@ static struct conv_error *load(struct conv_image *image, const char *path)
 		return conv_error_no_memory();
 	CONV_TRY(map_file(image));
 	CONV_TRY(load_by_format(image));
+	if (image->role == CONV_ROLE_PART) {
+		/* A program can have more .dwo files than a process can have descriptors. */
+		close(image->descriptor);
+		image->descriptor = -1;
+	}
 
 	conv_vector_sort(&image->segments, compare_segments);
 	conv_vector_sort(&image->sections, compare_sections);
@@ -120,10 +134,17 @@ static struct conv_error *load(struct conv_image *image, const char *path)
 
 struct conv_error *conv_image_open(const char *path, struct conv_image **ret)
 {
+	return conv_image_open_as(path, CONV_ROLE_BINARY, ret);
+}
+
+struct conv_error *conv_image_open_as(const char *path, enum conv_image_role role,
+				      struct conv_image **ret)
+{
 	struct conv_image *image = calloc(1, sizeof(*image));
 	if (!image)
 		return conv_error_no_memory();
 	image->descriptor = -1;
+	image->role = role;
 	struct conv_error *error = load(image, path);
 	if (error) {
 		conv_image_destroy(image);
@@ -137,6 +158,8 @@ void conv_image_destroy(struct conv_image *image)
 {
 	if (!image)
 		return;
+	conv_image_destroy(image->debug_file);
+	conv_error_destroy(image->debug_failure);
 	if (image->format)
 		image->format->unload(image);
 	conv_vector_deinit(&image->segments);

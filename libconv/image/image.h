@@ -1,6 +1,7 @@
 /*
  * An executable or shared library, in any format: its identity, its code and the symbols in it.
- * An open image never changes, so threads may share it. What it returns lives as long as it does.
+ * Once its debug file is attached (search.h) an image never changes, so threads may share it. What
+ * it returns lives as long as it does.
  */
 #ifndef CONV_IMAGE_IMAGE_H
 #define CONV_IMAGE_IMAGE_H
@@ -19,6 +20,13 @@ enum conv_image_kind {
 	CONV_IMAGE_WINDOWS,
 	CONV_IMAGE_KERNEL,
 	CONV_IMAGE_KERNEL_MODULE,
+};
+
+/* What a file is opened for. */
+enum conv_image_role {
+	CONV_ROLE_BINARY,
+	CONV_ROLE_DEBUG_FILE, /* its code sections need not have bytes */
+	CONV_ROLE_PART,	      /* .dwo, .dwp or dwz's file: only a build id and debug sections */
 };
 
 struct conv_code_segment {
@@ -48,6 +56,8 @@ struct conv_symbol {
 struct conv_symbols CONV_VECTOR_OF(struct conv_symbol);
 
 struct conv_error *conv_image_open(const char *path, struct conv_image **ret);
+struct conv_error *conv_image_open_as(const char *path, enum conv_image_role role,
+				      struct conv_image **ret);
 void conv_image_destroy(struct conv_image *image);
 
 const char *conv_image_path(const struct conv_image *image);
@@ -84,7 +94,7 @@ const struct conv_symbols *conv_image_symbols(const struct conv_image *image);
 size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr);
 
 /*
- * A new libelf handle on the image's DWARF sections, since libdw reads nothing else. The caller
+ * A new libelf handle on the file's own DWARF sections, as they are stored. The caller
  * ends it before destroying the image.
  */
 struct conv_error *conv_image_open_debug_sections(const struct conv_image *image, struct Elf **ret);

@@ -1,0 +1,47 @@
+#include "common/search_options.h"
+
+#include <sys/stat.h>
+
+#define FIELD(member) offsetof(struct search_request, member)
+
+const struct option_spec search_options[] = {
+	{ "debug-binary", 0, OPTION_TEXT, FIELD(options.debug_binary), "FILE",
+	  "the debug file or unstripped copy of a stripped binary" },
+	{ "dwp", 0, OPTION_TEXT, FIELD(options.dwp), "FILE",
+	  "the package of split debug info, if it is not BINARY.dwp" },
+	{ "sysroot", 0, OPTION_TEXT, FIELD(options.sysroot), "FOLDER",
+	  "the root of the recorded system's files" },
+	{ "search-path", 0, OPTION_LIST, FIELD(paths), "FOLDER",
+	  "look here for binaries and debug files; may be repeated" },
+	{ "buildid-dir", 0, OPTION_TEXT, FIELD(options.perf_cache), "FOLDER",
+	  "perf's build-id cache, if it is not ~/.debug" },
+	{ "skip-missing-dwo", 0, OPTION_FLAG, FIELD(options.skips_missing_dwo), NULL,
+	  "leave out code whose .dwo file is missing or stale" },
+	{ 0 },
+};
+
+void search_request_deinit(struct search_request *request)
+{
+	conv_vector_deinit(&request->paths);
+}
+
+static enum exit_status check_folder(const char *verb, const char *option, const char *path)
+{
+	struct stat status;
+	if (!path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+		return STATUS_SUCCESS;
+	return misuse(verb, "%s takes a folder, and \"%s\" is not one", option, path);
+}
+
+enum exit_status complete_search_request(const char *verb, struct search_request *request)
+{
+	struct conv_search *options = &request->options;
+	TRY_STATUS(check_folder(verb, "--sysroot", options->sysroot));
+	TRY_STATUS(check_folder(verb, "--buildid-dir", options->perf_cache));
+	conv_vector_for_each(path, &request->paths)
+		TRY_STATUS(check_folder(verb, "--search-path", *path));
+	options->paths = request->paths.items;
+	options->path_count = request->paths.count;
+	options->log = &warning_log;
+	return STATUS_SUCCESS;
+}

@@ -1,0 +1,20 @@
+/* The options that say where binaries and debug info are. */
+#ifndef CMD_SEARCH_OPTIONS_H
+#define CMD_SEARCH_OPTIONS_H
+
+#include "common/options.h"
+#include "image/search.h"
+
+struct search_request {
+	struct text_list paths;
+	struct conv_search options; /* ready once the request is completed */
+};
+
+/* Their values are a struct search_request. */
+extern const struct option_spec search_options[];
+
+void search_request_deinit(struct search_request *request);
+
+enum exit_status complete_search_request(const char *verb, struct search_request *request);
+
+#endif

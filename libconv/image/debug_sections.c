@@ -1,0 +1,172 @@
+#include "image/debug_sections.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+
+#include "image/decompress.h"
+#include "image/format.h"
+#include "image/kernel_module.h"
+
+/* Location lists and macros are large and of no use here, so they are never decompressed. */
+static const char *const wanted_names[] = {
+	".debug_info",	      ".debug_types",  ".debug_abbrev",	  ".debug_aranges",
+	".debug_addr",	      ".debug_line",   ".debug_line_str", ".debug_str",
+	".debug_str_offsets", ".debug_ranges", ".debug_rnglists", ".debug_cu_index",
+	".debug_sup",
+};
+
+struct section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+/* Moves to the next section that has contents. Start with a zeroed one. */
+static bool next_section(Elf *elf, struct section *section)
+{
+	size_t names;
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	while ((section->handle = elf_nextscn(elf, section->handle))) {
+		const GElf_Shdr *header = gelf_getshdr(section->handle, &section->header);
+		if (!header || header->sh_type == SHT_NOBITS || header->sh_size == 0)
+			continue;
+		section->name = elf_strptr(elf, names, header->sh_name);
+		if (section->name)
+			return true;
+	}
+	return false;
+}
+
+/* NULL if the section is not wanted. Older tools name compressed sections .zdebug_*. */
+static const char *plain_name(const char *name, bool split)
+{
+	if (name[0] != '.')
+		return NULL;
+	const char *stem = name + (name[1] == 'z' ? 2 : 1);
+	size_t length = strcspn(stem, ".");
+	bool has_suffix = split && strcmp(stem, "debug_cu_index") != 0;
+	if (strcmp(stem + length, has_suffix ? ".dwo" : "") != 0)
+		return NULL;
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(wanted_names); i++) {
+		const char *wanted = wanted_names[i] + 1;
+		if (strlen(wanted) == length && memcmp(wanted, stem, length) == 0)
+			return wanted_names[i];
+	}
+	return NULL;
+}
+
+static struct conv_error *read_contents(struct conv_dwarf_data *data, const struct conv_image *file,
+					const struct section *section,
+					struct conv_debug_section *ret)
+{
+	bool is_flagged = section->header.sh_flags & SHF_COMPRESSED;
+	Elf_Data *stored = (is_flagged ? elf_rawdata : elf_getdata)(section->handle, NULL);
+	if (!stored || !stored->d_buf)
+		return conv_error_create(
+			CONV_DAMAGED, "%s: section %s lies outside the file; copy the file again",
+			file->path, section->name);
+	uint8_t *bytes = stored->d_buf;
+	ret->size = stored->d_size;
+	if (is_flagged || section->name[1] == 'z') {
+		struct conv_compressed_section compressed = {
+			.path = file->path,
+			.name = section->name,
+			.contents = conv_cursor_over(bytes, ret->size),
+			.has_gnu_header = !is_flagged,
+			.is_64_bit = gelf_getclass(data->source) == ELFCLASS64,
+		};
+		if (!conv_vector_reserve(&data->copies, 1))
+			return conv_error_no_memory();
+		CONV_TRY(conv_decompress_section(compressed, &bytes, &ret->size));
+		data->copies.items[data->copies.count++] = bytes;
+	}
+	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
+		conv_module_relocate(data->source, section->handle, bytes, ret->size);
+	ret->bytes = bytes;
+	return NULL;
+}
+
+static struct conv_debug_section *find(const struct conv_dwarf_data *data, const char *name)
+{
+	conv_vector_for_each(section, &data->sections) {
+		if (strcmp(section->name, name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+/* In a file that was never linked, each type unit may have a .debug_info of its own. */
+static bool starts_with_type_unit(const struct conv_debug_section *section)
+{
+	struct conv_cursor unit = conv_cursor_over(section->bytes, section->size);
+	if (conv_cursor_u32(&unit) == UINT32_MAX)
+		conv_cursor_u64(&unit);
+	uint16_t version = conv_cursor_u16(&unit);
+	uint8_t type = conv_cursor_u8(&unit);
+	return strcmp(section->name, ".debug_info") == 0 && version == 5 &&
+	       (type == DW_UT_type || type == DW_UT_split_type);
+}
+
+struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const struct conv_image *file,
+					bool split)
+{
+	CONV_TRY(conv_image_open_debug_sections(file, &data->source));
+	for (struct section section = { 0 }; next_section(data->source, &section);) {
+		struct conv_debug_section added = { .name = plain_name(section.name, split) };
+		if (!added.name)
+			continue;
+		struct conv_debug_section *earlier = find(data, added.name);
+		if (earlier && !starts_with_type_unit(earlier))
+			continue;
+		CONV_TRY(read_contents(data, file, &section, &added));
+		if (earlier)
+			*earlier = added;
+		else if (!conv_vector_push(&data->sections, added))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+void conv_dwarf_data_deinit(struct conv_dwarf_data *data)
+{
+	conv_vector_for_each(copy, &data->copies)
+		free(*copy);
+	conv_vector_deinit(&data->copies);
+	conv_vector_deinit(&data->sections);
+	elf_end(data->source);
+	data->source = NULL;
+}
+
+struct conv_cursor conv_dwarf_data_section(const struct conv_dwarf_data *data, const char *name)
+{
+	const struct conv_debug_section *section = find(data, name);
+	return section ? conv_cursor_over(section->bytes, section->size)
+		       : (struct conv_cursor){ 0 };
+}
+
+struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *ret)
+{
+	Elf *elf;
+	CONV_TRY(conv_image_open_debug_sections(image, &elf));
+	*ret = false;
+	for (struct section section = { 0 }; !*ret && next_section(elf, &section);) {
+		const char *name = plain_name(section.name, false);
+		*ret = name && strcmp(name, ".debug_info") == 0;
+	}
+	elf_end(elf);
+	return NULL;
+}
+
+struct conv_cursor conv_image_plain_section(const struct conv_image *image, const char *name)
+{
+	struct conv_cursor file = conv_cursor_over(image->bytes, image->size);
+	struct section section = { 0 };
+	while (image->format == &conv_elf_format && next_section(image->format_state, &section)) {
+		if (strcmp(section.name, name) == 0) {
+			conv_cursor_take(&file, section.header.sh_offset);
+			return conv_cursor_split(&file, section.header.sh_size);
+		}
+	}
+	return (struct conv_cursor){ 0 };
+}

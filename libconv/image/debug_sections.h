@@ -1,0 +1,31 @@
+/* The DWARF sections of one file, ready to read. Only compressed ones are copied. */
+#ifndef CONV_IMAGE_DEBUG_SECTIONS_H
+#define CONV_IMAGE_DEBUG_SECTIONS_H
+
+#include "base/cursor.h"
+#include "image/dwarf_view.h"
+
+/* Threads may share it, each through a view of its own. Zeroed, it is empty. */
+struct conv_dwarf_data {
+	struct conv_debug_sections sections; /* named .debug_*, without "z" or ".dwo" */
+	CONV_VECTOR(void *) copies;
+	struct Elf *source;
+};
+
+/*
+ * Reads the sections that profiles need: those named *.dwo if `split`, else the others. The file
+ * must outlive the data, which needs conv_dwarf_data_deinit even after a failure.
+ */
+struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const struct conv_image *file,
+					bool split);
+void conv_dwarf_data_deinit(struct conv_dwarf_data *data);
+
+/* Empty if there is no such section. */
+struct conv_cursor conv_dwarf_data_section(const struct conv_dwarf_data *data, const char *name);
+
+struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *ret);
+
+/* A section of an ELF file as it is stored. Empty if there is none. */
+struct conv_cursor conv_image_plain_section(const struct conv_image *image, const char *name);
+
+#endif

@@ -1,0 +1,20 @@
+/* ELF sections compressed with zlib or zstd. */
+#ifndef CONV_IMAGE_DECOMPRESS_H
+#define CONV_IMAGE_DECOMPRESS_H
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+struct conv_compressed_section {
+	const char *path;
+	const char *name;
+	struct conv_cursor contents;
+	bool has_gnu_header; /* as in .zdebug_*, rather than ELF's own */
+	bool is_64_bit;
+};
+
+/* The caller frees the bytes. */
+struct conv_error *conv_decompress_section(struct conv_compressed_section section, uint8_t **bytes,
+					   size_t *size);
+
+#endif
