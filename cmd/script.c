@@ -102,7 +102,8 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 {
 	CONV_CLEANUP(rebasing_deinit) struct rebasing rebasing = { 0 };
 	const char **input = &request->read.inputs.items[0];
-	CONV_TRY(conv_image_open(request->binary.path, &rebasing.image));
+	const char *binary = request->binary.paths.items[0];
+CONV_TRY(conv_image_open(binary, &rebasing.image));
 	CONV_TRY(save_if_pipe(input));
 
 	struct conv_collect_options options = { .read = request->read.options };
@@ -110,7 +111,7 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &request->binary.options,
 			     &rebasing.selection));
 	struct conv_error *error =
-		conv_account(&rebasing.selection, request->binary.path, &rebasing.summary);
+		conv_account(&rebasing.selection, binary, &rebasing.summary);
 	print_summary(&rebasing.summary);
 	CONV_TRY(error);
 
@@ -124,20 +125,20 @@ static struct conv_error *write_script(struct request *request)
 	const char *input = request->read.inputs.items[0];
 	const char *path = request->output ? request->output : "-";
 	CONV_TRY(output_check_distinct(path, input, "the recording"));
-	if (request->binary.path)
-		CONV_TRY(output_check_distinct(path, request->binary.path, "the binary"));
+	conv_vector_for_each(binary, &request->binary.paths)
+CONV_TRY(output_check_distinct(path, *binary, "the binary"));
 	CONV_CLEANUP(output_deinit) struct output output = { 0 };
 	CONV_TRY(output_open(&output, path));
 
 	struct conv_text_sink sink = { write_text, &output };
-	CONV_TRY(request->binary.path ? rebase(request, sink)
+	CONV_TRY(request->binary.paths.count > 0 ? rebase(request, sink)
 				      : conv_export_script(input, &request->read.options, sink));
 	return output_commit(&output);
 }
 
 static bool asks_for_binary(const struct binary_request *binary)
 {
-	return binary->path || binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
+	return binary->paths.count > 0 || binary->options.match.is_kernel || binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
 	       binary->leading_ip_only || binary->addresses_only;
 }
 
@@ -153,7 +154,8 @@ enum exit_status run_script(char **arguments)
 	struct command_line line = { "script", introduction, groups, &request.read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_read_request(line.verb, &request.read, false));
-	if (asks_for_binary(&request.binary))
-		TRY_STATUS(complete_binary_request(line.verb, &request.binary));
+	if (asks_for_binary(&request.binary) && request.binary.paths.count != 1)
+return misuse(line.verb, "rebasing needs one --binary FILE");
+TRY_STATUS(complete_binary_request(line.verb, &request.binary));
 	return finish(write_script(&request));
 }

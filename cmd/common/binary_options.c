@@ -3,7 +3,8 @@
 #define FIELD(member) offsetof(struct binary_request, member)
 
 const struct option_spec binary_options[] = {
-	{ "binary", 0, OPTION_TEXT, FIELD(path), "FILE", "the executable or shared object" },
+	{ "binary", 0, OPTION_LIST, FIELD(paths), "FILE", "an executable, library, kernel or kernel module" },
+{ "kernel", 0, OPTION_FLAG, FIELD(options.match.is_kernel), NULL, "it is the kernel (vmlinux)" },
 	{ "module", 0, OPTION_LIST, FIELD(module_paths), "PATH",
 	  "its path in the recording, if that is not found" },
 	{ "ignore-build-id", 0, OPTION_FLAG, FIELD(options.match.ignore_build_id), NULL,
@@ -19,7 +20,8 @@ const struct option_spec binary_options[] = {
 
 void binary_request_deinit(struct binary_request *request)
 {
-	conv_vector_deinit(&request->module_paths);
+	conv_vector_deinit(&request->paths);
+conv_vector_deinit(&request->module_paths);
 	conv_vector_deinit(&request->event_lists);
 	conv_strings_deinit(&request->events);
 }
@@ -41,8 +43,6 @@ bool add_event_names(struct conv_strings *events, const char *list)
 
 enum exit_status complete_binary_request(const char *verb, struct binary_request *request)
 {
-	if (!request->path)
-		return misuse(verb, "name the binary with --binary FILE");
 	if (request->leading_ip_only && request->addresses_only)
 		return misuse(verb, "--leading-ip-only and --addresses-only exclude each other");
 	conv_vector_for_each(list, &request->event_lists) {

@@ -6,7 +6,7 @@
 #include "emit/selection.h"
 
 struct binary_request {
-	const char *path;
+	struct text_list paths;
 	struct text_list module_paths;
 	struct text_list event_lists;
 	bool leading_ip_only;

@@ -1,5 +1,30 @@
 #include "common/counting.h"
 
+const struct option_spec count_options[] = {
+	{ "sample-period", 0, OPTION_TEXT, offsetof(struct count_request, period), "NUMBER|auto",
+	  "scale samples to events; auto takes the recorded period" },
+	{ 0 },
+};
+
+void count_request_deinit(struct count_request *request)
+{
+	read_request_deinit(&request->read);
+}
+
+enum exit_status complete_count_request(const char *verb, struct count_request *request)
+{
+	TRY_STATUS(complete_read_request(verb, &request->read, true));
+	struct conv_collect_options *options = &request->options;
+	options->read = request->read.options;
+	const char *next = request->period;
+	if (!next)
+		return STATUS_SUCCESS;
+	options->uses_recorded_period = strcmp(next, "auto") == 0;
+	if (options->uses_recorded_period || (read_number(&next, &options->period) && !*next))
+		return STATUS_SUCCESS;
+	return misuse(verb, "--sample-period takes a number or auto, not \"%s\"", request->period);
+}
+
 struct conv_error *count_recordings(const struct text_list *inputs,
 				    const struct conv_collect_options *options,
 				    struct conv_count_set *counts)

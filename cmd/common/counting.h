@@ -3,7 +3,20 @@
 #define CMD_COUNTING_H
 
 #include "collect/collect.h"
-#include "common/options.h"
+#include "common/read_options.h"
+
+struct count_request {
+	struct read_request read;
+	const char *period;
+	struct conv_collect_options options; /* ready once the request is completed */
+};
+
+/* Their values are a struct count_request. */
+extern const struct option_spec count_options[];
+
+void count_request_deinit(struct count_request *request);
+
+enum exit_status complete_count_request(const char *verb, struct count_request *request);
 
 /* Fails if they hold no sample. */
 struct conv_error *count_recordings(const struct text_list *inputs,

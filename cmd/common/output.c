@@ -151,13 +151,20 @@ struct conv_error *output_write(struct output *output, struct conv_buffer *buffe
 	return NULL;
 }
 
-struct conv_error *output_commit(struct output *output)
+struct conv_error *output_close(struct output *output)
 {
+	if (!output->is_open)
+		return NULL;
 	if (output->destination && !output->aside)
 		CONV_TRY(name_aside(output));
 	output->is_open = false;
-	if (close(output->descriptor) != 0 ||
-	    (output->aside && rename(output->aside, output->destination) != 0))
+	return close(output->descriptor) == 0 ? NULL : conv_error_from_errno(errno, output->name, "write");
+}
+
+struct conv_error *output_commit(struct output *output)
+{
+	CONV_TRY(output_close(output));
+	if (output->aside && rename(output->aside, output->destination) != 0)
 		return conv_error_from_errno(errno, output->name, "write");
 	free(output->aside);
 	output->aside = NULL;

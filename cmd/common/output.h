@@ -28,6 +28,9 @@ struct conv_error *output_check_distinct(const char *path, const char *other, co
 /* Writes the buffer and empties it. */
 struct conv_error *output_write(struct output *output, struct conv_buffer *buffer);
 
+/* Optional: gives up the descriptor while the file waits to be committed. */
+struct conv_error *output_close(struct output *output);
+
 struct conv_error *output_commit(struct output *output);
 
 #endif

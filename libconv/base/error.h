@@ -45,6 +45,7 @@ CONV_MAKES_ERROR struct conv_error *conv_error_from_errno(int number, const char
 /* Needs no allocation, and may be destroyed like any other error. */
 CONV_MAKES_ERROR struct conv_error *conv_error_no_memory(void);
 
+const char *conv_code_name(enum conv_code code);
 enum conv_code conv_error_kind(const struct conv_error *error);
 
 /* Where warnings go. The strings live until `warn` returns. */

@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-/* The length of the UTF-8 sequence at `text`, or 0 if it is invalid. */
-static size_t decode_character(const unsigned char *text, uint32_t *character)
+size_t conv_decode_utf8(const char *string, uint32_t *character)
 {
+const unsigned char *text = (const unsigned char *)string;
 	static const uint32_t least_by_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	*character = text[0];
 	if (text[0] < 0x80)
@@ -30,15 +30,15 @@ static bool is_control(uint32_t character)
 
 void conv_buffer_append_printable(struct conv_buffer *buffer, const char *text)
 {
-	const unsigned char *next = (const unsigned char *)text;
+	const char *next = text;
 	while (*next) {
 		uint32_t character;
-		size_t length = decode_character(next, &character);
+		size_t length = conv_decode_utf8(next, &character);
 		if (length > 0 && !is_control(character)) {
 			conv_buffer_append(buffer, next, length);
 			next += length;
 		} else {
-			conv_buffer_format(buffer, "\\x%02x", *next);
+			conv_buffer_format(buffer, "\\x%02x", (unsigned char)*next);
 			next++;
 		}
 	}

@@ -10,4 +10,7 @@
  */
 void conv_buffer_append_printable(struct conv_buffer *buffer, const char *text);
 
+/* The length of the UTF-8 sequence that starts a string, or 0 if it is invalid. */
+size_t conv_decode_utf8(const char *string, uint32_t *character);
+
 #endif

@@ -4,9 +4,6 @@
 
 #include "collect/recording.h"
 
-/* The module of samples whose address lies in no mapping, as perf calls it. */
-#define CONV_UNKNOWN_PATH "[unknown]"
-
 struct conv_census_event {
 	const char *name;
 	uint64_t period; /* 0 if unknown or not fixed */

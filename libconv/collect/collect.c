@@ -84,8 +84,7 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 	const struct conv_recording *recording = &collector->recording;
 	if (strcmp(tally->module->path, CONV_AMBIGUOUS_PATH) == 0)
 		return conv_recording_ambiguity(recording);
-	if (strcmp(tally->module->path, CONV_LINKED_PATH) == 0)
-		tally->counts.offset_kind = CONV_OFFSETS_ARE_LINK_ADDRESSES;
+	
 
 	struct conv_listed_build build = conv_module_build(&recording->tree.modules, tally->module);
 	struct conv_module_counts module = {
@@ -158,7 +157,8 @@ struct conv_error *conv_collect(const char *path, const struct conv_collect_opti
 	CONV_CLEANUP(collector_deinit) struct collector collector = {
 		.options = options,
 		.counter.code_test = options->code_test,
-	};
+};
+collector.counter.modules = &collector.recording.tree.modules;
 	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &collector };
 	CONV_TRY(conv_recording_read(&collector.recording, path, &options->read, sink));
 	warn_of_losses(conv_trace_info(collector.recording.trace), options->read.trace.log);

@@ -58,6 +58,7 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 		return NULL;
 	tally->module = module;
 	tally->trigger = trigger;
+tally->counts.offset_kind = module->offset_kind;
 	return tally;
 }
 
@@ -168,12 +169,18 @@ static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint
 	return conv_table_add(&tally->counts.ranges, conv_offset_pair(target, range_end), weight);
 }
 
-static bool is_own_code(const struct conv_code_test *test, struct place place)
+static bool is_own_code(const struct conv_counter *counter, struct place place)
 {
-	if (!place.tally)
+	const struct conv_code_test *test = &counter->code_test;
+	struct conv_tally *tally = place.tally;
+	if (!tally)
 		return false;
-	return !test->is_own_code ||
-	       test->is_own_code(test->context, place.tally->module, place.file_offset);
+	if (test->find_binary && !tally->asked_for_binary) {
+		struct conv_listed_build build = conv_module_build(counter->modules, tally->module);
+		tally->binary = test->find_binary(test->context, tally->module, &build.build_id);
+		tally->asked_for_binary = true;
+	}
+	return !tally->binary || test->is_own_code(tally->binary, tally->counts.offset_kind, place.file_offset);
 }
 
 /* A stack of n entries stands for `period` branches and has n - 1 ranges, as in Intel's HWPGO. */
@@ -187,7 +194,6 @@ static void add_entry(struct conv_tally *tally, uint64_t repeat, uint64_t period
 
 static void weigh_by_period(struct walk *walk, uint64_t period)
 {
-	const struct conv_code_test *test = &walk->counter->code_test;
 	const struct conv_sample *sample = walk->sample;
 	struct window window = { 0 };
 	for (size_t i = 0; i < sample->branch_count; i++) {
@@ -196,10 +202,10 @@ static void weigh_by_period(struct walk *walk, uint64_t period)
 			continue;
 		struct place to = locate(walk, &window, branch->to);
 		struct place from = locate(walk, &window, branch->from);
-		bool arrives = is_own_code(test, to);
+		bool arrives = is_own_code(walk->counter, to);
 		if (arrives)
 			add_entry(to.tally, sample->repeat, period);
-		if (!(arrives && from.tally == to.tally) && is_own_code(test, from))
+		if (!(arrives && from.tally == to.tally) && is_own_code(walk->counter, from))
 			add_entry(from.tally, sample->repeat, period);
 	}
 }

@@ -1,5 +1,7 @@
 #include "emit/match.h"
 
+#include "emit/module_name.h"
+
 /* How well a module's path fits the binary. Higher is better. */
 enum likeness {
 	UNLIKE,
@@ -8,7 +10,8 @@ enum likeness {
 };
 
 struct matcher {
-	const char *path;      /* as the user gave it */
+enum conv_image_kind kind;
+const char *path;      /* as the user gave it */
 	const char *real_path; /* absolute, with links followed: as the kernel records it */
 	const struct conv_build_id *build_id;
 	const struct conv_match_options *options;
@@ -28,7 +31,7 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 	const struct conv_match_options *options = matcher->options;
 	if (options->module_path_count > 0) {
 		for (size_t i = 0; i < options->module_path_count; i++) {
-			if (strcmp(path, options->module_paths[i]) == 0)
+			if (conv_paths_are_equal(matcher->kind, path, options->module_paths[i]))
 				return SAME_PATH;
 		}
 		return UNLIKE;
@@ -37,9 +40,7 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 	if (strcmp(path, matcher->real_path) == 0 || strcmp(path, matcher->path) == 0 ||
 	    conv_strings_find(&matcher->confirmed_paths, path, strlen(path)))
 		return SAME_PATH;
-	const char *name = conv_file_name(path);
-	if (strcmp(name, conv_file_name(matcher->real_path)) == 0 ||
-	    strcmp(name, conv_file_name(matcher->path)) == 0)
+	if (conv_file_names_are_equal(matcher->kind, path, matcher->real_path) || conv_file_names_are_equal(matcher->kind, path, matcher->path))
 		return SAME_FILE_NAME;
 	return UNLIKE;
 }
@@ -94,7 +95,8 @@ static struct conv_error *check_same_file(const struct matcher *matcher,
 					  const struct conv_module_identity *a,
 					  const struct conv_module_identity *b)
 {
-	if (!a || strcmp(a->path, b->path) == 0 ||
+	/* Windows and the kernel each have several spellings for one module. */
+if (!a || conv_paths_are_equal(matcher->kind, a->path, b->path) || matcher->kind == CONV_IMAGE_KERNEL || matcher->kind == CONV_IMAGE_KERNEL_MODULE ||
 	    conv_build_id_matches(&a->build_id, &b->build_id))
 		return NULL;
 	return conv_error_create(
@@ -145,6 +147,12 @@ static struct conv_error *match_names(const struct matcher *matcher)
 	return refused && !has_match ? wrong_build(matcher, refused) : NULL;
 }
 
+static enum conv_image_kind kind_of(const struct conv_image *image, const struct conv_match_options *options)
+{
+	enum conv_image_kind kind = conv_image_kind(image);
+	return kind == CONV_IMAGE_PROGRAM && options->is_kernel ? CONV_IMAGE_KERNEL : kind;
+}
+
 struct conv_error *conv_match_binary(const struct conv_image *image,
 				     const struct conv_module_identity *modules, size_t count,
 				     const struct conv_match_options *options,
@@ -153,7 +161,8 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	const char *path = conv_image_path(image);
 	CONV_AUTO_FREE char *real_path = realpath(path, NULL);
 	CONV_CLEANUP(matcher_deinit) struct matcher matcher = {
-		.path = path,
+.kind = kind_of(image, options),
+.path = path,
 		.real_path = real_path ? real_path : path,
 		.build_id = conv_image_build_id(image),
 		.options = options,
@@ -164,4 +173,20 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 
 	CONV_TRY(match_build_ids(&matcher));
 	return match_names(&matcher);
+}
+
+struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image, const struct conv_match_options *options, enum conv_match *matches)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_module_identity) identities = { 0 };
+	conv_vector_for_each(module, &set->modules) {
+		if (!conv_vector_push(&identities, module->identity))
+			return conv_error_no_memory();
+	}
+	CONV_TRY(conv_match_binary(image, identities.items, identities.count, options, matches));
+	/* A recording without mappings names no module, so it can only be taken on trust. */
+	for (size_t i = 0; i < set->modules.count; i++) {
+		if (set->modules.items[i].counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
+			matches[i] = CONV_MATCH_NAME;
+	}
+	return NULL;
 }

@@ -9,26 +9,6 @@ void conv_selection_deinit(struct conv_selection *selection)
 	*selection = (struct conv_selection){ 0 };
 }
 
-static struct conv_error *match_modules(struct conv_selection *selection,
-					const struct conv_image *image,
-					const struct conv_match_options *options)
-{
-	const struct conv_count_set *set = selection->set;
-	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_module_identity) identities = { 0 };
-	conv_vector_for_each(module, &set->modules) {
-		if (!conv_vector_push(&identities, module->identity))
-			return conv_error_no_memory();
-	}
-	CONV_TRY(conv_match_binary(image, identities.items, identities.count, options,
-				   selection->matches));
-	/* A recording without mappings names no module, so it can only be taken on trust. */
-	for (size_t i = 0; i < set->modules.count; i++) {
-		if (set->modules.items[i].counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
-			selection->matches[i] = CONV_MATCH_NAME;
-	}
-	return NULL;
-}
-
 /* If the binary has no samples at all, the recording decides how they are accounted for. */
 static bool has_branches(const struct conv_selection *selection)
 {
@@ -58,12 +38,12 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 	selection->uses_event = calloc(set->events.count + 1, sizeof(*selection->uses_event));
 	if (!selection->matches || !selection->uses_event)
 		return conv_error_no_memory();
-	CONV_TRY(match_modules(selection, image, &options->match));
+	CONV_TRY(conv_match_set(set, image, &options->match, selection->matches));
 	if (set->events.count > 0)
 		CONV_TRY(conv_choose_events(selection, options));
 
 	selection->evidence = options->evidence;
-	if (options->evidence == CONV_FROM_BRANCHES && !has_branches(selection))
+	if (options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence && !has_branches(selection))
 		selection->evidence = CONV_FROM_ADDRESSES;
 	return NULL;
 }

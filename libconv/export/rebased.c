@@ -11,10 +11,9 @@ enum {
 };
 
 enum verdict {
-	UNDECIDED,
-	OTHER_MODULE,
-	BY_FILE_OFFSET,
-	BY_LINK_ADDRESS
+UNDECIDED,
+OTHER_MODULE,
+THE_BINARY,
 };
 
 struct rebaser {
@@ -47,8 +46,7 @@ static enum verdict decide(const struct rebaser *rebaser, const struct conv_modu
 		    memcmp(&counted->identity.build_id, &build.build_id, sizeof(build.build_id)) !=
 			    0)
 			continue;
-		return counted->counts.offset_kind == CONV_OFFSETS_IN_FILE ? BY_FILE_OFFSET
-									   : BY_LINK_ADDRESS;
+		return THE_BINARY;
 	}
 	return OTHER_MODULE;
 }
@@ -65,11 +63,10 @@ static uint64_t rebase(struct rebaser *rebaser, const struct conv_view *view, ui
 		if (!conv_table_set(&rebaser->verdicts, region.module->index, verdict))
 			rebaser->text.failed = true;
 	}
-	uint64_t link_addr = runtime_addr;
-	if (verdict == BY_FILE_OFFSET &&
-	    !conv_image_link_addr(rebaser->image, runtime_addr - region.displacement, &link_addr))
+	uint64_t link_addr;
+	if (verdict == OTHER_MODULE || !conv_image_place(rebaser->image, region.module->offset_kind, runtime_addr - region.displacement, &link_addr))
 		return EXTERNAL;
-	return verdict == OTHER_MODULE ? EXTERNAL : link_addr;
+	return link_addr;
 }
 
 /* Keeps the taken branches, since llvm-profgen counts every entry. Returns whether any is ours. */
@@ -123,6 +120,25 @@ static struct conv_error *take_sample(void *context, const struct conv_event *or
 	return conv_text_sink_offer(rebaser->sink, &rebaser->text);
 }
 
+/* As SEP has it: a Windows path, the whole image, and the offset of its first code. */
+static void write_windows_mapping(const struct conv_image *image, struct conv_buffer *text)
+{
+	const struct conv_code_segments *segments = conv_image_code_segments(image);
+	const struct conv_code_segment *last = conv_vector_last(segments);
+	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
+	conv_buffer_format(&path, "c:\\%s", conv_file_name(conv_image_path(image)));
+	struct conv_event event = { .kind = CONV_EVENT_MAP, .pid = 1 };
+	event.map = (struct conv_map){
+		.runtime_addr = last->link_addr - last->file_offset,
+		.size = last->file_offset + last->size,
+		.file_offset = segments->items[0].file_offset,
+		.executable = true,
+		.path = conv_buffer_text(&path),
+	};
+	text->failed |= path.failed;
+	conv_script_write_bare(text, &event);
+}
+
 static void write_mappings(const struct conv_image *image, struct conv_buffer *text)
 {
 	const struct conv_build_id *build_id = conv_image_build_id(image);
@@ -149,7 +165,10 @@ struct conv_error *conv_export_rebased(const char *path, const struct conv_read_
 	CONV_CLEANUP(rebaser_deinit) struct rebaser rebaser = { .image = image,
 								.selection = selection,
 								.sink = sink };
-	write_mappings(image, &rebaser.text);
+	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
+write_windows_mapping(image, &rebaser.text);
+else
+write_mappings(image, &rebaser.text);
 	struct conv_sample_sink samples = { .take_sample = take_sample, .context = &rebaser };
 	CONV_TRY(conv_recording_read(&rebaser.recording, path, options, samples));
 	return sink.write(sink.context, &rebaser.text);

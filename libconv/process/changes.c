@@ -3,18 +3,20 @@
 static struct conv_error *describe_map(struct conv_tree *tree, const struct conv_map *map,
 				       struct conv_change *change)
 {
-	CONV_TRY(conv_modules_add(&tree->modules, map->path, map->build_id, &change->map.module));
 	change->map.start = map->runtime_addr;
 	change->map.end = conv_saturating_add(map->runtime_addr, map->size);
+	if (strcmp(map->path, CONV_UNKNOWN_PATH) == 0)
+		return NULL;
+	CONV_TRY(conv_modules_add(&tree->modules, map->path, map->build_id, &change->map.module));
 	change->map.displacement = map->runtime_addr - map->file_offset;
 
 	if (change->map.module->is_anonymous) {
 		/* No offsets matter, which lets any number of overlapping regions join up. */
 		change->map.displacement = 0;
-	} else if (conv_module_is_kernel(change->map.module) && map->file_offset != 0) {
+	} else if (conv_module_is_kernel(change->map.module) && map->file_offset - map->runtime_addr < map->size) {
 		/* Its "offset" is the address of a symbol; old perf starts the mapping at 0. */
 		change->map.displacement = map->file_offset;
-		change->map.start = CONV_MAX(map->runtime_addr, map->file_offset);
+		change->map.start = map->file_offset;
 	} else if (conv_starts_with(map->path, "[")) {
 		/* The vdso and its like have no file; some kernels put their address here. */
 		change->map.displacement = map->runtime_addr;

@@ -23,6 +23,15 @@ static bool is_anonymous(const char *path)
 	return *path == '\0';
 }
 
+static enum conv_offset_kind offset_kind_of(const char *path)
+{
+	if (strcmp(path, CONV_LINKED_PATH) == 0)
+		return CONV_OFFSETS_ARE_LINK_ADDRESSES;
+	if (!conv_starts_with(path, CONV_KERNEL_PATH))
+		return CONV_OFFSETS_IN_FILE;
+	return conv_ends_with(path, "]_stext") ? CONV_OFFSETS_FROM_STEXT : CONV_OFFSETS_FROM_TEXT;
+}
+
 /* The kernel adds this to the path of a file that was removed or replaced after it was opened. */
 static size_t length_without_deleted(const char *path)
 {
@@ -53,7 +62,8 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 			return conv_error_no_memory();
 		module->index = index;
 		module->is_anonymous = is_anonymous(path);
-		module->path = kept;
+		module->offset_kind = offset_kind_of(path);
+module->path = kept;
 		if (build_id) {
 			module->build_id = *build_id;
 			modules->has_build_ids = true;

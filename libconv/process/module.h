@@ -4,18 +4,14 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/module_paths.h"
+#include "base/offset_kind.h"
 #include "base/strings.h"
-
-/* All memory without a file is one module. Code there was generated at run time. */
-#define CONV_ANONYMOUS_PATH "//anon"
-/* For samples without a pid, addresses that mean different things in different processes. */
-#define CONV_AMBIGUOUS_PATH "[ambiguous]"
-/* perf follows this with the symbol that the kernel's offsets count from, such as "_text". */
-#define CONV_KERNEL_PATH "[kernel.kallsyms]"
 
 struct conv_module {
 	uint32_t index; /* in `all` */
 	bool is_anonymous;
+enum conv_offset_kind offset_kind;
 	const char *path;
 	struct conv_build_id build_id; /* from its mappings; see conv_module_build */
 };

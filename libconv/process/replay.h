@@ -8,9 +8,6 @@
 #include "process/tree.h"
 #include "trace/trace.h"
 
-/* The module of all addresses in a recording without mappings, if they are link addresses. */
-#define CONV_LINKED_PATH "[no mappings recorded]"
-
 /* The arguments of each call live until it returns. */
 struct conv_sample_sink {
 	struct conv_error *(*take_sample)(void *context, const struct conv_event *event,

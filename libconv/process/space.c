@@ -106,8 +106,8 @@ static struct conv_space_node *join(struct edit edit, struct conv_space_node *be
 static struct conv_space_node *append(struct edit edit, struct conv_space_node *before,
 				      struct conv_region region)
 {
-	if (region.start >= region.end)
-		return before;
+	if (region.start >= region.end || !region.module)
+return before;
 	return join(edit, before, create_node(edit, (struct conv_space_node){ .region = region }));
 }
 

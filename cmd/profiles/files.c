@@ -1,0 +1,90 @@
+#include "profiles/files.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void profile_files_deinit(struct profile_files *files)
+{
+	conv_vector_for_each(file, &files->all)
+		output_deinit(&file->output);
+	conv_vector_deinit(&files->all);
+	conv_strings_deinit(&files->paths);
+	/* This leaves a folder that has got its profiles. */
+	if (files->made_folder)
+		rmdir(files->request->output_folder);
+}
+
+struct conv_error *profile_files_open(struct profile_files *files, const char *path)
+{
+	if (conv_strings_find(&files->paths, path, strlen(path)))
+		return NULL;
+	const struct profile_request *request = files->request;
+	conv_vector_for_each(binary, &request->binary.paths)
+		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
+	conv_vector_for_each(input, files->inputs)
+		CONV_TRY(output_check_distinct(path, *input, "an input"));
+	if (request->search.options.debug_binary)
+		CONV_TRY(output_check_distinct(path, request->search.options.debug_binary, "the debug file"));
+
+	path = conv_strings_intern(&files->paths, path, strlen(path));
+	if (!path || !conv_vector_push(&files->all, (struct profile_file){ 0 }))
+		return conv_error_no_memory();
+	return output_open(&conv_vector_last(&files->all)->output, path);
+}
+
+struct conv_error *profile_files_make_folder(struct profile_files *files)
+{
+	const char *folder = files->request->output_folder;
+	CONV_AUTO_FREE char *parent = strdup(folder);
+	if (!parent)
+		return conv_error_no_memory();
+	for (char *slash = parent; (slash = strchr(slash + 1, '/')) && slash[1];) {
+		*slash = '\0';
+		mkdir(parent, 0777);
+		*slash = '/';
+	}
+	files->made_folder = mkdir(folder, 0777) == 0;
+	if (!files->made_folder && errno != EEXIST)
+		return conv_error_from_errno(errno, folder, "make the folder");
+	return NULL;
+}
+
+struct conv_error *profile_files_write(struct profile_files *files, const char *path,
+				       const struct conv_profile *profile)
+{
+	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
+	CONV_TRY(files->request->format->write(profile, &files->request->write, &bytes));
+	CONV_TRY(profile_files_open(files, path));
+	const char *kept_path = conv_strings_find(&files->paths, path, strlen(path));
+	struct profile_file *file = &files->all.items[conv_strings_number(kept_path)];
+	file->functions = profile->functions.count;
+	CONV_TRY(output_write(&file->output, &bytes));
+	return output_close(&file->output);
+}
+
+struct conv_error *profile_files_write_in_folder(struct profile_files *files, const char *name,
+						 const struct conv_profile *profile)
+{
+	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
+	for (unsigned int number = 1;; number++) {
+		path.bytes.count = 0;
+		conv_buffer_format(&path, "%s/%s", files->request->output_folder, name);
+		if (number > 1)
+			conv_buffer_format(&path, "-%u", number);
+		conv_buffer_append_text(&path, ".prof");
+		const char *text = conv_buffer_text(&path);
+		CONV_TRY(conv_buffer_status(&path));
+		if (!conv_strings_find(&files->paths, text, path.bytes.count))
+			return profile_files_write(files, text, profile);
+	}
+}
+
+struct conv_error *profile_files_commit(struct profile_files *files)
+{
+	conv_vector_for_each(file, &files->all) {
+		CONV_TRY(output_commit(&file->output));
+		print_line(stderr, "functions: %zu, written to %s", file->functions, file->output.name);
+	}
+	return NULL;
+}

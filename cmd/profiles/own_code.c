@@ -1,0 +1,51 @@
+#include "profiles/own_code.h"
+
+void own_code_deinit(struct own_code *code)
+{
+	conv_images_deinit(&code->located);
+}
+
+static bool could_be(const struct conv_image *image, const struct conv_module_identity *identity)
+{
+	enum conv_match match = CONV_MATCH_NONE;
+	struct conv_match_options options = { .ignore_build_id = true };
+	conv_error_destroy(conv_match_binary(image, identity, 1, &options, &match));
+	return conv_match_is_binary(match);
+}
+
+/* A wrong answer does no harm for a module that turns out not to be one of the binaries. */
+static const void *find_image(void *context, const struct conv_module *module,
+			      const struct conv_build_id *build_id)
+{
+	struct own_code *code = context;
+	const struct production *production = code->production;
+	bool takes_all = production->request->takes_all_modules;
+	struct conv_module_identity identity = { .path = module->path, .build_id = *build_id };
+	conv_vector_for_each(image, &production->images) {
+		if ((production->images.count == 1 && !takes_all) || could_be(*image, &identity))
+			return *image;
+	}
+	if (!takes_all)
+		return NULL;
+
+	struct conv_image *image = NULL;
+	conv_error_destroy(conv_image_locate(&production->request->search.options, module->path, build_id, &image));
+	if (image && conv_vector_push(&code->located, image))
+		return image;
+	conv_image_destroy(image);
+	return NULL;
+}
+
+static bool is_own_code(const void *image, enum conv_offset_kind kind, uint32_t offset)
+{
+	uint64_t link_addr;
+	if (!conv_image_place(image, kind, offset, &link_addr))
+		return false;
+	const struct conv_code_section *section = conv_image_section_at(image, link_addr);
+	return section && !section->holds_stubs;
+}
+
+struct conv_code_test own_code_test(struct own_code *code)
+{
+	return (struct conv_code_test){ find_image, is_own_code, code };
+}

@@ -1,0 +1,18 @@
+/* Tells counting where the binaries' own code is, which scaling by a period needs. */
+#ifndef CMD_PROFILES_OWN_CODE_H
+#define CMD_PROFILES_OWN_CODE_H
+
+#include "collect/counter.h"
+#include "profiles/production.h"
+
+/* Zero it and set `production`, which has begun. */
+struct own_code {
+	const struct production *production;
+	struct conv_images located;
+};
+
+void own_code_deinit(struct own_code *code);
+
+struct conv_code_test own_code_test(struct own_code *code);
+
+#endif

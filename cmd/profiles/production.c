@@ -1,0 +1,219 @@
+#include "profiles/production.h"
+
+#include "common/summary.h"
+#include "emit/module_name.h"
+#include "profile/merge.h"
+
+/* One kind of profile, such as that of mispredictions, for all the binaries. */
+struct series {
+	struct production *production;
+	const struct conv_count_set *counts;
+	struct conv_emit_options options;
+	const char *path; /* of the combined profile, or NULL for one in the folder per binary */
+
+	struct conv_profile combined;
+	size_t binaries_done;
+	struct text_list events; /* of the first profile, which the others must share */
+	struct conv_log log;
+	bool warned_of_weakness;
+};
+
+void production_deinit(struct production *production)
+{
+	profile_files_deinit(&production->files);
+	conv_images_deinit(&production->images);
+}
+
+static void series_deinit(struct series *series)
+{
+	conv_profile_deinit(&series->combined);
+	conv_vector_deinit(&series->events);
+}
+
+struct conv_error *production_begin(struct production *production, const struct profile_request *request,
+				    const struct text_list *inputs)
+{
+	production->request = request;
+	production->files = (struct profile_files){ .request = request, .inputs = inputs };
+	conv_vector_for_each(path, &request->binary.paths)
+		CONV_TRY(conv_images_open(&production->images, *path, &request->search.options));
+	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
+				 : profile_files_make_folder(&production->files));
+	if (request->mispredict_output)
+		CONV_TRY(profile_files_open(&production->files, request->mispredict_output));
+	return NULL;
+}
+
+static bool has_one_binary(const struct production *production)
+{
+	return production->images.count == 1 && !production->request->takes_all_modules;
+}
+
+/* A recording without branches is one cause, however many binaries it weakens. */
+static void pass_on_warning(void *context, const char *code, const char *message)
+{
+	struct series *series = context;
+	bool is_of_weakness = strcmp(code, conv_code_name(CONV_WEAK_PROFILE)) == 0;
+	if (!(is_of_weakness && series->warned_of_weakness))
+		warning_log.warn(warning_log.context, code, message);
+	series->warned_of_weakness |= is_of_weakness;
+}
+
+static struct conv_error *fix_choices(struct series *series, const struct conv_emit_summary *summary)
+{
+	struct conv_select_options *select = &series->options.select;
+	select->evidence = summary->evidence;
+	select->keeps_evidence = true;
+	if (series->counts->events.count == 1)
+		return NULL;
+	conv_vector_for_each(event, &summary->events) {
+		if (!conv_vector_push(&series->events, *event))
+			return conv_error_no_memory();
+	}
+	select->event_names = series->events.items;
+	select->event_name_count = series->events.count;
+	return NULL;
+}
+
+static struct conv_error *keep_profile(struct series *series, const char *name,
+				       const struct conv_profile *profile)
+{
+	struct profile_files *files = &series->production->files;
+	if (!series->path)
+		return profile_files_write_in_folder(files, name, profile);
+	if (has_one_binary(series->production))
+		return profile_files_write(files, series->path, profile);
+	return conv_profile_merge(&series->combined, profile, name);
+}
+
+/* `fault` gets an error that concerns only this binary; the result, one that ends the series. */
+static struct conv_error *add_binary(struct series *series, const struct conv_image *image,
+				     const char *name, struct conv_emit_options options,
+				     struct conv_error **fault)
+{
+	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
+	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+	struct conv_error *error = conv_emit(series->counts, image, &options, &profile, &summary);
+	bool is_alone = has_one_binary(series->production);
+	if (!error && !is_alone)
+		print_line(stderr, "binary:    %s", conv_image_path(image));
+	if (!error || is_alone)
+		print_summary(&summary);
+	if (error) {
+		enum conv_code kind = conv_error_kind(error);
+		if (is_alone || kind == CONV_NO_MEMORY || kind == CONV_AMBIGUOUS)
+			return error;
+		*fault = error;
+		return NULL;
+	}
+	if (series->binaries_done++ == 0)
+		CONV_TRY(fix_choices(series, &summary));
+	return keep_profile(series, name, &profile);
+}
+
+/* A build may name all its binaries, whichever of them the training run used. */
+static struct conv_error *add_named(struct series *series, const struct conv_image *image)
+{
+	struct conv_error *fault = NULL;
+	CONV_TRY(add_binary(series, image, conv_file_name(conv_image_path(image)), series->options, &fault));
+	if (!fault || (conv_error_kind(fault) != CONV_BINARY_ABSENT && conv_error_kind(fault) != CONV_NO_SAMPLES))
+		return fault;
+	conv_error_destroy(fault);
+	conv_warn(&warning_log, CONV_BINARY_ABSENT, "%s: has no samples, and gets no profile", conv_image_path(image));
+	return NULL;
+}
+
+static struct conv_error *convert_candidate(struct series *series, const struct conv_candidate *candidate,
+					    struct conv_error **fault)
+{
+	const struct conv_module_identity *identity = candidate->identity;
+	struct conv_image *image;
+	*fault = conv_open_recorded(&series->production->request->search.options, identity, &image);
+	if (*fault)
+		return NULL;
+
+	struct conv_emit_options options = series->options;
+	if (identity->build_id.size == 0) {
+		options.select.match.module_paths = &identity->path;
+		options.select.match.module_path_count = 1;
+	}
+	bool is_kernel = conv_starts_with(identity->path, CONV_KERNEL_PATH);
+	const char *name = is_kernel ? "vmlinux" : conv_recorded_file_name(identity->path);
+	struct conv_error *error = add_binary(series, image, name, options, fault);
+	conv_image_destroy(image);
+	return error;
+}
+
+static struct conv_error *add_candidate(struct series *series, const struct conv_candidate *candidate,
+					struct conv_buffer *reason)
+{
+	const char *path = candidate->identity->path;
+	if (strcmp(path, CONV_ANONYMOUS_PATH) == 0 || strcmp(path, "[vdso]") == 0) {
+		conv_buffer_format(reason, "%s: has no file", path);
+		return NULL;
+	}
+	struct conv_error *fault = NULL;
+	CONV_TRY(convert_candidate(series, candidate, &fault));
+	if (!fault || conv_error_kind(fault) == CONV_NO_MEMORY)
+		return fault;
+	conv_buffer_append_text(reason, conv_error_message(fault));
+	conv_error_destroy(fault);
+	return NULL;
+}
+
+static struct conv_error *add_candidates(struct series *series)
+{
+	CONV_AUTO_VECTOR struct conv_candidates candidates = { 0 };
+	CONV_TRY(conv_list_candidates(series->counts, &series->production->images,
+				      &series->options.select.match, &candidates));
+	CONV_AUTO_BUFFER struct conv_buffer reason = { 0 };
+	conv_vector_for_each(candidate, &candidates) {
+		reason.bytes.count = 0;
+		CONV_TRY(add_candidate(series, candidate, &reason));
+		if (reason.bytes.count > 0)
+			print_line(stderr, "skipped:   %.1f%% of samples, in %s",
+				   conv_percent(candidate->samples, series->counts->samples_read),
+				   conv_buffer_text(&reason));
+	}
+	return conv_buffer_status(&reason);
+}
+
+static struct conv_error *run_series(struct production *production, const struct conv_count_set *counts,
+				     const struct conv_select_options *select, const char *path)
+{
+	CONV_CLEANUP(series_deinit) struct series series = {
+		.production = production,
+		.counts = counts,
+		.options = { *select, production->request->build },
+		.path = path,
+	};
+	series.log = (struct conv_log){ pass_on_warning, &series };
+	series.options.build.log = &series.log;
+
+	conv_vector_for_each(image, &production->images)
+		CONV_TRY(add_named(&series, *image));
+	if (production->request->takes_all_modules)
+		CONV_TRY(add_candidates(&series));
+	if (series.binaries_done == 0)
+		return conv_error_create(CONV_NO_SAMPLES,
+					 "no binary has both samples and debug info; `hwpgo inspect` lists "
+					 "the modules that have samples");
+	if (!path || has_one_binary(production))
+		return NULL;
+	return profile_files_write(&production->files, path, &series.combined);
+}
+
+struct conv_error *production_finish(struct production *production, const struct conv_count_set *counts)
+{
+	const struct profile_request *request = production->request;
+	struct conv_select_options select = request->binary.options;
+	CONV_TRY(run_series(production, counts, &select, request->output));
+	if (request->mispredict_output) {
+		select.event_names = request->mispredict_events.all.items;
+		select.event_name_count = request->mispredict_events.all.count;
+		select.evidence = CONV_FROM_LEADING_IP;
+		select.needs_mispredictions = true;
+		CONV_TRY(run_series(production, counts, &select, request->mispredict_output));
+	}
+	return profile_files_commit(&production->files);
+}

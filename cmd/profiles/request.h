@@ -1,0 +1,33 @@
+/* The options of every verb that writes profiles. */
+#ifndef CMD_PROFILES_REQUEST_H
+#define CMD_PROFILES_REQUEST_H
+
+#include "common/binary_options.h"
+#include "common/search_options.h"
+#include "profile/write.h"
+
+struct profile_request {
+	struct binary_request binary;
+	struct search_request search;
+	bool takes_all_modules;
+	const char *output;
+	const char *output_folder;
+	const char *format_name;
+	const char *mispredict_output;
+	const char *mispredict_event_list;
+	struct conv_build_options build;
+	struct conv_write_options write;
+
+	/* Ready once the request is completed: */
+	struct conv_strings mispredict_events;
+	const struct conv_profile_format *format;
+};
+
+/* Their values are a struct profile_request. */
+extern const struct option_spec profile_options[];
+
+void profile_request_deinit(struct profile_request *request);
+
+enum exit_status complete_profile_request(const char *verb, struct profile_request *request);
+
+#endif

@@ -1,0 +1,20 @@
+/* The paths of modules that are not files. */
+#ifndef CONV_BASE_MODULE_PATHS_H
+#define CONV_BASE_MODULE_PATHS_H
+
+/* All memory without a file is one module. Code there was generated at run time. */
+#define CONV_ANONYMOUS_PATH "//anon"
+
+/* perf follows this with the symbol that the kernel's offsets count from, such as "_text". */
+#define CONV_KERNEL_PATH "[kernel.kallsyms]"
+
+/* Addresses in no mapping, as perf calls them. A reader may map this to unmap something. */
+#define CONV_UNKNOWN_PATH "[unknown]"
+
+/* For samples without a pid, addresses that mean different things in different processes. */
+#define CONV_AMBIGUOUS_PATH "[ambiguous]"
+
+/* All addresses of a recording without mappings, if they are link addresses. */
+#define CONV_LINKED_PATH "[no mappings recorded]"
+
+#endif

@@ -1,0 +1,106 @@
+#include "emit/targets.h"
+
+void conv_images_deinit(struct conv_images *images)
+{
+	conv_vector_for_each(image, images)
+		conv_image_destroy(*image);
+	conv_vector_deinit(images);
+}
+
+struct conv_error *conv_images_open(struct conv_images *images, const char *path,
+				    const struct conv_search *search)
+{
+	struct conv_image *image;
+	CONV_TRY(conv_image_open(path, &image));
+	if (!conv_vector_push(images, image)) {
+		conv_image_destroy(image);
+		return conv_error_no_memory();
+	}
+	return conv_image_find_debug_info(image, search, NULL);
+}
+
+struct conv_error *conv_open_recorded(const struct conv_search *search,
+				      const struct conv_module_identity *identity,
+				      struct conv_image **ret)
+{
+	struct conv_image *image;
+	CONV_TRY(conv_image_locate(search, identity->path, &identity->build_id, &image));
+	struct conv_error *error = conv_image_find_debug_info(image, search, identity->path);
+	if (error)
+		conv_image_destroy(image);
+	else
+		*ret = image;
+	return error;
+}
+
+static struct conv_error *find_claimed(const struct conv_count_set *set, const struct conv_images *named,
+				       const struct conv_match_options *options, bool *is_claimed)
+{
+	CONV_AUTO_FREE enum conv_match *matches = calloc(set->modules.count + 1, sizeof(*matches));
+	if (!matches)
+		return conv_error_no_memory();
+	conv_vector_for_each(image, named) {
+		CONV_TRY(conv_match_set(set, *image, options, matches));
+		for (size_t i = 0; i < set->modules.count; i++)
+			is_claimed[i] |= conv_match_is_binary(matches[i]);
+	}
+	return NULL;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct conv_candidate *a = left;
+	const struct conv_candidate *b = right;
+	if (a->samples != b->samples)
+		return CONV_COMPARE(b->samples, a->samples);
+	return CONV_COMPARE(a->identity, b->identity);
+}
+
+/* `keys` are numbered like the candidates. */
+static struct conv_error *add_candidate(struct conv_candidates *candidates, struct conv_strings *keys,
+					const struct conv_module_counts *module)
+{
+	const struct conv_module_identity *identity = &module->identity;
+	struct conv_build_id_text id = conv_build_id_format(&identity->build_id);
+	const char *key = *id.hex ? id.hex : identity->path;
+	key = conv_strings_intern(keys, key, strlen(key));
+	if (!key)
+		return conv_error_no_memory();
+	uint32_t index = conv_strings_number(key);
+	if (index == candidates->count && !conv_vector_push(candidates, (struct conv_candidate){ .identity = identity }))
+		return conv_error_no_memory();
+	conv_accumulate(&candidates->items[index].samples,
+			CONV_MAX(module->samples.by_address, module->samples.by_branches));
+	return NULL;
+}
+
+struct conv_error *conv_list_candidates(const struct conv_count_set *set, const struct conv_images *named,
+					const struct conv_match_options *options,
+					struct conv_candidates *candidates)
+{
+	CONV_AUTO_FREE bool *is_claimed = calloc(set->modules.count + 1, sizeof(*is_claimed));
+	if (!is_claimed)
+		return conv_error_no_memory();
+	CONV_TRY(find_claimed(set, named, options, is_claimed));
+
+	/* Paths with a build id come first, and then stand for their mappings without one. */
+	CONV_CLEANUP(conv_strings_deinit) struct conv_strings keys = { 0 };
+	CONV_CLEANUP(conv_strings_deinit) struct conv_strings identified_paths = { 0 };
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_counts *module = &set->modules.items[i];
+		const char *path = module->identity.path;
+		if (is_claimed[i] || module->identity.build_id.size == 0)
+			continue;
+		CONV_TRY(add_candidate(candidates, &keys, module));
+		if (!conv_strings_intern(&identified_paths, path, strlen(path)))
+			return conv_error_no_memory();
+	}
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_counts *module = &set->modules.items[i];
+		const char *path = module->identity.path;
+		if (!is_claimed[i] && !conv_strings_find(&identified_paths, path, strlen(path)))
+			CONV_TRY(add_candidate(candidates, &keys, module));
+	}
+	conv_vector_sort(candidates, compare_candidates);
+	return NULL;
+}
