@@ -17,7 +17,8 @@ static const char introduction[] =
 	"clang -fprofile-sample-use. A recording is perf.data, perf script text or a SEP trace.\n"
 	"\"-\" is standard input or output.\n";
 
-static struct conv_error *convert(struct count_request *count, const struct profile_request *request)
+static struct conv_error *convert(struct count_request *count,
+				  const struct profile_request *request)
 {
 	CONV_CLEANUP(production_deinit) struct production production = { 0 };
 	CONV_TRY(production_begin(&production, request, &count->read.inputs));

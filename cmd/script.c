@@ -103,18 +103,20 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 	CONV_CLEANUP(rebasing_deinit) struct rebasing rebasing = { 0 };
 	const char **input = &request->read.inputs.items[0];
 	const char *binary = request->binary.paths.items[0];
-CONV_TRY(conv_image_open(binary, &rebasing.image));
+	CONV_TRY(conv_image_open(binary, &rebasing.image));
 	CONV_TRY(save_if_pipe(input));
 
 	struct conv_collect_options options = { .read = request->read.options };
 	CONV_TRY(count_recordings(&request->read.inputs, &options, &rebasing.counts));
 	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &request->binary.options,
 			     &rebasing.selection));
-	struct conv_error *error =
-		conv_account(&rebasing.selection, binary, &rebasing.summary);
+	struct conv_error *error = conv_account(&rebasing.selection, binary, &rebasing.summary);
 	print_summary(&rebasing.summary);
 	CONV_TRY(error);
 
+	if (rebasing.selection.evidence != CONV_FROM_BRANCHES)
+		conv_warn(&warning_log, CONV_WEAK_PROFILE, "%s: the script holds only addresses, which llvm-profgen 22 cannot read; "
+			  "use `hwpgo convert`", binary);
 	options.read.trace.log = NULL;
 	return conv_export_rebased(*input, &options.read, rebasing.image, &rebasing.selection,
 				   sink);
@@ -126,19 +128,21 @@ static struct conv_error *write_script(struct request *request)
 	const char *path = request->output ? request->output : "-";
 	CONV_TRY(output_check_distinct(path, input, "the recording"));
 	conv_vector_for_each(binary, &request->binary.paths)
-CONV_TRY(output_check_distinct(path, *binary, "the binary"));
+		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
 	CONV_CLEANUP(output_deinit) struct output output = { 0 };
 	CONV_TRY(output_open(&output, path));
 
 	struct conv_text_sink sink = { write_text, &output };
-	CONV_TRY(request->binary.paths.count > 0 ? rebase(request, sink)
-				      : conv_export_script(input, &request->read.options, sink));
+	CONV_TRY(request->binary.paths.count > 0
+			 ? rebase(request, sink)
+			 : conv_export_script(input, &request->read.options, sink));
 	return output_commit(&output);
 }
 
 static bool asks_for_binary(const struct binary_request *binary)
 {
-	return binary->paths.count > 0 || binary->options.match.is_kernel || binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
+	return binary->paths.count > 0 || binary->options.match.is_kernel ||
+	       binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
 	       binary->leading_ip_only || binary->addresses_only;
 }
 
@@ -155,7 +159,7 @@ enum exit_status run_script(char **arguments)
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_read_request(line.verb, &request.read, false));
 	if (asks_for_binary(&request.binary) && request.binary.paths.count != 1)
-return misuse(line.verb, "rebasing needs one --binary FILE");
-TRY_STATUS(complete_binary_request(line.verb, &request.binary));
+		return misuse(line.verb, "rebasing needs one --binary FILE");
+	TRY_STATUS(complete_binary_request(line.verb, &request.binary));
 	return finish(write_script(&request));
 }

@@ -3,8 +3,10 @@
 #define FIELD(member) offsetof(struct binary_request, member)
 
 const struct option_spec binary_options[] = {
-	{ "binary", 0, OPTION_LIST, FIELD(paths), "FILE", "an executable, library, kernel or kernel module" },
-{ "kernel", 0, OPTION_FLAG, FIELD(options.match.is_kernel), NULL, "it is the kernel (vmlinux)" },
+	{ "binary", 0, OPTION_LIST, FIELD(paths), "FILE",
+	  "an executable, library, kernel or kernel module" },
+	{ "kernel", 0, OPTION_FLAG, FIELD(options.match.is_kernel), NULL,
+	  "it is the kernel (vmlinux)" },
 	{ "module", 0, OPTION_LIST, FIELD(module_paths), "PATH",
 	  "its path in the recording, if that is not found" },
 	{ "ignore-build-id", 0, OPTION_FLAG, FIELD(options.match.ignore_build_id), NULL,
@@ -21,7 +23,7 @@ const struct option_spec binary_options[] = {
 void binary_request_deinit(struct binary_request *request)
 {
 	conv_vector_deinit(&request->paths);
-conv_vector_deinit(&request->module_paths);
+	conv_vector_deinit(&request->module_paths);
 	conv_vector_deinit(&request->event_lists);
 	conv_strings_deinit(&request->events);
 }

@@ -158,7 +158,8 @@ struct conv_error *output_close(struct output *output)
 	if (output->destination && !output->aside)
 		CONV_TRY(name_aside(output));
 	output->is_open = false;
-	return close(output->descriptor) == 0 ? NULL : conv_error_from_errno(errno, output->name, "write");
+	return close(output->descriptor) == 0 ? NULL
+					      : conv_error_from_errno(errno, output->name, "write");
 }
 
 struct conv_error *output_commit(struct output *output)

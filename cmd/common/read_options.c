@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #define FIELD(member) offsetof(struct read_request, member)
-#define NANOSECONDS UINT64_C(1000000000)
 
 const struct option_spec read_options[] = {
 	{ "input", 'i', OPTION_LIST, FIELD(inputs), "FILE", "a recording, as perf spells it" },
@@ -54,13 +53,13 @@ static bool read_time_bound(const char **next, struct conv_time_bound *bound)
 	bound->is_relative = **next == '+';
 	*next += bound->is_relative;
 	uint64_t seconds;
-	if (!read_number(next, &seconds) || seconds >= UINT64_MAX / NANOSECONDS)
+	if (!read_number(next, &seconds) || seconds >= UINT64_MAX / CONV_SECOND_NS)
 		return false;
-	bound->time_ns = seconds * NANOSECONDS;
+	bound->time_ns = seconds * CONV_SECOND_NS;
 	if (**next != '.')
 		return true;
 	++*next;
-	for (uint64_t unit = NANOSECONDS / 10; isdigit((unsigned char)**next); unit /= 10, ++*next)
+	for (uint64_t unit = CONV_SECOND_NS / 10; isdigit((unsigned char)**next); unit /= 10, ++*next)
 		bound->time_ns += unit * (uint64_t)(**next - '0');
 	return true;
 }

@@ -8,7 +8,6 @@
 enum {
 	MODULES_LISTED = 25
 };
-#define NANOSECONDS UINT64_C(1000000000)
 
 static void print_totals(const struct conv_census *census)
 {
@@ -24,8 +23,8 @@ static void print_totals(const struct conv_census *census)
 	if (last > 0)
 		print_line(stdout,
 			   "Time: %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64 " (%.3f s)",
-			   first / NANOSECONDS, first % NANOSECONDS, last / NANOSECONDS,
-			   last % NANOSECONDS, (double)(last - first) / NANOSECONDS);
+			   first / CONV_SECOND_NS, first % CONV_SECOND_NS, last / CONV_SECOND_NS,
+			   last % CONV_SECOND_NS, (double)(last - first) / CONV_SECOND_NS);
 }
 
 static struct conv_error *print_events(const struct conv_census *census)

@@ -25,7 +25,8 @@ struct conv_error *profile_files_open(struct profile_files *files, const char *p
 	conv_vector_for_each(input, files->inputs)
 		CONV_TRY(output_check_distinct(path, *input, "an input"));
 	if (request->search.options.debug_binary)
-		CONV_TRY(output_check_distinct(path, request->search.options.debug_binary, "the debug file"));
+		CONV_TRY(output_check_distinct(path, request->search.options.debug_binary,
+					       "the debug file"));
 
 	path = conv_strings_intern(&files->paths, path, strlen(path));
 	if (!path || !conv_vector_push(&files->all, (struct profile_file){ 0 }))
@@ -84,7 +85,8 @@ struct conv_error *profile_files_commit(struct profile_files *files)
 {
 	conv_vector_for_each(file, &files->all) {
 		CONV_TRY(output_commit(&file->output));
-		print_line(stderr, "functions: %zu, written to %s", file->functions, file->output.name);
+		print_line(stderr, "functions: %zu, written to %s", file->functions,
+			   file->output.name);
 	}
 	return NULL;
 }

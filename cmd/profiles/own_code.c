@@ -29,7 +29,8 @@ static const void *find_image(void *context, const struct conv_module *module,
 		return NULL;
 
 	struct conv_image *image = NULL;
-	conv_error_destroy(conv_image_locate(&production->request->search.options, module->path, build_id, &image));
+	conv_error_destroy(conv_image_locate(&production->request->search.options, module->path,
+					     build_id, &image));
 	if (image && conv_vector_push(&code->located, image))
 		return image;
 	conv_image_destroy(image);

@@ -30,7 +30,8 @@ static void series_deinit(struct series *series)
 	conv_vector_deinit(&series->events);
 }
 
-struct conv_error *production_begin(struct production *production, const struct profile_request *request,
+struct conv_error *production_begin(struct production *production,
+				    const struct profile_request *request,
 				    const struct text_list *inputs)
 {
 	production->request = request;
@@ -59,7 +60,8 @@ static void pass_on_warning(void *context, const char *code, const char *message
 	series->warned_of_weakness |= is_of_weakness;
 }
 
-static struct conv_error *fix_choices(struct series *series, const struct conv_emit_summary *summary)
+static struct conv_error *fix_choices(struct series *series,
+				      const struct conv_emit_summary *summary)
 {
 	struct conv_select_options *select = &series->options.select;
 	select->evidence = summary->evidence;
@@ -115,15 +117,19 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 static struct conv_error *add_named(struct series *series, const struct conv_image *image)
 {
 	struct conv_error *fault = NULL;
-	CONV_TRY(add_binary(series, image, conv_file_name(conv_image_path(image)), series->options, &fault));
-	if (!fault || (conv_error_kind(fault) != CONV_BINARY_ABSENT && conv_error_kind(fault) != CONV_NO_SAMPLES))
+	CONV_TRY(add_binary(series, image, conv_file_name(conv_image_path(image)), series->options,
+			    &fault));
+	if (!fault || (conv_error_kind(fault) != CONV_BINARY_ABSENT &&
+		       conv_error_kind(fault) != CONV_NO_SAMPLES))
 		return fault;
 	conv_error_destroy(fault);
-	conv_warn(&warning_log, CONV_BINARY_ABSENT, "%s: has no samples, and gets no profile", conv_image_path(image));
+	conv_warn(&warning_log, CONV_BINARY_ABSENT, "%s: has no samples, and gets no profile",
+		  conv_image_path(image));
 	return NULL;
 }
 
-static struct conv_error *convert_candidate(struct series *series, const struct conv_candidate *candidate,
+static struct conv_error *convert_candidate(struct series *series,
+					    const struct conv_candidate *candidate,
 					    struct conv_error **fault)
 {
 	const struct conv_module_identity *identity = candidate->identity;
@@ -144,7 +150,8 @@ static struct conv_error *convert_candidate(struct series *series, const struct 
 	return error;
 }
 
-static struct conv_error *add_candidate(struct series *series, const struct conv_candidate *candidate,
+static struct conv_error *add_candidate(struct series *series,
+					const struct conv_candidate *candidate,
 					struct conv_buffer *reason)
 {
 	const char *path = candidate->identity->path;
@@ -178,7 +185,8 @@ static struct conv_error *add_candidates(struct series *series)
 	return conv_buffer_status(&reason);
 }
 
-static struct conv_error *run_series(struct production *production, const struct conv_count_set *counts,
+static struct conv_error *run_series(struct production *production,
+				     const struct conv_count_set *counts,
 				     const struct conv_select_options *select, const char *path)
 {
 	CONV_CLEANUP(series_deinit) struct series series = {
@@ -195,15 +203,17 @@ static struct conv_error *run_series(struct production *production, const struct
 	if (production->request->takes_all_modules)
 		CONV_TRY(add_candidates(&series));
 	if (series.binaries_done == 0)
-		return conv_error_create(CONV_NO_SAMPLES,
-					 "no binary has both samples and debug info; `hwpgo inspect` lists "
-					 "the modules that have samples");
+		return conv_error_create(
+			CONV_NO_SAMPLES,
+			"no binary has both samples and debug info; `hwpgo inspect` lists "
+			"the modules that have samples");
 	if (!path || has_one_binary(production))
 		return NULL;
 	return profile_files_write(&production->files, path, &series.combined);
 }
 
-struct conv_error *production_finish(struct production *production, const struct conv_count_set *counts)
+struct conv_error *production_finish(struct production *production,
+				     const struct conv_count_set *counts)
 {
 	const struct profile_request *request = production->request;
 	struct conv_select_options select = request->binary.options;

@@ -15,10 +15,12 @@ struct production {
 void production_deinit(struct production *production);
 
 /* Opens the binaries and outputs, so that mistakes show before any long reading. */
-struct conv_error *production_begin(struct production *production, const struct profile_request *request,
+struct conv_error *production_begin(struct production *production,
+				    const struct profile_request *request,
 				    const struct text_list *inputs);
 
 /* Prints the summaries and writes the profiles. */
-struct conv_error *production_finish(struct production *production, const struct conv_count_set *counts);
+struct conv_error *production_finish(struct production *production,
+				     const struct conv_count_set *counts);
 
 #endif

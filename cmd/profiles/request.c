@@ -5,18 +5,26 @@
 #define FIELD(member) offsetof(struct profile_request, member)
 
 const struct option_spec profile_options[] = {
-	{ "output", 'o', OPTION_TEXT, FIELD(output), "FILE", "where to write the profile, one for all binaries" },
-	{ "output-dir", 0, OPTION_TEXT, FIELD(output_folder), "FOLDER", "write NAME.prof there for each binary instead" },
-	{ "all", 0, OPTION_FLAG, FIELD(takes_all_modules), NULL, "take every sampled module that has debug info" },
-	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT", "extbinary (the default) or text" },
-	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL, "store hashes instead of names (extbinary)" },
-	{ "compress", 0, OPTION_FLAG, FIELD(write.compress), NULL, "compress with zlib (extbinary)" },
+	{ "output", 'o', OPTION_TEXT, FIELD(output), "FILE",
+	  "where to write the profile, one for all binaries" },
+	{ "output-dir", 0, OPTION_TEXT, FIELD(output_folder), "FOLDER",
+	  "write NAME.prof there for each binary instead" },
+	{ "all", 0, OPTION_FLAG, FIELD(takes_all_modules), NULL,
+	  "take every sampled module that has debug info" },
+	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT",
+	  "extbinary (the default) or text" },
+	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,
+	  "store hashes instead of names (extbinary)" },
+	{ "compress", 0, OPTION_FLAG, FIELD(write.compress), NULL,
+	  "compress with zlib (extbinary)" },
 	{ "populate-profile-symbol-list", 0, OPTION_FLAG, FIELD(build.symbol_list), NULL,
 	  "list all functions, so unsampled ones are cold (extbinary)" },
 	{ "fill-zero-for-all-funcs", 0, OPTION_FLAG, FIELD(build.zero_all_functions), NULL,
 	  "write unsampled functions too, with zero counts" },
-	{ "mispredict-output", 0, OPTION_TEXT, FIELD(mispredict_output), "FILE", "also write a profile of mispredictions" },
-	{ "mispredict-event", 0, OPTION_TEXT, FIELD(mispredict_event_list), "NAME,...", "its events, if they are not evident" },
+	{ "mispredict-output", 0, OPTION_TEXT, FIELD(mispredict_output), "FILE",
+	  "also write a profile of mispredictions" },
+	{ "mispredict-event", 0, OPTION_TEXT, FIELD(mispredict_event_list), "NAME,...",
+	  "its events, if they are not evident" },
 	{ 0 },
 };
 
@@ -31,11 +39,15 @@ static enum exit_status check_binaries(const char *verb, const struct profile_re
 {
 	size_t count = request->binary.paths.count;
 	if (count == 0 && !request->takes_all_modules)
-		return misuse(verb, "name the binary with --binary FILE, or take every one with --all");
-	bool is_about_one = request->binary.module_paths.count > 0 || request->binary.options.match.is_kernel ||
+		return misuse(verb,
+			      "name the binary with --binary FILE, or take every one with --all");
+	bool is_about_one = request->binary.module_paths.count > 0 ||
+			    request->binary.options.match.is_kernel ||
 			    request->search.options.debug_binary || request->search.options.dwp;
 	if (is_about_one && (count != 1 || request->takes_all_modules))
-		return misuse(verb, "--module, --kernel, --debug-binary and --dwp go with just one --binary");
+		return misuse(
+			verb,
+			"--module, --kernel, --debug-binary and --dwp go with just one --binary");
 	return STATUS_SUCCESS;
 }
 
@@ -44,16 +56,20 @@ static enum exit_status complete_format(const char *verb, struct profile_request
 	request->format = request->format_name ? conv_profile_format_named(request->format_name)
 					       : conv_profile_formats[0];
 	if (!request->format)
-		return misuse(verb, "unknown format \"%s\"; use extbinary or text", request->format_name);
-	bool is_for_terminal = request->output && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO);
+		return misuse(verb, "unknown format \"%s\"; use extbinary or text",
+			      request->format_name);
+	bool is_for_terminal =
+		request->output && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO);
 	if (is_for_terminal && !request->format->is_text)
-		return misuse(verb, "not writing a binary profile to a terminal; use --format text");
+		return misuse(verb,
+			      "not writing a binary profile to a terminal; use --format text");
 	if (!request->format->has_sections &&
 	    (request->write.hash_names || request->write.compress || request->build.symbol_list))
-		conv_warn(&warning_log, CONV_UNSUPPORTED,
-			  "--use-md5, --compress and --populate-profile-symbol-list have no effect on "
-			  "a %s profile; use --format extbinary",
-			  request->format->name);
+		conv_warn(
+			&warning_log, CONV_UNSUPPORTED,
+			"--use-md5, --compress and --populate-profile-symbol-list have no effect on "
+			"a %s profile; use --format extbinary",
+			request->format->name);
 	return STATUS_SUCCESS;
 }
 
@@ -61,7 +77,8 @@ static enum exit_status complete_mispredictions(const char *verb, struct profile
 {
 	const char *events = request->mispredict_event_list;
 	if (!request->mispredict_output)
-		return events ? misuse(verb, "--mispredict-event needs --mispredict-output") : STATUS_SUCCESS;
+		return events ? misuse(verb, "--mispredict-event needs --mispredict-output")
+			      : STATUS_SUCCESS;
 	if (request->output && strcmp(request->mispredict_output, request->output) == 0)
 		return misuse(verb, "--mispredict-output and -o need different files");
 	if (events && !add_event_names(&request->mispredict_events, events))
@@ -75,7 +92,8 @@ enum exit_status complete_profile_request(const char *verb, struct profile_reque
 	TRY_STATUS(complete_search_request(verb, &request->search));
 	TRY_STATUS(check_binaries(verb, request));
 	if (!request->output == !request->output_folder)
-		return misuse(verb, "say where to write, with either -o FILE or --output-dir FOLDER");
+		return misuse(verb,
+			      "say where to write, with either -o FILE or --output-dir FOLDER");
 	TRY_STATUS(complete_mispredictions(verb, request));
 	return complete_format(verb, request);
 }

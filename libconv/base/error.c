@@ -96,7 +96,7 @@ struct conv_error *conv_error_from_errno(int number, const char *path, const cha
 
 const char *conv_code_name(enum conv_code code)
 {
-return code_names[code];
+	return code_names[code];
 }
 
 enum conv_code conv_error_kind(const struct conv_error *error)

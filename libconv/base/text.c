@@ -2,7 +2,7 @@
 
 size_t conv_decode_utf8(const char *string, uint32_t *character)
 {
-const unsigned char *text = (const unsigned char *)string;
+	const unsigned char *text = (const unsigned char *)string;
 	static const uint32_t least_by_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	*character = text[0];
 	if (text[0] < 0x80)

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define CONV_SECOND_NS UINT64_C(1000000000)
+
 #define CONV_ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CONV_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CONV_MAX(a, b) ((a) > (b) ? (a) : (b))

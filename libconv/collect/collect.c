@@ -1,7 +1,5 @@
 #include "collect/collect.h"
 
-#include <inttypes.h>
-
 struct collector {
 	const struct conv_collect_options *options;
 	struct conv_recording recording;
@@ -84,7 +82,6 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 	const struct conv_recording *recording = &collector->recording;
 	if (strcmp(tally->module->path, CONV_AMBIGUOUS_PATH) == 0)
 		return conv_recording_ambiguity(recording);
-	
 
 	struct conv_listed_build build = conv_module_build(&recording->tree.modules, tally->module);
 	struct conv_module_counts module = {
@@ -127,40 +124,16 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	return NULL;
 }
 
-static void warn_of_losses(const struct conv_trace_info *info, const struct conv_log *log)
-{
-	const struct conv_recorder_losses *losses = &info->losses;
-	if (losses->lost_records > 0)
-		conv_warn(log, CONV_LOST_DATA,
-			  "%s: the recorder lost %" PRIu64
-			  " record%s to a full buffer; record with "
-			  "a larger `-m` or a longer period",
-			  info->name, losses->lost_records, conv_plural(losses->lost_records));
-	if (losses->lost_samples > 0)
-		conv_warn(log, CONV_LOST_DATA,
-			  "%s: %" PRIu64
-			  " sample%s lost before reaching the recorder; record with a "
-			  "longer period",
-			  info->name, losses->lost_samples,
-			  losses->lost_samples == 1 ? " was" : "s were");
-	if (losses->throttles > 0)
-		conv_warn(log, CONV_LOST_DATA,
-			  "%s: the kernel throttled sampling %" PRIu64
-			  " time%s; record with a longer "
-			  "period",
-			  info->name, losses->throttles, conv_plural(losses->throttles));
-}
-
 struct conv_error *conv_collect(const char *path, const struct conv_collect_options *options,
 				struct conv_count_set *set)
 {
 	CONV_CLEANUP(collector_deinit) struct collector collector = {
 		.options = options,
 		.counter.code_test = options->code_test,
-};
-collector.counter.modules = &collector.recording.tree.modules;
+	};
+	collector.counter.modules = &collector.recording.tree.modules;
 	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &collector };
 	CONV_TRY(conv_recording_read(&collector.recording, path, &options->read, sink));
-	warn_of_losses(conv_trace_info(collector.recording.trace), options->read.trace.log);
+	conv_recording_warn_of_losses(&collector.recording, options->read.trace.log);
 	return store(&collector, set);
 }

@@ -58,7 +58,7 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 		return NULL;
 	tally->module = module;
 	tally->trigger = trigger;
-tally->counts.offset_kind = module->offset_kind;
+	tally->counts.offset_kind = module->offset_kind;
 	return tally;
 }
 
@@ -180,7 +180,8 @@ static bool is_own_code(const struct conv_counter *counter, struct place place)
 		tally->binary = test->find_binary(test->context, tally->module, &build.build_id);
 		tally->asked_for_binary = true;
 	}
-	return !tally->binary || test->is_own_code(tally->binary, tally->counts.offset_kind, place.file_offset);
+	return !tally->binary ||
+	       test->is_own_code(tally->binary, tally->counts.offset_kind, place.file_offset);
 }
 
 /* A stack of n entries stands for `period` branches and has n - 1 ranges, as in Intel's HWPGO. */

@@ -21,9 +21,9 @@ struct conv_tally {
 	struct conv_process_set processes_by_branches;
 
 	bool asked_for_binary;
-const void *binary; /* from the code test */
+	const void *binary; /* from the code test */
 
-uint64_t sample_number; /* of the latest stack that touched the module */
+	uint64_t sample_number; /* of the latest stack that touched the module */
 	/* In that stack, the source of the last branch seen: where the next range ends. */
 	uint32_t range_end;
 	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
@@ -36,16 +36,17 @@ uint64_t sample_number; /* of the latest stack that touched the module */
  */
 struct conv_code_test {
 	/* Asked once per module. NULL if the binary is unknown. */
-	const void *(*find_binary)(void *context, const struct conv_module *module, const struct conv_build_id *build_id);
+	const void *(*find_binary)(void *context, const struct conv_module *module,
+				   const struct conv_build_id *build_id);
 	bool (*is_own_code)(const void *binary, enum conv_offset_kind kind, uint32_t offset);
 	void *context;
 };
 
 /* A zeroed counter is empty. */
 struct conv_counter {
-	struct conv_code_test code_test; /* without one, all of a module is its own code */
+	struct conv_code_test code_test;    /* without one, all of a module is its own code */
 	const struct conv_modules *modules; /* needed with a code test */
-CONV_VECTOR(struct conv_tally *) tallies;
+	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;
 	uint64_t sample_number;
 	struct conv_arena arena;

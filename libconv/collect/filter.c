@@ -67,7 +67,7 @@ static struct conv_error *lacks(const struct conv_filter_run *run, const char *f
 	return conv_error_create(
 		CONV_UNSUPPORTED,
 		"%s: its samples have no %s to filter by; give the perf.data itself, "
-		"or text from `perf script -F +comm,+pid,+time`",
+		"or text from `perf script -F +pid,+time --show-task-events`",
 		run->recording, field);
 }
 
@@ -86,6 +86,7 @@ struct conv_error *conv_filter_test(struct conv_filter_run *run, const struct co
 	}
 	if (*passes && filter->name_count > 0) {
 		const char *name = view->state->name ? view->state->name : event->name;
+		run->used_thread_names |= name && name == event->name;
 		if (!name && event->pid == CONV_PID_UNKNOWN)
 			return lacks(run, "process name");
 		*passes = has_name(filter, name);

@@ -1,5 +1,7 @@
 #include "collect/recording.h"
 
+#include <inttypes.h>
+
 struct filtered_sink {
 	struct conv_recording *recording;
 	struct conv_filter_run filter;
@@ -52,6 +54,9 @@ struct conv_error *conv_recording_read(struct conv_recording *recording, const c
 	};
 	struct conv_error *error =
 		conv_replay(recording->trace, &recording->tree, outer, options->trace.log);
+	if (filtered.filter.used_thread_names)
+		conv_warn(options->trace.log, CONV_AMBIGUOUS, "%s: does not name its processes, so --comm went by the names of "
+			  "threads; use `perf script --show-task-events`", filtered.filter.recording);
 	conv_filter_run_deinit(&filtered.filter);
 	return error;
 }
@@ -62,6 +67,32 @@ struct conv_error *conv_recording_ambiguity(const struct conv_recording *recordi
 		CONV_AMBIGUOUS,
 		"%s: its samples carry no pid, and the mappings of its processes conflict, so it is "
 		"unknown which code they ran; give the perf.data itself, or text from `perf script "
-		"--show-mmap-events --show-task-events -F pid,tid,time,ip,brstack`",
+		"--show-mmap-events --show-task-events -F pid,tid,time,event,ip,brstack`",
 		conv_trace_info(recording->trace)->name);
 }
+
+void conv_recording_warn_of_losses(const struct conv_recording *recording, const struct conv_log *log)
+{
+	const struct conv_trace_info *info = conv_trace_info(recording->trace);
+	const struct conv_recorder_losses *losses = &info->losses;
+	if (losses->lost_records > 0)
+		conv_warn(log, CONV_LOST_DATA,
+			  "%s: the recorder lost %" PRIu64
+			  " record%s to a full buffer; record with "
+			  "a larger `-m` or a longer period",
+			  info->name, losses->lost_records, conv_plural(losses->lost_records));
+	if (losses->lost_samples > 0)
+		conv_warn(log, CONV_LOST_DATA,
+			  "%s: %" PRIu64
+			  " sample%s lost before reaching the recorder; record with a "
+			  "longer period",
+			  info->name, losses->lost_samples,
+			  losses->lost_samples == 1 ? " was" : "s were");
+	if (losses->throttles > 0)
+		conv_warn(log, CONV_LOST_DATA,
+			  "%s: the kernel throttled sampling %" PRIu64
+			  " time%s; record with a longer "
+			  "period",
+			  info->name, losses->throttles, conv_plural(losses->throttles));
+}
+

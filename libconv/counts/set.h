@@ -3,6 +3,7 @@
 #define CONV_COUNTS_SET_H
 
 #include "base/build_id.h"
+#include "base/names.h"
 #include "base/strings.h"
 #include "counts/counts.h"
 
@@ -11,9 +12,6 @@ struct conv_sample_counts {
 	uint64_t by_address;
 	uint64_t by_branches;
 };
-
-/* The event of samples that name none. */
-#define CONV_UNNAMED_EVENT "[unnamed]"
 
 struct conv_event_counts {
 	const char *name;

@@ -127,7 +127,7 @@ struct conv_error *conv_account(const struct conv_selection *selection, const ch
 	dropped[CONV_DROPPED_OTHER_MODULE] = left;
 
 	summary->is_filled = true;
-summary->evidence = selection->evidence;
+	summary->evidence = selection->evidence;
 
 	summary->read = set->samples_read;
 	summary->processes = set->processes;

@@ -28,7 +28,7 @@ struct conv_module_share {
 struct conv_emit_summary {
 	bool is_filled;
 	CONV_VECTOR(const char *) events; /* those used */
-enum conv_evidence evidence;
+	enum conv_evidence evidence;
 
 	uint64_t read;
 	uint64_t kept;

@@ -10,8 +10,8 @@ enum likeness {
 };
 
 struct matcher {
-enum conv_image_kind kind;
-const char *path;      /* as the user gave it */
+	enum conv_image_kind kind;
+	const char *path;      /* as the user gave it */
 	const char *real_path; /* absolute, with links followed: as the kernel records it */
 	const struct conv_build_id *build_id;
 	const struct conv_match_options *options;
@@ -40,7 +40,8 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 	if (strcmp(path, matcher->real_path) == 0 || strcmp(path, matcher->path) == 0 ||
 	    conv_strings_find(&matcher->confirmed_paths, path, strlen(path)))
 		return SAME_PATH;
-	if (conv_file_names_are_equal(matcher->kind, path, matcher->real_path) || conv_file_names_are_equal(matcher->kind, path, matcher->path))
+	if (conv_file_names_are_equal(matcher->kind, path, matcher->real_path) ||
+	    conv_file_names_are_equal(matcher->kind, path, matcher->path))
 		return SAME_FILE_NAME;
 	return UNLIKE;
 }
@@ -96,7 +97,8 @@ static struct conv_error *check_same_file(const struct matcher *matcher,
 					  const struct conv_module_identity *b)
 {
 	/* Windows and the kernel each have several spellings for one module. */
-if (!a || conv_paths_are_equal(matcher->kind, a->path, b->path) || matcher->kind == CONV_IMAGE_KERNEL || matcher->kind == CONV_IMAGE_KERNEL_MODULE ||
+	if (!a || conv_paths_are_equal(matcher->kind, a->path, b->path) ||
+	    matcher->kind == CONV_IMAGE_KERNEL || matcher->kind == CONV_IMAGE_KERNEL_MODULE ||
 	    conv_build_id_matches(&a->build_id, &b->build_id))
 		return NULL;
 	return conv_error_create(
@@ -147,7 +149,8 @@ static struct conv_error *match_names(const struct matcher *matcher)
 	return refused && !has_match ? wrong_build(matcher, refused) : NULL;
 }
 
-static enum conv_image_kind kind_of(const struct conv_image *image, const struct conv_match_options *options)
+static enum conv_image_kind kind_of(const struct conv_image *image,
+				    const struct conv_match_options *options)
 {
 	enum conv_image_kind kind = conv_image_kind(image);
 	return kind == CONV_IMAGE_PROGRAM && options->is_kernel ? CONV_IMAGE_KERNEL : kind;
@@ -161,8 +164,8 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	const char *path = conv_image_path(image);
 	CONV_AUTO_FREE char *real_path = realpath(path, NULL);
 	CONV_CLEANUP(matcher_deinit) struct matcher matcher = {
-.kind = kind_of(image, options),
-.path = path,
+		.kind = kind_of(image, options),
+		.path = path,
 		.real_path = real_path ? real_path : path,
 		.build_id = conv_image_build_id(image),
 		.options = options,
@@ -175,7 +178,9 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	return match_names(&matcher);
 }
 
-struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image, const struct conv_match_options *options, enum conv_match *matches)
+struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_match_options *options,
+				  enum conv_match *matches)
 {
 	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_module_identity) identities = { 0 };
 	conv_vector_for_each(module, &set->modules) {

@@ -7,7 +7,7 @@
 
 struct conv_match_options {
 	bool ignore_build_id;
-bool is_kernel; /* even if its symbols do not say so */
+	bool is_kernel; /* even if its symbols do not say so */
 	/* The binary's paths in the recording, if the user gave them. */
 	const char *const *module_paths;
 	size_t module_path_count;
@@ -35,6 +35,8 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 				     enum conv_match *matches);
 
 /* The same for the modules of a set. */
-struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image, const struct conv_match_options *options, enum conv_match *matches);
+struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_match_options *options,
+				  enum conv_match *matches);
 
 #endif

@@ -76,7 +76,8 @@ static bool are_same_module(const char *a, const char *b)
 	return length > 0 && length == other_length;
 }
 
-bool conv_file_names_are_equal(enum conv_image_kind kind, const char *recorded_path, const char *path)
+bool conv_file_names_are_equal(enum conv_image_kind kind, const char *recorded_path,
+			       const char *path)
 {
 	if (kind == CONV_IMAGE_WINDOWS)
 		return are_equal_on_windows(windows_file_name(recorded_path), conv_file_name(path));

@@ -43,7 +43,8 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 		CONV_TRY(conv_choose_events(selection, options));
 
 	selection->evidence = options->evidence;
-	if (options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence && !has_branches(selection))
+	if (options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence &&
+	    !has_branches(selection))
 		selection->evidence = CONV_FROM_ADDRESSES;
 	return NULL;
 }

@@ -11,8 +11,8 @@ struct conv_select_options {
 	const char *const *event_names;
 	size_t event_name_count;
 	/* Branches give way to addresses if the binary has none, unless `keeps_evidence`. */
-enum conv_evidence evidence;
-bool keeps_evidence;
+	enum conv_evidence evidence;
+	bool keeps_evidence;
 	/* Only an event that counts mispredictions is evident. */
 	bool needs_mispredictions;
 	const struct conv_log *log;

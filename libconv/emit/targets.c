@@ -33,7 +33,8 @@ struct conv_error *conv_open_recorded(const struct conv_search *search,
 	return error;
 }
 
-static struct conv_error *find_claimed(const struct conv_count_set *set, const struct conv_images *named,
+static struct conv_error *find_claimed(const struct conv_count_set *set,
+				       const struct conv_images *named,
 				       const struct conv_match_options *options, bool *is_claimed)
 {
 	CONV_AUTO_FREE enum conv_match *matches = calloc(set->modules.count + 1, sizeof(*matches));
@@ -57,7 +58,8 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 /* `keys` are numbered like the candidates. */
-static struct conv_error *add_candidate(struct conv_candidates *candidates, struct conv_strings *keys,
+static struct conv_error *add_candidate(struct conv_candidates *candidates,
+					struct conv_strings *keys,
 					const struct conv_module_counts *module)
 {
 	const struct conv_module_identity *identity = &module->identity;
@@ -67,14 +69,16 @@ static struct conv_error *add_candidate(struct conv_candidates *candidates, stru
 	if (!key)
 		return conv_error_no_memory();
 	uint32_t index = conv_strings_number(key);
-	if (index == candidates->count && !conv_vector_push(candidates, (struct conv_candidate){ .identity = identity }))
+	if (index == candidates->count &&
+	    !conv_vector_push(candidates, (struct conv_candidate){ .identity = identity }))
 		return conv_error_no_memory();
 	conv_accumulate(&candidates->items[index].samples,
 			CONV_MAX(module->samples.by_address, module->samples.by_branches));
 	return NULL;
 }
 
-struct conv_error *conv_list_candidates(const struct conv_count_set *set, const struct conv_images *named,
+struct conv_error *conv_list_candidates(const struct conv_count_set *set,
+					const struct conv_images *named,
 					const struct conv_match_options *options,
 					struct conv_candidates *candidates)
 {

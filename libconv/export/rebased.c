@@ -11,9 +11,9 @@ enum {
 };
 
 enum verdict {
-UNDECIDED,
-OTHER_MODULE,
-THE_BINARY,
+	UNDECIDED,
+	OTHER_MODULE,
+	THE_BINARY,
 };
 
 struct rebaser {
@@ -64,7 +64,9 @@ static uint64_t rebase(struct rebaser *rebaser, const struct conv_view *view, ui
 			rebaser->text.failed = true;
 	}
 	uint64_t link_addr;
-	if (verdict == OTHER_MODULE || !conv_image_place(rebaser->image, region.module->offset_kind, runtime_addr - region.displacement, &link_addr))
+	if (verdict == OTHER_MODULE ||
+	    !conv_image_place(rebaser->image, region.module->offset_kind,
+			      runtime_addr - region.displacement, &link_addr))
 		return EXTERNAL;
 	return link_addr;
 }
@@ -166,9 +168,9 @@ struct conv_error *conv_export_rebased(const char *path, const struct conv_read_
 								.selection = selection,
 								.sink = sink };
 	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
-write_windows_mapping(image, &rebaser.text);
-else
-write_mappings(image, &rebaser.text);
+		write_windows_mapping(image, &rebaser.text);
+	else
+		write_mappings(image, &rebaser.text);
 	struct conv_sample_sink samples = { .take_sample = take_sample, .context = &rebaser };
 	CONV_TRY(conv_recording_read(&rebaser.recording, path, options, samples));
 	return sink.write(sink.context, &rebaser.text);

@@ -13,7 +13,8 @@ static struct conv_error *describe_map(struct conv_tree *tree, const struct conv
 	if (change->map.module->is_anonymous) {
 		/* No offsets matter, which lets any number of overlapping regions join up. */
 		change->map.displacement = 0;
-	} else if (conv_module_is_kernel(change->map.module) && map->file_offset - map->runtime_addr < map->size) {
+	} else if (conv_module_is_kernel(change->map.module) &&
+		   map->file_offset - map->runtime_addr < map->size) {
 		/* Its "offset" is the address of a symbol; old perf starts the mapping at 0. */
 		change->map.displacement = map->file_offset;
 		change->map.start = map->file_offset;

@@ -63,7 +63,7 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 		module->index = index;
 		module->is_anonymous = is_anonymous(path);
 		module->offset_kind = offset_kind_of(path);
-module->path = kept;
+		module->path = kept;
 		if (build_id) {
 			module->build_id = *build_id;
 			modules->has_build_ids = true;

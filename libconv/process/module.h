@@ -4,14 +4,14 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
-#include "base/module_paths.h"
+#include "base/names.h"
 #include "base/offset_kind.h"
 #include "base/strings.h"
 
 struct conv_module {
 	uint32_t index; /* in `all` */
 	bool is_anonymous;
-enum conv_offset_kind offset_kind;
+	enum conv_offset_kind offset_kind;
 	const char *path;
 	struct conv_build_id build_id; /* from its mappings; see conv_module_build */
 };

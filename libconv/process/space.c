@@ -107,7 +107,7 @@ static struct conv_space_node *append(struct edit edit, struct conv_space_node *
 				      struct conv_region region)
 {
 	if (region.start >= region.end || !region.module)
-return before;
+		return before;
 	return join(edit, before, create_node(edit, (struct conv_space_node){ .region = region }));
 }
 

@@ -38,7 +38,8 @@ struct conv_space conv_space_share(struct conv_space *space);
 /* Whether mapping `region` would change what some mapped address means. */
 bool conv_space_conflicts(const struct conv_space *space, const struct conv_region *region);
 
-/* Adds a region, trimming or splitting older ones. It joins those that translate alike. One without a module leaves a gap. */
+/* Adds a region, trimming or splitting older ones. It joins those that translate alike. One without
+ * a module leaves a gap. */
 struct conv_error *conv_space_map(struct conv_space_pool *pool, struct conv_space *space,
 				  struct conv_region region);
 

@@ -14,7 +14,8 @@ static struct conv_error *add_node(struct conv_profile *profile, struct conv_pro
 			return conv_error_no_memory();
 		conv_accumulate(&summed->count, line->count);
 		conv_vector_for_each(target, &line->targets)
-			CONV_TRY(conv_profile_add_call_target(profile, summed, target->name, target->count));
+			CONV_TRY(conv_profile_add_call_target(profile, summed, target->name,
+							      target->count));
 	}
 	conv_vector_for_each(inlinee, &source->inlinees) {
 		struct conv_profile_node *summed =

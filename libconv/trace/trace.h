@@ -3,6 +3,7 @@
 #define CONV_TRACE_TRACE_H
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/strings.h"
 #include "trace/event.h"
 
@@ -12,9 +13,6 @@ enum conv_branch_mode {
 	CONV_BRANCHES_SOME_KINDS, /* only calls, say: the code between entries is unknown */
 	CONV_BRANCHES_CALL_STACK, /* the calls still open, which is no history */
 };
-
-/* The name of the trigger of samples that name none. */
-#define CONV_UNNAMED_TRIGGER "[unnamed]"
 
 /* What causes samples, such as "cycles". perf and the command line call it an event. */
 struct conv_trigger {
@@ -38,7 +36,7 @@ struct conv_trace_info {
 	struct conv_recorder_losses losses;
 	uint64_t aux_bytes; /* of hardware trace, which is not decoded */
 	bool truncated;
-	/* Set as soon as the reader knows that samples name their process, even if it skips them.
+	/* Set as soon as the reader knows that every sample has a known process, even if it skips them.
 	 */
 	bool samples_have_pids;
 	/* If there are no mappings at all, addresses are the binary's own, as llvm-profgen has it.

@@ -81,7 +81,7 @@ static bool read_time(struct conv_scan word, uint64_t *time_ns)
 		return false;
 	for (size_t digits = conv_scan_left(word); digits < NANOSECOND_DIGITS; digits++)
 		fraction *= 10;
-	*time_ns = conv_saturating_add(conv_saturating_multiply(seconds, 1000000000), fraction);
+	*time_ns = conv_saturating_add(conv_saturating_multiply(seconds, CONV_SECOND_NS), fraction);
 	return true;
 }
 

@@ -12,8 +12,7 @@ enum {
 
 /* True times step back now and then, but not this often within their first second. */
 enum {
-	EARLY_STEPS_BACK_MAX = 16,
-	SECOND_NS = 1000000000
+	EARLY_STEPS_BACK_MAX = 16
 };
 
 /* What shows whether a sample without branches is whole. */
@@ -149,7 +148,7 @@ static struct conv_error *check_time(struct script_reader *reader, uint64_t time
 {
 	if (time_ns == 0)
 		return NULL;
-	reader->early_steps_back += time_ns < reader->last_time && time_ns < SECOND_NS;
+	reader->early_steps_back += time_ns < reader->last_time && time_ns < CONV_SECOND_NS;
 	reader->last_time = time_ns;
 	if (reader->early_steps_back < EARLY_STEPS_BACK_MAX)
 		return NULL;

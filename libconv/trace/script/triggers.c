@@ -79,7 +79,7 @@ struct conv_error *conv_script_triggers_find(struct conv_script_triggers *trigge
 					     struct conv_trace *trace, struct conv_scan name,
 					     uint32_t *index)
 {
-	static const char unnamed[] = CONV_UNNAMED_TRIGGER;
+	static const char unnamed[] = CONV_UNNAMED_EVENT;
 	if (!conv_scan_is_done(name))
 		return find_or_add(triggers, trace, name, (struct conv_trigger){ 0 }, index);
 	if (triggers->described_count == 1 && trace->info.triggers.count == 1) {

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* No event unmaps, so this is mapped over what was unloaded. */
-#define NO_MODULE_PATH "[unknown]"
-
 /* Limits the slices of a process to this many per module, on average. Real ones have under 2. */
 enum {
 	SLICES_PER_MODULE_MAX = 64
@@ -123,7 +120,7 @@ static struct conv_error *add_map(struct conv_sep_changes *changes,
 		.file_offset =
 			module ? module->file_offset + (slice.start - module->runtime_addr) : 0,
 		.executable = true,
-		.path = module && module->path ? module->path : NO_MODULE_PATH,
+		.path = module && module->path ? module->path : CONV_UNKNOWN_PATH,
 	};
 	return conv_sep_changes_add(changes, event);
 }

@@ -1,6 +1,6 @@
-/* The paths of modules that are not files. */
-#ifndef CONV_BASE_MODULE_PATHS_H
-#define CONV_BASE_MODULE_PATHS_H
+/* What stands for the path of a module that is no file, or for an event without a name. */
+#ifndef CONV_BASE_NAMES_H
+#define CONV_BASE_NAMES_H
 
 /* All memory without a file is one module. Code there was generated at run time. */
 #define CONV_ANONYMOUS_PATH "//anon"
@@ -16,5 +16,8 @@
 
 /* All addresses of a recording without mappings, if they are link addresses. */
 #define CONV_LINKED_PATH "[no mappings recorded]"
+
+/* The event of samples that name none. */
+#define CONV_UNNAMED_EVENT "[unnamed]"
 
 #endif

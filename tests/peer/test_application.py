@@ -1,0 +1,87 @@
+"""Many binaries in one pass: each gets the profile that llvm-profgen gives it alone."""
+
+import shutil
+
+import pytest
+
+from support.perf_data import PerfData
+from support.profgen import PROFDATA, profgen, profgen_text
+from support.programs import Build, build, record
+from support.tools import convert_to_text, hwpgo, read_exactly, run
+
+
+@pytest.fixture
+def application():
+    program = build(Build("calls", shared=True))
+    return [program.executable, program.binary], record(program)
+
+
+def naming(binaries):
+    return [word for binary in binaries for word in ("--binary", binary)]
+
+
+@pytest.mark.parametrize("named", [2, 1, 0])
+def test_a_profile_for_each(named, application, tmp_path):
+    binaries, recording = application
+    folder = tmp_path / "new/profiles"
+    flags = naming(binaries[:named]) + ([] if named == 2 else ["--all"])
+    hwpgo("convert", *flags, "--format=text", "--output-dir", folder, recording)
+    for binary in binaries:
+        expected = profgen_text(binary, tmp_path, "--perfdata", recording)
+        assert read_exactly(folder / f"{binary.name}.prof") == expected
+    assert not list(folder.glob("*calls*-2.prof"))
+
+
+def test_one_combined_profile_from_a_pipe(application, tmp_path):
+    binaries, recording = application
+    parts = [profgen(each, tmp_path / each.name, "--perfdata", recording) for each in binaries]
+    expected = run(PROFDATA, "merge", "--sample", "--text", *parts, "-o", "-").stdout
+    text = hwpgo("script", recording).stdout
+    result = hwpgo("convert", *naming(binaries), "--format=text", "-o", "-", "-", input=text)
+    assert result.stdout == expected
+
+
+def test_all_scales_by_the_period_as_one_binary_does(application, tmp_path):
+    binaries, recording = application
+    period = "--sample-period=1000003"
+    hwpgo("convert", "--all", period, "--format=text", "--output-dir", tmp_path, recording)
+    for binary in binaries:
+        alone = convert_to_text(binary, recording, tmp_path, period)
+        assert read_exactly(tmp_path / f"{binary.name}.prof") == alone
+
+
+def test_all_says_what_it_skips(application, tmp_path):
+    (executable, library), recording = application
+    data = PerfData.read(recording)
+    data.mapping_of(library).path = "/nowhere/libgone.so"
+    gone = data.write(tmp_path / "gone.data")
+    result = hwpgo("convert", "--all", "--output-dir", tmp_path, gone)
+    assert any("skipped" in line and "libgone.so" in line for line in result.stderr.splitlines())
+    assert (tmp_path / f"{executable.name}.prof").exists()
+
+
+def test_namesakes_get_different_files(tmp_path):
+    programs = [build(Build("calls", flags=level)) for level in ("-O1", "-O2")]
+    recordings = [record(program) for program in programs]
+    binaries = [program.binary for program in programs]
+    hwpgo("convert", *naming(binaries), "--format=text", "--output-dir", tmp_path, *recordings)
+    for name, binary, recording in zip(("calls.prof", "calls-2.prof"), binaries, recordings):
+        expected = profgen_text(binary, tmp_path, "--perfdata", recording)
+        assert read_exactly(tmp_path / name) == expected
+
+
+def test_an_unsampled_binary_is_named_and_the_rest_go_on(application, tmp_path):
+    binaries, recording = application
+    unused = build(Build("family")).binary
+    result = hwpgo("convert", *naming([unused, *binaries]), "--output-dir", tmp_path, recording)
+    assert f"{unused}: has no samples" in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["calls.prof", "libcalls.so.prof"]
+
+
+def test_a_fault_in_a_named_binary_writes_nothing(application, tmp_path):
+    (executable, library), recording = application
+    stripped = shutil.copy(library, tmp_path)
+    run("strip", stripped)
+    folder = tmp_path / "profiles"
+    hwpgo("convert", *naming([executable, stripped]), "--output-dir", folder, recording, status=1)
+    assert not folder.exists()

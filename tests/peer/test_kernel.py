@@ -1,0 +1,120 @@
+"""vmlinux and kernel modules. The branches are real, from the same code run as a program."""
+
+import re
+
+import pytest
+
+from support.perf_data import PerfData
+from support.perf_records import Branch, Mmap, Sample
+from support.profgen import ELSEWHERE, profgen_text, text_segment
+from support.programs import Build, build, record, trace
+from support.tools import convert_to_text, hwpgo, perf_script, refusal, run
+
+KERNEL_PID = 0xFFFFFFFF
+KERNEL_BASE = 0xFFFFFFFF81000000
+MODULE_BASE = 0xFFFFFFFFC0123000
+# As in AArch64 kernels, _stext is not at the start of the code.
+STEXT_DISTANCE = 64
+KERNEL_FLAGS = (
+    "-O2 -fuse-ld=lld -Wl,-z,separate-code -Wl,--defsym=_text=ADDR(.text)"
+    f" -Wl,--defsym=_stext=_text+{STEXT_DISTANCE}"
+)
+
+
+def moved(recording, start, size, new_start, mapping, path):
+    """A recording in which the code at `start` ran in the kernel, at `new_start`."""
+
+    def move(address):
+        return address - start + new_start if 0 <= address - start < size else ELSEWHERE
+
+    samples = [
+        Sample(
+            pid=7, tid=7, time=1000 + index, ip=move(sample.ip),
+            branches=tuple(Branch(move(each.source), move(each.target)) for each in sample.branches),
+        )
+        for index, sample in enumerate(PerfData.read(recording).samples)
+    ]
+    kernel_mapping = Mmap(pid=KERNEL_PID, tid=0, old_style=True, **mapping)
+    return PerfData(records=[kernel_mapping, *samples]).write(path)
+
+
+def link_vmlinux(flags=""):
+    recipe = Build("calls", flags=f"{KERNEL_FLAGS} -Wl,--image-base={KERNEL_BASE:#x} {flags}")
+    return build(recipe).binary
+
+
+def kernel_recording(path, slide, anchor="_text", old_style=False):
+    program = build(Build("calls", flags=KERNEL_FLAGS))
+    recording = record(program)
+    text = PerfData.read(recording).mapping_of(program.binary)
+    offset, size = text_segment(program.binary)
+    start = KERNEL_BASE + offset + slide
+    anchor_address = start + (STEXT_DISTANCE if anchor == "_stext" else 0)
+    first = 0 if old_style else anchor_address
+    mapping = dict(
+        start=first, length=start + size - first, file_offset=anchor_address,
+        path=f"[kernel.kallsyms]{anchor}",
+    )
+    return moved(recording, text.start, size, start, mapping, path)
+
+
+@pytest.mark.parametrize("slide", [0, 0x1A400000], ids=["fixed", "KASLR"])
+def test_vmlinux(slide, tmp_path):
+    vmlinux = link_vmlinux()
+    recording = kernel_recording(tmp_path / "perf.data", slide)
+    script = tmp_path / "perf.script"
+    script.write_text("\n".join(perf_script(recording, "--show-mmap-events", "-Fip,brstack")) + "\n")
+    expected = profgen_text(vmlinux, tmp_path, "--kernel", "--perfscript", script)
+    assert "main:" in expected
+
+    from_stext = kernel_recording(tmp_path / "stext.data", slide, anchor="_stext")
+    from_zero = kernel_recording(tmp_path / "old.data", slide, old_style=True)
+    for form in (recording, script, from_stext, from_zero):
+        assert convert_to_text(vmlinux, form, tmp_path, "--kernel") == expected
+
+    hwpgo("script", "--binary", vmlinux, "--kernel", "-o", script, recording)
+    assert profgen_text(vmlinux, tmp_path, "--perfscript", script) == expected
+
+
+def test_only_a_kernel_needs_no_flag(tmp_path):
+    recording = kernel_recording(tmp_path / "perf.data", 0)
+    assert "[kernel.kallsyms]" in refusal(link_vmlinux(), recording, tmp_path)
+    marked = link_vmlinux("-Wl,--defsym=linux_banner=_text")
+    assert convert_to_text(marked, recording, tmp_path) == convert_to_text(
+        marked, recording, tmp_path, "--kernel"
+    )
+
+
+MODULE_GLUE = """
+__attribute__((section(".gnu.linkonce.this_module"))) char this_module[64];
+__attribute__((section(".init.text"))) int start_module(int x) { return x * x + 1; }
+"""
+# What the kernel's loader does: code in the order of its sections, without .init.text.
+LOADER_SCRIPT = """
+SECTIONS { .module : ALIGN(4096) { *.ko(.text .text.*) } } INSERT AFTER .text;
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler, flags, recorded_path",
+    [
+        ("clang-22", "-O2", "/lib/modules/6.1/kernel/my-driver.ko"),
+        ("clang-22", "-O2 -ffunction-sections -gdwarf-4", "[my_driver]"),
+        ("gcc", "-O2 -gz=zlib", "/lib/modules/6.1/kernel/my-driver.ko.xz"),
+    ],
+)
+def test_module(compiler, flags, recorded_path, tmp_path):
+    recipe = Build("calls", compiler, flags)
+    (tmp_path / "glue.c").write_text(MODULE_GLUE)
+    (tmp_path / "loader.lds").write_text(LOADER_SCRIPT)
+    module, program = tmp_path / "my-driver.ko", tmp_path / "program"
+    run(*recipe.command, "-r", "-nostdlib", "glue.c", *recipe.sources, "-o", module, cwd=tmp_path)
+    run("clang-22", "-no-pie", "-fuse-ld=lld", "-T", "loader.lds", module, "-o", program, cwd=tmp_path)
+    recording = trace(tmp_path / "program.data", program)
+    expected = profgen_text(program, tmp_path, "--perfdata", recording)
+
+    sections = run("llvm-readelf-22", "--sections", program).stdout
+    start, size = (int(n, 16) for n in re.search(r"\.module +\w+ +(\w+) \w+ (\w+)", sections).groups())
+    mapping = dict(start=MODULE_BASE, length=size, file_offset=0, path=recorded_path)
+    in_kernel = moved(recording, start, size, MODULE_BASE, mapping, tmp_path / "perf.data")
+    assert convert_to_text(module, in_kernel, tmp_path) == expected
