@@ -115,8 +115,10 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 	CONV_TRY(error);
 
 	if (rebasing.selection.evidence != CONV_FROM_BRANCHES)
-		conv_warn(&warning_log, CONV_WEAK_PROFILE, "%s: the script holds only addresses, which llvm-profgen 22 cannot read; "
-			  "use `hwpgo convert`", binary);
+		conv_warn(&warning_log, CONV_WEAK_PROFILE,
+			  "%s: the script holds only addresses, which llvm-profgen 22 cannot read; "
+			  "use `hwpgo convert`",
+			  binary);
 	options.read.trace.log = NULL;
 	return conv_export_rebased(*input, &options.read, rebasing.image, &rebasing.selection,
 				   sink);

@@ -59,7 +59,8 @@ static bool read_time_bound(const char **next, struct conv_time_bound *bound)
 	if (**next != '.')
 		return true;
 	++*next;
-	for (uint64_t unit = CONV_SECOND_NS / 10; isdigit((unsigned char)**next); unit /= 10, ++*next)
+	for (uint64_t unit = CONV_SECOND_NS / 10; isdigit((unsigned char)**next);
+	     unit /= 10, ++*next)
 		bound->time_ns += unit * (uint64_t)(**next - '0');
 	return true;
 }

@@ -27,7 +27,7 @@ struct conv_filter_run {
 	const char *recording;		 /* for messages */
 	CONV_VECTOR(bool) passes_by_pid; /* by the process's index */
 	uint64_t first_time_ns;
-bool used_thread_names; /* since those of some processes are unknown */
+	bool used_thread_names; /* since those of some processes are unknown */
 };
 
 void conv_filter_run_deinit(struct conv_filter_run *run);

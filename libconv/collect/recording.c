@@ -55,8 +55,10 @@ struct conv_error *conv_recording_read(struct conv_recording *recording, const c
 	struct conv_error *error =
 		conv_replay(recording->trace, &recording->tree, outer, options->trace.log);
 	if (filtered.filter.used_thread_names)
-		conv_warn(options->trace.log, CONV_AMBIGUOUS, "%s: does not name its processes, so --comm went by the names of "
-			  "threads; use `perf script --show-task-events`", filtered.filter.recording);
+		conv_warn(options->trace.log, CONV_AMBIGUOUS,
+			  "%s: does not name its processes, so --comm went by the names of "
+			  "threads; use `perf script --show-task-events`",
+			  filtered.filter.recording);
 	conv_filter_run_deinit(&filtered.filter);
 	return error;
 }
@@ -71,7 +73,8 @@ struct conv_error *conv_recording_ambiguity(const struct conv_recording *recordi
 		conv_trace_info(recording->trace)->name);
 }
 
-void conv_recording_warn_of_losses(const struct conv_recording *recording, const struct conv_log *log)
+void conv_recording_warn_of_losses(const struct conv_recording *recording,
+				   const struct conv_log *log)
 {
 	const struct conv_trace_info *info = conv_trace_info(recording->trace);
 	const struct conv_recorder_losses *losses = &info->losses;
@@ -95,4 +98,3 @@ void conv_recording_warn_of_losses(const struct conv_recording *recording, const
 			  "period",
 			  info->name, losses->throttles, conv_plural(losses->throttles));
 }
-

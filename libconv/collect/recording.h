@@ -32,7 +32,8 @@ conv_recording_trigger(const struct conv_recording *recording, uint32_t trigger)
 }
 
 /* Warns of what the recorder itself lost. */
-void conv_recording_warn_of_losses(const struct conv_recording *recording, const struct conv_log *log);
+void conv_recording_warn_of_losses(const struct conv_recording *recording,
+				   const struct conv_log *log);
 
 /* The error for samples in the module CONV_AMBIGUOUS_PATH. */
 struct conv_error *conv_recording_ambiguity(const struct conv_recording *recording);

@@ -121,9 +121,10 @@ static struct conv_error *use_evident(struct conv_selection *selection,
 	if (set->events.count == 2 &&
 	    conv_strings_find(&set->event_names, CONV_UNNAMED_EVENT, strlen(CONV_UNNAMED_EVENT))) {
 		selection->uses_event[0] = true;
-selection->uses_event[1] = true;
-conv_warn(options->log, CONV_AMBIGUOUS, "some samples name no event, and are taken to be of the only other one; "
- "add `event` to the columns of the script, or choose with --perf-event");
+		selection->uses_event[1] = true;
+		conv_warn(options->log, CONV_AMBIGUOUS,
+			  "some samples name no event, and are taken to be of the only other one; "
+			  "add `event` to the columns of the script, or choose with --perf-event");
 	}
 	/* Without samples in the binary the choice does not matter, and that is the real fault. */
 	bool matters = merits[best].is_in_binary || options->evidence == CONV_FROM_LEADING_IP;

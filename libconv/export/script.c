@@ -74,7 +74,7 @@ struct conv_error *conv_export_script(const char *path, const struct conv_read_o
 	const struct conv_recording *recording = &exporter.recording;
 	const char *name = conv_trace_info(recording->trace)->name;
 	conv_recording_warn_of_losses(recording, options->trace.log);
-if (exporter.left_out_stacks)
+	if (exporter.left_out_stacks)
 		conv_warn(
 			options->trace.log, CONV_LOST_DATA,
 			"%s: its stacks hold only calls or some other kinds of branch, and are left "

@@ -36,7 +36,8 @@ struct conv_trace_info {
 	struct conv_recorder_losses losses;
 	uint64_t aux_bytes; /* of hardware trace, which is not decoded */
 	bool truncated;
-	/* Set as soon as the reader knows that every sample has a known process, even if it skips them.
+	/* Set as soon as the reader knows that every sample has a known process, even if it skips
+	 * them.
 	 */
 	bool samples_have_pids;
 	/* If there are no mappings at all, addresses are the binary's own, as llvm-profgen has it.

@@ -10,7 +10,7 @@ from support.profgen import ELSEWHERE, profgen_text, text_segment
 from support.programs import Build, build, record, trace
 from support.tools import convert_to_text, hwpgo, perf_script, refusal, run
 
-KERNEL_PID = 0xFFFFFFFF
+KERNEL_PID = -1
 KERNEL_BASE = 0xFFFFFFFF81000000
 MODULE_BASE = 0xFFFFFFFFC0123000
 # As in AArch64 kernels, _stext is not at the start of the code.

@@ -24,7 +24,8 @@ static void write_origin(struct conv_buffer *text, const struct conv_event *even
 	uint32_t cpu = event->kind == CONV_EVENT_SAMPLE ? event->sample.cpu : 0;
 	conv_buffer_format(text, " %5d/%-5d [%03" PRIu32 "] %5" PRIu64 ".%09" PRIu64 ": ",
 			   shown_id(event->pid), shown_id(event->tid), cpu,
-			   event->moment.time / CONV_SECOND_NS, event->moment.time % CONV_SECOND_NS);
+			   event->moment.time / CONV_SECOND_NS,
+			   event->moment.time % CONV_SECOND_NS);
 }
 
 static const char *prediction_of(uint64_t flags)
