@@ -30,7 +30,7 @@ def moved(recording, start, size, new_start, mapping, path):
     samples = [
         Sample(
             pid=7, tid=7, time=1000 + index, ip=move(sample.ip),
-            branches=tuple(Branch(move(each.source), move(each.target)) for each in sample.branches),
+            branches=tuple(Branch(move(source), move(to)) for source, to, _ in sample.branches),
         )
         for index, sample in enumerate(PerfData.read(recording).samples)
     ]
@@ -63,7 +63,8 @@ def test_vmlinux(slide, tmp_path):
     vmlinux = link_vmlinux()
     recording = kernel_recording(tmp_path / "perf.data", slide)
     script = tmp_path / "perf.script"
-    script.write_text("\n".join(perf_script(recording, "--show-mmap-events", "-Fip,brstack")) + "\n")
+    lines = perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")
+    script.write_text("\n".join(lines) + "\n")
     expected = profgen_text(vmlinux, tmp_path, "--kernel", "--perfscript", script)
     assert "main:" in expected
 
@@ -109,12 +110,13 @@ def test_module(compiler, flags, recorded_path, tmp_path):
     (tmp_path / "loader.lds").write_text(LOADER_SCRIPT)
     module, program = tmp_path / "my-driver.ko", tmp_path / "program"
     run(*recipe.command, "-r", "-nostdlib", "glue.c", *recipe.sources, "-o", module, cwd=tmp_path)
-    run("clang-22", "-no-pie", "-fuse-ld=lld", "-T", "loader.lds", module, "-o", program, cwd=tmp_path)
+    run("clang-22", "-no-pie", "-fuse-ld=lld", "-Tloader.lds", module, "-o", program, cwd=tmp_path)
     recording = trace(tmp_path / "program.data", program)
     expected = profgen_text(program, tmp_path, "--perfdata", recording)
 
     sections = run("llvm-readelf-22", "--sections", program).stdout
-    start, size = (int(n, 16) for n in re.search(r"\.module +\w+ +(\w+) \w+ (\w+)", sections).groups())
+    place = re.search(r"\.module +\w+ +(\w+) \w+ (\w+)", sections)
+    start, size = (int(number, 16) for number in place.groups())
     mapping = dict(start=MODULE_BASE, length=size, file_offset=0, path=recorded_path)
     in_kernel = moved(recording, start, size, MODULE_BASE, mapping, tmp_path / "perf.data")
     assert convert_to_text(module, in_kernel, tmp_path) == expected
