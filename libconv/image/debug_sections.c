@@ -160,9 +160,11 @@ struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *re
 
 struct conv_cursor conv_image_plain_section(const struct conv_image *image, const char *name)
 {
+	if (image->format->find_section)
+		return image->format->find_section(image, name);
 	struct conv_cursor file = conv_cursor_over(image->bytes, image->size);
 	struct section section = { 0 };
-	while (image->format == &conv_elf_format && next_section(image->format_state, &section)) {
+	while (next_section(image->format_state, &section)) {
 		if (strcmp(section.name, name) == 0) {
 			conv_cursor_take(&file, section.header.sh_offset);
 			return conv_cursor_split(&file, section.header.sh_size);

@@ -206,6 +206,13 @@ static void note_mark(struct conv_image *image, const char *name, uint64_t link_
 		image->kind = CONV_IMAGE_KERNEL;
 }
 
+/* On Arm these say where code and data begin. They name nothing. */
+static bool is_mapping_symbol(const struct conv_image *image, const char *name)
+{
+	return image->machine == CONV_MACHINE_AARCH64 && strcspn(name, ".") == 2 &&
+	       (conv_starts_with(name, "$x") || conv_starts_with(name, "$d"));
+}
+
 static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const GElf_Sym *symbol,
 				     size_t section_index, const char *name)
 {
@@ -216,6 +223,8 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
 		link_addr += section.sh_addr;
 	note_mark(image, name, link_addr);
+	if (is_mapping_symbol(image, name))
+		return NULL;
 	/* Linkers attach marks such as _etext to a section that does not hold them. */
 	if (!is_listed_code(image, &section) || link_addr - section.sh_addr >= section.sh_size)
 		return NULL;

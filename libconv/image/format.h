@@ -2,6 +2,7 @@
 #ifndef CONV_IMAGE_FORMAT_H
 #define CONV_IMAGE_FORMAT_H
 
+#include "base/cursor.h"
 #include "image/search.h"
 
 struct conv_image {
@@ -36,6 +37,8 @@ struct conv_image_format {
 	/* Also called after `load` has failed. */
 	void (*unload)(struct conv_image *image);
 	struct conv_error *(*open_debug_sections)(const struct conv_image *image, struct Elf **ret);
+	/* A section's contents, or nothing. NULL for ELF, whose sections libelf finds. */
+	struct conv_cursor (*find_section)(const struct conv_image *image, const char *name);
 };
 
 extern const struct conv_image_format conv_elf_format;

@@ -26,7 +26,11 @@ static const struct {
 	{ "\x28\xb5\x2f\xfd", CONV_WRONG_KIND, "compressed; unpack it with `zstd -d`" },
 	{ "\x1f\x8b", CONV_WRONG_KIND, "compressed; unpack it with `gzip -dk`" },
 	{ "\xcf\xfa\xed\xfe", CONV_UNSUPPORTED,
-	  "a Mach-O binary; only ELF binaries are supported" },
+	  "a Mach-O binary; only ELF and PE binaries are supported" },
+	{ "\x64\x86", CONV_WRONG_KIND,
+	  "a Windows object file; name the executable or DLL it was linked into" },
+	{ "Microsoft C/C++ MSF", CONV_WRONG_KIND,
+	  "a PDB; name the executable or DLL, compiled with -gdwarf and linked with /debug:dwarf" },
 };
 
 static struct conv_error *wrong_kind(const struct conv_image *image, const char *what)
@@ -80,7 +84,7 @@ static struct conv_error *load_by_format(struct conv_image *image)
 			return conv_error_create(mistakes[i].code, "%s: is %s", image->path,
 						 mistakes[i].advice);
 	}
-	return wrong_kind(image, "not an ELF binary");
+	return wrong_kind(image, "not an ELF binary or a Windows one");
 }
 
 static int compare_segments(const void *left, const void *right)
