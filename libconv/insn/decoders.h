@@ -5,5 +5,6 @@
 #include "insn/insn.h"
 
 struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size);
+struct conv_insn conv_insn_decode_aarch64(const uint8_t *bytes, size_t size);
 
 #endif
