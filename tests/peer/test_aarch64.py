@@ -1,0 +1,105 @@
+"""AArch64 programs, with the branches that they took under qemu."""
+
+import random
+
+import pytest
+
+from support.aarch64 import WORD_SIZE, ArmBuild, Emulation, armv8_0_twin, samples_of
+from support.builds import FIXED_ADDRESS, FLOW_SENSITIVE
+from support.perf_records import Branch, Sample
+from support.portable import optimised_ir
+from support.profgen import ELSEWHERE, profgen_text
+from support.tools import convert, convert_to_text, perf_script, run
+
+PROTECTED = "-mbranch-protection=standard"
+# Too far apart for `bl`, and in the order of their section headers, which llvm-profgen needs.
+LLD_FAR_CODE = "-Wl,-Ttext=0x100000,--section-start=hotcode=0x10000000"
+GNU_FAR_CODE = "-Wl,-Ttext-segment=0x10000000,--section-start=hotcode=0x100000"
+
+# Each build, and what its disassembly must hold for the test to mean anything.
+BUILDS = {
+    "lld-pie": (ArmBuild(), ["$x", "__aarch64_ldadd4"]),
+    "gnu-ld-fixed": (ArmBuild(f"-gdwarf-4 {FIXED_ADDRESS}", "bfd"), ["$x"]),
+    "gnu-ld-O0": (ArmBuild("-O0", "bfd"), ["\tbr\t"]),
+    "cxx-thinlto": (ArmBuild("-flto=thin", extra="objects.cpp"), ["\tblr\t"]),
+    "flow-sensitive": (ArmBuild(FLOW_SENSITIVE), []),
+    "protected": (ArmBuild(PROTECTED), ["paciasp", "autiasp", "bti"]),
+    "armv8.3": (
+        ArmBuild(f"-march=armv8.3-a {PROTECTED}", extra="armv8_3.c"),
+        ["retaa", "retab", "braa", "blraaz", "blrab", "\tldadd", ".word"],
+    ),
+    "sve": (ArmBuild("-O3 -march=armv9-a+sve2"), ["ptrue", "z0.s"]),
+    "lld-veneers": (ArmBuild(link_flags=LLD_FAR_CODE), ["Thunk"]),
+    "gnu-ld-veneers": (ArmBuild(FIXED_ADDRESS, "bfd", GNU_FAR_CODE), ["_veneer"]),
+}
+# These have instructions that llvm-profgen cannot decode.
+RECENT = {"armv8.3", "sve"}
+
+
+def write_script(emulation, stacks, folder):
+    recording = emulation.write_recording(samples_of(stacks), folder)
+    lines = perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")
+    script = folder / "perf.script"
+    script.write_text("\n".join(lines) + "\n")
+    return script
+
+
+def assert_parity(emulation, stacks, folder, is_recent=False, **options):
+    script = write_script(emulation, stacks, folder)
+    binary = emulation.binary
+    reference = armv8_0_twin(binary, folder) if is_recent else binary
+    expected = profgen_text(reference, folder, "--perfscript", script)
+    assert convert_to_text(binary, script, folder) == expected
+    recording = emulation.write_recording(samples_of(stacks), folder, **options)
+    assert convert_to_text(binary, recording, folder) == expected
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_build(name, tmp_path):
+    recipe, marks = BUILDS[name]
+    emulation = Emulation(recipe.build())
+    listing = run("llvm-objdump-22", "-d", "--show-all-symbols", emulation.binary).stdout
+    for mark in marks:
+        assert mark in listing
+    assert_parity(emulation, emulation.stacks(), tmp_path, name in RECENT)
+
+
+def test_llvm_profgen_still_needs_the_twin(tmp_path):
+    emulation = Emulation(BUILDS["armv8.3"][0].build())
+    script = write_script(emulation, emulation.stacks(), tmp_path)
+    theirs = profgen_text(emulation.binary, tmp_path, "--perfscript", script)
+    assert convert_to_text(emulation.binary, script, tmp_path) != theirs
+
+
+@pytest.mark.parametrize("page", [16384, 65536])
+def test_large_pages(page, tmp_path):
+    """The padding puts the code past the file's first 4 KiB, where such a mapping starts."""
+    emulation = Emulation(ArmBuild(link_flags=f"-Wl,-rpath,/{'x' * 5000}").build())
+    assert emulation.segments[0][0] > 4096
+    assert_parity(emulation, emulation.stacks(), tmp_path, page=page)
+
+
+@pytest.mark.parametrize("name", ["armv8.3", "sve", "gnu-ld-fixed"])
+def test_made_up_ranges_stop_at_the_same_instructions(name, tmp_path):
+    emulation = Emulation(BUILDS[name][0].build())
+    places = sorted({place for place in emulation.addresses if place in emulation.code})
+    chance = random.Random(0)
+    stacks = [
+        (Branch(start + WORD_SIZE * length, chance.choice(places)), Branch(ELSEWHERE, start))
+        for start in places
+        for length in range(4)
+    ]
+    assert_parity(emulation, stacks, tmp_path, name in RECENT)
+
+
+@pytest.mark.parametrize("kind", ["branches", "addresses"])
+def test_clang_applies_the_profile(kind, tmp_path):
+    recipe = ArmBuild()
+    emulation = Emulation(recipe.build())
+    samples = samples_of(emulation.stacks())
+    if kind == "addresses":
+        samples = [Sample(pid=1, tid=1, time=1, ip=each) for each in emulation.addresses[::7]]
+    recording = emulation.write_recording(samples, tmp_path)
+    profile = convert(emulation.binary, recording, tmp_path / "ours.prof")
+    assert "branch_weights" not in optimised_ir(recipe.command, None)
+    assert "branch_weights" in optimised_ir(recipe.command, profile)
