@@ -3,6 +3,7 @@
 
 static NOINLINE unsigned step(unsigned value)
 {
+#ifdef __aarch64__
 	__asm__ volatile("adr x9, 1f\n"
 			 "pacia x9, sp\n"
 			 "braa x9, sp\n"
@@ -22,6 +23,7 @@ static NOINLINE unsigned step(unsigned value)
 			 "retab\n"
 			 "3:" ::
 				 : "x9", "x30");
+#endif
 	return mix(value, value >> 2);
 }
 

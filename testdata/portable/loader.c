@@ -20,6 +20,7 @@ int main(int argc, char **argv)
 	if (image < 0)
 		return EXIT_FAILURE;
 	char *base = (char *)strtoul(argv[2], NULL, 10); // NOLINT(performance-no-int-to-ptr)
+	// NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): one mapping holds code and data
 	if (mmap(base, lseek(image, 0, SEEK_END), PROT_READ | PROT_WRITE | PROT_EXEC,
 		 MAP_PRIVATE | MAP_FIXED_NOREPLACE, image, 0) != base)
 		return EXIT_FAILURE;

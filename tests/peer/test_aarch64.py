@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from peer.test_address_profiles import counts_of, overlap
 from support.aarch64 import WORD_SIZE, ArmBuild, Emulation, armv8_0_twin, samples_of
 from support.builds import FIXED_ADDRESS, FLOW_SENSITIVE
 from support.perf_records import Branch, Sample
@@ -92,14 +93,24 @@ def test_made_up_ranges_stop_at_the_same_instructions(name, tmp_path):
     assert_parity(emulation, stacks, tmp_path, name in RECENT)
 
 
-@pytest.mark.parametrize("kind", ["branches", "addresses"])
-def test_clang_applies_the_profile(kind, tmp_path):
+@pytest.mark.parametrize("name", ["lld-pie", "armv8.3"])
+def test_estimate_from_addresses_is_near_the_branch_counts(name, tmp_path):
+    emulation = Emulation(BUILDS[name][0].build())
+    script = write_script(emulation, emulation.stacks(), tmp_path)
+    twin = armv8_0_twin(emulation.binary, tmp_path)
+    lines, heads, _ = counts_of(profgen_text(twin, tmp_path, "--perfscript", script))
+    addresses = random.Random(0).choices(emulation.addresses, k=10000)
+    samples = [Sample(pid=1, tid=1, time=1, ip=each) for each in addresses]
+    recording = emulation.write_recording(samples, tmp_path)
+    our_lines, our_heads, _ = counts_of(convert_to_text(emulation.binary, recording, tmp_path))
+    assert overlap(lines, our_lines) > 0.8
+    assert overlap(heads, our_heads) > 0.8
+
+
+def test_clang_applies_the_profile(tmp_path):
     recipe = ArmBuild()
     emulation = Emulation(recipe.build())
-    samples = samples_of(emulation.stacks())
-    if kind == "addresses":
-        samples = [Sample(pid=1, tid=1, time=1, ip=each) for each in emulation.addresses[::7]]
-    recording = emulation.write_recording(samples, tmp_path)
+    recording = emulation.write_recording(samples_of(emulation.stacks()), tmp_path)
     profile = convert(emulation.binary, recording, tmp_path / "ours.prof")
     assert "branch_weights" not in optimised_ir(recipe.command, None)
     assert "branch_weights" in optimised_ir(recipe.command, profile)

@@ -1,5 +1,4 @@
-#include <stdio.h>
-
+#include "base/buffer.h"
 #include "insn/insn.h"
 #include "support/unit.h"
 #include "support/workshop.h"
@@ -56,11 +55,10 @@ static const struct {
 
 static struct conv_image *assemble_cases(void)
 {
-	FILE *source = fopen("cases.s", "w");
-	assert_non_null(source);
+	CONV_AUTO_BUFFER struct conv_buffer source = { 0 };
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(cases); i++)
-		fprintf(source, "%s\n", cases[i].assembly);
-	assert_int_equal(fclose(source), 0);
+		conv_buffer_format(&source, "%s\n", cases[i].assembly);
+	workshop_write("cases.s", conv_buffer_text(&source));
 	workshop_run("clang-22 --target=aarch64-linux-gnu -march=armv9.6-a+pauth-lr+cmpbr+sve "
 		     "-fuse-ld=lld -nostdlib -shared cases.s -o program");
 	return workshop_open("program");
