@@ -24,13 +24,8 @@ static enum conv_insn_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
+struct conv_insn conv_insn_decode_x86_with_zydis(const uint8_t *bytes, size_t size)
 {
-	/* Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
-	 */
-	if (bytes[0] == LOCK_PREFIX)
-		return (struct conv_insn){ .kind = CONV_INSN_PLAIN, .length = 1 };
-
 	ZydisDecoder decoder;
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	ZydisDecodedInstruction decoded;
@@ -44,4 +39,14 @@ struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
 	if (insn.has_target)
 		insn.target_distance = decoded.length + decoded.raw.imm[0].value.s;
 	return insn;
+}
+
+struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
+{
+	/* Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
+	 */
+	if (bytes[0] == LOCK_PREFIX)
+		return (struct conv_insn){ .kind = CONV_INSN_PLAIN, .length = 1 };
+	struct conv_insn insn = conv_insn_decode_x86_with_zydis(bytes, size);
+	return insn.kind == CONV_INSN_INVALID ? conv_insn_decode_newer_x86(bytes, size) : insn;
 }
