@@ -37,6 +37,32 @@ static void print_other_modules(const struct conv_emit_summary *summary)
 		print_line(stderr, "  and %zu more", count - MODULES_LISTED);
 }
 
+static void print_undescribed_symbols(const struct conv_survey *survey, uint64_t whole)
+{
+	for (size_t i = 0; i < CONV_MIN(survey->symbol_count, (size_t)CONV_SYMBOLS_NAMED); i++) {
+		char label[sizeof("  in ") + CONV_SYMBOL_NAME_SIZE];
+		(void)snprintf(label, sizeof(label), "  in %s", survey->symbols[i].name);
+		print_loss(survey->symbols[i].count, whole, label);
+	}
+	if (survey->symbol_count <= CONV_SYMBOLS_NAMED)
+		return;
+	size_t more = survey->symbol_count - CONV_SYMBOLS_NAMED;
+	print_line(stderr, "%22sand in %zu more symbol%s", "", more, conv_plural(more));
+}
+
+/* `things` is what `whole` counts. */
+static void print_survey(const struct conv_survey *survey, uint64_t whole, const char *things)
+{
+	char label[128];
+	(void)snprintf(label, sizeof(label), "%s dropped: the code has no debug info", things);
+	print_loss(survey->without_debug_info, whole, label);
+	print_undescribed_symbols(survey, whole);
+	(void)snprintf(label, sizeof(label),
+		       "%s kept, over bytes that are no known instruction (as at %#" PRIx64 ")",
+		       things, survey->unknown_link_addr);
+	print_loss(survey->over_unknown_bytes, whole, label);
+}
+
 static void print_ranges(const struct conv_build_report *report)
 {
 	if (report->branches == 0 && report->ranges == 0)
@@ -49,8 +75,9 @@ static void print_ranges(const struct conv_build_report *report)
 		   "ranges dropped: they cross a call, return or jump");
 	print_loss(report->ranges_off_instruction, report->ranges,
 		   "ranges dropped: an end is not at an instruction");
-	print_loss(report->ranges_without_debug_info, report->ranges,
-		   "ranges dropped: the code has no debug info");
+	print_loss(report->ranges_outside_code, report->ranges,
+		   "ranges dropped: an end is outside the binary's code");
+	print_survey(&report->survey, report->ranges, "ranges");
 }
 
 static void print_hits(const struct conv_build_report *report)
@@ -60,9 +87,10 @@ static void print_hits(const struct conv_build_report *report)
 	print_line(stderr, "addresses: %" PRIu64 " in the binary", report->hits);
 	print_loss(report->hits_in_stubs, report->hits, "addresses dropped: in the PLT");
 	print_loss(report->hits_off_instruction, report->hits,
-		   "addresses that are not at an instruction");
-	print_loss(report->hits_without_debug_info, report->hits,
-		   "addresses dropped: the code has no debug info");
+		   "addresses dropped: not at an instruction");
+	print_loss(report->hits_inside_instruction, report->hits,
+		   "addresses kept, though in the middle of an instruction");
+	print_survey(&report->survey, report->hits, "addresses");
 }
 
 static void print_events(const struct conv_emit_summary *summary)

@@ -3,6 +3,7 @@
 #include "build/estimate.h"
 #include "build/hits.h"
 #include "build/lines.h"
+#include "build/survey.h"
 
 /* Every file has initializers of these names, so their merged counts would fit none of them. */
 static bool is_ambiguous_initializer(const char *name)
@@ -29,14 +30,13 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 {
 	if (evidence == CONV_FROM_BRANCHES) {
 		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
-		return conv_count_unknown_runs(debuginfo, &flow->runs,
-					       &report->ranges_without_debug_info);
+		return conv_survey_runs(code, debuginfo, &flow->runs, &report->survey);
 	}
 
 	CONV_AUTO_VECTOR struct conv_runs placed = { 0 };
 	struct conv_runs *hits = evidence == CONV_FROM_LEADING_IP ? &flow->runs : &placed;
 	CONV_TRY(conv_place_hits(code, counts, evidence, hits, report));
-	CONV_TRY(conv_count_unknown_runs(debuginfo, hits, &report->hits_without_debug_info));
+	CONV_TRY(conv_survey_runs(code, debuginfo, hits, &report->survey));
 	if (evidence == CONV_FROM_LEADING_IP || !debuginfo)
 		return NULL;
 	return conv_estimate_flow(code, debuginfo, hits, flow);
@@ -50,7 +50,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	*report = (struct conv_build_report){ 0 };
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
-	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts->offset_kind));
+	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts));
 	CONV_TRY(find_flow(&code, debuginfo, counts, options->evidence, &flow, report));
 	if (!debuginfo)
 		return NULL;

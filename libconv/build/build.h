@@ -3,7 +3,7 @@
 #define CONV_BUILD_BUILD_H
 
 #include "counts/counts.h"
-#include "debuginfo/debuginfo.h"
+#include "debuginfo/detail.h"
 #include "image/image.h"
 #include "profile/profile.h"
 
@@ -21,23 +21,46 @@ struct conv_build_options {
 	const struct conv_log *log;
 };
 
+enum {
+	CONV_SYMBOLS_NAMED = 5,
+	CONV_SYMBOL_NAME_SIZE = 256
+};
+
+struct conv_symbol_share {
+	char name[CONV_SYMBOL_NAME_SIZE]; /* cut to fit, so that it can outlive the binary */
+	uint64_t count;
+};
+
+/* Of the ranges or hits that fit the code. */
+struct conv_survey {
+	uint64_t by_detail[CONV_DETAIL_COUNT]; /* of those in code with any debug info */
+
+	uint64_t over_unknown_bytes; /* kept, though the decoder failed there */
+	uint64_t unknown_link_addr;  /* one such place */
+
+	uint64_t without_debug_info; /* left out, since they are in no function */
+	size_t symbol_count;	     /* that those lie in */
+	struct conv_symbol_share symbols[CONV_SYMBOLS_NAMED]; /* the hottest of them */
+};
+
 /* Where the counts went. Every figure is weighted by its counts. */
 struct conv_build_report {
 	uint64_t branches; /* that land on an instruction of the binary */
-	uint64_t ranges;   /* that have both ends in the binary's own code, so not in the PLT */
+	uint64_t ranges;   /* that have both ends in the binary, and neither in its PLT */
 	/* The part of `ranges` that was left out, by reason: */
 	uint64_t ranges_backward;
 	uint64_t ranges_off_instruction; /* an end is in the middle of an instruction */
 	uint64_t ranges_across_jump;	 /* a call, return or jump lies inside */
-	uint64_t ranges_without_debug_info;
+	uint64_t ranges_outside_code;	 /* an end is where the file has no code */
 
 	uint64_t hits; /* in the binary; filled instead of the above if the profile uses them */
 	/* The part of `hits` that was left out, by reason: */
 	uint64_t hits_in_stubs;
 	uint64_t hits_off_instruction;
-	uint64_t hits_without_debug_info;
 	/* Kept by an estimate, though not at an instruction's start. Many suggest another build. */
 	uint64_t hits_inside_instruction;
+
+	struct conv_survey survey;
 };
 
 /*

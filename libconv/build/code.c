@@ -1,10 +1,5 @@
 #include "build/code.h"
 
-static int compare_addresses(const void *left, const void *right)
-{
-	return CONV_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static struct conv_error *add_start(struct conv_code_map *code, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
@@ -27,10 +22,12 @@ static struct conv_error *add_function_starts(struct conv_code_map *code,
 
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
 				      struct conv_debuginfo *debuginfo,
-				      enum conv_offset_kind offset_kind)
+				      const struct conv_counts *counts)
 {
 	code->image = image;
-	code->offset_kind = offset_kind;
+	code->offset_kind = counts->offset_kind;
+	code->landmarks =
+		(struct conv_landmarks){ .image = image, .debuginfo = debuginfo, .counts = counts };
 	conv_vector_for_each(symbol, conv_image_symbols(image))
 		CONV_TRY(add_start(code, symbol->link_addr));
 	if (conv_image_symbols(image)->count > 0)
@@ -40,7 +37,7 @@ struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct c
 		CONV_TRY(add_start(code, section->link_addr));
 	if (debuginfo)
 		CONV_TRY(add_function_starts(code, debuginfo));
-	conv_vector_sort(&code->starts, compare_addresses);
+	conv_vector_sort(&code->starts, conv_compare_addresses);
 	return NULL;
 }
 
@@ -50,6 +47,8 @@ void conv_code_map_deinit(struct conv_code_map *code)
 		conv_vector_deinit(piece);
 	conv_vector_deinit(&code->pieces);
 	conv_vector_deinit(&code->starts);
+	conv_vector_deinit(&code->unknown);
+	conv_landmarks_deinit(&code->landmarks);
 	conv_table_deinit(&code->piece_by_start);
 }
 
@@ -59,19 +58,35 @@ bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, 
 	       conv_image_place(code->image, code->offset_kind, offset, ret);
 }
 
-static bool starts_by(const void *item, const void *link_addr)
-{
-	return *(const uint64_t *)item <= *(const uint64_t *)link_addr;
-}
-
 bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
-	size_t after = conv_vector_partition(&code->starts, starts_by, &link_addr);
+	size_t after = conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr);
 	return section && after > 0 && code->starts.items[after - 1] >= section->link_addr;
 }
 
-static struct conv_error *decode_piece(const struct conv_code_map *code, size_t index,
+/*
+ * On x86 the length of an unknown instruction is unknown too. All up to the next landmark lies on
+ * one line and runs as one, so it can stand as a single instruction without changing any count.
+ */
+static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t link_addr,
+					 uint64_t end, struct conv_code_insns *piece,
+					 uint64_t *next)
+{
+	CONV_TRY(conv_landmark_after(&code->landmarks, link_addr, next));
+	*next = CONV_MIN(*next, end);
+	while (link_addr < *next) {
+		struct conv_insn bridge = { .kind = CONV_INSN_PLAIN,
+					    .length = CONV_MIN(*next - link_addr, UINT8_MAX) };
+		if (!conv_vector_push(piece, (struct conv_code_insn){ link_addr, bridge }) ||
+		    !conv_vector_push(&code->unknown, link_addr))
+			return conv_error_no_memory();
+		link_addr += bridge.length;
+	}
+	return NULL;
+}
+
+static struct conv_error *decode_piece(struct conv_code_map *code, size_t index,
 				       struct conv_code_insns *piece)
 {
 	uint64_t link_addr = code->starts.items[index];
@@ -85,6 +100,10 @@ static struct conv_error *decode_piece(const struct conv_code_map *code, size_t 
 		uint64_t distance = link_addr - section->link_addr;
 		struct conv_insn decoded = conv_insn_decode(machine, section->bytes + distance,
 							    section->size - distance);
+		if (decoded.kind == CONV_INSN_INVALID && machine == CONV_MACHINE_X86_64) {
+			CONV_TRY(bridge_unknown(code, link_addr, end, piece, &link_addr));
+			continue;
+		}
 		if (decoded.kind != CONV_INSN_INVALID &&
 		    !conv_vector_push(piece, (struct conv_code_insn){ link_addr, decoded }))
 			return conv_error_no_memory();
@@ -118,7 +137,7 @@ struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start
 				      const struct conv_code_insn **ret)
 {
 	*ret = NULL;
-	size_t after = conv_vector_partition(&code->starts, starts_by, &start);
+	size_t after = conv_vector_partition(&code->starts, conv_address_is_at_most, &start);
 	for (size_t index = after > 0 ? after - 1 : 0;
 	     index < code->starts.count && code->starts.items[index] < end; index++) {
 		const struct conv_code_insns *piece;
@@ -140,8 +159,9 @@ struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t 
 	if (!conv_code_map_covers(code, link_addr))
 		return NULL;
 	const struct conv_code_insns *piece;
-	CONV_TRY(get_piece(code, conv_vector_partition(&code->starts, starts_by, &link_addr) - 1,
-			   &piece));
+	CONV_TRY(get_piece(
+		code, conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr) - 1,
+		&piece));
 	uint64_t next_byte = link_addr + 1;
 	size_t after = conv_vector_partition(piece, insn_is_before, &next_byte);
 	const struct conv_code_insn *insn = after > 0 ? &piece->items[after - 1] : NULL;

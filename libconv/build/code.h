@@ -6,8 +6,7 @@
 #define CONV_BUILD_CODE_H
 
 #include "base/table.h"
-#include "counts/counts.h"
-#include "debuginfo/debuginfo.h"
+#include "build/landmarks.h"
 #include "insn/insn.h"
 
 struct conv_code_insn {
@@ -29,6 +28,8 @@ struct conv_code_map {
 	CONV_VECTOR(uint64_t) starts;		    /* of the pieces, rising */
 	CONV_VECTOR(struct conv_code_insns) pieces; /* those decoded so far */
 	struct conv_table piece_by_start;	    /* index in `starts` to place in `pieces` */
+	struct conv_landmarks landmarks;
+	CONV_VECTOR(uint64_t) unknown; /* where the decoder failed in those pieces */
 };
 
 /*
@@ -37,7 +38,7 @@ struct conv_code_map {
  */
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
 				      struct conv_debuginfo *debuginfo,
-				      enum conv_offset_kind offset_kind);
+				      const struct conv_counts *counts);
 void conv_code_map_deinit(struct conv_code_map *code);
 
 /* Translates an offset of the counts. False if that is not in the binary's executable part. */

@@ -18,6 +18,15 @@ static bool translate(const struct conv_code_map *code, uint32_t offset, uint64_
 	       conv_code_map_covers(code, *link_addr);
 }
 
+/* Only a mapping of the file proves that an offset was meant for it. */
+static bool is_outside_code(const struct conv_code_map *code, uint32_t offset)
+{
+	uint64_t link_addr;
+	return code->offset_kind == CONV_OFFSETS_IN_FILE &&
+	       !(conv_code_map_link_addr(code, offset, &link_addr) &&
+		 conv_image_section_at(code->image, link_addr));
+}
+
 /* An indirect jump cannot fall through either, but llvm-profgen lets a run cross it. */
 static bool is_barrier(enum conv_insn_kind kind)
 {
@@ -45,6 +54,12 @@ static struct conv_error *add_range(struct conv_code_map *code, struct clear_str
 				    struct conv_table_entry range, struct conv_flow *flow,
 				    struct conv_build_report *report)
 {
+	if (is_outside_code(code, conv_pair_first(range.key)) ||
+	    is_outside_code(code, conv_pair_second(range.key))) {
+		conv_accumulate(&report->ranges, range.value);
+		conv_accumulate(&report->ranges_outside_code, range.value);
+		return NULL;
+	}
 	uint64_t first;
 	uint64_t last;
 	if (!translate(code, conv_pair_first(range.key), &first) ||

@@ -103,19 +103,6 @@ struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all
 	return NULL;
 }
 
-struct conv_error *conv_count_unknown_runs(struct conv_debuginfo *debuginfo,
-					   const struct conv_runs *runs, uint64_t *sum)
-{
-	conv_vector_for_each(run, runs) {
-		const struct conv_function_range *range = NULL;
-		if (debuginfo)
-			CONV_TRY(conv_debuginfo_range_at(debuginfo, run->start, &range));
-		if (!range)
-			conv_accumulate(sum, run->count);
-	}
-	return NULL;
-}
-
 struct conv_error *conv_list_functions(struct conv_debuginfo *debuginfo, struct conv_strings *names)
 {
 	const struct conv_functions *functions;

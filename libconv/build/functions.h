@@ -22,10 +22,6 @@ struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_d
 struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all_functions,
 				      struct conv_runs *runs);
 
-/* Adds up the counts of the runs that start in no function. `debuginfo` may be NULL. */
-struct conv_error *conv_count_unknown_runs(struct conv_debuginfo *debuginfo,
-					   const struct conv_runs *runs, uint64_t *sum);
-
 struct conv_error *conv_list_functions(struct conv_debuginfo *debuginfo,
 				       struct conv_strings *names);
 

@@ -122,7 +122,7 @@ static struct conv_error *count_insn(struct counter *counter, const struct conv_
 	/* Totals are weighted by bytes; the compiler's thresholds are tuned for that. */
 	uint64_t weight = conv_saturating_multiply(count, insn->decoded.length);
 	conv_vector_for_each(level, &counter->levels)
-		level->node->total = conv_saturating_add(level->node->total, weight);
+		conv_accumulate(&level->node->total, weight);
 
 	/* Events add up over a line's instructions, whereas executions of the line do not. */
 	if (counter->evidence == CONV_FROM_LEADING_IP) {
@@ -161,7 +161,7 @@ static struct conv_error *count_call(struct counter *counter, const struct conv_
 		name ? conv_profile_function(counter->profile, name) : NULL;
 	if (!callee)
 		return conv_error_no_memory();
-	callee->head_count = conv_saturating_add(callee->head_count, call->branch.count);
+	conv_accumulate(&callee->head_count, call->branch.count);
 	if (!line)
 		return NULL;
 	return conv_profile_add_call_target(counter->profile, line, name, call->branch.count);
@@ -173,7 +173,7 @@ static void raise_lines_to_calls(struct conv_profile_node *function)
 	conv_vector_for_each(line, &function->lines) {
 		uint64_t calls = 0;
 		conv_vector_for_each(target, &line->targets)
-			calls = conv_saturating_add(calls, target->count);
+			conv_accumulate(&calls, target->count);
 		line->count = CONV_MAX(line->count, calls);
 	}
 }

@@ -114,11 +114,13 @@ UNIT_TEST(reports_why_ranges_were_left_out)
 	count(&job.counts.branches, job.start, job.start + 1, 32);
 	build(&job);
 
-	assert_int_equal(job.report.ranges, 15);
+	assert_int_equal(job.report.ranges, 31);
+	assert_int_equal(job.report.ranges_outside_code, 16);
 	assert_int_equal(job.report.ranges_backward, 1);
 	assert_int_equal(job.report.ranges_off_instruction, 2);
 	assert_int_equal(job.report.ranges_across_jump, 4);
-	assert_int_equal(job.report.ranges_without_debug_info, 8);
+	assert_int_equal(job.report.survey.without_debug_info, 8);
+	assert_string_equal(job.report.survey.symbols[0].name, "hidden");
 	assert_int_equal(job.report.branches, 0);
 	assert_int_equal(job.profile.functions.count, 0);
 }
@@ -158,7 +160,7 @@ static void build_from_misfits(struct job *job, enum conv_evidence evidence)
 	hit(job, 0, 8);
 	build(job);
 	assert_int_equal(job->report.hits, 15);
-	assert_int_equal(job->report.hits_without_debug_info, 4);
+	assert_int_equal(job->report.survey.without_debug_info, 4);
 }
 
 UNIT_TEST(leading_addresses_must_start_an_instruction)

@@ -1,0 +1,91 @@
+#include "debuginfo/detail.h"
+
+#include "debuginfo/internal.h"
+
+#include <dwarf.h>
+
+/* A smaller unit may well have no line that needs a discriminator. */
+enum {
+	ROWS_TO_EXPECT_DISCRIMINATOR = 32
+};
+
+/* Assembly has no functions to describe, and a skeleton lacks them only if its .dwo is lost. */
+static bool should_describe_functions(struct conv_unit *unit)
+{
+	uint8_t type;
+	if (dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
+		return false;
+	return unit->scopes.count > 0 ||
+	       (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 &&
+		type == DW_UT_compile);
+}
+
+static bool has_declaration_lines(const struct conv_unit *unit)
+{
+	conv_vector_for_each(scope, &unit->scopes) {
+		if (scope->caller == CONV_NO_SCOPE && scope->declaration_line != 0)
+			return true;
+	}
+	return false;
+}
+
+/* Asks through a scope, because a skeleton leaves its producer to the .dwo file. */
+static bool is_from_clang(struct conv_unit *unit)
+{
+	Dwarf_Die root;
+	Dwarf_Attribute attribute;
+	if (unit->scopes.count == 0 || !dwarf_diecu(&unit->scopes.items[0].die, &root, NULL, NULL))
+		return false;
+	const char *producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
+	return producer && strstr(producer, "clang version");
+}
+
+static bool lacks_discriminators(const struct conv_unit *unit)
+{
+	conv_vector_for_each(row, &unit->lines.rows) {
+		if (row->discriminator != 0)
+			return false;
+	}
+	return unit->lines.rows.count >= ROWS_TO_EXPECT_DISCRIMINATOR;
+}
+
+static enum conv_detail judge(struct conv_unit *unit)
+{
+	if (should_describe_functions(unit) && !has_declaration_lines(unit))
+		return CONV_DETAIL_LINES_ONLY;
+	if (is_from_clang(unit) && lacks_discriminators(unit))
+		return CONV_DETAIL_NO_DISCRIMINATORS;
+	return CONV_DETAIL_ENOUGH;
+}
+
+struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					    struct conv_table *verdicts, enum conv_detail *ret)
+{
+	*ret = CONV_DETAIL_ENOUGH;
+	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
+	if (!span)
+		return NULL;
+	if (conv_table_get(verdicts, span->owner) == 0) {
+		struct conv_unit *unit = &debuginfo->units.items[span->owner];
+		CONV_TRY(conv_unit_map(debuginfo, unit));
+		if (!conv_table_set(verdicts, span->owner, judge(unit) + 1))
+			return conv_error_no_memory();
+	}
+	*ret = (enum conv_detail)(conv_table_get(verdicts, span->owner) - 1);
+	return NULL;
+}
+
+struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					   uint64_t *ret)
+{
+	*ret = UINT64_MAX;
+	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
+	if (!span)
+		return NULL;
+	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_map(debuginfo, unit));
+	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr);
+	if (row && row < conv_vector_last(&unit->lines.rows) && row[1].link_addr > link_addr)
+		*ret = row[1].link_addr;
+	return NULL;
+}

@@ -1,0 +1,26 @@
+/* How much the debug info says about an address, apart from its inline stack. */
+#ifndef CONV_DEBUGINFO_DETAIL_H
+#define CONV_DEBUGINFO_DETAIL_H
+
+#include "base/table.h"
+#include "debuginfo/debuginfo.h"
+
+enum conv_detail {
+	CONV_DETAIL_ENOUGH,
+	CONV_DETAIL_LINES_ONLY, /* no declaration lines, no linkage names, and few functions */
+	CONV_DETAIL_NO_DISCRIMINATORS, /* from clang, which will look for them */
+	CONV_DETAIL_COUNT,
+};
+
+/*
+ * Judges the unit that covers the address; with none, there is nothing to find fault with.
+ * `verdicts` remembers the units judged so far. It starts empty, and the caller owns it.
+ */
+struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					    struct conv_table *verdicts, enum conv_detail *ret);
+
+/* Where the line-table row after the one that holds the address starts, or UINT64_MAX. */
+struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					   uint64_t *ret);
+
+#endif
