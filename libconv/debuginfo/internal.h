@@ -71,6 +71,14 @@ struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);
 
 void conv_unit_deinit(struct conv_unit *unit);
 
+/* Fills an empty table from the unit's line program, if it has one. */
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+					struct conv_line_table *lines);
+
+/* Of freshly read subprograms that claim the same code, leaves one. */
+struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
+					   struct conv_unit *unit);
+
 /* These three do their work once, and nothing on later calls. */
 struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
 struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit);

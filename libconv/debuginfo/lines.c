@@ -16,6 +16,7 @@ struct line_program {
 
 	struct conv_line_row row;
 	size_t first_row; /* of the sequence being read */
+	uint32_t opening_line;
 };
 
 void conv_line_table_deinit(struct conv_line_table *table)
@@ -70,8 +71,9 @@ static bool read_header(struct line_program *program, struct conv_cursor input)
 static bool add_row(struct line_program *program)
 {
 	struct conv_line_table *table = program->table;
-	if (table->rows.count > program->first_row &&
-	    conv_vector_last(&table->rows)->link_addr == program->row.link_addr)
+	if (table->rows.count == program->first_row)
+		program->opening_line = program->row.line;
+	else if (conv_vector_last(&table->rows)->link_addr == program->row.link_addr)
 		table->rows.count--;
 	bool added = conv_vector_push(&table->rows, program->row);
 	program->row.discriminator = 0;
@@ -85,6 +87,7 @@ static bool end_sequence(struct line_program *program)
 		.end = program->row.link_addr,
 		.first_row = program->first_row,
 		.row_count = table->rows.count - program->first_row,
+		.opening_line = program->opening_line,
 	};
 	program->row = (struct conv_line_row){ .line = 1 };
 	if (sequence.row_count == 0)
@@ -196,13 +199,27 @@ static bool row_starts_by(const void *item, const void *link_addr)
 	return row->link_addr <= *(const uint64_t *)link_addr;
 }
 
-const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
-						 uint64_t link_addr)
+static const struct conv_line_sequence *find_sequence(const struct conv_line_table *table,
+						      uint64_t link_addr)
 {
 	size_t index = conv_vector_partition(&table->sequences, sequence_ends_by, &link_addr);
 	if (index == table->sequences.count || table->sequences.items[index].start > link_addr)
 		return NULL;
-	const struct conv_line_sequence *sequence = &table->sequences.items[index];
+	return &table->sequences.items[index];
+}
+
+uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr)
+{
+	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
+	return sequence ? sequence->opening_line : 0;
+}
+
+const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
+						 uint64_t link_addr)
+{
+	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
+	if (!sequence)
+		return NULL;
 	const struct conv_line_row *rows = &table->rows.items[sequence->first_row];
 	return rows + conv_partition(rows + 1, sequence->row_count - 1, sizeof(*rows),
 				     row_starts_by, &link_addr);

@@ -19,6 +19,8 @@ struct conv_line_sequence {
 	uint64_t end;
 	size_t first_row;
 	size_t row_count;
+	uint32_t
+		opening_line; /* of the first row, even if a later one at its address replaced it */
 };
 
 /* A zeroed table is empty. */
@@ -38,5 +40,8 @@ struct conv_error *conv_line_table_read(struct conv_line_table *table,
 /* The last row at or below the address, or NULL if no sequence holds it. */
 const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
 						 uint64_t link_addr);
+
+/* The line at which the sequence that holds the address opens, or 0. */
+uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);
 
 #endif

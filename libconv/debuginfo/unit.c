@@ -183,7 +183,9 @@ struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struc
 		return NULL;
 	struct conv_error *error = walk_entries(&walk);
 	conv_vector_deinit(&walk.enclosing);
-	return error ? error : sort_function_ranges(&unit->function_ranges);
+	CONV_TRY(error);
+	CONV_TRY(conv_unit_settle_folded(debuginfo, unit));
+	return sort_function_ranges(&unit->function_ranges);
 }
 
 struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
@@ -195,13 +197,17 @@ struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_u
 	if (!conv_spans_map_innermost(&unit->scope_ranges, &unit->scope_map))
 		return conv_error_no_memory();
 	conv_vector_deinit(&unit->scope_ranges);
+	return conv_unit_read_lines(debuginfo, unit, &unit->lines);
+}
 
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+					struct conv_line_table *lines)
+{
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
 		return NULL;
 	if (dwarf_formudata(&attribute, &offset) != 0)
 		return conv_dwarf_error(debuginfo, &unit->die);
-	return conv_line_table_read(&unit->lines, debuginfo->image, debuginfo->line_section,
-				    offset);
+	return conv_line_table_read(lines, debuginfo->image, debuginfo->line_section, offset);
 }
