@@ -40,14 +40,14 @@ static void print_other_modules(const struct conv_emit_summary *summary)
 static void print_undescribed_symbols(const struct conv_survey *survey, uint64_t whole)
 {
 	for (size_t i = 0; i < CONV_MIN(survey->symbol_count, (size_t)CONV_SYMBOLS_NAMED); i++) {
-		char label[sizeof("  in ") + CONV_SYMBOL_NAME_SIZE];
-		(void)snprintf(label, sizeof(label), "  in %s", survey->symbols[i].name);
+		char label[sizeof("  ") + CONV_SYMBOL_NAME_SIZE];
+		(void)snprintf(label, sizeof(label), "  %s", survey->symbols[i].name);
 		print_loss(survey->symbols[i].count, whole, label);
 	}
 	if (survey->symbol_count <= CONV_SYMBOLS_NAMED)
 		return;
 	size_t more = survey->symbol_count - CONV_SYMBOLS_NAMED;
-	print_line(stderr, "%22sand in %zu more symbol%s", "", more, conv_plural(more));
+	print_line(stderr, "%22sand %zu more symbol%s", "", more, conv_plural(more));
 }
 
 /* `things` is what `whole` counts. */

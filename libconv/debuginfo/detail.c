@@ -30,14 +30,14 @@ static bool has_declaration_lines(const struct conv_unit *unit)
 }
 
 /* Asks through a scope, because a skeleton leaves its producer to the .dwo file. */
-static bool is_from_clang(struct conv_unit *unit)
+static const char *producer_of(struct conv_unit *unit)
 {
 	Dwarf_Die root;
 	Dwarf_Attribute attribute;
 	if (unit->scopes.count == 0 || !dwarf_diecu(&unit->scopes.items[0].die, &root, NULL, NULL))
-		return false;
+		return "";
 	const char *producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
-	return producer && strstr(producer, "clang version");
+	return producer ? producer : "";
 }
 
 static bool lacks_discriminators(const struct conv_unit *unit)
@@ -53,8 +53,13 @@ static enum conv_detail judge(struct conv_unit *unit)
 {
 	if (should_describe_functions(unit) && !has_declaration_lines(unit))
 		return CONV_DETAIL_LINES_ONLY;
-	if (is_from_clang(unit) && lacks_discriminators(unit))
+	const char *producer = producer_of(unit);
+	if (strstr(producer, "clang version") && lacks_discriminators(unit))
 		return CONV_DETAIL_NO_DISCRIMINATORS;
+	/* gcc lists its flags, and a later -g overrides -g1. */
+	const char *level = strstr(producer, " -g1 ");
+	if (conv_starts_with(producer, "GNU C++") && level && !strstr(level, " -g "))
+		return CONV_DETAIL_GCC_MINIMAL;
 	return CONV_DETAIL_ENOUGH;
 }
 

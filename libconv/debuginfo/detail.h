@@ -9,6 +9,7 @@ enum conv_detail {
 	CONV_DETAIL_ENOUGH,
 	CONV_DETAIL_LINES_ONLY, /* no declaration lines, no linkage names, and few functions */
 	CONV_DETAIL_NO_DISCRIMINATORS, /* from clang, which will look for them */
+	CONV_DETAIL_GCC_MINIMAL,       /* g++ -g1: implicit members have no declaration line */
 	CONV_DETAIL_COUNT,
 };
 

@@ -106,6 +106,12 @@ static struct conv_error *check_detail(const struct diagnosis *diagnosis)
 			  "cannot tell apart the blocks and calls of one line; compile with "
 			  "-fdebug-info-for-profiling, and DWARF 4 or later",
 			  diagnosis->binary, share);
+	share = share_with(&diagnosis->report->survey, CONV_DETAIL_GCC_MINIMAL);
+	if (share >= NOTABLE)
+		conv_warn(diagnosis->log, CONV_THIN_DEBUG_INFO,
+			  "%s: %.1f%% of the counts are in C++ compiled with -g1, where implicit "
+			  "constructors and destructors get the wrong lines; compile with -g",
+			  diagnosis->binary, share);
 	return NULL;
 }
 

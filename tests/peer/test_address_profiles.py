@@ -7,23 +7,17 @@ from collections import Counter
 
 import pytest
 
-from peer.test_all_code import NAMES, runtime_addresses
 from support.builds import BUILDS
-from support.history import write_records
-from support.perf_records import Mmap, Sample
+from support.made_up import NAMES, recording_of_addresses, runtime_addresses
 from support.profgen import SCRIPT_BASE, profgen_text, stacks_rebased_by_perf, text_segment
-from support.programs import build, record
+from support.programs import EVERY_BRANCH, build, record
 from support.tools import convert_to_text, read_exactly, run
 
 PERIOD = 1000003
 
 
 def our_profile(binary, addresses, folder, *flags):
-    offset, size = text_segment(binary)
-    start = SCRIPT_BASE + offset
-    text = Mmap(pid=1, tid=1, start=start, length=size, file_offset=offset, path=str(binary))
-    samples = [Sample(pid=1, tid=1, time=1, ip=address) for address in addresses]
-    recording = write_records([text, *samples], folder / "perf.data")
+    recording = recording_of_addresses(binary, addresses, folder)
     return convert_to_text(binary, recording, folder, *flags)
 
 
@@ -95,7 +89,7 @@ def overlap(first, second):
 def test_estimate_is_near_the_exact_counts(name, tmp_path):
     program = build(BUILDS[name])
     binary = program.binary
-    recording = record(program, flags="--period 1 --depth 2".split())
+    recording = record(program, flags=EVERY_BRANCH)
     lines, heads, calls = counts_of(profgen_text(binary, tmp_path, "--perfdata", recording))
     addresses = timer_samples(binary, recording, 5000)
     naive_lines, _, _ = counts_of(leading_ip_profile(binary, addresses, tmp_path))

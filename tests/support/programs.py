@@ -11,10 +11,17 @@ from .tools import ROOT, TRACER, Argument, run
 
 TESTDATA = ROOT / "testdata"
 
+# Flags with which the tracer gives exact counts.
+EVERY_BRANCH = ("--period", "1", "--depth", "2")
+
 # The first source of each holds main, if there is one.
 SOURCES = {
     "calls": ("calls/main.c", "calls/machine.c", "calls/numbers.c"),
     "shapes": ("shapes/main.cpp", "shapes/shapes.cpp"),
+    "twins": ("awkward/twins.c",),
+    "unknown": ("awkward/unknown.c",),
+    "clones": ("awkward/clones.c",),
+    "coroutine": ("awkward/coroutine.cpp",),
     "family": ("family/family.c",),
     "plugin": ("family/plugin.c",),
 }
