@@ -1,6 +1,7 @@
 /*
- * When gold folds identical functions, all of them still claim the code. One is chosen, so that
- * entries, lines and inlinees go to the same name: the one whose lines the line table gives there.
+ * When gold or lld-link folds identical functions, all of them still claim the code. One is chosen,
+ * so that entries, lines and inlinees go to the same name: the one whose lines the line table gives
+ * there.
  */
 #include "debuginfo/internal.h"
 

@@ -53,7 +53,7 @@ def test_the_summary_accounts_for_every_sample(tmp_path):
     dropped = len(lines) - len(in_binary)
     assert f"{len(lines)} read, {len(in_binary)} kept" in result.stderr
     assert f"{dropped} dropped" in result.stderr
-    reasons = re.findall(r"^ +(\d+) +\S+%  (?!ranges)", result.stderr, re.MULTILINE)
+    reasons = re.findall(r"^ +(\d+) +\S+%  (?!ranges| )", result.stderr, re.MULTILINE)
     assert sum(map(int, reasons)) == dropped
     assert f"processes: {len({line.split()[0] for line in in_binary})} " in result.stderr
     functions = re.findall(r"^\S", result.stdout, re.MULTILINE)

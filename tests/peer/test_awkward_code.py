@@ -41,7 +41,7 @@ def test_unknown_bytes_change_no_count_and_are_reported(tmp_path):
     known = build(Build("unknown")).binary
     unknown = build(Build("unknown", flags="-O2 -DUNKNOWN")).binary
     instructions, symbols = runtime_addresses(known)
-    main = instructions[instructions.index(symbols[-1]) :]
+    main = instructions[instructions.index(symbols[-1]):]
     stacks = [range_between(main[0], main[-1]), range_between(main[2], main[4])]
     expected = profile_of_one_process(known, stacks, tmp_path)
     text = messages(unknown, recording_of_stacks(unknown, stacks, tmp_path), tmp_path)
@@ -88,7 +88,8 @@ def ir_with_profile(recipe, profile):
 def entry_count(ir, function):
     """clang adds 1 to the head count, and gives -1 to a function that it finds no profile for."""
     found = re.search(rf"(?ms)^define [^\n]*@{function}[.\w]*\([^\n]* !prof (!\d+) (.*)", ir)
-    return int(re.search(rf'(?m)^{found[1]} = !{{!"function_entry_count", i64 (-?\d+)', found[2])[1])
+    count = re.search(rf'(?m)^{found[1]} = !{{!"function_entry_count", i64 (-?\d+)', found[2])
+    return int(count[1])
 
 
 SPECIALIZE = "-O3 -mllvm -force-specialization"

@@ -79,7 +79,7 @@ def test_binary_also_mapped_as_data(protection, tmp_path):
     same_pages = replace(text, start=text.start + 0x100000, protection=protection)
     whole_file = replace(same_pages, start=text.start + 0x200000, file_offset=0, length=0x10000)
     place = data.records.index(text)
-    data.records[place : place + 1] = [whole_file, text, same_pages]
+    data.records[place:place + 1] = [whole_file, text, same_pages]
     assert_plain(program.binary, data, tmp_path, "lld")
 
 

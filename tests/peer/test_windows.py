@@ -58,6 +58,9 @@ def expected_profile(binary, script, folder):
     """Without the function at address 0 that llvm-profgen takes for the caller of the entry."""
     profile = profgen_text(binary, folder, "--perfscript", script)
     assert "machine_run" in profile
+    # It also gives the entries of folded functions to one name, and that one's line to the other.
+    folded = r"(?ms)^right_twin:(\d+):0\n 65533:(.*)^left_twin:0:(\d+)\n"
+    profile = re.sub(folded, r"left_twin:\1:\3\n 2:\2", profile)
     return re.sub(r"(?m)^numbers_unused:0:0\n(?: .*\n)+", "", profile)
 
 

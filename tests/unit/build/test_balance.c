@@ -24,7 +24,8 @@ static struct outcome balance(const char *assembly, const double samples[BLOCKS_
 	struct conv_image *image = workshop_open("program");
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
 	CONV_CLEANUP(conv_graph_deinit) struct conv_graph graph = { 0 };
-	assert_succeeds(conv_code_map_init(&code, image, NULL, CONV_OFFSETS_IN_FILE));
+	struct conv_counts counts = { 0 };
+	assert_succeeds(conv_code_map_init(&code, image, NULL, &counts));
 	assert_succeeds(conv_graph_build(&graph, &code, 0, UINT64_MAX));
 	conv_image_destroy(image);
 
