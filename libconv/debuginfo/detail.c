@@ -70,14 +70,15 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
-	if (conv_table_get(verdicts, span->owner) == 0) {
-		struct conv_unit *unit = &debuginfo->units.items[span->owner];
-		CONV_TRY(conv_unit_map(debuginfo, unit));
-		if (!conv_table_set(verdicts, span->owner, judge(unit) + 1))
-			return conv_error_no_memory();
+	uint64_t remembered = conv_table_get(verdicts, span->owner);
+	if (remembered > 0) {
+		*ret = (enum conv_detail)(remembered - 1);
+		return NULL;
 	}
-	*ret = (enum conv_detail)(conv_table_get(verdicts, span->owner) - 1);
-	return NULL;
+	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_map(debuginfo, unit));
+	*ret = judge(unit);
+	return conv_table_set(verdicts, span->owner, *ret + 1) ? NULL : conv_error_no_memory();
 }
 
 struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uint64_t link_addr,

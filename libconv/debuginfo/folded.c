@@ -41,7 +41,7 @@ static bool choose(const struct conv_unit *unit, const struct conv_line_table *l
 	for (size_t first = 0, next = 0; first < claims->count; first = next) {
 		const struct conv_span *best = &claims->items[first];
 		uint32_t line = conv_line_table_opening_line(lines, best->start);
-		while (++next < claims->count && claims->items[next].start == best->start) {
+		for (; next < claims->count && claims->items[next].start == best->start; next++) {
 			if (lines_since_declaration(unit, &claims->items[next], line) <
 			    lines_since_declaration(unit, best, line))
 				best = &claims->items[next];
