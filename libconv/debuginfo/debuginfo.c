@@ -1,10 +1,5 @@
 #include "debuginfo/internal.h"
 
-#include <elfutils/libdwelf.h>
-#include <gelf.h>
-
-#include "image/search.h"
-
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(CONV_NO_DEBUG_INFO,
@@ -14,36 +9,16 @@ static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 				 conv_image_path(debuginfo->image));
 }
 
-/* Finds .debug_KIND, or .zdebug_KIND as older tools name it when compressed. NULL if absent. */
-static Elf_Scn *find_section(Elf *elf, const char *kind, GElf_Shdr *header)
+static struct conv_error *attach_alternate_file(struct conv_debuginfo *debuginfo)
 {
-	size_t names;
-	if (elf_getshdrstrndx(elf, &names) != 0)
+	struct conv_dwarf_part *part = &debuginfo->alternate;
+	CONV_TRY(conv_alternate_find(debuginfo->image, &debuginfo->data, part));
+	if (!part->file)
 		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
-			continue;
-		const char *name = elf_strptr(elf, names, header->sh_name);
-		if (name &&
-		    (conv_starts_with(name, ".debug_") || conv_starts_with(name, ".zdebug_")) &&
-		    strcmp(strchr(name, '_') + 1, kind) == 0)
-			return section;
-	}
+	CONV_TRY(conv_dwarf_handle_open(&debuginfo->alternate_handle, &part->data.sections,
+					conv_image_path(part->file)));
+	dwarf_setalt(debuginfo->handle.dwarf, debuginfo->alternate_handle.dwarf);
 	return NULL;
-}
-
-/* Without the file that dwz moved them to, functions would silently lose their names. */
-static struct conv_error *check_alternate_file(const struct conv_debuginfo *debuginfo)
-{
-	const char *name;
-	const void *id;
-	if (dwelf_dwarf_gnu_debugaltlink(debuginfo->dwarf, &name, &id) <= 0 ||
-	    dwarf_getalt(debuginfo->dwarf))
-		return NULL;
-	return conv_error_create(CONV_NO_DEBUG_INFO,
-				 "%s: part of its debug info is in %s, which cannot be read; "
-				 "install that file",
-				 conv_image_path(debuginfo->image), name);
 }
 
 static struct conv_error *load(struct conv_debuginfo *debuginfo)
@@ -52,22 +27,18 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 	if (failure)
 		return conv_error_create(conv_error_kind(failure), "%s",
 					 conv_error_message(failure));
-	CONV_TRY(conv_dwarf_data_read(&debuginfo->data, conv_image_debug_file(debuginfo->image),
-				      false));
-	CONV_TRY(conv_dwarf_view_open(&debuginfo->data.sections, &debuginfo->elf));
-	GElf_Shdr header;
-	if (!find_section(debuginfo->elf, "info", &header) || header.sh_size == 0)
+	const struct conv_image *file = conv_image_debug_file(debuginfo->image);
+	struct conv_dwarf_data *data = &debuginfo->data;
+	CONV_TRY(conv_dwarf_data_read(data, file, false));
+	debuginfo->line_section = conv_dwarf_data_section(data, ".debug_line");
+	if (conv_dwarf_data_section(data, ".debug_info").left == 0 ||
+	    debuginfo->line_section.left == 0)
 		return no_debug_info(debuginfo);
-	debuginfo->dwarf = dwarf_begin_elf(debuginfo->elf, DWARF_C_READ, NULL);
-	if (!debuginfo->dwarf)
-		return conv_dwarf_error(debuginfo, NULL);
-	CONV_TRY(check_alternate_file(debuginfo));
-
-	Elf_Data *lines = elf_getdata(find_section(debuginfo->elf, "line", &header), NULL);
-	if (!lines || !lines->d_buf)
-		return no_debug_info(debuginfo);
-	debuginfo->line_section = conv_cursor_over(lines->d_buf, lines->d_size);
+	CONV_TRY(
+		conv_dwarf_handle_open(&debuginfo->handle, &data->sections, conv_image_path(file)));
+	CONV_TRY(attach_alternate_file(debuginfo));
 	CONV_TRY(conv_units_index(debuginfo));
+	CONV_TRY(conv_split_find_package(debuginfo));
 	return debuginfo->unit_ranges.count > 0 ? NULL : no_debug_info(debuginfo);
 }
 
@@ -96,15 +67,18 @@ void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
 		conv_vector_deinit(&(*function)->ranges);
 	conv_vector_deinit(&debuginfo->functions);
 	conv_strings_deinit(&debuginfo->names);
-	conv_arena_deinit(&debuginfo->arena);
 	conv_vector_for_each(unit, &debuginfo->units)
 		conv_unit_deinit(unit);
 	conv_vector_deinit(&debuginfo->units);
 	conv_vector_deinit(&debuginfo->unit_ranges);
 	conv_vector_deinit(&debuginfo->function_units);
 	conv_vector_deinit(&debuginfo->frame_units);
-	dwarf_end(debuginfo->dwarf);
-	elf_end(debuginfo->elf);
+	conv_arena_deinit(&debuginfo->arena);
+	conv_lookup_deinit(&debuginfo->package_lookup);
+	conv_package_deinit(&debuginfo->package);
+	conv_dwarf_handle_close(&debuginfo->handle);
+	conv_dwarf_handle_close(&debuginfo->alternate_handle);
+	conv_dwarf_part_deinit(&debuginfo->alternate);
 	conv_dwarf_data_deinit(&debuginfo->data);
 	free(debuginfo);
 }
@@ -167,7 +141,7 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 	if (!span)
 		return NULL;
 	struct conv_unit *unit = &debuginfo->units.items[span->owner];
-	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+	CONV_TRY(conv_unit_require(debuginfo, unit));
 	const struct conv_function_ranges *ranges = &unit->function_ranges;
 	size_t after = conv_vector_partition(ranges, range_starts_by, &link_addr);
 	if (after > 0 && link_addr < ranges->items[after - 1].end)
@@ -178,8 +152,11 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
 						const struct conv_functions **ret)
 {
-	conv_vector_for_each(range, &debuginfo->unit_ranges)
-		CONV_TRY(conv_unit_read_scopes(debuginfo, &debuginfo->units.items[range->owner]));
+	conv_vector_for_each(range, &debuginfo->unit_ranges) {
+		struct conv_unit *unit = &debuginfo->units.items[range->owner];
+		CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+		conv_unit_warn_if_missing(debuginfo, unit);
+	}
 	*ret = &debuginfo->functions;
 	return NULL;
 }

@@ -2,26 +2,20 @@
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo, Dwarf_Die *die)
 {
-	const char *path = conv_image_path(debuginfo->image);
-	const char *reason = dwarf_errmsg(-1);
-	if (!die)
-		return conv_error_create(
-			CONV_DAMAGED,
-			"%s: cannot read the debug info (%s); copy or link the binary again", path,
-			reason);
-	return conv_error_create(CONV_DAMAGED,
-				 "%s: cannot read the debug info near offset %#" PRIx64
-				 " of .debug_info (%s); copy or link the binary again",
-				 path, dwarf_dieoffset(die), reason);
+	const Dwarf *dwarf = die ? dwarf_cu_getdwarf(die->cu) : NULL;
+	conv_vector_for_each(unit, &debuginfo->units) {
+		if (dwarf && unit->split && unit->split->handle.dwarf == dwarf)
+			return conv_dwarf_error_in(unit->split->path, die);
+	}
+	return conv_dwarf_error_in(conv_image_path(conv_image_debug_file(debuginfo->image)), die);
 }
 
 /* Linkers move discarded code to address 0, 1 or -1, where there is no code section. */
-static struct conv_error *add_if_live(const struct conv_debuginfo *debuginfo,
-				      struct conv_span range, struct conv_spans *ranges)
+struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
+				       struct conv_span range, struct conv_spans *ranges)
 {
 	if (range.start >= range.end || !conv_image_section_at(debuginfo->image, range.start))
 		return NULL;
@@ -35,7 +29,7 @@ struct conv_error *conv_die_ranges(const struct conv_debuginfo *debuginfo, Dwarf
 	Dwarf_Addr base;
 	ptrdiff_t position = 0;
 	while ((position = dwarf_ranges(die, position, &base, &range.start, &range.end)) > 0)
-		CONV_TRY(add_if_live(debuginfo, range, ranges));
+		CONV_TRY(conv_add_live_range(debuginfo, range, ranges));
 	return position < 0 ? conv_dwarf_error(debuginfo, die) : NULL;
 }
 
@@ -47,7 +41,7 @@ static struct conv_error *add_address_table(struct conv_debuginfo *debuginfo,
 	size_t count;
 	if (unit_by_offset->count == 0)
 		return NULL;
-	if (dwarf_getaranges(debuginfo->dwarf, &table, &count) != 0)
+	if (dwarf_getaranges(debuginfo->handle.dwarf, &table, &count) != 0)
 		return conv_dwarf_error(debuginfo, NULL);
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Addr start;
@@ -59,7 +53,7 @@ static struct conv_error *add_address_table(struct conv_debuginfo *debuginfo,
 		if (position == 0)
 			continue;
 		struct conv_span range = { start, start + size, position - 1 };
-		CONV_TRY(add_if_live(debuginfo, range, &debuginfo->unit_ranges));
+		CONV_TRY(conv_add_live_range(debuginfo, range, &debuginfo->unit_ranges));
 	}
 	return NULL;
 }
@@ -72,14 +66,15 @@ static struct conv_error *list_units(struct conv_debuginfo *debuginfo,
 	uint8_t type;
 	Dwarf_Die die;
 	int status;
-	while ((status = dwarf_get_units(debuginfo->dwarf, handle, &handle, &version, &type, &die,
-					 NULL)) == 0) {
+	while ((status = dwarf_get_units(debuginfo->handle.dwarf, handle, &handle, &version, &type,
+					 &die, NULL)) == 0) {
 		if (version < 2 || version > 5)
 			return conv_error_create(
 				CONV_UNSUPPORTED,
 				"%s: has a unit of DWARF version %u; rebuild with -gdwarf-5",
 				conv_image_path(debuginfo->image), version);
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
+		/* libdw takes a DWARF 4 skeleton that has children for a split unit. */
+		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
 		size_t index = debuginfo->units.count;
 		size_t ranges_before = debuginfo->unit_ranges.count;

@@ -5,8 +5,10 @@
 #include "base/strings.h"
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/lines.h"
+#include "debuginfo/package.h"
 #include "debuginfo/spans.h"
-#include "image/debug_sections.h"
+#include "debuginfo/split.h"
+#include "image/lookup.h"
 
 #include <elfutils/libdw.h>
 
@@ -27,6 +29,8 @@ struct conv_scope {
 
 struct conv_unit {
 	Dwarf_Die die;
+	struct conv_split_unit *split; /* NULL unless `die` is a skeleton that has been read */
+	struct conv_error *split_failure;
 
 	bool scopes_read;
 	CONV_VECTOR(struct conv_scope) scopes;
@@ -42,10 +46,14 @@ struct conv_debuginfo {
 	const struct conv_image *image;
 	const struct conv_log *log;
 	struct conv_dwarf_data data;
-	Elf *elf;
-	Dwarf *dwarf;
+	struct conv_dwarf_handle handle;
+	struct conv_dwarf_part alternate;
+	struct conv_dwarf_handle alternate_handle;
+	struct conv_package package;
+	struct conv_lookup package_lookup;
 	struct conv_cursor line_section;
 	bool warned_of_split_unit;
+	bool warned_of_names;
 
 	/* Several units describe one address when the linker has merged copies of a function. */
 	CONV_VECTOR(struct conv_unit) units;
@@ -61,6 +69,13 @@ struct conv_debuginfo {
 /* The error for libdw's last failure, which happened at `die` unless that is NULL. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,
 						     Dwarf_Die *die);
+
+/* An attribute of the entry or of its abstract origin or specification, or NULL. */
+Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result);
+
+/* Appends the range unless it is empty or was discarded. */
+struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
+				       struct conv_span range, struct conv_spans *ranges);
 
 /* Appends the ranges of `die`, except those of code that the linker discarded. */
 struct conv_error *conv_die_ranges(const struct conv_debuginfo *debuginfo, Dwarf_Die *die,
@@ -78,6 +93,12 @@ struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
 					   struct conv_unit *unit);
+
+/* Reads its scopes, and fails if its .dwo file is missing, unless the user allows that. */
+struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+
+/* Warns once for each handle. */
+void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_unit *unit);
 
 /* These three do their work once, and nothing on later calls. */
 struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit);

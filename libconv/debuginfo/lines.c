@@ -3,6 +3,9 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+#include "debuginfo/leb128.h"
+#include "image/search.h"
+
 struct line_program {
 	struct conv_line_table *table;
 	const struct conv_image *image;
@@ -23,22 +26,6 @@ void conv_line_table_deinit(struct conv_line_table *table)
 {
 	conv_vector_deinit(&table->rows);
 	conv_vector_deinit(&table->sequences);
-}
-
-static uint64_t read_leb128(struct conv_cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0;
-	uint64_t shift = 0;
-	uint8_t byte;
-	do {
-		byte = conv_cursor_u8(cursor);
-		if (shift < 64)
-			value |= (uint64_t)(byte & 0x7f) << shift;
-		shift += 7;
-	} while (byte & 0x80);
-	if (is_signed && (byte & 0x40) && shift < 64)
-		value |= UINT64_MAX << shift;
-	return value;
 }
 
 /* Profiles name no files, so the header's file tables are skipped. False if it is malformed. */
@@ -104,7 +91,7 @@ static bool end_sequence(struct line_program *program)
 
 static bool run_extended_opcode(struct line_program *program)
 {
-	uint64_t size = read_leb128(&program->code, false);
+	uint64_t size = conv_read_leb128(&program->code, false);
 	struct conv_cursor operation = conv_cursor_split(&program->code, size);
 	switch (conv_cursor_u8(&operation)) {
 	case DW_LNE_end_sequence:
@@ -114,7 +101,7 @@ static bool run_extended_opcode(struct line_program *program)
 			conv_cursor_integer(&operation, CONV_MIN(operation.left, sizeof(uint64_t)));
 		return true;
 	case DW_LNE_set_discriminator:
-		program->row.discriminator = (uint32_t)read_leb128(&operation, false);
+		program->row.discriminator = (uint32_t)conv_read_leb128(&operation, false);
 		return true;
 	default:
 		return true;
@@ -140,10 +127,10 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 	case DW_LNS_copy:
 		return add_row(program);
 	case DW_LNS_advance_pc:
-		advance_address(program, read_leb128(&program->code, false));
+		advance_address(program, conv_read_leb128(&program->code, false));
 		return true;
 	case DW_LNS_advance_line:
-		program->row.line += (uint32_t)read_leb128(&program->code, true);
+		program->row.line += (uint32_t)conv_read_leb128(&program->code, true);
 		return true;
 	case DW_LNS_const_add_pc:
 		advance_address(program, (UINT8_MAX - program->opcode_base) / program->line_range);
@@ -153,7 +140,7 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 		return true;
 	default:
 		for (int i = 0; i < program->operand_counts[opcode - 1]; i++)
-			read_leb128(&program->code, false);
+			conv_read_leb128(&program->code, false);
 		return true;
 	}
 }
@@ -182,7 +169,7 @@ struct conv_error *conv_line_table_read(struct conv_line_table *table,
 			CONV_DAMAGED,
 			"%s: the line table at offset %#" PRIx64
 			" of .debug_line is damaged; copy or link the binary again",
-			conv_image_path(image), offset);
+			conv_image_path(conv_image_debug_file(image)), offset);
 	conv_vector_sort(&table->sequences, compare_sequences);
 	return NULL;
 }

@@ -8,11 +8,37 @@ enum {
 	CALL_DISCRIMINATOR = 0x2136
 };
 
-/* dwarf_attr_integrate follows abstract origins and specifications, and caps their chain. */
+/* Real chains have at most three links. */
+enum {
+	ORIGINS_MAX = 16
+};
+
+static bool follow_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute origin;
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
+	    !dwarf_attr(die, DW_AT_specification, &origin))
+		return false;
+	/* libdw 0.188 would look for the entry in the wrong file. */
+	if (origin.form == DW_FORM_ref_sup4 || origin.form == DW_FORM_ref_sup8)
+		origin.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&origin, die) != NULL;
+}
+
+Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result)
+{
+	Dwarf_Die holder = *die;
+	for (int i = 0; !dwarf_attr(&holder, name, result); i++) {
+		if (i == ORIGINS_MAX || !follow_origin(&holder))
+			return NULL;
+	}
+	return result;
+}
+
 static const char *inherited_text(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(conv_die_inherited(die, name, &attribute));
 }
 
 /* 0 if the attribute is absent. */
@@ -32,13 +58,29 @@ static size_t length_without_coroutine_suffix(const char *name)
 	return strlen(name);
 }
 
+/* Not fatal, since linkers can leave such entries behind in a sound binary. */
+static void warn_of_unreadable_name(struct conv_debuginfo *debuginfo, Dwarf_Die *die)
+{
+	if (debuginfo->warned_of_names)
+		return;
+	debuginfo->warned_of_names = true;
+	struct conv_error *error = conv_dwarf_error(debuginfo, die);
+	conv_warn(debuginfo->log, CONV_DAMAGED,
+		  "functions whose names cannot be read are left out: %s",
+		  conv_error_message(error));
+	conv_error_destroy(error);
+}
+
 static struct conv_error *read_name(struct conv_debuginfo *debuginfo, struct conv_scope *scope)
 {
+	(void)dwarf_errno(); /* forgets earlier failures */
 	const char *name = inherited_text(&scope->die, DW_AT_linkage_name);
 	if (!name)
 		name = inherited_text(&scope->die, DW_AT_MIPS_linkage_name);
 	if (!name)
 		name = inherited_text(&scope->die, DW_AT_name);
+	if (!name && dwarf_errmsg(0))
+		warn_of_unreadable_name(debuginfo, &scope->die);
 	size_t length = name ? length_without_coroutine_suffix(name) : 0;
 	if (length == 0)
 		return NULL;
@@ -53,7 +95,7 @@ struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct 
 	CONV_TRY(read_name(debuginfo, scope));
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute attribute;
-	scope->declaration_line = number_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+	scope->declaration_line = number_in(conv_die_inherited(die, DW_AT_decl_line, &attribute));
 	scope->call_line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_discriminator = number_in(dwarf_attr(die, CALL_DISCRIMINATOR, &attribute));
 	scope->described = true;

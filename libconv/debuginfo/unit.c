@@ -13,6 +13,9 @@ struct walk {
 
 void conv_unit_deinit(struct conv_unit *unit)
 {
+	if (unit->split)
+		conv_split_unit_deinit(unit->split);
+	conv_error_destroy(unit->split_failure);
 	conv_vector_deinit(&unit->scopes);
 	conv_vector_deinit(&unit->scope_ranges);
 	conv_vector_deinit(&unit->function_ranges);
@@ -58,6 +61,16 @@ static struct conv_error *add_function_ranges(struct walk *walk, size_t first)
 	return NULL;
 }
 
+static struct conv_error *add_entry_ranges(struct walk *walk)
+{
+	struct conv_unit *unit = walk->unit;
+	if (unit->split)
+		return conv_split_ranges(walk->debuginfo, unit->split, &walk->die,
+					 unit->scopes.count, &unit->scope_ranges);
+	return conv_die_ranges(walk->debuginfo, &walk->die, unit->scopes.count,
+			       &unit->scope_ranges);
+}
+
 /* Records the current entry if it is a scope. `scope` moves from its parent's to its children's. */
 static struct conv_error *visit(struct walk *walk, size_t *scope)
 {
@@ -72,8 +85,7 @@ static struct conv_error *visit(struct walk *walk, size_t *scope)
 
 	struct conv_unit *unit = walk->unit;
 	size_t first = unit->scope_ranges.count;
-	CONV_TRY(conv_die_ranges(walk->debuginfo, &walk->die, unit->scopes.count,
-				 &unit->scope_ranges));
+	CONV_TRY(add_entry_ranges(walk));
 	/* What was inlined into a discarded function can have addresses that look real. */
 	if (is_subprogram && unit->scope_ranges.count == first)
 		return NULL;
@@ -151,26 +163,40 @@ static struct conv_error *sort_function_ranges(struct conv_function_ranges *rang
 	return NULL;
 }
 
-/* The entries of a split unit are in its .dwo file. False if that cannot be read. */
-static bool find_root(struct conv_debuginfo *debuginfo, struct conv_unit *unit, Dwarf_Die *root)
+/* A failure is kept for later: it matters only if the unit has samples. */
+static struct conv_error *open_split_unit(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
 {
-	uint8_t type;
-	bool known = dwarf_cu_info(unit->die.cu, NULL, &type, NULL, root, NULL, NULL, NULL) == 0;
-	if (!known || type != DW_UT_skeleton)
-		*root = unit->die;
-	if (root->addr || debuginfo->warned_of_split_unit)
-		return root->addr != NULL;
+	unit->split = conv_arena_allocate(&debuginfo->arena, sizeof(*unit->split));
+	if (!unit->split)
+		return conv_error_no_memory();
+	struct conv_error *error = conv_split_find_unit(debuginfo, &unit->die, unit->split);
+	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+		return error;
+	unit->split_failure = error;
+	return NULL;
+}
 
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
-	if (!name)
-		name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
-	conv_warn(debuginfo->log, CONV_NO_DEBUG_INFO,
-		  "%s: split debug info %s is missing or stale, so its functions are left out, as "
-		  "are those of any like it; restore the .dwo files or build without -gsplit-dwarf",
-		  conv_image_path(debuginfo->image), name ? name : "without a name");
+void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_unit *unit)
+{
+	if (!unit->split_failure || debuginfo->warned_of_split_unit)
+		return;
 	debuginfo->warned_of_split_unit = true;
-	return false;
+	conv_warn(debuginfo->log, CONV_NO_DEBUG_INFO,
+		  "leaving out the code of this unit, and of any like it: %s",
+		  conv_error_message(unit->split_failure));
+}
+
+struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+{
+	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+	const struct conv_error *failure = unit->split_failure;
+	if (!failure)
+		return NULL;
+	if (!conv_image_search(debuginfo->image)->skips_missing_dwo)
+		return conv_error_create(conv_error_kind(failure), "%s",
+					 conv_error_message(failure));
+	conv_unit_warn_if_missing(debuginfo, unit);
+	return NULL;
 }
 
 struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
@@ -178,9 +204,13 @@ struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struc
 	if (unit->scopes_read)
 		return NULL;
 	unit->scopes_read = true;
-	struct walk walk = { .debuginfo = debuginfo, .unit = unit };
-	if (!find_root(debuginfo, unit, &walk.die))
-		return NULL;
+	struct walk walk = { .debuginfo = debuginfo, .unit = unit, .die = unit->die };
+	if (conv_skeleton_dwo_name(&unit->die)) {
+		CONV_TRY(open_split_unit(debuginfo, unit));
+		if (unit->split_failure)
+			return NULL;
+		walk.die = unit->split->root;
+	}
 	struct conv_error *error = walk_entries(&walk);
 	conv_vector_deinit(&walk.enclosing);
 	CONV_TRY(error);
@@ -192,8 +222,8 @@ struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_u
 {
 	if (unit->mapped)
 		return NULL;
+	CONV_TRY(conv_unit_require(debuginfo, unit));
 	unit->mapped = true;
-	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
 	if (!conv_spans_map_innermost(&unit->scope_ranges, &unit->scope_map))
 		return conv_error_no_memory();
 	conv_vector_deinit(&unit->scope_ranges);

@@ -84,12 +84,17 @@ static struct conv_error *read_contents(struct conv_dwarf_data *data, const stru
 	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
 		conv_module_relocate(data->source, section->handle, bytes, ret->size);
 	ret->bytes = bytes;
+	/* libdw would read past the end. */
+	if (conv_ends_with(ret->name, "_str") && ret->size > 0 && bytes[ret->size - 1] != '\0')
+		return conv_error_create(CONV_DAMAGED,
+					 "%s: section %s ends within a string; copy the file again",
+					 file->path, section->name);
 	return NULL;
 }
 
-static struct conv_debug_section *find(const struct conv_dwarf_data *data, const char *name)
+static struct conv_debug_section *find(const struct conv_debug_sections *sections, const char *name)
 {
-	conv_vector_for_each(section, &data->sections) {
+	conv_vector_for_each(section, sections) {
 		if (strcmp(section->name, name) == 0)
 			return section;
 	}
@@ -116,7 +121,7 @@ struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const stru
 		struct conv_debug_section added = { .name = plain_name(section.name, split) };
 		if (!added.name)
 			continue;
-		struct conv_debug_section *earlier = find(data, added.name);
+		struct conv_debug_section *earlier = find(&data->sections, added.name);
 		if (earlier && !starts_with_type_unit(earlier))
 			continue;
 		CONV_TRY(read_contents(data, file, &section, &added));
@@ -140,7 +145,13 @@ void conv_dwarf_data_deinit(struct conv_dwarf_data *data)
 
 struct conv_cursor conv_dwarf_data_section(const struct conv_dwarf_data *data, const char *name)
 {
-	const struct conv_debug_section *section = find(data, name);
+	return conv_debug_sections_find(&data->sections, name);
+}
+
+struct conv_cursor conv_debug_sections_find(const struct conv_debug_sections *sections,
+					    const char *name)
+{
+	const struct conv_debug_section *section = find(sections, name);
 	return section ? conv_cursor_over(section->bytes, section->size)
 		       : (struct conv_cursor){ 0 };
 }

@@ -21,6 +21,8 @@ struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const stru
 void conv_dwarf_data_deinit(struct conv_dwarf_data *data);
 
 /* Empty if there is no such section. */
+struct conv_cursor conv_debug_sections_find(const struct conv_debug_sections *sections,
+					    const char *name);
 struct conv_cursor conv_dwarf_data_section(const struct conv_dwarf_data *data, const char *name);
 
 struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *ret);

@@ -6,10 +6,9 @@
 #include <unistd.h>
 
 /* The view's table of section names. */
-static const char names[] =
-	"\0.shstrtab\0.debug_info\0.debug_types\0.debug_abbrev\0.debug_aranges"
-	"\0.debug_addr\0.debug_line\0.debug_line_str\0.debug_str"
-	"\0.debug_str_offsets\0.debug_ranges\0.debug_rnglists\0.gnu_debugaltlink";
+static const char names[] = "\0.shstrtab\0.debug_info\0.debug_types\0.debug_abbrev\0.debug_aranges"
+			    "\0.debug_addr\0.debug_line\0.debug_line_str\0.debug_str"
+			    "\0.debug_str_offsets\0.debug_ranges\0.debug_rnglists";
 
 /* 0 if the table does not have the name. */
 static size_t offset_of_name(const char *name)

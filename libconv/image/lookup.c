@@ -189,6 +189,15 @@ void conv_lookup_on_servers(struct conv_lookup *lookup, const struct conv_build_
 		examine(lookup, path);
 }
 
+void conv_lookup_include(struct conv_lookup *lookup, const struct conv_lookup *earlier)
+{
+	conv_vector_for_each(place, &earlier->places.all)
+		note_place(lookup, *place);
+	if (earlier->refusal && !lookup->found)
+		note_refusal(lookup, conv_error_create(conv_error_kind(earlier->refusal), "%s",
+						       conv_error_message(earlier->refusal)));
+}
+
 static void append_places(struct conv_buffer *text, const struct conv_strings *places)
 {
 	size_t shown = CONV_MIN(places->all.count, (size_t)PLACES_SHOWN_MAX);

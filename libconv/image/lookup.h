@@ -43,6 +43,9 @@ void conv_lookup_by_build_id(struct conv_lookup *lookup, const struct conv_build
 /* Asks the debuginfod servers, if the user has named any. */
 void conv_lookup_on_servers(struct conv_lookup *lookup, const struct conv_build_id *id);
 
+/* Adds to the explanation what an earlier lookup for the same purpose came across. */
+void conv_lookup_include(struct conv_lookup *lookup, const struct conv_lookup *earlier);
+
 /*
  * Hands over the file. If there is none, the error reads "OWNER: PROBLEM; REMEDY (searched ...)",
  * and has the code `absence` unless a file was refused.

@@ -110,23 +110,17 @@ UNIT_TEST(missing_debug_info_names_the_flags)
 	conv_image_destroy(image);
 }
 
-static void keep_warning(void *context, __attribute__((unused)) const char *code,
-			 const char *message)
-{
-	conv_buffer_append_text(context, message);
-}
-
 UNIT_TEST(missing_dwo_file_is_named)
 {
 	workshop_write("main.c", source);
 	workshop_run("clang-22 -g -gsplit-dwarf -c main.c -o part.o");
 	workshop_run("clang-22 part.o -o program");
 	assert_int_equal(remove("part.dwo"), 0);
-	CONV_AUTO_BUFFER struct conv_buffer warnings = { 0 };
-	struct conv_log log = { keep_warning, &warnings };
-	CONV_CLEANUP(close_program) struct program program = open_program(&log);
-	assert_null(range_of(&program, "main"));
-	assert_non_null(strstr(conv_buffer_text(&warnings), "part.dwo"));
+	CONV_CLEANUP(close_program) struct program program = open_program(NULL);
+	const struct conv_function_range *range;
+	uint64_t link_addr = workshop_symbol(program.image, "main");
+	assert_fails(conv_debuginfo_range_at(program.debuginfo, link_addr, &range),
+		     CONV_NO_DEBUG_INFO, "part.dwo");
 }
 
 UNIT_TEST(damaged_line_table_is_an_error)

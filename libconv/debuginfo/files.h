@@ -1,0 +1,37 @@
+/* The files that a binary's DWARF may be spread over, and libdw's handles on them. */
+#ifndef CONV_DEBUGINFO_FILES_H
+#define CONV_DEBUGINFO_FILES_H
+
+#include <elfutils/libdw.h>
+
+#include "image/debug_sections.h"
+
+/* A .dwo, .dwp or dwz file. Zeroed, it is absent. */
+struct conv_dwarf_part {
+	struct conv_image *file;
+	struct conv_dwarf_data data;
+};
+
+void conv_dwarf_part_deinit(struct conv_dwarf_part *part);
+
+/* Serves one thread. Zeroed, it is closed. */
+struct conv_dwarf_handle {
+	Elf *view;
+	Dwarf *dwarf;
+};
+
+/* `path` is for messages. The handle needs closing even after a failure. */
+struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
+					  const struct conv_debug_sections *sections,
+					  const char *path);
+void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
+
+/* The error for libdw's last failure, which happened at `die` unless that is NULL. */
+CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_in(const char *path, Dwarf_Die *die);
+
+/* Finds the file that dwz moved shared entries to. `ret` stays zeroed if `data` refers to none. */
+struct conv_error *conv_alternate_find(const struct conv_image *image,
+				       const struct conv_dwarf_data *data,
+				       struct conv_dwarf_part *ret);
+
+#endif
