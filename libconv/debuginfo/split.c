@@ -94,13 +94,14 @@ struct conv_error *conv_split_unit_open(struct conv_split_unit *split,
 		split->base_link_addr = 0;
 
 	CONV_AUTO_VECTOR struct conv_debug_sections shown = { 0 };
-	if (!conv_vector_reserve(&shown, sections->count + 1))
+	struct conv_debug_section addresses = { ".debug_addr", split->addresses.next,
+						split->addresses.left };
+	if (!conv_vector_push(&shown, addresses))
 		return conv_error_no_memory();
-	shown.items[shown.count++] =
-		(struct conv_debug_section){ ".debug_addr", split->addresses.next,
-					     split->addresses.left };
-	conv_vector_for_each(section, sections)
-		shown.items[shown.count++] = *section;
+	conv_vector_for_each(section, sections) {
+		if (!conv_vector_push(&shown, *section))
+			return conv_error_no_memory();
+	}
 	CONV_TRY(conv_dwarf_handle_open(&split->handle, &shown, path));
 	CONV_TRY(find_root(split, conv_unit_dwo_id(skeleton)));
 	find_range_lists(split, binary, skeleton, sections);

@@ -11,7 +11,7 @@
 bool conv_debuginfod_is_configured(void)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	return servers && servers[strspn(servers, " ")] != '\0';
+	return servers && strspn(servers, " ") < strlen(servers);
 }
 
 /* Returns a descriptor, or a negated errno value. */

@@ -120,3 +120,9 @@ def test_module(compiler, flags, recorded_path, tmp_path):
     mapping = dict(start=MODULE_BASE, length=size, file_offset=0, path=recorded_path)
     in_kernel = moved(recording, start, size, MODULE_BASE, mapping, tmp_path / "perf.data")
     assert convert_to_text(module, in_kernel, tmp_path) == expected
+
+    debug_file = tmp_path / "my-driver.ko.debug"
+    run("objcopy", "--only-keep-debug", module, debug_file)
+    run("llvm-objcopy-22", "--compress-debug-sections=zstd", debug_file)
+    run("objcopy", "--strip-debug", f"--add-gnu-debuglink={debug_file}", module)
+    assert convert_to_text(module, in_kernel, tmp_path) == expected

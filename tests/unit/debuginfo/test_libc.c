@@ -36,6 +36,14 @@ static struct conv_image *open_libc(void)
 	return image;
 }
 
+static FILE *open_output(void)
+{
+	FILE *output = fopen("output", "r");
+	if (!output)
+		abort();
+	return output;
+}
+
 static void run_symbolizer(const struct conv_image *image, const struct addresses *addresses)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
@@ -74,8 +82,7 @@ static void format_our_stack(const struct conv_frames *frames, struct conv_buffe
 static void compare(const struct conv_image *image, const struct addresses *addresses)
 {
 	run_symbolizer(image, addresses);
-	FILE *output = fopen("output", "r");
-	assert_non_null(output);
+	FILE *output = open_output();
 	CONV_AUTO_BUFFER struct conv_buffer nothing = { 0 };
 	read_their_stack(output, &nothing);
 
@@ -106,8 +113,7 @@ static void compare(const struct conv_image *image, const struct addresses *addr
 /* From perf script's mappings and sampled addresses. */
 static void read_samples(const struct conv_image *image, struct addresses *addresses)
 {
-	FILE *script = fopen("output", "r");
-	assert_non_null(script);
+	FILE *script = open_output();
 	uint64_t file_start = 0;
 	for (char line[1024]; fgets(line, sizeof(line), script);) {
 		uint64_t link_addr;
