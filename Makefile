@@ -9,6 +9,10 @@ LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lz -lzstd
 CMD_LIBS = -ljansson
 
 LIBCONV_SOURCES := $(sort $(shell find libconv -name '*.c'))
+# Software sampling runs a thread's own instructions, so it exists only on x86-64.
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+LIBCONV_SOURCES := $(filter-out libconv/lookahead/% libconv/record/software/%,$(LIBCONV_SOURCES))
+endif
 CMD_SOURCES := $(sort $(wildcard cmd/*.c cmd/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*/test_*.c))
 UNIT_SUPPORT_SOURCES := $(sort $(wildcard tests/unit/support/*.c))

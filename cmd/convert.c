@@ -42,7 +42,8 @@ enum exit_status run_convert(char **arguments)
 		{ "Output", profile_options, &request },
 		{ 0 },
 	};
-	struct command_line line = { "convert", introduction, groups, &count.read.inputs };
+	struct command_line line = { "convert", introduction, groups,
+				     .operands = &count.read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_profile_request(line.verb, &request));
 	TRY_STATUS(complete_count_request(line.verb, &count));

@@ -41,7 +41,7 @@ enum exit_status run_inspect(char **arguments)
 		{ "Output", output_options, &request },
 		{ 0 },
 	};
-	struct command_line line = { "inspect", introduction, groups, &read.inputs };
+	struct command_line line = { "inspect", introduction, groups, .operands = &read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_read_request(line.verb, &read, false));
 	return finish(inspect(&read, &request));

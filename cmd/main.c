@@ -12,6 +12,7 @@ static const struct verb {
 	enum exit_status (*run)(char **arguments);
 	const char *help;
 } verbs[] = {
+	{ "record", run_record, "run a command and sample its branches, on any machine" },
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
 	{ "inspect", run_inspect, "show a recording's events, processes, modules and losses" },
 	{ "script", run_script, "write any recording as perf script text" },
@@ -20,7 +21,7 @@ static const struct verb {
 static void print_help(FILE *stream)
 {
 	fputs("Example:\n"
-	      "  perf record -b ./app\n"
+	      "  hwpgo record -- ./app\n"
 	      "  hwpgo convert --binary app -o app.prof perf.data\n"
 	      "  clang -O2 -gline-tables-only -fprofile-sample-use=app.prof app.c -o app\n"
 	      "\n"
@@ -48,6 +49,12 @@ static enum exit_status run(char **arguments)
 	return STATUS_SUCCESS;
 }
 
+/* Unlike SIG_IGN, a handler is not inherited by a recorded command. */
+static void do_nothing(int signal_number)
+{
+	(void)signal_number;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -55,7 +62,8 @@ int main(int argc, char **argv)
 		return STATUS_MISUSE;
 	}
 	/* Past a file size limit, write then fails and the failure is reported like any other. */
-	signal(SIGXFSZ, SIG_IGN);
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
 
 	enum exit_status status = run(argv + 1);
 	if (status == STATUS_HELPED)

@@ -157,7 +157,8 @@ enum exit_status run_script(char **arguments)
 		{ "Output", output_options, &request },
 		{ 0 },
 	};
-	struct command_line line = { "script", introduction, groups, &request.read.inputs };
+	struct command_line line = { "script", introduction, groups,
+				     .operands = &request.read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_read_request(line.verb, &request.read, false));
 	if (asks_for_binary(&request.binary) && request.binary.paths.count != 1)

@@ -6,6 +6,7 @@
 
 enum exit_status run_convert(char **arguments);
 enum exit_status run_inspect(char **arguments);
+enum exit_status run_record(char **arguments);
 enum exit_status run_script(char **arguments);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 
 enum {
 	HELP_COLUMN = 32
@@ -126,6 +127,7 @@ enum exit_status parse_command_line(const struct command_line *line, char **argu
 		const char *argument = *next;
 		if (options_ended || argument[0] != '-' || argument[1] == '\0') {
 			TRY_STATUS(add_to_list(line->operands, argument));
+			options_ended |= line->operands_end_options;
 		} else if (strcmp(argument, "--") == 0) {
 			options_ended = true;
 		} else if (asks_for_help(argument)) {
@@ -147,4 +149,29 @@ bool read_number(const char **next, uint64_t *number)
 	*number = strtoull(*next, &end, 10);
 	*next = end;
 	return errno == 0;
+}
+
+bool read_seconds(const char **next, uint64_t *time_ns)
+{
+	uint64_t seconds;
+	if (!read_number(next, &seconds) || seconds >= UINT64_MAX / CONV_SECOND_NS)
+		return false;
+	*time_ns = seconds * CONV_SECOND_NS;
+	if (**next != '.')
+		return true;
+	++*next;
+	for (uint64_t unit = CONV_SECOND_NS / 10; isdigit((unsigned char)**next);
+	     unit /= 10, ++*next)
+		*time_ns += unit * (uint64_t)(**next - '0');
+	return true;
+}
+
+enum exit_status read_count_option(const char *verb, const char *name, const char *text,
+				   uint64_t largest, uint64_t *count)
+{
+	const char *next = text;
+	if (!text || (read_number(&next, count) && !*next && *count >= 1 && *count <= largest))
+		return STATUS_SUCCESS;
+	return misuse(verb, "--%s takes a number from 1 to %" PRIu64 ", not \"%s\"", name, largest,
+		      text);
 }

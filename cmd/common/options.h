@@ -39,6 +39,7 @@ struct command_line {
 	const char *introduction; /* opens the help: examples, then usage */
 	const struct option_group *groups;
 	struct text_list *operands;
+	bool operands_end_options; /* they are a command, with options of its own */
 };
 
 /* Parses the arguments that follow the verb. */
@@ -46,5 +47,12 @@ enum exit_status parse_command_line(const struct command_line *line, char **argu
 
 /* Consumes a decimal number. False if there is none, or if it is too large. */
 bool read_number(const char **next, uint64_t *number);
+
+/* Consumes a time such as "1.5". A double would lose the last digits of those that perf prints. */
+bool read_seconds(const char **next, uint64_t *time_ns);
+
+/* Reads the value of an option, from 1 to `largest`, unless `text` is NULL. */
+enum exit_status read_count_option(const char *verb, const char *name, const char *text,
+				   uint64_t largest, uint64_t *count);
 
 #endif

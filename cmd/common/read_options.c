@@ -1,7 +1,5 @@
 #include "common/read_options.h"
 
-#include <ctype.h>
-
 #define FIELD(member) offsetof(struct read_request, member)
 
 const struct option_spec read_options[] = {
@@ -44,7 +42,7 @@ static enum exit_status add_pids(const char *verb, const char *list, struct read
 	}
 }
 
-/* A double would lose the last digits of a time such as perf prints. Nothing leaves it unset. */
+/* An empty text leaves it unset. */
 static bool read_time_bound(const char **next, struct conv_time_bound *bound)
 {
 	if (**next == ',' || **next == '\0')
@@ -52,17 +50,7 @@ static bool read_time_bound(const char **next, struct conv_time_bound *bound)
 	bound->is_set = true;
 	bound->is_relative = **next == '+';
 	*next += bound->is_relative;
-	uint64_t seconds;
-	if (!read_number(next, &seconds) || seconds >= UINT64_MAX / CONV_SECOND_NS)
-		return false;
-	bound->time_ns = seconds * CONV_SECOND_NS;
-	if (**next != '.')
-		return true;
-	++*next;
-	for (uint64_t unit = CONV_SECOND_NS / 10; isdigit((unsigned char)**next);
-	     unit /= 10, ++*next)
-		bound->time_ns += unit * (uint64_t)(**next - '0');
-	return true;
+	return read_seconds(next, &bound->time_ns);
 }
 
 static bool read_time_range(const char *next, struct conv_filter *filter)

@@ -1,0 +1,207 @@
+/* hwpgo record: run a command and sample its process tree. */
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/options.h"
+#include "common/output.h"
+#include "record/record.h"
+#include "verbs.h"
+
+enum {
+	FREQUENCY_MAX = 20000
+};
+
+static const char introduction[] =
+	"Examples:\n"
+	"  hwpgo record -- ./app --input training.txt\n"
+	"  hwpgo record --pid 4242 --duration 30 -o server.data\n"
+	"\n"
+	"Usage: hwpgo record [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"       hwpgo record [OPTION]... --pid PID\n"
+	"\n"
+	"Samples the branches of a process and all its descendants into perf.data, with or without\n"
+	"branch-record hardware. Exits with the command's status.\n";
+
+struct request {
+	struct text_list command;
+	const char *output;
+	const char *method;
+	const char *pid;
+	const char *duration;
+	const char *frequency;
+	const char *period;
+	struct conv_record_options options;
+};
+
+#define FIELD(member) offsetof(struct request, member)
+
+static const struct option_spec record_options[] = {
+	{ "output", 'o', OPTION_TEXT, FIELD(output), "FILE",
+	  "where to write; perf.data by default" },
+	{ "method", 0, OPTION_TEXT, FIELD(method), "METHOD",
+	  "auto (the default), hardware or software" },
+	{ "pid", 'p', OPTION_TEXT, FIELD(pid), "PID", "attach to a running process" },
+	{ "duration", 0, OPTION_TEXT, FIELD(duration), "SECONDS",
+	  "finish after this long, leaving the program running" },
+	{ "wait", 0, OPTION_FLAG, FIELD(options.waits_for_all), NULL,
+	  "go on until every descendant has ended" },
+	{ "call-stacks", 'g', OPTION_FLAG, FIELD(options.call_chains), NULL,
+	  "also record call stacks, by frame pointers" },
+	{ "frequency", 'F', OPTION_TEXT, FIELD(frequency), "NUMBER",
+	  "software: stops per second of CPU time" },
+	{ "period", 'c', OPTION_TEXT, FIELD(period), "NUMBER",
+	  "hardware: taken branches per sample" },
+	{ "mispredictions", 0, OPTION_FLAG, FIELD(options.mispredictions), NULL,
+	  "hardware: also sample mispredicted branches" },
+	{ 0 },
+};
+
+static const char *const method_names[] = {
+	[CONV_METHOD_AUTO] = "auto",
+	[CONV_METHOD_HARDWARE] = "hardware",
+	[CONV_METHOD_SOFTWARE] = "software",
+};
+
+static void request_deinit(struct request *request)
+{
+	conv_vector_deinit(&request->command);
+}
+
+static enum exit_status complete_method(struct request *request)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(method_names); i++) {
+		request->options.method = (enum conv_method)i;
+		if (!request->method || strcmp(request->method, method_names[i]) == 0)
+			return STATUS_SUCCESS;
+	}
+	return misuse("record", "unknown method \"%s\"; use auto, hardware or software",
+		      request->method);
+}
+
+static enum exit_status complete_request(struct request *request)
+{
+	struct conv_record_options *options = &request->options;
+	uint64_t pid = 0;
+	TRY_STATUS(read_count_option("record", "pid", request->pid, INT32_MAX, &pid));
+	TRY_STATUS(read_count_option("record", "frequency", request->frequency, FREQUENCY_MAX,
+				     &options->frequency));
+	TRY_STATUS(read_count_option("record", "period", request->period, INT32_MAX,
+				     &options->period));
+	const char *next = request->duration;
+	if (next &&
+	    (!read_seconds(&next, &options->duration_ns) || *next || options->duration_ns == 0))
+		return misuse("record", "--duration takes a number of seconds, not \"%s\"",
+			      request->duration);
+	if ((request->command.count > 0) == (pid > 0))
+		return misuse("record", "give either a command, after --, or --pid PID");
+
+	options->pid = (pid_t)pid;
+	if (pid == 0 && !conv_vector_push(&request->command, NULL))
+		return finish(conv_error_no_memory());
+	options->command = (char *const *)request->command.items;
+	return complete_method(request);
+}
+
+/* The file takes its place at once, so that it is there even if we are killed. */
+static struct conv_error *on_start(void *output)
+{
+	return output_commit(output);
+}
+
+static void print_survivors(const struct conv_record_report *report)
+{
+	for (uint64_t i = 0; i < CONV_MIN(report->survivor_count, (uint64_t)CONV_SURVIVORS_NAMED);
+	     i++)
+		print_line(stderr,
+			   "let go:    %s (%d), which is still running; --wait waits for it",
+			   report->survivors[i].name, report->survivors[i].pid);
+	if (report->survivor_count > CONV_SURVIVORS_NAMED)
+		print_line(stderr, "let go:    %" PRIu64 " more",
+			   report->survivor_count - CONV_SURVIVORS_NAMED);
+}
+
+static void print_report(const struct conv_record_report *report,
+			 const struct conv_record_options *options)
+{
+	print_line(stderr, "method:    %s, %s", method_names[report->method], report->reason);
+	print_line(stderr, "samples:   %" PRIu64 " written to %s, %" PRIu64 " lost",
+		   report->samples, options->output_name, report->samples_lost);
+	print_line(stderr, "processes: %" PRIu64, report->processes);
+	if (report->stops > 0)
+		print_line(stderr,
+			   "pauses:    %" PRIu64 ", %" PRIu64
+			   " us on average; the longest pause was %" PRIu64 " us",
+			   report->stops, report->total_pause_ns / report->stops / 1000,
+			   report->longest_pause_ns / 1000);
+	if (options->command)
+		print_survivors(report);
+	if (report->stops_in_32_bit_code > 0)
+		conv_warn(&warning_log, CONV_UNSUPPORTED,
+			  "32-bit code ran, which software cannot sample; build it for x86-64");
+	if (report->samples == 0)
+		conv_warn(&warning_log, CONV_NO_SAMPLES,
+			  "%s: has no samples; record a run that uses more CPU time",
+			  options->output_name);
+}
+
+static struct conv_error *record(struct request *request, struct conv_record_report *report)
+{
+	const char *path = request->output ? request->output : "perf.data";
+	if (request->options.command)
+		CONV_TRY(output_check_distinct(path, request->options.command[0], "the command"));
+	CONV_CLEANUP(output_deinit) struct output output = { 0 };
+	CONV_TRY(output_open(&output, path));
+	if (isatty(output.descriptor))
+		return conv_error_create(
+			CONV_IO, "%s: is a terminal; write the recording to a file", output.name);
+
+	struct conv_record_options options = request->options;
+	options.descriptor = output.descriptor;
+	options.output_name = output.name;
+	options.on_start = on_start;
+	options.context = &output;
+	CONV_TRY(conv_record(&options, report));
+	print_report(report, &options);
+	return NULL;
+}
+
+/* A shell tells a death by a signal from an exit, and stops its loop for one by SIGINT. */
+static void die_by(int signal_number)
+{
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	signal(signal_number, SIG_DFL);
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, signal_number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(signal_number);
+}
+
+static enum exit_status pass_on_status(const struct conv_record_report *report, bool ran_command,
+				       enum exit_status own_status)
+{
+	if (report->has_status && WIFSIGNALED(report->wait_status))
+		die_by(WTERMSIG(report->wait_status));
+	if (report->has_status && WEXITSTATUS(report->wait_status) != 0)
+		exit(WEXITSTATUS(report->wait_status));
+	if (ran_command && !report->has_status && report->ending_signal != 0)
+		die_by(report->ending_signal);
+	return own_status;
+}
+
+enum exit_status run_record(char **arguments)
+{
+	CONV_CLEANUP(request_deinit) struct request request = { 0 };
+	const struct option_group groups[] = { { "Options", record_options, &request }, { 0 } };
+	struct command_line line = { "record", introduction, groups, &request.command,
+				     .operands_end_options = true };
+	TRY_STATUS(parse_command_line(&line, arguments));
+	TRY_STATUS(complete_request(&request));
+
+	struct conv_record_report report = { 0 };
+	enum exit_status status = finish(record(&request, &report));
+	return pass_on_status(&report, request.options.command != NULL, status);
+}

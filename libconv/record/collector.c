@@ -1,0 +1,227 @@
+#include "record/collector.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* The channel carries ints: first the target and its echo, then signal numbers. Closing it ends
+ * all. */
+
+struct collection {
+	const struct conv_sampler *sampler;
+	const struct conv_record_options *options;
+	void *state;
+	int channel;
+	int child_signals;
+	pid_t caller;
+	pid_t target;
+	bool has_stopped_caller;
+};
+
+static bool send_number(int channel, int number)
+{
+	return send(channel, &number, sizeof(number), MSG_NOSIGNAL) == sizeof(number);
+}
+
+static bool receive_number(int channel, int *number)
+{
+	return recv(channel, number, sizeof(*number), 0) == sizeof(*number);
+}
+
+/* We are in the caller's process group, so a signal for the whole group is pending here too. */
+static void pass_signal(const struct collection *collection, int signal_number)
+{
+	sigset_t wanted;
+	sigemptyset(&wanted);
+	sigaddset(&wanted, signal_number);
+	if (sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) != signal_number)
+		kill(collection->target, signal_number);
+}
+
+/* The shell watches the caller, which therefore has to stop and go on with the command. */
+static void mirror_stop(struct collection *collection, bool is_stopped)
+{
+	if (is_stopped == collection->has_stopped_caller || !collection->options->command ||
+	    getppid() != collection->caller)
+		return;
+	kill(collection->caller, is_stopped ? SIGSTOP : SIGCONT);
+	collection->has_stopped_caller = is_stopped;
+}
+
+/* Returns false once the caller has asked us to finish, or has died. */
+static bool wait_until(struct collection *collection, uint64_t moment_ns)
+{
+	struct pollfd sources[] = {
+		{ .fd = collection->channel, .events = POLLIN },
+		{ .fd = collection->child_signals, .events = POLLIN },
+	};
+	struct timespec timeout = conv_time_until(moment_ns);
+	if (ppoll(sources, CONV_ARRAY_COUNT(sources), &timeout, NULL) <= 0)
+		return true;
+	struct signalfd_siginfo child_signal;
+	if (sources[1].revents &&
+	    read(collection->child_signals, &child_signal, sizeof(child_signal)) < 0)
+		return true;
+	if (!sources[0].revents)
+		return true;
+	int signal_number;
+	if (!receive_number(collection->channel, &signal_number))
+		return false;
+	pass_signal(collection, signal_number);
+	return true;
+}
+
+static struct conv_error *sample_until_done(struct collection *collection, bool *ran_out_of_time)
+{
+	const struct conv_record_options *options = collection->options;
+	uint64_t end_ns = options->duration_ns
+				  ? conv_saturating_add(conv_now_ns(), options->duration_ns)
+				  : UINT64_MAX;
+	struct conv_sampler_status status = { 0 };
+	do {
+		CONV_TRY(collection->sampler->work(collection->state, &status));
+		mirror_stop(collection, status.target_is_stopped);
+		if (status.all_have_ended || (status.target_has_ended && !options->waits_for_all))
+			break;
+		*ran_out_of_time = conv_now_ns() >= end_ns;
+	} while (!*ran_out_of_time &&
+		 wait_until(collection, CONV_MIN(status.next_work_ns, end_ns)));
+	return NULL;
+}
+
+static struct conv_error *collect(struct collection *collection,
+				  struct conv_collector_outcome *outcome)
+{
+	sigset_t child_signal;
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	collection->child_signals = signalfd(-1, &child_signal, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (collection->child_signals < 0)
+		return conv_error_from_errno(errno, "signalfd", "create");
+	if (!receive_number(collection->channel, &collection->target))
+		return NULL;
+	CONV_TRY(collection->sampler->start(collection->options, collection->target,
+					    &outcome->report, &collection->state));
+	send_number(collection->channel, collection->target);
+
+	struct conv_error *error = sample_until_done(collection, &outcome->ran_out_of_time);
+	struct conv_error *later_error = collection->sampler->finish(collection->state);
+	mirror_stop(collection, false);
+	if (!error)
+		return later_error;
+	conv_error_destroy(later_error);
+	return error;
+}
+
+static void run(struct collection *collection, struct conv_collector_outcome *outcome)
+{
+	struct conv_error *error = collect(collection, outcome);
+	if (collection->state)
+		collection->sampler->destroy(collection->state);
+	if (error) {
+		outcome->has_failed = true;
+		outcome->error_kind = conv_error_kind(error);
+		snprintf(outcome->error_message, sizeof(outcome->error_message), "%s",
+			 conv_error_message(error));
+		conv_error_destroy(error);
+	}
+	outcome->is_complete = true;
+}
+
+struct conv_error *conv_collector_start(struct conv_collector *collector,
+					const struct conv_sampler *sampler,
+					const struct conv_record_options *options,
+					const struct conv_record_report *report)
+{
+	void *shared = mmap(NULL, sizeof(*collector->outcome), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		return conv_error_no_memory();
+	*collector = (struct conv_collector){ .channel = -1, .outcome = shared };
+	collector->outcome->report = *report;
+
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return conv_error_from_errno(errno, "the collector", "start");
+	collector->channel = ends[0];
+	struct collection collection = { sampler, options, .channel = ends[1], .caller = getpid() };
+	pid_t pid = fork();
+	if (pid == 0) {
+		close(ends[0]);
+		run(&collection, collector->outcome);
+		_exit(0);
+	}
+	struct conv_error *error =
+		pid < 0 ? conv_error_from_errno(errno, "the collector", "start") : NULL;
+	collector->pid = CONV_MAX(pid, 0);
+	close(ends[1]);
+	return error;
+}
+
+static void wait_for_end(struct conv_collector *collector)
+{
+	if (collector->pid > 0)
+		waitpid(collector->pid, NULL, 0);
+	collector->pid = 0;
+}
+
+void conv_collector_deinit(struct conv_collector *collector)
+{
+	if (!collector->outcome)
+		return;
+	conv_collector_ask_to_finish(collector);
+	wait_for_end(collector);
+	if (collector->channel >= 0)
+		close(collector->channel);
+	munmap(collector->outcome, sizeof(*collector->outcome));
+	collector->outcome = NULL;
+}
+
+struct conv_error *conv_collector_attach(struct conv_collector *collector, pid_t target)
+{
+	int echo;
+	if (send_number(collector->channel, target) && receive_number(collector->channel, &echo))
+		return NULL;
+	wait_for_end(collector);
+	return conv_collector_result(collector, "the recording");
+}
+
+void conv_collector_pass_signal(const struct conv_collector *collector, int signal_number)
+{
+	send_number(collector->channel, signal_number);
+}
+
+void conv_collector_ask_to_finish(const struct conv_collector *collector)
+{
+	shutdown(collector->channel, SHUT_WR);
+}
+
+bool conv_collector_has_ended(struct conv_collector *collector)
+{
+	if (collector->pid > 0 && waitpid(collector->pid, NULL, WNOHANG) != 0)
+		collector->pid = 0;
+	return collector->pid == 0;
+}
+
+struct conv_error *conv_collector_result(const struct conv_collector *collector,
+					 const char *output_name)
+{
+	const struct conv_collector_outcome *outcome = collector->outcome;
+	if (outcome->has_failed)
+		return conv_error_create(outcome->error_kind, "%s", outcome->error_message);
+	if (outcome->is_complete)
+		return NULL;
+	return conv_error_create(
+		CONV_TRUNCATED,
+		"%s: is unfinished, because the collecting process was killed; what it "
+		"had written still converts",
+		output_name);
+}

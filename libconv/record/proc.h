@@ -1,0 +1,29 @@
+/* What /proc says of a thread. */
+#ifndef CONV_RECORD_PROC_H
+#define CONV_RECORD_PROC_H
+
+#include "record/record.h"
+
+struct conv_proc_status {
+	char name[CONV_PROCESS_NAME_SIZE];
+	char state; /* 'R' if running, 'Z' if ended, and so on */
+	pid_t pid;
+	pid_t parent_pid;
+	pid_t tracer_pid;
+	uint64_t caught_signals; /* bit 0 is signal 1 */
+	uint64_t ignored_signals;
+};
+
+/* -1 on failure, with errno set. */
+int conv_proc_open(pid_t tid, const char *file);
+
+/* Reads from the start, and terminates the text. False if the thread is gone. */
+bool conv_proc_read(int descriptor, char *text, size_t capacity);
+
+/* False if the thread is gone. Allocates nothing. */
+bool conv_proc_status(pid_t tid, struct conv_proc_status *status);
+
+/* Names a process in the report as let go, unless it has ended. */
+void conv_report_survivor(struct conv_record_report *report, pid_t pid);
+
+#endif

@@ -1,0 +1,197 @@
+/* The caller's side of a recording: it stands in for the command towards the shell. */
+#include "record/record.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "record/collector.h"
+#include "record/launch.h"
+#include "record/proc.h"
+
+/* How long a command may take to end after Ctrl-C, before it is left running. */
+#define GRACE_NS (3 * CONV_SECOND_NS)
+
+struct session {
+	const struct conv_record_options *options;
+	struct conv_record_report *report;
+	struct conv_signal_settings signals;
+	struct conv_collector collector;
+	struct conv_launch launch;
+	int ending_signal;
+	uint64_t patience_ends_ns; /* for the command, once the collector has ended */
+	bool has_status;
+	int wait_status;
+};
+
+static struct conv_error *choose_sampler(const struct conv_record_options *options,
+					 struct conv_record_report *report,
+					 const struct conv_sampler **sampler)
+{
+	snprintf(report->reason, sizeof(report->reason), "as asked");
+	if (options->method != CONV_METHOD_SOFTWARE) {
+		report->method = CONV_METHOD_HARDWARE;
+		*sampler = &conv_hardware_sampler;
+		struct conv_error *error = conv_hardware_sampler.probe(options, report);
+		if (!error || options->method == CONV_METHOD_HARDWARE || options->mispredictions)
+			return error;
+		snprintf(report->reason, sizeof(report->reason), "because %s",
+			 conv_error_message(error));
+		conv_error_destroy(error);
+	}
+	report->method = CONV_METHOD_SOFTWARE;
+#ifdef __x86_64__
+	*sampler = &conv_software_sampler;
+	return conv_software_sampler.probe(options, report);
+#else
+	return conv_error_create(CONV_UNSUPPORTED, "software sampling needs an x86-64 machine");
+#endif
+}
+
+static bool asks_to_end(int signal_number)
+{
+	struct sigaction hangup;
+	sigaction(SIGHUP, NULL, &hangup);
+	return signal_number == SIGINT || signal_number == SIGTERM || signal_number == SIGQUIT ||
+	       (signal_number == SIGHUP && hangup.sa_handler != SIG_IGN);
+}
+
+static void pass_on(const struct session *session, const siginfo_t *info)
+{
+	if (!session->options->command || session->has_status)
+		return;
+	if (session->collector.pid == 0) {
+		/* The terminal has signalled the whole group. */
+		if (info->si_code != SI_KERNEL)
+			kill(session->launch.pid, info->si_signo);
+	} else if (info->si_pid != session->collector.pid) {
+		conv_collector_pass_signal(&session->collector, info->si_signo);
+	}
+}
+
+static void take_signal(struct session *session, const siginfo_t *info)
+{
+	if (info->si_signo == SIGCHLD)
+		return;
+	pass_on(session, info);
+	if (!asks_to_end(info->si_signo))
+		return;
+	conv_collector_ask_to_finish(&session->collector);
+	bool is_repeated = session->ending_signal != 0;
+	session->ending_signal = info->si_signo;
+	if (is_repeated && info->si_code == SI_KERNEL)
+		session->patience_ends_ns = 0;
+	else if (!is_repeated)
+		session->patience_ends_ns =
+			session->options->waits_for_all ? UINT64_MAX : conv_now_ns() + GRACE_NS;
+}
+
+/* Job control stops us along with the command; while there is a collector, it sees to that. */
+static void wait_for_signal(struct session *session, uint64_t deadline_ns)
+{
+	sigset_t signals;
+	sigfillset(&signals);
+	if (!session->options->command || session->has_status || session->collector.pid == 0) {
+		sigset_t stops;
+		sigemptyset(&stops);
+		sigaddset(&stops, SIGTSTP);
+		sigprocmask(SIG_UNBLOCK, &stops, NULL);
+		sigdelset(&signals, SIGTSTP);
+	}
+	siginfo_t info;
+	struct timespec timeout = conv_time_until(deadline_ns);
+	if (sigtimedwait(&signals, &info, deadline_ns == UINT64_MAX ? NULL : &timeout) > 0)
+		take_signal(session, &info);
+}
+
+static bool command_has_ended(struct session *session)
+{
+	if (session->options->command && !session->has_status)
+		session->has_status =
+			waitpid(session->launch.pid, &session->wait_status, WNOHANG) > 0;
+	return session->has_status || !session->options->command;
+}
+
+/* Only --duration and a signal leave the command running; a failure of ours does not. */
+static void wait_for_end(struct session *session)
+{
+	while (!conv_collector_has_ended(&session->collector)) {
+		if (command_has_ended(session) && session->has_status &&
+		    !session->options->waits_for_all)
+			conv_collector_ask_to_finish(&session->collector);
+		wait_for_signal(session, UINT64_MAX);
+	}
+	if (session->ending_signal == 0) {
+		bool leaves_it = session->collector.outcome->ran_out_of_time &&
+				 !session->options->waits_for_all;
+		session->patience_ends_ns = leaves_it ? 0 : UINT64_MAX;
+	}
+	while (!command_has_ended(session) && conv_now_ns() < session->patience_ends_ns)
+		wait_for_signal(session, session->patience_ends_ns);
+}
+
+/* Those that ended during the grace after a signal were not left behind after all. */
+static void drop_ended_survivors(struct conv_record_report *report)
+{
+	struct conv_record_report before = *report;
+	uint64_t named = CONV_MIN(before.survivor_count, (uint64_t)CONV_SURVIVORS_NAMED);
+	report->survivor_count = 0;
+	for (uint64_t i = 0; i < named; i++)
+		conv_report_survivor(report, before.survivors[i].pid);
+	if (report->survivor_count == CONV_SURVIVORS_NAMED)
+		report->survivor_count = before.survivor_count;
+}
+
+static struct conv_error *begin(struct session *session, const struct conv_sampler *sampler)
+{
+	const struct conv_record_options *options = session->options;
+	CONV_TRY(conv_collector_start(&session->collector, sampler, options, session->report));
+	if (!options->command)
+		return conv_collector_attach(&session->collector, options->pid);
+	CONV_TRY(conv_launch_prepare(&session->launch, options, &session->signals,
+				     session->collector.pid));
+	CONV_TRY(conv_collector_attach(&session->collector, session->launch.pid));
+	return conv_launch_release(&session->launch, options->command[0], session->report);
+}
+
+static struct conv_error *run_session(struct session *session, const struct conv_sampler *sampler)
+{
+	const struct conv_record_options *options = session->options;
+	CONV_TRY(begin(session, sampler));
+	struct conv_error *error = options->on_start ? options->on_start(options->context) : NULL;
+	if (error)
+		conv_collector_ask_to_finish(&session->collector);
+	wait_for_end(session);
+
+	struct conv_record_report *report = session->report;
+	*report = session->collector.outcome->report;
+	report->has_status = session->has_status;
+	report->wait_status = session->wait_status;
+	report->ending_signal = session->ending_signal;
+	drop_ended_survivors(report);
+	return error ? error : conv_collector_result(&session->collector, options->output_name);
+}
+
+struct conv_error *conv_record(const struct conv_record_options *options,
+			       struct conv_record_report *report)
+{
+	struct session session = { .options = options, .report = report };
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
+		  &session.signals.child_action);
+	const struct conv_sampler *sampler = NULL;
+	struct conv_error *error = choose_sampler(options, report, &sampler);
+
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &session.signals.mask);
+	if (!error)
+		error = run_session(&session, sampler);
+	conv_collector_deinit(&session.collector);
+	conv_launch_deinit(&session.launch);
+
+	/* What is still pending was meant for the command. */
+	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	conv_signal_settings_restore(&session.signals);
+	return error;
+}

@@ -1,0 +1,75 @@
+/* Runs or attaches to a process tree, and samples it into perf.data. */
+#ifndef CONV_RECORD_RECORD_H
+#define CONV_RECORD_RECORD_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+enum conv_method {
+	CONV_METHOD_AUTO,
+	CONV_METHOD_HARDWARE,
+	CONV_METHOD_SOFTWARE,
+};
+
+enum {
+	CONV_SURVIVORS_NAMED = 16,
+	CONV_PROCESS_NAME_SIZE = 64
+};
+
+struct conv_survivor {
+	pid_t pid;
+	char name[CONV_PROCESS_NAME_SIZE];
+};
+
+/* Plain data, since it passes between processes. */
+struct conv_record_report {
+	enum conv_method method;
+	char reason[512]; /* why that method, as a clause */
+	bool has_status;  /* the command has ended */
+	int wait_status;
+	int ending_signal; /* that asked us to stop, or 0 */
+
+	uint64_t samples;
+	uint64_t samples_lost;
+	uint64_t processes;
+	uint64_t survivor_count; /* processes that were still running, and were let go */
+	struct conv_survivor survivors[CONV_SURVIVORS_NAMED];
+
+	/* Of software sampling: */
+	uint64_t stops;
+	uint64_t stops_in_32_bit_code; /* which give no sample */
+	uint64_t longest_pause_ns;
+	uint64_t total_pause_ns;
+};
+
+struct conv_record_options {
+	enum conv_method method;
+	char *const *command; /* ends in NULL; or NULL, to attach to `pid` */
+	pid_t pid;
+	int descriptor; /* of an empty file, or a pipe */
+	const char *output_name;
+
+	uint64_t duration_ns; /* 0 for no limit */
+	bool waits_for_all;   /* go on until the last descendant has ended */
+	bool call_chains;
+	uint64_t frequency;  /* software: stops per second of a thread's CPU time; 0 for the default
+			      */
+	uint64_t period;     /* hardware: taken branches per sample; 0 for the default */
+	bool mispredictions; /* hardware: sample them too */
+
+	/* Called once sampling has begun. An error ends it. */
+	struct conv_error *(*on_start)(void *context);
+	void *context;
+};
+
+/*
+ * Fills a zeroed report. While it runs it takes over the caller's signals, and passes them on to
+ * the command, so the caller has just one thread. If the command cannot be run, the report has a
+ * shell's status for that.
+ */
+struct conv_error *conv_record(const struct conv_record_options *options,
+			       struct conv_record_report *report);
+
+#endif

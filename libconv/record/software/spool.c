@@ -1,0 +1,236 @@
+#include "record/software/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "trace/perf/encode.h"
+#include "trace/perf/format.h"
+
+enum {
+	BUFFER_COUNT = 16,
+	BUFFERS_KEPT_FROM_SAMPLES = 4,
+	BUFFER_SIZE = 256 << 10
+};
+/* A reader that takes nothing for this long is given up on, so that a recording always ends. */
+enum {
+	PATIENCE_MS = 30000
+};
+#define LONGEST_WAIT_NS (100 * CONV_MILLISECOND_NS)
+
+struct conv_spool {
+	const struct conv_record_options *options;
+	struct conv_record_report *report;
+	struct conv_perf_layout layout;
+	struct conv_buffer build_ids;
+	uint64_t unreported_losses;
+	uint64_t last_sent_ns;
+
+	/* Buffer `sent` is being filled; those from `written` up to it belong to the thread. */
+	struct conv_buffer buffers[BUFFER_COUNT];
+	_Atomic uint64_t sent;
+	_Atomic uint64_t written;
+	_Atomic int failure; /* an errno value */
+	uint64_t data_size;
+	bool is_closing;
+	bool has_thread;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+};
+
+/* Returns an errno value, or 0. */
+static int write_all(const struct conv_spool *spool, const struct conv_buffer *buffer)
+{
+	if (buffer->failed)
+		return ENOMEM;
+	struct pollfd output = { .fd = spool->options->descriptor, .events = POLLOUT };
+	for (size_t done = 0; done < buffer->bytes.count;) {
+		size_t size = buffer->bytes.count - done;
+		if (spool->layout.is_pipe_mode) {
+			if (poll(&output, 1, PATIENCE_MS) == 0)
+				return ETIMEDOUT;
+			size = CONV_MIN(size, (size_t)PIPE_BUF);
+		}
+		ssize_t written = write(output.fd, buffer->bytes.items + done, size);
+		if (written < 0 && errno != EINTR && errno != EAGAIN)
+			return errno;
+		done += (size_t)CONV_MAX(written, 0);
+	}
+	return 0;
+}
+
+static void *write_buffers(void *argument)
+{
+	struct conv_spool *spool = argument;
+	pthread_mutex_lock(&spool->lock);
+	while (spool->written < spool->sent || !spool->is_closing) {
+		if (spool->written == spool->sent) {
+			pthread_cond_wait(&spool->changed, &spool->lock);
+			continue;
+		}
+		pthread_mutex_unlock(&spool->lock);
+		struct conv_buffer *buffer = &spool->buffers[spool->written % BUFFER_COUNT];
+		if (spool->failure == 0)
+			spool->failure = write_all(spool, buffer);
+		spool->data_size += buffer->bytes.count;
+		buffer->bytes.count = 0;
+
+		pthread_mutex_lock(&spool->lock);
+		spool->written++;
+		pthread_cond_broadcast(&spool->changed);
+	}
+	pthread_mutex_unlock(&spool->lock);
+	return NULL;
+}
+
+static struct conv_error *status_of(const struct conv_spool *spool)
+{
+	return spool->failure
+		       ? conv_error_from_errno(spool->failure, spool->options->output_name, "write")
+		       : NULL;
+}
+
+static struct conv_error *write_prologue(struct conv_spool *spool)
+{
+	CONV_AUTO_BUFFER struct conv_buffer prologue = { 0 };
+	conv_perf_encode_prologue(&prologue, &spool->layout, spool->data_size);
+	spool->failure = write_all(spool, &prologue);
+	return status_of(spool);
+}
+
+static struct conv_error *set_up(struct conv_spool *spool)
+{
+	for (size_t i = 0; i < BUFFER_COUNT; i++) {
+		if (!conv_vector_reserve(&spool->buffers[i].bytes, BUFFER_SIZE))
+			return conv_error_no_memory();
+		/* All pages are taken now, so that memory stays flat. */
+		explicit_bzero(spool->buffers[i].bytes.items, BUFFER_SIZE);
+	}
+	CONV_TRY(write_prologue(spool));
+	int failure = pthread_create(&spool->thread, NULL, write_buffers, spool);
+	spool->has_thread = failure == 0;
+	return failure ? conv_error_from_errno(failure, "the writing thread", "start") : NULL;
+}
+
+struct conv_error *conv_spool_create(const struct conv_record_options *options, uint64_t period_ns,
+				     struct conv_record_report *report, struct conv_spool **ret)
+{
+	struct conv_spool *spool = calloc(1, sizeof(*spool));
+	if (!spool)
+		return conv_error_no_memory();
+	spool->options = options;
+	spool->report = report;
+	bool can_rewrite_header = lseek(options->descriptor, 0, SEEK_CUR) == 0 &&
+				  !(fcntl(options->descriptor, F_GETFL) & O_APPEND);
+	spool->layout =
+		(struct conv_perf_layout){ !can_rewrite_header, options->call_chains, period_ns };
+	pthread_mutex_init(&spool->lock, NULL);
+	pthread_cond_init(&spool->changed, NULL);
+	*ret = spool;
+	return set_up(spool);
+}
+
+static void end_thread(struct conv_spool *spool)
+{
+	if (!spool->has_thread)
+		return;
+	pthread_mutex_lock(&spool->lock);
+	spool->is_closing = true;
+	pthread_cond_broadcast(&spool->changed);
+	pthread_mutex_unlock(&spool->lock);
+	pthread_join(spool->thread, NULL);
+	spool->has_thread = false;
+}
+
+void conv_spool_destroy(struct conv_spool *spool)
+{
+	if (!spool)
+		return;
+	end_thread(spool);
+	for (size_t i = 0; i < BUFFER_COUNT; i++)
+		conv_buffer_deinit(&spool->buffers[i]);
+	conv_buffer_deinit(&spool->build_ids);
+	pthread_cond_destroy(&spool->changed);
+	pthread_mutex_destroy(&spool->lock);
+	free(spool);
+}
+
+static struct conv_buffer *filling(struct conv_spool *spool)
+{
+	return &spool->buffers[spool->sent % BUFFER_COUNT];
+}
+
+static bool is_behind(const struct conv_spool *spool)
+{
+	return spool->sent - spool->written >= BUFFER_COUNT - BUFFERS_KEPT_FROM_SAMPLES;
+}
+
+static void send_buffer(struct conv_spool *spool)
+{
+	conv_perf_encode_event(filling(spool), &spool->layout,
+			       &(struct conv_event){ .kind = CONV_EVENT_ROUND });
+	pthread_mutex_lock(&spool->lock);
+	spool->sent++;
+	pthread_cond_broadcast(&spool->changed);
+	while (spool->sent - spool->written == BUFFER_COUNT)
+		pthread_cond_wait(&spool->changed, &spool->lock);
+	pthread_mutex_unlock(&spool->lock);
+	spool->last_sent_ns = conv_now_ns();
+}
+
+static void report_losses(struct conv_spool *spool, uint64_t time_ns)
+{
+	if (spool->unreported_losses > 0)
+		conv_perf_encode_lost(filling(spool), spool->unreported_losses, time_ns);
+	spool->unreported_losses = 0;
+}
+
+void conv_spool_add(struct conv_spool *spool, const struct conv_event *event)
+{
+	if (event->kind == CONV_EVENT_BUILD_ID) {
+		conv_perf_encode_event(&spool->build_ids, &spool->layout, event);
+		return;
+	}
+	if (event->kind == CONV_EVENT_SAMPLE && is_behind(spool)) {
+		spool->report->samples_lost++;
+		spool->unreported_losses++;
+		return;
+	}
+	spool->report->samples += event->kind == CONV_EVENT_SAMPLE;
+	report_losses(spool, event->moment.time);
+	conv_perf_encode_event(filling(spool), &spool->layout, event);
+	if (filling(spool)->bytes.count > BUFFER_SIZE - CONV_PERF_RECORD_MAX)
+		send_buffer(spool);
+}
+
+struct conv_error *conv_spool_tend(struct conv_spool *spool, uint64_t now_ns)
+{
+	if (filling(spool)->bytes.count > 0 && !is_behind(spool) &&
+	    now_ns > spool->last_sent_ns + LONGEST_WAIT_NS)
+		send_buffer(spool);
+	return status_of(spool);
+}
+
+struct conv_error *conv_spool_finish(struct conv_spool *spool)
+{
+	report_losses(spool, conv_now_ns());
+	send_buffer(spool);
+	end_thread(spool);
+	if (spool->failure || spool->layout.is_pipe_mode)
+		return status_of(spool);
+
+	int descriptor = spool->options->descriptor;
+	CONV_AUTO_BUFFER struct conv_buffer epilogue = { 0 };
+	conv_perf_encode_epilogue(&epilogue, (uint64_t)lseek(descriptor, 0, SEEK_CUR),
+				  &spool->build_ids);
+	spool->failure = write_all(spool, &epilogue);
+	CONV_TRY(status_of(spool));
+	lseek(descriptor, 0, SEEK_SET);
+	return write_prologue(spool);
+}
