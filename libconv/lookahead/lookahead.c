@@ -1,6 +1,7 @@
 #include "lookahead/lookahead.h"
 
 #include <elf.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -22,6 +23,11 @@ enum flag {
 	OVERFLOW = 1 << 11
 };
 
+enum {
+	HASH_SIZE = 4 * CONV_NATIVE_SLOTS,
+	HUGE_PAGE = 2 << 20
+};
+
 struct conv_lookahead {
 	struct conv_native native;
 	uint64_t *registers;
@@ -30,15 +36,24 @@ struct conv_lookahead {
 	bool has_vectors;
 	bool saw_new_code;
 	struct conv_shadow memory;
-	/* Indexed like the native slots. Each is checked against the code before it is used. */
+	/*
+	 * Plans are indexed like the native slots, and made in turn, so that straight code finds
+	 * each next to the last: cache misses are most of what a stop costs. The oldest are
+	 * overwritten.
+	 */
+	size_t slot;
+	size_t free_slot;
+	uint16_t slot_by_hash[HASH_SIZE];
 	struct conv_plan plans[CONV_NATIVE_SLOTS];
 };
 
 struct conv_error *conv_lookahead_create(struct conv_lookahead **ret)
 {
-	struct conv_lookahead *lookahead = malloc(sizeof(*lookahead));
+	size_t size = (sizeof(struct conv_lookahead) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	struct conv_lookahead *lookahead = aligned_alloc(HUGE_PAGE, size);
 	if (!lookahead)
 		return conv_error_no_memory();
+	madvise(lookahead, size, MADV_HUGEPAGE);
 	/* Unlike calloc, this has the kernel supply the pages now, and not while a thread waits. */
 	explicit_bzero(lookahead, sizeof(*lookahead));
 	struct conv_error *error = conv_native_init(&lookahead->native);
@@ -88,34 +103,53 @@ bool conv_lookahead_saw_new_code(const struct conv_lookahead *lookahead)
 	return lookahead->saw_new_code;
 }
 
-static size_t slot_of(uint64_t runtime_addr)
-{
-	/* Neighbours stay neighbours, for the processor's caches. */
-	return (runtime_addr + (runtime_addr >> 15) * 4099) % CONV_NATIVE_SLOTS;
-}
-
-/* Comparing the bytes serves every process, and code that is rewritten. NULL if unreadable. */
-static const struct conv_plan *fetch(struct conv_lookahead *lookahead)
+static uint16_t *hashed_slot(struct conv_lookahead *lookahead)
 {
 	uint64_t position = lookahead->position;
-	struct conv_plan *plan = &lookahead->plans[slot_of(position)];
-	uint8_t code[CONV_INSN_SIZE_MAX];
-	if (plan->runtime_addr == position && plan->length > 0 &&
-	    conv_shadow_read(&lookahead->memory, position, code, plan->length) &&
-	    memcmp(code, plan->bytes, plan->length) == 0)
-		return plan;
+	return &lookahead->slot_by_hash[(position + position / HASH_SIZE * 4099) % HASH_SIZE];
+}
 
+/* Comparing the bytes serves every process, and code that is rewritten. */
+static inline bool slot_fits(struct conv_lookahead *lookahead, size_t slot)
+{
+	const struct conv_plan *plan = &lookahead->plans[slot];
+	return plan->runtime_addr == lookahead->position && plan->length > 0 &&
+	       conv_shadow_holds_code(&lookahead->memory, plan->runtime_addr, plan->bytes,
+				      plan->length);
+}
+
+static bool make_plan(struct conv_lookahead *lookahead)
+{
+	uint64_t position = lookahead->position;
+	uint8_t code[CONV_INSN_SIZE_MAX];
 	size_t size = sizeof(code);
 	if (!conv_shadow_read(&lookahead->memory, position, code, size)) {
 		size = CONV_MIN(size, PAGE - position % PAGE);
 		if (!conv_shadow_read(&lookahead->memory, position, code, size))
-			return NULL;
+			return false;
 	}
+	lookahead->slot = lookahead->free_slot;
+	lookahead->free_slot = (lookahead->free_slot + 1) % CONV_NATIVE_SLOTS;
+	*hashed_slot(lookahead) = (uint16_t)lookahead->slot;
+	struct conv_plan *plan = &lookahead->plans[lookahead->slot];
 	*plan = conv_plan_insn(position, code, size);
 	if (plan->action == CONV_ACT_COMPUTE)
-		conv_native_prepare(&lookahead->native, slot_of(position), plan);
+		conv_native_prepare(&lookahead->native, lookahead->slot, plan);
 	lookahead->saw_new_code = true;
-	return plan;
+	return true;
+}
+
+/* NULL if the code cannot be read. */
+static const struct conv_plan *fetch(struct conv_lookahead *lookahead)
+{
+	lookahead->slot = (lookahead->slot + 1) % CONV_NATIVE_SLOTS;
+	if (!slot_fits(lookahead, lookahead->slot)) {
+		lookahead->slot = *hashed_slot(lookahead);
+		if (!slot_fits(lookahead, lookahead->slot) && !make_plan(lookahead))
+			return NULL;
+	}
+	__builtin_prefetch(&lookahead->plans[(lookahead->slot + 4) % CONV_NATIVE_SLOTS]);
+	return &lookahead->plans[lookahead->slot];
 }
 
 static uint64_t sum_of(const struct conv_lookahead *lookahead, const struct conv_operand *operand)
@@ -172,7 +206,7 @@ static bool compute(struct conv_lookahead *lookahead, const struct conv_plan *pl
 	if (operand->size > 0 &&
 	    !conv_shadow_read(&lookahead->memory, runtime_addr, native->operand, operand->size))
 		return false;
-	if (!conv_native_run(native, slot_of(plan->runtime_addr), plan->unit))
+	if (!conv_native_run(native, lookahead->slot, plan->unit))
 		return false;
 	return !operand->is_written ||
 	       conv_shadow_write(&lookahead->memory, runtime_addr, native->operand, operand->size);

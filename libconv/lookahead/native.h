@@ -11,7 +11,7 @@
 #include "lookahead/plan.h"
 
 enum {
-	CONV_NATIVE_SLOTS = 32768,
+	CONV_NATIVE_SLOTS = 65536,
 	CONV_VECTOR_STATE_SIZE = 4096, /* enough for XSAVE's layout up to AVX-512 */
 	CONV_FAULT_KINDS = 4,
 };

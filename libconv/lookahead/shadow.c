@@ -8,6 +8,7 @@ void conv_shadow_reset(struct conv_shadow *shadow, pid_t tid)
 {
 	shadow->tid = tid;
 	shadow->block_count = 0;
+	shadow->code = NULL;
 	memset(shadow->slots, 0, sizeof(shadow->slots));
 }
 
@@ -69,6 +70,20 @@ bool conv_shadow_write(struct conv_shadow *shadow, uint64_t runtime_addr, const 
 		size_t part = part_in_block(runtime_addr + done, size - done);
 		memmove(copy, (const uint8_t *)bytes + done, part);
 		done += part;
+	}
+	return true;
+}
+
+bool conv_shadow_holds_code(struct conv_shadow *shadow, uint64_t runtime_addr, const uint8_t *bytes,
+			    size_t size)
+{
+	for (size_t i = 0; i < size; i++, runtime_addr++) {
+		if (!shadow->code || runtime_addr - shadow->code_addr >= CONV_SHADOW_BLOCK_SIZE) {
+			shadow->code_addr = runtime_addr - runtime_addr % CONV_SHADOW_BLOCK_SIZE;
+			shadow->code = copy_of(shadow, shadow->code_addr);
+		}
+		if (!shadow->code || shadow->code[runtime_addr - shadow->code_addr] != bytes[i])
+			return false;
 	}
 	return true;
 }

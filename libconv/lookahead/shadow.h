@@ -15,6 +15,8 @@ enum {
 struct conv_shadow {
 	pid_t tid;
 	unsigned int block_count;
+	uint64_t code_addr;		  /* of the block where the latest instruction lay */
+	const uint8_t *code;		  /* or NULL */
 	uint8_t slots[CONV_SHADOW_SLOTS]; /* a hash table of block indexes plus one */
 	uint64_t block_numbers[CONV_SHADOW_BLOCKS];
 	uint8_t blocks[CONV_SHADOW_BLOCKS][CONV_SHADOW_BLOCK_SIZE];
@@ -26,6 +28,10 @@ void conv_shadow_reset(struct conv_shadow *shadow, pid_t tid);
 bool conv_shadow_read(struct conv_shadow *shadow, uint64_t runtime_addr, void *bytes, size_t size);
 bool conv_shadow_write(struct conv_shadow *shadow, uint64_t runtime_addr, const void *bytes,
 		       size_t size);
+
+/* Whether these few bytes lie at the address. Quick for one instruction after another. */
+bool conv_shadow_holds_code(struct conv_shadow *shadow, uint64_t runtime_addr, const uint8_t *bytes,
+			    size_t size);
 
 /* Reads the process itself, not the copy. */
 bool conv_read_process(pid_t tid, uint64_t runtime_addr, void *bytes, size_t size);
