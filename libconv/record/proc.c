@@ -1,5 +1,6 @@
 #include "record/proc.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -44,6 +45,21 @@ bool conv_proc_status(pid_t tid, struct conv_proc_status *status)
 	status->caught_signals = strtoull(field(text, "\nSigCgt:"), NULL, 16);
 	status->ignored_signals = strtoull(field(text, "\nSigIgn:"), NULL, 16);
 	return is_read;
+}
+
+struct conv_error *conv_proc_list(const char *path, struct conv_pids *numbers)
+{
+	numbers->count = 0;
+	DIR *folder = opendir(path);
+	if (!folder)
+		return NULL;
+	bool has_failed = false;
+	for (struct dirent *entry; !has_failed && (entry = readdir(folder));) {
+		pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+		has_failed = number != 0 && !conv_vector_push(numbers, number);
+	}
+	closedir(folder);
+	return has_failed ? conv_error_no_memory() : NULL;
 }
 
 void conv_report_survivor(struct conv_record_report *report, pid_t pid)

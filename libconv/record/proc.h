@@ -2,7 +2,10 @@
 #ifndef CONV_RECORD_PROC_H
 #define CONV_RECORD_PROC_H
 
+#include "base/vector.h"
 #include "record/record.h"
+
+struct conv_pids CONV_VECTOR_OF(pid_t);
 
 struct conv_proc_status {
 	char name[CONV_PROCESS_NAME_SIZE];
@@ -22,6 +25,9 @@ bool conv_proc_read(int descriptor, char *text, size_t capacity);
 
 /* False if the thread is gone. Allocates nothing. */
 bool conv_proc_status(pid_t tid, struct conv_proc_status *status);
+
+/* Replaces `numbers` by those that name the entries of a folder. */
+struct conv_error *conv_proc_list(const char *path, struct conv_pids *numbers);
 
 /* Names a process in the report as let go, unless it has ended. */
 void conv_report_survivor(struct conv_record_report *report, pid_t pid);

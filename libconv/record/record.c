@@ -33,7 +33,8 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 		report->method = CONV_METHOD_HARDWARE;
 		*sampler = &conv_hardware_sampler;
 		struct conv_error *error = conv_hardware_sampler.probe(options, report);
-		if (!error || options->method == CONV_METHOD_HARDWARE || options->mispredictions)
+		if (!error || options->method == CONV_METHOD_HARDWARE || options->mispredictions ||
+		    options->event)
 			return error;
 		snprintf(report->reason, sizeof(report->reason), "because %s",
 			 conv_error_message(error));

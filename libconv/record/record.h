@@ -58,6 +58,7 @@ struct conv_record_options {
 			      */
 	uint64_t period;     /* hardware: taken branches per sample; 0 for the default */
 	bool mispredictions; /* hardware: sample them too */
+	const char *event;   /* hardware: perf's name for the event to sample, or NULL to choose */
 
 	/* Called once sampling has begun. An error ends it. */
 	struct conv_error *(*on_start)(void *context);

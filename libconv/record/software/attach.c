@@ -1,6 +1,5 @@
 #include "record/software/attach.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,8 +13,6 @@ enum {
 	OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
 		  PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
 };
-
-struct pids CONV_VECTOR_OF(pid_t);
 
 static int yama_scope(void)
 {
@@ -55,29 +52,13 @@ static struct conv_error *refusal(pid_t pid, int failure)
 		pid, strerror_r(failure, buffer, sizeof(buffer)));
 }
 
-/* Replaces `numbers` by those that name the entries of a folder. */
-static struct conv_error *list_numbers(const char *path, struct pids *numbers)
-{
-	numbers->count = 0;
-	DIR *folder = opendir(path);
-	if (!folder)
-		return NULL;
-	bool has_failed = false;
-	for (struct dirent *entry; !has_failed && (entry = readdir(folder));) {
-		pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
-		has_failed = number != 0 && !conv_vector_push(numbers, number);
-	}
-	closedir(folder);
-	return has_failed ? conv_error_no_memory() : NULL;
-}
-
 /* Sets `found_more` if it took any. One that is traced already was born to a thread of ours. */
 static struct conv_error *seize_threads(struct conv_tasks *tasks, pid_t pid, bool *found_more)
 {
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	CONV_AUTO_VECTOR struct pids threads = { 0 };
-	CONV_TRY(list_numbers(path, &threads));
+	CONV_AUTO_VECTOR struct conv_pids threads = { 0 };
+	CONV_TRY(conv_proc_list(path, &threads));
 	conv_vector_for_each(tid, &threads) {
 		if (conv_tasks_find(tasks, *tid) || ptrace(PTRACE_SEIZE, *tid, NULL, OPTIONS) != 0)
 			continue;
@@ -90,8 +71,8 @@ static struct conv_error *seize_threads(struct conv_tasks *tasks, pid_t pid, boo
 /* We may be among the descendants ourselves, if the target is the shell that started us. */
 static struct conv_error *seize_family(struct conv_tasks *tasks, bool *found_more)
 {
-	CONV_AUTO_VECTOR struct pids processes = { 0 };
-	CONV_TRY(list_numbers("/proc", &processes));
+	CONV_AUTO_VECTOR struct conv_pids processes = { 0 };
+	CONV_TRY(conv_proc_list("/proc", &processes));
 	conv_vector_for_each(pid, &processes) {
 		struct conv_proc_status status;
 		if (*pid == getppid() || !conv_proc_status(*pid, &status))
