@@ -1,12 +1,151 @@
-/* Sampling with the processor's branch records. */
+/* Sampling with the processor's branch records, by way of `perf record`. */
 #include "record/sampler.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/hardware/perf.h"
+#include "record/proc.h"
+
+/* How often we look at the target and at perf's output, and how often perf is woken. */
+#define TICK_NS (10 * CONV_MILLISECOND_NS)
+#define WAKE_NS (100 * CONV_MILLISECOND_NS)
+
+enum {
+	TRIAL_PERIOD = 100003,
+	TRIAL_BRANCHES = 50 * TRIAL_PERIOD,
+	ATTACH_ATTEMPTS = 3,
+};
+
+struct sampler {
+	struct conv_record_report *report;
+	struct conv_perf_run *run;
+	pid_t target;
+	int target_end; /* a pidfd, readable once all its threads have ended */
+	uint64_t next_wake_ns;
+};
+
+static struct conv_error *sample_ourselves(struct conv_perf_run *run, const struct conv_plan *plan)
+{
+	char pid[16];
+	snprintf(pid, sizeof(pid), "%d", getpid());
+	CONV_TRY(conv_perf_run_start(run, plan, pid));
+	for (volatile int i = 0; i < TRIAL_BRANCHES; i++)
+		continue;
+	CONV_TRY(conv_perf_run_finish(run));
+	if (run->relay.samples == 0)
+		return conv_error_create(CONV_UNSUPPORTED, "a trial of %s gave no samples",
+					 plan->event_label);
+	return NULL;
+}
+
+/* A hypervisor may offer counters that never fire, so only a trial settles it. */
 static struct conv_error *probe(const struct conv_record_options *options,
 				struct conv_record_report *report)
 {
-	(void)options;
-	(void)report;
-	return conv_error_create(CONV_UNSUPPORTED, "branch-record hardware is not supported");
+	struct conv_host host = conv_host_read("/");
+	struct conv_plan plan;
+	CONV_TRY(conv_plan_choose(&host, options, &plan));
+	snprintf(plan.period, sizeof(plan.period), "%d", TRIAL_PERIOD);
+	struct conv_perf_run *run = conv_perf_run_create(&host, -1, NULL);
+	struct conv_error *error = run ? sample_ourselves(run, &plan) : conv_error_no_memory();
+	conv_perf_run_destroy(run);
+	if (!error)
+		snprintf(report->reason, sizeof(report->reason), "with %s on %s", plan.event_label,
+			 plan.facility);
+	return error;
 }
 
-const struct conv_sampler conv_hardware_sampler = { .probe = probe };
+static struct conv_error *attach(struct sampler *sampler, const struct conv_record_options *options)
+{
+	struct conv_host host = conv_host_read("/");
+	struct conv_plan plan;
+	CONV_TRY(conv_plan_choose(&host, options, &plan));
+	conv_perf_run_destroy(sampler->run);
+	sampler->run = conv_perf_run_create(&host, options->descriptor, options->output_name);
+	if (!sampler->run)
+		return conv_error_no_memory();
+	CONV_AUTO_FREE char *pids = NULL;
+	CONV_TRY(conv_family_gather(&sampler->run->relay.family, sampler->target, &pids));
+	return conv_perf_run_start(sampler->run, &plan, pids);
+}
+
+/* perf gives up, before it writes anything, if one of the children has ended since we saw it. */
+static bool may_work_next_time(const struct conv_perf_run *run)
+{
+	return run && run->pid == 0 && run->relay.family.count > 1 && !run->relay.is_past_header;
+}
+
+static struct conv_error *watch_target(struct sampler *sampler, pid_t target)
+{
+	struct conv_proc_status status;
+	if (!conv_proc_status(target, &status) || status.state == 'Z')
+		return conv_error_create(CONV_IO, "process %d: is not running; check the pid",
+					 target);
+	sampler->target = status.pid;
+	sampler->target_end = (int)syscall(SYS_pidfd_open, status.pid, 0);
+	return sampler->target_end < 0 ? conv_error_from_errno(errno, status.name, "watch") : NULL;
+}
+
+static struct conv_error *start(const struct conv_record_options *options, pid_t target,
+				struct conv_record_report *report, void **state)
+{
+	struct sampler *sampler = malloc(sizeof(*sampler));
+	if (!sampler)
+		return conv_error_no_memory();
+	*sampler = (struct sampler){ .report = report, .target_end = -1 };
+	*state = sampler;
+	CONV_TRY(watch_target(sampler, target));
+	for (int attempt = 1;; attempt++) {
+		struct conv_error *error = attach(sampler, options);
+		if (!error || attempt == ATTACH_ATTEMPTS || !may_work_next_time(sampler->run))
+			return error;
+		conv_error_destroy(error);
+	}
+}
+
+static struct conv_error *work(void *state, struct conv_sampler_status *status)
+{
+	struct sampler *sampler = state;
+	uint64_t now_ns = conv_now_ns();
+	if (now_ns >= sampler->next_wake_ns) {
+		conv_perf_run_wake(sampler->run);
+		sampler->next_wake_ns = now_ns + WAKE_NS;
+	}
+	bool got_bytes;
+	CONV_TRY(conv_perf_run_serve(sampler->run, &got_bytes));
+
+	struct pollfd end = { .fd = sampler->target_end, .events = POLLIN };
+	struct conv_proc_status target;
+	status->target_has_ended = poll(&end, 1, 0) > 0;
+	status->target_is_stopped = !status->target_has_ended &&
+				    conv_proc_status(sampler->target, &target) &&
+				    target.state == 'T';
+	/* perf ends by itself when the last process that inherited its events has. */
+	status->all_have_ended = sampler->run->pid == 0;
+	status->next_work_ns = got_bytes ? now_ns : now_ns + TICK_NS;
+	return NULL;
+}
+
+static struct conv_error *finish(void *state)
+{
+	struct sampler *sampler = state;
+	struct conv_error *error = conv_perf_run_finish(sampler->run);
+	conv_relay_report(&sampler->run->relay, sampler->report);
+	return error;
+}
+
+static void destroy(void *state)
+{
+	struct sampler *sampler = state;
+	conv_perf_run_destroy(sampler->run);
+	if (sampler->target_end >= 0)
+		close(sampler->target_end);
+	free(sampler);
+}
+
+const struct conv_sampler conv_hardware_sampler = { probe, start, work, finish, destroy };
