@@ -27,6 +27,8 @@ static struct conv_error *convert(struct count_request *count,
 	count->options.code_test = own_code_test(&code);
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
 	CONV_TRY(count_recordings(&count->read.inputs, &count->options, &counts));
+	/* Each image that it found holds a descriptor, and a system can run very many. */
+	own_code_deinit(&code);
 	return production_finish(&production, &counts);
 }
 

@@ -8,7 +8,8 @@ import csv
 import sys
 from pathlib import Path
 
-from support.perf_counts import Counts, counts_by_perf, counts_in, inspect
+from support.inspection import inspect
+from support.perf_counts import Counts, counts_by_perf, counts_in
 
 TABLE_NAME = "expected.tsv"
 

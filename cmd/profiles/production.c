@@ -1,6 +1,7 @@
 #include "profiles/production.h"
 
 #include "common/summary.h"
+#include "emit/claims.h"
 #include "emit/module_name.h"
 #include "profile/merge.h"
 
@@ -11,6 +12,7 @@ struct series {
 	struct conv_emit_options options;
 	const char *path; /* of the combined profile, or NULL for one in the folder per binary */
 
+	struct conv_claims claims;
 	struct conv_profile combined;
 	size_t binaries_done;
 	struct text_list events; /* of the first profile, which the others must share */
@@ -26,6 +28,7 @@ void production_deinit(struct production *production)
 
 static void series_deinit(struct series *series)
 {
+	conv_claims_deinit(&series->claims);
 	conv_profile_deinit(&series->combined);
 	conv_vector_deinit(&series->events);
 }
@@ -95,6 +98,8 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+	if (series->path)
+		CONV_TRY(output_check_distinct(series->path, conv_image_path(image), "the binary"));
 	struct conv_error *error = conv_emit(series->counts, image, &options, &profile, &summary);
 	bool is_alone = has_one_binary(series->production);
 	if (!error && !is_alone)
@@ -116,16 +121,35 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 /* A build may name all its binaries, whichever of them the training run used. */
 static struct conv_error *add_named(struct series *series, const struct conv_image *image)
 {
+	const char *path = conv_image_path(image);
+	const struct conv_match_options *match = &series->options.select.match;
 	struct conv_error *fault = NULL;
-	CONV_TRY(add_binary(series, image, conv_file_name(conv_image_path(image)), series->options,
-			    &fault));
-	if (!fault || (conv_error_kind(fault) != CONV_BINARY_ABSENT &&
-		       conv_error_kind(fault) != CONV_NO_SAMPLES))
+	CONV_TRY(add_binary(series, image, conv_file_name(path), series->options, &fault));
+	if (!fault)
+		return conv_claims_take(&series->claims, image, match, path);
+	if (conv_error_kind(fault) != CONV_BINARY_ABSENT &&
+	    conv_error_kind(fault) != CONV_NO_SAMPLES)
 		return fault;
 	conv_error_destroy(fault);
-	conv_warn(&warning_log, CONV_BINARY_ABSENT, "%s: has no samples, and gets no profile",
-		  conv_image_path(image));
+	const char *rival = conv_claims_rival(&series->claims, image, match);
+	if (rival)
+		conv_warn(&warning_log, CONV_BINARY_ABSENT,
+			  "%s: has no samples but those counted for %s, and gets no profile", path,
+			  rival);
+	else
+		conv_warn(&warning_log, CONV_BINARY_ABSENT,
+			  "%s: has no samples, and gets no profile", path);
 	return NULL;
+}
+
+/* The recording knows the kernel and its modules by other names than their files have. */
+static const char *profile_name(const struct conv_image *image, const char *recorded_path)
+{
+	if (conv_starts_with(recorded_path, CONV_KERNEL_PATH))
+		return "vmlinux";
+	const char *path = conv_image_path(image);
+	return conv_ends_with(path, ".ko") ? conv_file_name(path)
+					   : conv_recorded_file_name(recorded_path);
 }
 
 static struct conv_error *convert_candidate(struct series *series,
@@ -143,9 +167,15 @@ static struct conv_error *convert_candidate(struct series *series,
 		options.select.match.module_paths = &identity->path;
 		options.select.match.module_path_count = 1;
 	}
-	bool is_kernel = conv_starts_with(identity->path, CONV_KERNEL_PATH);
-	const char *name = is_kernel ? "vmlinux" : conv_recorded_file_name(identity->path);
-	struct conv_error *error = add_binary(series, image, name, options, fault);
+	options.select.match.is_kernel = conv_starts_with(identity->path, CONV_KERNEL_PATH);
+	/* The file is the recorded build, and another build of its name is a candidate itself. */
+	if (identity->build_id.size > 0 && !identity->has_mixed_builds)
+		options.select.match.ignore_build_id = false;
+	struct conv_error *error =
+		add_binary(series, image, profile_name(image, identity->path), options, fault);
+	if (!error && !*fault)
+		error = conv_claims_take(&series->claims, image, &options.select.match,
+					 identity->path);
 	conv_image_destroy(image);
 	return error;
 }
@@ -171,10 +201,12 @@ static struct conv_error *add_candidate(struct series *series,
 static struct conv_error *add_candidates(struct series *series)
 {
 	CONV_AUTO_VECTOR struct conv_candidates candidates = { 0 };
-	CONV_TRY(conv_list_candidates(series->counts, &series->production->images,
-				      &series->options.select.match, &candidates));
+	CONV_TRY(conv_list_candidates(series->counts, series->claims.owners, &candidates));
 	CONV_AUTO_BUFFER struct conv_buffer reason = { 0 };
 	conv_vector_for_each(candidate, &candidates) {
+		/* An earlier candidate may be the same file under another spelling. */
+		if (series->claims.owners[candidate->module])
+			continue;
 		reason.bytes.count = 0;
 		CONV_TRY(add_candidate(series, candidate, &reason));
 		if (reason.bytes.count > 0)
@@ -197,6 +229,8 @@ static struct conv_error *run_series(struct production *production,
 	};
 	series.log = (struct conv_log){ pass_on_warning, &series };
 	series.options.build.log = &series.log;
+	CONV_TRY(conv_claims_init(&series.claims, counts, &production->images, &select->match));
+	series.options.select.match.owners = series.claims.owners;
 
 	conv_vector_for_each(image, &production->images)
 		CONV_TRY(add_named(&series, *image));

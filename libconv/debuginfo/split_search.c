@@ -50,18 +50,25 @@ static void try_package_of(struct conv_lookup *lookup, const char *path)
 		conv_lookup_try(lookup, "%.*s.dwp", (int)(strlen(path) - strlen(".debug")), path);
 }
 
-static void try_packages(struct conv_lookup *lookup, const struct conv_image *image)
+static void try_installed_package(struct conv_lookup *lookup, const char *binary_path)
 {
-	try_package_of(lookup, conv_image_path(image));
-	try_package_of(lookup, conv_image_path(conv_image_debug_file(image)));
-	CONV_AUTO_FREE char *real = realpath(conv_image_path(image), NULL);
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
-	conv_buffer_format(&path, "%s.dwp", real ? real : conv_image_path(image));
+	conv_buffer_format(&path, "%s.dwp", binary_path);
 	const char *name = conv_buffer_text(&path);
 	conv_lookup_try(lookup, "%s", name);
 	conv_lookup_in_debug_folders(lookup, conv_file_name(name));
 	conv_lookup_in_debug_folders(lookup, name);
 	lookup->out_of_memory |= path.failed;
+}
+
+static void try_packages(struct conv_lookup *lookup, const struct conv_image *image)
+{
+	try_package_of(lookup, conv_image_path(image));
+	try_package_of(lookup, conv_image_path(conv_image_debug_file(image)));
+	CONV_AUTO_FREE char *real = realpath(conv_image_path(image), NULL);
+	try_installed_package(lookup, real ? real : conv_image_path(image));
+	if (conv_image_recorded_path(image))
+		try_installed_package(lookup, conv_image_recorded_path(image));
 }
 
 static bool has_skeletons(const struct conv_debuginfo *debuginfo)

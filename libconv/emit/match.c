@@ -46,6 +46,12 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 	return UNLIKE;
 }
 
+static bool is_taken(const struct matcher *matcher, size_t index)
+{
+	const char *const *owners = matcher->options->owners;
+	return owners && owners[index] && owners[index] != matcher->path;
+}
+
 static bool is_other_build(const struct matcher *matcher, const struct conv_module_identity *module)
 {
 	if (module->build_id.size == 0)
@@ -59,7 +65,8 @@ static struct conv_error *match_build_ids(struct matcher *matcher)
 	for (size_t i = 0; i < matcher->count; i++) {
 		const struct conv_module_identity *module = &matcher->modules[i];
 		matcher->matches[i] = CONV_MATCH_NONE;
-		if (module->build_id.size == 0 || is_other_build(matcher, module))
+		if (module->build_id.size == 0 || is_other_build(matcher, module) ||
+		    is_taken(matcher, i))
 			continue;
 		if (matcher->options->module_path_count > 0 &&
 		    likeness_of(matcher, module->path) == UNLIKE)
@@ -130,7 +137,8 @@ static struct conv_error *match_names(const struct matcher *matcher)
 	for (size_t i = 0; i < matcher->count; i++) {
 		const struct conv_module_identity *module = &matcher->modules[i];
 		enum likeness likeness = likeness_of(matcher, module->path);
-		if (matcher->matches[i] == CONV_MATCH_BUILD_ID || likeness == UNLIKE)
+		if (matcher->matches[i] == CONV_MATCH_BUILD_ID || likeness == UNLIKE ||
+		    is_taken(matcher, i))
 			continue;
 		if (is_other_build(matcher, module) && !matcher->options->ignore_build_id) {
 			matcher->matches[i] = CONV_MATCH_OTHER_BUILD;
@@ -143,7 +151,7 @@ static struct conv_error *match_names(const struct matcher *matcher)
 			CONV_TRY(check_same_file(matcher, by_file_name, module));
 			by_file_name = module;
 		}
-		matcher->matches[i] = CONV_MATCH_NAME;
+		matcher->matches[i] = likeness == SAME_PATH ? CONV_MATCH_PATH : CONV_MATCH_NAME;
 		has_match = true;
 	}
 	return refused && !has_match ? wrong_build(matcher, refused) : NULL;

@@ -11,18 +11,23 @@ struct conv_match_options {
 	/* The binary's paths in the recording, if the user gave them. */
 	const char *const *module_paths;
 	size_t module_path_count;
+	/* NULL, or for each module the binary that has it (claims.h). Others' modules never match.
+	 */
+	const char *const *owners;
 };
 
+/* Weakest first. */
 enum conv_match {
 	CONV_MATCH_NONE,
 	CONV_MATCH_OTHER_BUILD, /* has the binary's name, and must not be used */
-	CONV_MATCH_NAME,	/* by path or file name, unconfirmed by a build id */
+	CONV_MATCH_NAME,	/* by file name alone */
+	CONV_MATCH_PATH,
 	CONV_MATCH_BUILD_ID,
 };
 
 static inline bool conv_match_is_binary(enum conv_match match)
 {
-	return match == CONV_MATCH_NAME || match == CONV_MATCH_BUILD_ID;
+	return match >= CONV_MATCH_NAME;
 }
 
 /*

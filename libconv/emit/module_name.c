@@ -33,9 +33,19 @@ static uint32_t next_folded(const char **text, locale_t unicode)
 	return unicode ? towupper_l(character, unicode) : towupper(character);
 }
 
+static bool is_ascii(const char *text)
+{
+	while (*text && (unsigned char)*text < 0x80)
+		text++;
+	return !*text;
+}
+
 static bool are_equal_on_windows(const char *a, const char *b)
 {
-	locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	/* Making a locale reads a file, and every binary is compared with every module. */
+	locale_t unicode = (locale_t)0;
+	if (!is_ascii(a) && !is_ascii(b))
+		unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	bool are_equal = true;
 	while (are_equal && *a && *b)
 		are_equal = next_folded(&a, unicode) == next_folded(&b, unicode);

@@ -33,21 +33,6 @@ struct conv_error *conv_open_recorded(const struct conv_search *search,
 	return error;
 }
 
-static struct conv_error *find_claimed(const struct conv_count_set *set,
-				       const struct conv_images *named,
-				       const struct conv_match_options *options, bool *is_claimed)
-{
-	CONV_AUTO_FREE enum conv_match *matches = calloc(set->modules.count + 1, sizeof(*matches));
-	if (!matches)
-		return conv_error_no_memory();
-	conv_vector_for_each(image, named) {
-		CONV_TRY(conv_match_set(set, *image, options, matches));
-		for (size_t i = 0; i < set->modules.count; i++)
-			is_claimed[i] |= conv_match_is_binary(matches[i]);
-	}
-	return NULL;
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct conv_candidate *a = left;
@@ -59,9 +44,10 @@ static int compare_candidates(const void *left, const void *right)
 
 /* `keys` are numbered like the candidates. */
 static struct conv_error *add_candidate(struct conv_candidates *candidates,
-					struct conv_strings *keys,
-					const struct conv_module_counts *module)
+					struct conv_strings *keys, const struct conv_count_set *set,
+					size_t index_in_set)
 {
+	const struct conv_module_counts *module = &set->modules.items[index_in_set];
 	const struct conv_module_identity *identity = &module->identity;
 	struct conv_build_id_text id = conv_build_id_format(&identity->build_id);
 	const char *key = *id.hex ? id.hex : identity->path;
@@ -70,40 +56,34 @@ static struct conv_error *add_candidate(struct conv_candidates *candidates,
 		return conv_error_no_memory();
 	uint32_t index = conv_strings_number(key);
 	if (index == candidates->count &&
-	    !conv_vector_push(candidates, (struct conv_candidate){ .identity = identity }))
+	    !conv_vector_push(candidates, (struct conv_candidate){ .identity = identity,
+								   .module = index_in_set }))
 		return conv_error_no_memory();
 	conv_accumulate(&candidates->items[index].samples,
 			CONV_MAX(module->samples.by_address, module->samples.by_branches));
 	return NULL;
 }
 
-struct conv_error *conv_list_candidates(const struct conv_count_set *set,
-					const struct conv_images *named,
-					const struct conv_match_options *options,
+struct conv_error *conv_list_candidates(const struct conv_count_set *set, const char *const *owners,
 					struct conv_candidates *candidates)
 {
-	CONV_AUTO_FREE bool *is_claimed = calloc(set->modules.count + 1, sizeof(*is_claimed));
-	if (!is_claimed)
-		return conv_error_no_memory();
-	CONV_TRY(find_claimed(set, named, options, is_claimed));
-
 	/* Paths with a build id come first, and then stand for their mappings without one. */
 	CONV_CLEANUP(conv_strings_deinit) struct conv_strings keys = { 0 };
 	CONV_CLEANUP(conv_strings_deinit) struct conv_strings identified_paths = { 0 };
 	for (size_t i = 0; i < set->modules.count; i++) {
 		const struct conv_module_counts *module = &set->modules.items[i];
 		const char *path = module->identity.path;
-		if (is_claimed[i] || module->identity.build_id.size == 0)
+		if (owners[i] || module->identity.build_id.size == 0)
 			continue;
-		CONV_TRY(add_candidate(candidates, &keys, module));
+		CONV_TRY(add_candidate(candidates, &keys, set, i));
 		if (!conv_strings_intern(&identified_paths, path, strlen(path)))
 			return conv_error_no_memory();
 	}
 	for (size_t i = 0; i < set->modules.count; i++) {
 		const struct conv_module_counts *module = &set->modules.items[i];
 		const char *path = module->identity.path;
-		if (!is_claimed[i] && !conv_strings_find(&identified_paths, path, strlen(path)))
-			CONV_TRY(add_candidate(candidates, &keys, module));
+		if (!owners[i] && !conv_strings_find(&identified_paths, path, strlen(path)))
+			CONV_TRY(add_candidate(candidates, &keys, set, i));
 	}
 	conv_vector_sort(candidates, compare_candidates);
 	return NULL;

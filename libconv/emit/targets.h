@@ -9,6 +9,7 @@
 /* A sampled file that no named binary stands for. */
 struct conv_candidate {
 	const struct conv_module_identity *identity;
+	size_t module; /* its index in the set */
 	uint64_t samples;
 };
 
@@ -26,10 +27,11 @@ struct conv_error *conv_open_recorded(const struct conv_search *search,
 				      const struct conv_module_identity *identity,
 				      struct conv_image **ret);
 
-/* Fills an empty vector, most samples first. Copies of one build are one candidate. */
-struct conv_error *conv_list_candidates(const struct conv_count_set *set,
-					const struct conv_images *named,
-					const struct conv_match_options *options,
+/*
+ * Fills an empty vector with the modules that have no owner, most samples first. Copies of one
+ * build are one candidate.
+ */
+struct conv_error *conv_list_candidates(const struct conv_count_set *set, const char *const *owners,
 					struct conv_candidates *candidates);
 
 #endif

@@ -7,6 +7,7 @@
 #include "image/debug_match.h"
 #include "image/debug_sections.h"
 #include "image/format.h"
+#include "image/locate_kernel.h"
 
 static struct conv_error *check_candidate(const struct conv_image *candidate, void *context)
 {
@@ -40,8 +41,7 @@ static const char *installed_path(const struct conv_image *image, char real[PATH
 	return real;
 }
 
-static void try_name(struct conv_lookup *lookup, const struct conv_image *image, const char *name,
-		     const char *recorded_path)
+static void try_name(struct conv_lookup *lookup, const struct conv_image *image, const char *name)
 {
 	CONV_AUTO_BUFFER struct conv_buffer hidden = { 0 };
 	conv_buffer_format(&hidden, ".debug/%s", name);
@@ -51,10 +51,23 @@ static void try_name(struct conv_lookup *lookup, const struct conv_image *image,
 	conv_lookup_in_paths(lookup, name);
 	char real[PATH_MAX];
 	try_mirror(lookup, installed_path(image, real), name);
-	try_mirror(lookup, recorded_path, name);
+	try_mirror(lookup, image->recorded_path, name);
 }
 
-static struct conv_error *search_debug_file(struct conv_image *image, const char *recorded_path)
+/* Distributions keep such copies of kernel modules. */
+static void try_unstripped_copies(struct conv_lookup *lookup, const struct conv_image *image)
+{
+	conv_lookup_in_paths(lookup, conv_file_name(image->path));
+	char real[PATH_MAX];
+	const char *path =
+		image->recorded_path ? image->recorded_path : installed_path(image, real);
+	if (path && image->kind == CONV_IMAGE_KERNEL_MODULE)
+		conv_lookup_kernel_module(lookup, path);
+	else if (image->recorded_path)
+		conv_lookup_in_paths(lookup, image->recorded_path);
+}
+
+static struct conv_error *search_debug_file(struct conv_image *image)
 {
 	CONV_AUTO_LOOKUP struct conv_lookup lookup = {
 		.search = &image->search,
@@ -65,13 +78,9 @@ static struct conv_error *search_debug_file(struct conv_image *image, const char
 	conv_lookup_by_build_id(&lookup, &image->build_id);
 	struct conv_debug_link link = conv_image_debug_link(image);
 	if (link.name)
-		try_name(&lookup, image, conv_file_name(link.name), recorded_path);
-	/* An unstripped copy, such as distributions keep of kernel modules. */
-	if (image->build_id.size > 0) {
-		conv_lookup_in_paths(&lookup, conv_file_name(image->path));
-		if (recorded_path && image->kind == CONV_IMAGE_KERNEL_MODULE)
-			conv_lookup_in_debug_folders(&lookup, recorded_path);
-	}
+		try_name(&lookup, image, conv_file_name(link.name));
+	if (image->build_id.size > 0)
+		try_unstripped_copies(&lookup, image);
 	conv_lookup_on_servers(&lookup, &image->build_id);
 	return conv_lookup_finish(&lookup, CONV_NO_DEBUG_INFO, image->path,
 				  "has no DWARF debug info, and no debug file was found for it",
@@ -120,11 +129,11 @@ static void adopt(struct conv_image *image, struct conv_image *debug)
 	image->kernel_stext = debug->kernel_stext;
 }
 
-static struct conv_error *search_unless_present(struct conv_image *image, const char *recorded_path)
+static struct conv_error *search_unless_present(struct conv_image *image)
 {
 	bool has_dwarf;
 	CONV_TRY(conv_image_has_dwarf(image, &has_dwarf));
-	return has_dwarf ? NULL : search_debug_file(image, recorded_path);
+	return has_dwarf ? NULL : search_debug_file(image);
 }
 
 struct conv_error *conv_image_find_debug_info(struct conv_image *image,
@@ -132,10 +141,13 @@ struct conv_error *conv_image_find_debug_info(struct conv_image *image,
 					      const char *recorded_path)
 {
 	image->search = *search;
+	image->recorded_path = recorded_path ? strdup(recorded_path) : NULL;
+	if (recorded_path && !image->recorded_path)
+		return conv_error_no_memory();
 	if (search->debug_binary) {
 		CONV_TRY(open_named_file(image, search->debug_binary));
 	} else {
-		struct conv_error *error = search_unless_present(image, recorded_path);
+		struct conv_error *error = search_unless_present(image);
 		if (error && conv_error_kind(error) == CONV_NO_MEMORY)
 			return error;
 		image->debug_failure = error;
@@ -148,6 +160,11 @@ struct conv_error *conv_image_find_debug_info(struct conv_image *image,
 const struct conv_search *conv_image_search(const struct conv_image *image)
 {
 	return &image->search;
+}
+
+const char *conv_image_recorded_path(const struct conv_image *image)
+{
+	return image->recorded_path;
 }
 
 const struct conv_image *conv_image_debug_file(const struct conv_image *image)

@@ -14,6 +14,7 @@ struct conv_image {
 	enum conv_image_role role;
 
 	struct conv_search search;
+	char *recorded_path; /* or NULL */
 	struct conv_image *debug_file;
 	struct conv_error *debug_failure;
 

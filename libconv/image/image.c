@@ -173,6 +173,7 @@ void conv_image_destroy(struct conv_image *image)
 		munmap((void *)image->bytes, image->size);
 	if (image->descriptor >= 0)
 		close(image->descriptor);
+	free(image->recorded_path);
 	free(image->path);
 	free(image);
 }

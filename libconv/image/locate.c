@@ -4,6 +4,10 @@
 #include <ctype.h>
 #include <dirent.h>
 
+#include "base/buffer.h"
+#include "base/names.h"
+#include "image/locate_kernel.h"
+
 #define DELETED " (deleted)"
 
 static struct conv_error *check_binary(const struct conv_image *candidate, void *context)
@@ -21,17 +25,34 @@ static bool is_windows_path(const char *path)
 	       (path[0] != '/' && strchr(path, '\\'));
 }
 
-static void try_any_case(struct conv_lookup *lookup, const char *folder, const char *name)
+/* Each part of the relative path may be in any case. */
+static void try_any_case(struct conv_lookup *lookup, const char *folder, const char *path)
 {
-	conv_lookup_try(lookup, "%s/%s", folder, name);
+	path += strspn(path, "/");
+	size_t length = strcspn(path, "/");
 	DIR *listing = lookup->found ? NULL : opendir(folder);
 	if (!listing)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (strcasecmp(entry->d_name, name) == 0)
-			conv_lookup_try(lookup, "%s/%s", folder, entry->d_name);
+		if (strlen(entry->d_name) != length ||
+		    strncasecmp(entry->d_name, path, length) != 0)
+			continue;
+		CONV_AUTO_BUFFER struct conv_buffer place = { 0 };
+		conv_buffer_format(&place, "%s/%s", folder, entry->d_name);
+		if (path[length])
+			try_any_case(lookup, conv_buffer_text(&place), path + length);
+		else
+			conv_lookup_try(lookup, "%s", conv_buffer_text(&place));
+		lookup->out_of_memory |= place.failed;
 	}
 	closedir(listing);
+}
+
+/* The exact spelling comes first, and is the one listed among the places searched. */
+static void try_windows_file(struct conv_lookup *lookup, const char *folder, const char *path)
+{
+	conv_lookup_try(lookup, "%s/%s", folder, path);
+	try_any_case(lookup, folder, path);
 }
 
 static void try_windows_path(struct conv_lookup *lookup, char *path)
@@ -41,12 +62,12 @@ static void try_windows_path(struct conv_lookup *lookup, char *path)
 	const struct conv_search *search = lookup->search;
 	const char *name = conv_file_name(path);
 	if (search->sysroot) {
-		conv_lookup_in_sysroot(lookup, path[1] == ':' ? path + 2 : path);
-		try_any_case(lookup, search->sysroot, name);
+		try_windows_file(lookup, search->sysroot, path[1] == ':' ? path + 2 : path);
+		try_windows_file(lookup, search->sysroot, name);
 	}
 	for (size_t i = 0; i < search->path_count; i++)
-		try_any_case(lookup, search->paths[i], name);
-	try_any_case(lookup, ".", name);
+		try_windows_file(lookup, search->paths[i], name);
+	try_windows_file(lookup, ".", name);
 }
 
 static void try_unix_path(struct conv_lookup *lookup, const char *path, bool can_verify)
@@ -76,8 +97,11 @@ struct conv_error *conv_image_locate(const struct conv_search *search, const cha
 	};
 	if (is_windows_path(path))
 		try_windows_path(&lookup, path);
+	else if (conv_starts_with(path, CONV_KERNEL_PATH))
+		conv_lookup_kernel(&lookup, wanted.size > 0);
 	else
 		try_unix_path(&lookup, path, wanted.size > 0);
+	conv_lookup_kernel_module(&lookup, path);
 	conv_lookup_by_build_id(&lookup, &wanted);
 	conv_lookup_on_servers(&lookup, &wanted);
 	return conv_lookup_finish(&lookup, CONV_BINARY_ABSENT, recorded_path,

@@ -35,6 +35,10 @@ struct conv_error *conv_image_locate(const struct conv_search *search, const cha
 /* The search that was given for the image, or the default one. */
 const struct conv_search *conv_image_search(const struct conv_image *image);
 
+/* The recorded path that was given for it, or NULL. In a cache, the file itself has another name.
+ */
+const char *conv_image_recorded_path(const struct conv_image *image);
+
 /* The file that holds the image's DWARF: the attached one, or else the image itself. */
 const struct conv_image *conv_image_debug_file(const struct conv_image *image);
 

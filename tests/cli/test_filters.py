@@ -60,7 +60,7 @@ def test_every_verb_keeps_the_same_samples(flags, runners, family, binary, tmp_p
     hwpgo("script", *flags, "-o", script, recording)
     assert convert_to_text(binary, script, tmp_path) == expected
 
-    report = inspect(recording, *flags)
+    report, _ = inspect(recording, *flags)
     assert report["samples"] - report["samples_filtered"] == len(stacks)
     assert {row["pid"] for row in report["processes"] if row["samples"]} == set(runners)
 

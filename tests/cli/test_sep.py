@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.perf_counts import inspect, samples_by
+from support.inspection import inspect, samples_by
 from support.perf_data import PerfData
 from support.sep_trace import (
     COMMON_FIELDS,

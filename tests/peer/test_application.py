@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from support.perf_data import PerfData
+from support.perf_data import FEATURE_BUILD_ID, PerfData
 from support.profgen import PROFDATA, profgen, profgen_text
-from support.programs import Build, build, record
+from support.programs import Build, build, record, trace
 from support.tools import convert_to_text, hwpgo, read_exactly, run
 
 
@@ -85,3 +85,33 @@ def test_a_fault_in_a_named_binary_writes_nothing(application, tmp_path):
     folder = tmp_path / "profiles"
     hwpgo("convert", *naming([executable, stripped]), "--output-dir", folder, recording, status=1)
     assert not folder.exists()
+
+
+def test_a_binary_named_twice_counts_once(application, tmp_path):
+    (_, library), recording = application
+    link = tmp_path / "libcalls.so.1"
+    link.symlink_to(library)
+    result = hwpgo("convert", *naming([library, link]), "--format=text", "-o", "-", recording)
+    assert result.stdout == profgen_text(library, tmp_path, "--perfdata", recording)
+    assert f"{link}: has no samples but those counted for {library}" in result.stderr
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_an_unsampled_namesake_gets_nothing(has_ids, tmp_path):
+    unused, used = (build(Build("calls", flags=level)) for level in ("-O1", "-O2"))
+    expected = profgen_text(used.binary, tmp_path, "--perfdata", record(used))
+    data = PerfData.read(record(used))
+    if not has_ids:
+        del data.features[FEATURE_BUILD_ID]
+    flags = [*naming([unused.binary, used.binary]), "--format=text", "-o", "-"]
+    assert hwpgo("convert", *flags, data.write(tmp_path / "perf.data")).stdout == expected
+    if not has_ids:
+        data.mapping_of(used.binary).path = "/opt/calls"
+        result = hwpgo("convert", *flags, data.write(tmp_path / "moved.data"), status=1)
+        assert "no build id says which" in result.stderr
+
+
+def test_all_does_not_overwrite_a_binary_that_it_found(tmp_path):
+    binary = shutil.copy(build(Build("calls")).binary, tmp_path)
+    recording = trace(tmp_path / "perf.data", binary)
+    assert "overwritten" in hwpgo("convert", "--all", "-o", binary, recording, status=1).stderr

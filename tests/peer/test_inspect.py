@@ -31,7 +31,7 @@ def test_samples_per_module_and_process(workload, tmp_path):
     lines = perf_script(recording, "-F", "pid,ip,dso")
     samples = [re.fullmatch(r" *(\d+) +\w+ \((.*)\)", line).groups() for line in lines]
 
-    report = inspect(recording)
+    report, _ = inspect(recording)
     assert report["samples"] == len(samples)
     assert samples_by(report, "events", "name") == {"cpu-clock:u": len(samples)}
     assert samples_by(report, "modules", "path") == Counter(path for _, path in samples)
@@ -47,7 +47,7 @@ def test_samples_per_module_and_process(workload, tmp_path):
 
 def test_branch_entries_and_verdict():
     recording = record(build(Build("family")), "fork")
-    report = inspect(recording)
+    report, _ = inspect(recording)
     entries = " ".join(perf_script(recording, "-F", "brstack")).split()
     assert report["branch_entries"] == len(entries)
     assert report["good_for"] == "branch-profile"
@@ -77,10 +77,12 @@ def test_odd_names_stay_text(recording, tmp_path):
         if isinstance(comm, Comm):
             comm.name = 'a"\x1b[2J\n'
     odd = data.write(tmp_path / "odd.data")
-    assert inspect(odd)["processes"][0]["name"] == 'a"\x1b[2J\n'
+    report, _ = inspect(odd)
+    assert report["processes"][0]["name"] == 'a"\x1b[2J\n'
     assert 'a"\\x1b[2J\\x0a' in hwpgo("inspect", odd).stdout
     assert "\x1b" not in hwpgo("script", odd).stdout
 
 
 def test_a_recording_without_samples_is_good_for_nothing(tmp_path):
-    assert inspect(PerfData().write(tmp_path / "idle.data", pipe=True))["good_for"] == "nothing"
+    report, _ = inspect(PerfData().write(tmp_path / "idle.data", pipe=True))
+    assert report["good_for"] == "nothing"

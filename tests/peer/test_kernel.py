@@ -1,6 +1,7 @@
 """vmlinux and kernel modules. The branches are real, from the same code run as a program."""
 
 import re
+import shutil
 
 import pytest
 
@@ -86,6 +87,17 @@ def test_only_a_kernel_needs_no_flag(tmp_path):
     )
 
 
+def convert_all(recording, *flags):
+    return hwpgo("convert", "--all", *flags, "--format=text", "-o", "-", recording).stdout
+
+
+def test_all_finds_the_kernel(tmp_path):
+    vmlinux = shutil.copy(link_vmlinux(), tmp_path / "vmlinux")
+    recording = kernel_recording(tmp_path / "perf.data", 0)
+    expected = convert_to_text(vmlinux, recording, tmp_path, "--kernel")
+    assert convert_all(recording, "--search-path", tmp_path) == expected
+
+
 MODULE_GLUE = """
 __attribute__((section(".gnu.linkonce.this_module"))) char this_module[64];
 __attribute__((section(".init.text"))) int start_module(int x) { return x * x + 1; }
@@ -120,6 +132,7 @@ def test_module(compiler, flags, recorded_path, tmp_path):
     mapping = dict(start=MODULE_BASE, length=size, file_offset=0, path=recorded_path)
     in_kernel = moved(recording, start, size, MODULE_BASE, mapping, tmp_path / "perf.data")
     assert convert_to_text(module, in_kernel, tmp_path) == expected
+    assert convert_all(in_kernel, "--search-path", tmp_path) == expected
 
     debug_file = tmp_path / "my-driver.ko.debug"
     run("objcopy", "--only-keep-debug", module, debug_file)

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from support.perf_codec import frame
-from support.perf_counts import counts_by_perf, counts_in, inspect, samples_by
+from support.inspection import inspect, samples_by
+from support.perf_counts import counts_by_perf, counts_in
 from support.perf_data import FEATURE_BUILD_ID, FEATURE_EVENT_DESC, FILE_HEADER, PLACE, PerfData
 from support.perf_event import USUAL_FIELDS, Event, Field, ReadFormat
 from support.perf_records import FINISHED_ROUND, Other, Sample

@@ -8,7 +8,7 @@ from support.builds import LLD
 from support.packaging import Shipment, compress, copy, move, overwrite_section, strip
 from support.profgen import profgen_text
 from support.programs import Build, trace
-from support.tools import run
+from support.tools import hwpgo, read_exactly, run
 
 DWP = "llvm-dwp-22"
 SPLIT = "-gsplit-dwarf"
@@ -72,6 +72,17 @@ def test_package(name, tmp_path):
     moved = move(package, tmp_path / "elsewhere")
     assert str(package) in shipment.refusal()
     shipment.assert_converts("--dwp", moved)
+
+
+def test_package_of_a_binary_that_is_found_by_build_id(shipment, tmp_path):
+    symbols, profiles = tmp_path / "symbols", tmp_path / "profiles"
+    (symbols / ".build-id/01").mkdir(parents=True)
+    pack(shipment).rename(symbols / "program.dwp")
+    shipment.binary.rename(symbols / ".build-id/01/23456789abcdef")
+    (tmp_path / "plain/program").unlink()
+    flags = ["--search-path", symbols, "--format=text", "--output-dir", profiles]
+    hwpgo("convert", "--all", *flags, shipment.recording)
+    assert read_exactly(profiles / "program.prof") == shipment.expected
 
 
 def test_split_info_kept_in_the_objects(tmp_path):

@@ -16,6 +16,7 @@ from support.tools import (
     TIMEOUT_SECONDS,
     convert,
     convert_to_text,
+    hwpgo,
     read_exactly,
     refusal,
     run,
@@ -213,3 +214,20 @@ def test_random_damage_to_headers_and_symbols_never_crashes(script, tmp_path):
         result = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS)
         statuses.add(result.returncode)
     assert statuses == {0, 1}
+
+
+def test_all_takes_two_spellings_of_a_path_for_one_file(tmp_path):
+    binary = WindowsBuild().build()
+    headers = Headers(binary)
+    samples = run_at(headers, headers.base)
+    scripts = [tmp_path / "first.script", tmp_path / "second.script"]
+    for script, path in zip(scripts, ["C:\\Work\\APP.EXE", "c:\\work\\app.exe"]):
+        script.write_text(sep_script(headers, headers.base, samples, path))
+    output = ["--format=text", "-o", "-", *scripts]
+    found = hwpgo("convert", "--all", "--search-path", binary.parent, *output)
+    assert found.stdout == hwpgo("convert", "--binary", binary, *output).stdout
+
+    folder = tmp_path / "drive/WORK"
+    folder.mkdir(parents=True)
+    (folder / "App.exe").symlink_to(binary)
+    assert hwpgo("convert", "--all", "--sysroot", folder.parent, *output).stdout == found.stdout

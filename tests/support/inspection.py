@@ -1,16 +1,21 @@
 """What `hwpgo inspect` says of a recording."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from .tools import Argument, hwpgo
 
 
-def inspect(recording: Path, *flags: Argument) -> dict[str, Any]:
-    return json.loads(hwpgo("inspect", "--json", *flags, recording).stdout)
+def inspect(recording: Argument, *flags: Argument, **options: Any) -> tuple[Any, list[str]]:
+    """The report, and the warnings."""
+    result = hwpgo("inspect", "--json", *flags, recording, **options)
+    return json.loads(result.stdout), result.stderr.splitlines()
 
 
-def samples_by(report: dict[str, Any], table: str, key: str) -> dict[Any, int]:
-    """One of the report's tables, without the rows that have no samples."""
-    return {row[key]: row["samples"] for row in report[table] if row["samples"]}
+def samples_by(report: Any, table: str, key: str) -> dict[Any, int]:
+    """The rows of a report's table that have samples, added up by one of their members."""
+    totals: dict[Any, int] = {}
+    for row in report[table]:
+        if row["samples"]:
+            totals[row[key]] = totals.get(row[key], 0) + row["samples"]
+    return totals

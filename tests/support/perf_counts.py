@@ -1,12 +1,11 @@
 """What a recording holds, according to perf and according to hwpgo."""
 
-import json
 import re
 import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .tools import Argument, hwpgo
+from .inspection import samples_by
 
 SAMPLE = re.compile(rb"PERF_RECORD_SAMPLE\(IP, \w+\): (-?\d+)/")
 BRANCH_STACK = re.compile(rb"\.\.\. branch (?:call)?stack: nr:(\d+)")
@@ -16,21 +15,6 @@ class Counts(NamedTuple):
     samples: int
     pids: int
     branch_entries: int
-
-
-def inspect(recording: Argument, *flags: Argument, **options: Any) -> tuple[Any, list[str]]:
-    """The report of `hwpgo inspect`, and its warnings."""
-    result = hwpgo("inspect", "--json", *flags, recording, **options)
-    return json.loads(result.stdout), result.stderr.splitlines()
-
-
-def samples_by(report: Any, table: str, key: str) -> dict[Any, int]:
-    """The rows of a report's table that have samples, added up by one of their members."""
-    totals: dict[Any, int] = {}
-    for row in report[table]:
-        if row["samples"]:
-            totals[row[key]] = totals.get(row[key], 0) + row["samples"]
-    return totals
 
 
 def counts_in(report: Any) -> Counts:

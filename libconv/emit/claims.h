@@ -1,0 +1,30 @@
+/* Gives each module of a recording to at most one binary, so that no sample counts twice. */
+#ifndef CONV_EMIT_CLAIMS_H
+#define CONV_EMIT_CLAIMS_H
+
+#include "emit/targets.h"
+
+struct conv_claims {
+	const struct conv_count_set *set;
+	/* For each module, NULL or its binary's path. The pointer tells binaries apart, not the
+	 * text. */
+	const char **owners;
+	enum conv_match *strengths; /* of the owners' matches */
+	enum conv_match *matches;   /* of the binary at hand */
+};
+
+/* A module goes to the named binary that matches it best, and among equals to the first. */
+struct conv_error *conv_claims_init(struct conv_claims *claims, const struct conv_count_set *set,
+				    const struct conv_images *named,
+				    const struct conv_match_options *options);
+void conv_claims_deinit(struct conv_claims *claims);
+
+/* Gives `owner`, which must outlive the claims, the free modules that the image matches. */
+struct conv_error *conv_claims_take(struct conv_claims *claims, const struct conv_image *image,
+				    const struct conv_match_options *options, const char *owner);
+
+/* The binary that got a module which this one would get if it were alone, or NULL. */
+const char *conv_claims_rival(struct conv_claims *claims, const struct conv_image *image,
+			      const struct conv_match_options *options);
+
+#endif
