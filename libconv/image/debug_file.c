@@ -54,7 +54,7 @@ static void try_name(struct conv_lookup *lookup, const struct conv_image *image,
 	try_mirror(lookup, image->recorded_path, name);
 }
 
-/* Distributions keep such copies of kernel modules. */
+/* Distributions keep such copies of the kernel and its modules. */
 static void try_unstripped_copies(struct conv_lookup *lookup, const struct conv_image *image)
 {
 	conv_lookup_in_paths(lookup, conv_file_name(image->path));
@@ -65,6 +65,9 @@ static void try_unstripped_copies(struct conv_lookup *lookup, const struct conv_
 		conv_lookup_kernel_module(lookup, path);
 	else if (image->recorded_path)
 		conv_lookup_in_paths(lookup, image->recorded_path);
+	/* Without its symbols, a kernel is known only by its place in the upper half of memory. */
+	if (image->segments.items[0].link_addr > INT64_MAX)
+		conv_lookup_kernel(lookup, true);
 }
 
 static struct conv_error *search_debug_file(struct conv_image *image)

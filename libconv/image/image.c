@@ -66,13 +66,31 @@ static struct conv_error *map_file(struct conv_image *image)
 	return NULL;
 }
 
+static bool has_bytes_at(const struct conv_image *image, size_t file_offset, const char *text)
+{
+	return image->size >= file_offset + strlen(text) &&
+	       memcmp(image->bytes + file_offset, text, strlen(text)) == 0;
+}
+
 static bool has_magic(const struct conv_image *image, const char *magic)
 {
-	return image->size >= strlen(magic) && memcmp(image->bytes, magic, strlen(magic)) == 0;
+	return has_bytes_at(image, 0, magic);
+}
+
+/* By the boot header of x86 or of AArch64. For EFI's sake such a file also passes for PE. */
+static bool is_boot_image(const struct conv_image *image)
+{
+	return !has_magic(image, conv_elf_format.magic) &&
+	       (has_bytes_at(image, 0x202, "HdrS") || has_bytes_at(image, 0x38, "ARM\x64"));
 }
 
 static struct conv_error *load_by_format(struct conv_image *image)
 {
+	if (is_boot_image(image))
+		return conv_error_create(
+			CONV_WRONG_KIND,
+			"%s: is a kernel's boot image; name the vmlinux of that build",
+			image->path);
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(formats); i++) {
 		if (has_magic(image, formats[i]->magic)) {
 			image->format = formats[i];

@@ -98,6 +98,25 @@ def test_all_finds_the_kernel(tmp_path):
     assert convert_all(recording, "--search-path", tmp_path) == expected
 
 
+def test_stripped_kernel_and_its_debug_package(tmp_path):
+    vmlinux, stripped = link_vmlinux("-Wl,--build-id"), tmp_path / "stripped"
+    folder = tmp_path / "root[1]/usr/lib/debug/boot"
+    folder.mkdir(parents=True)
+    shutil.copy(link_vmlinux("-O1"), folder / "vmlinux-6.0")
+    shutil.copy(vmlinux, folder / "vmlinux-6.1")
+    run("strip", vmlinux, "-o", stripped)
+    recording = kernel_recording(tmp_path / "perf.data", 0)
+    expected = convert_to_text(vmlinux, recording, tmp_path, "--kernel")
+    flags = ["--kernel", "--sysroot", tmp_path / "root[1]"]
+    assert convert_to_text(stripped, recording, tmp_path, *flags) == expected
+
+
+def test_boot_image_is_not_taken_for_a_windows_binary(tmp_path):
+    vmlinuz = tmp_path / "vmlinuz"
+    vmlinuz.write_bytes(b"MZ".ljust(0x202, b"\0") + b"HdrS")
+    assert "vmlinux" in refusal(vmlinuz, kernel_recording(tmp_path / "perf.data", 0), tmp_path)
+
+
 MODULE_GLUE = """
 __attribute__((section(".gnu.linkonce.this_module"))) char this_module[64];
 __attribute__((section(".init.text"))) int start_module(int x) { return x * x + 1; }
