@@ -8,7 +8,7 @@ TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
 TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
-.PHONY: test-tools test-e2e check-recordings bench demo
+.PHONY: test-tools test-e2e check-recordings bench bench-pgo demo
 
 test-tools: $(BUILD)/tracer
 
@@ -26,5 +26,9 @@ check-recordings: $(BUILD)/hwpgo
 bench: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
 
-demo: $(TEST_TOOLS)
+bench-pgo: $(BUILD)/hwpgo
+	$(TEST_ENVIRONMENT) HWPGO_CPPFLAGS='$(CPPFLAGS) -Icmd' HWPGO_LIBS='$(CMD_LIBS) $(LIBCONV_LIBS)' \
+		PYTHONPATH=tests $(PYTHON) -m bench_pgo $(BENCH_FLAGS)
+
+demo: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo

@@ -1,0 +1,63 @@
+"""The ways to get a profile. A new one is a function and a row in VARIANTS."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.cache import cached_folder
+from support.tools import HWPGO, Argument, convert, run
+
+from .building import Program, Recipe, build, file_digest
+from .programs import TRAINING_SEED
+
+TRAINING_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    train: Callable[[Program], Recipe]
+    # Whether the profile is hwpgo's, by line, and so comparable with exact counts.
+    is_sampled: bool = True
+
+
+def training(program: Program, binary: Path) -> list[str]:
+    return program.command(binary, TRAINING_SEED, TRAINING_SECONDS)
+
+
+def instrumented(program: Program) -> Recipe:
+    command = training(program, build(program, Recipe(["-fprofile-generate"])))
+
+    def fill(folder: Path) -> None:
+        run("env", f"LLVM_PROFILE_FILE={folder}/%m.profraw", *command)
+        run("llvm-profdata-22", "merge", "-o", folder / "profile", *folder.glob("*.profraw"))
+
+    profile = cached_folder("pgo-instrumented", command, fill) / "profile"
+    return Recipe([f"-fprofile-use={profile}"], profile)
+
+
+def sampled(program: Program, recorder: Sequence[Argument], version: str) -> Recipe:
+    """Records again only when the program, the recorder or its `version` has changed."""
+    binary = build(program)
+    command = training(program, binary)
+
+    def fill(folder: Path) -> None:
+        run(*recorder, "-o", folder / "perf.data", "--", *command)
+
+    folder = cached_folder("pgo-recording", (recorder, version, command), fill)
+    profile = convert(binary, folder / "perf.data", folder / "profile")
+    return Recipe([f"-fprofile-sample-use={profile}"], profile)
+
+
+def branches(program: Program) -> Recipe:
+    return sampled(program, [HWPGO, "record"], file_digest(HWPGO))
+
+
+def addresses(program: Program) -> Recipe:
+    recorder = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u"]
+    return sampled(program, recorder, run("perf", "--version").stdout)
+
+
+INSTRUMENTED = Variant("instrumented", instrumented, is_sampled=False)
+BRANCHES = Variant("branches", branches)
+VARIANTS = [INSTRUMENTED, BRANCHES, Variant("addresses", addresses)]
