@@ -56,12 +56,25 @@ def write_exact_profile(program: Program, binary: Path, folder: Path) -> None:
     run(PROFGEN, *inputs, "--output", folder / "profile")
 
 
+def line_shares(profile: Path) -> dict[tuple[str, ...], float]:
+    """Each line's share of all counts, by function, inlined calls and place."""
+    text = run("llvm-profdata-22", "merge", "--sample", "--text", profile, "-o", "-").stdout
+    counts = {}
+    context: list[str] = []
+    for line in text.splitlines():
+        depth = len(line) - len(line.lstrip())
+        if body := re.match(r" +([\d.]+): (\d+)", line):
+            counts[(*context[:depth], body[1])] = int(body[2])
+        else:
+            context[depth:] = [re.sub(r"(:\d+)+$", "", line)]
+    total = sum(counts.values())
+    return {place: count / total for place, count in counts.items()}
+
+
 def overlap(program: Program, profile: Path) -> float:
     """The share of the counts that both profiles put on the same lines, from 0 to 1."""
     binary = build(program)
     command = program.command(binary, TRAINING_SEED, EXACT_SECONDS)
     folder = cached_folder("pgo-exact", command, partial(write_exact_profile, program, binary))
-    report = run("llvm-profdata-22", "overlap", "--sample", folder / "profile", profile).stdout
-    match = re.search(r"Degree of overlap: ([\d.]+)%", report)
-    assert match, report
-    return float(match[1]) / 100
+    exact, sampled = line_shares(folder / "profile"), line_shares(profile)
+    return sum(min(share, sampled.get(place, 0)) for place, share in exact.items())
