@@ -24,6 +24,12 @@ SOURCES = {
     "coroutine": ("awkward/coroutine.cpp",),
     "family": ("family/family.c",),
     "plugin": ("family/plugin.c",),
+    "tree": ("recorded/tree.c",),
+    "busy-plugin": ("recorded/plugin.c",),
+    "ratios": ("recorded/ratios.c",),
+    "throws": ("recorded/throws.cpp",),
+    "undisturbed": ("recorded/undisturbed.c",),
+    "mixed": ("recorded/mixed.c",),
 }
 
 
