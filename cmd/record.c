@@ -132,12 +132,14 @@ static void print_report(const struct conv_record_report *report,
 	print_line(stderr, "samples:   %" PRIu64 " written to %s, %" PRIu64 " lost",
 		   report->samples, options->output_name, report->samples_lost);
 	print_line(stderr, "processes: %" PRIu64, report->processes);
-	if (report->stops > 0)
+	if (report->stops + report->other_stops > 0)
 		print_line(stderr,
-			   "pauses:    %" PRIu64 ", %" PRIu64
-			   " us on average; the longest pause was %" PRIu64 " us",
-			   report->stops, report->total_pause_ns / report->stops / 1000,
-			   report->longest_pause_ns / 1000);
+			   "pauses:    %" PRIu64 " for samples, of %" PRIu64
+			   " us on average, and %" PRIu64
+			   " others; the longest pause was at most %" PRIu64 " us",
+			   report->stops,
+			   report->total_pause_ns / CONV_MAX(report->stops, UINT64_C(1)) / 1000,
+			   report->other_stops, report->longest_pause_ns / 1000);
 	if (options->command)
 		print_survivors(report);
 	if (report->stops_in_32_bit_code > 0)

@@ -12,8 +12,10 @@
 
 #include "base/clock.h"
 
-/* The channel carries ints: first the target and its echo, then signal numbers. Closing it ends
- * all. */
+/*
+ * The channel carries ints: first the target and its echo, then signal numbers, negated if they are
+ * not to be passed on. Closing it ends all.
+ */
 
 struct collection {
 	const struct conv_sampler *sampler;
@@ -37,12 +39,13 @@ static bool receive_number(int channel, int *number)
 }
 
 /* We are in the caller's process group, so a signal for the whole group is pending here too. */
-static void pass_signal(const struct collection *collection, int signal_number)
+static void pass_signal(const struct collection *collection, int request)
 {
+	int signal_number = abs(request);
 	sigset_t wanted;
 	sigemptyset(&wanted);
 	sigaddset(&wanted, signal_number);
-	if (sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) != signal_number)
+	if (sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) != signal_number && request > 0)
 		kill(collection->target, signal_number);
 }
 
@@ -197,6 +200,11 @@ struct conv_error *conv_collector_attach(struct conv_collector *collector, pid_t
 void conv_collector_pass_signal(const struct conv_collector *collector, int signal_number)
 {
 	send_number(collector->channel, signal_number);
+}
+
+void conv_collector_drop_signal(const struct conv_collector *collector, int signal_number)
+{
+	send_number(collector->channel, -signal_number);
 }
 
 void conv_collector_ask_to_finish(const struct conv_collector *collector)

@@ -40,6 +40,9 @@ struct conv_error *conv_collector_attach(struct conv_collector *collector, pid_t
 /* Has it send the command a signal that we got, unless that went to the whole process group. */
 void conv_collector_pass_signal(const struct conv_collector *collector, int signal_number);
 
+/* For a signal that is not for the command. It may be pending in the collector as well. */
+void conv_collector_drop_signal(const struct conv_collector *collector, int signal_number);
+
 void conv_collector_ask_to_finish(const struct conv_collector *collector);
 
 /* Whether it has exited. Does not wait. */

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "record/collector.h"
@@ -57,14 +58,25 @@ static bool asks_to_end(int signal_number)
 	       (signal_number == SIGHUP && hangup.sa_handler != SIG_IGN);
 }
 
+/* The terminal signals the whole group, and what the command sends must not come back to it. */
+static bool is_for_command(const struct session *session, const siginfo_t *info)
+{
+	if (info->si_code != SI_KERNEL)
+		return info->si_pid != session->launch.pid;
+	/* These go to us alone: from an inherited alarm, or as the session's leader. */
+	return info->si_signo == SIGALRM ||
+	       ((info->si_signo == SIGHUP || info->si_signo == SIGCONT) && getsid(0) == getpid());
+}
+
 static void pass_on(const struct session *session, const siginfo_t *info)
 {
 	if (!session->options->command || session->has_status)
 		return;
 	if (session->collector.pid == 0) {
-		/* The terminal has signalled the whole group. */
-		if (info->si_code != SI_KERNEL)
+		if (is_for_command(session, info))
 			kill(session->launch.pid, info->si_signo);
+	} else if (!is_for_command(session, info)) {
+		conv_collector_drop_signal(&session->collector, info->si_signo);
 	} else if (info->si_pid != session->collector.pid) {
 		conv_collector_pass_signal(&session->collector, info->si_signo);
 	}

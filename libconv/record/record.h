@@ -40,8 +40,9 @@ struct conv_record_report {
 	/* Of software sampling: */
 	uint64_t stops;
 	uint64_t stops_in_32_bit_code; /* which give no sample */
-	uint64_t longest_pause_ns;
-	uint64_t total_pause_ns;
+	uint64_t other_stops;	       /* at forks, execs, signals and watched calls */
+	uint64_t longest_pause_ns;     /* an upper bound, over stops of every kind */
+	uint64_t total_pause_ns;       /* of the stops for samples */
 };
 
 struct conv_record_options {

@@ -2,7 +2,8 @@
 #include <ctime>
 #include <stdexcept>
 
-namespace {
+namespace
+{
 
 long unwound;
 

@@ -15,7 +15,8 @@ enum {
 };
 
 enum {
-	CALLS_WATCHED = 24
+	CALLS_WATCHED = 24,
+	LARGE_TRANSFER = 64 << 10
 };
 /* Two stops add little to a call that sleeps this long. */
 #define LONG_SLEEP_NS (CONV_MILLISECOND_NS / 2)
@@ -141,8 +142,22 @@ static bool end_piece(struct conv_repair *repair, pid_t tid, const struct user_r
 	       conv_call_continue(tid, &whole);
 }
 
+/* Each call that is watched uses up a credit, and those that are worth watching earn more. */
+static void update_watch(struct conv_repair *repair, const struct user_regs_struct *call,
+			 uint64_t now_ns, bool is_exposed)
+{
+	repair->calls_to_watch -= repair->calls_to_watch > 0;
+	if (repair->entered_ns == 0 || !conv_call_is_fragile(call))
+		return;
+	uint64_t earned = (now_ns - repair->entered_ns) / LONG_SLEEP_NS;
+	if (is_exposed && (earned > 0 || result_of(call) >= LARGE_TRANSFER))
+		earned = CALLS_WATCHED;
+	repair->calls_to_watch =
+		(unsigned int)CONV_MIN(repair->calls_to_watch + earned, (uint64_t)CALLS_WATCHED);
+}
+
 /* Only a stop for a signal can restart a call, so a disturbed one is interrupted to get there. */
-bool conv_repair_at_call(struct conv_repair *repair, pid_t tid)
+bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool is_exposed)
 {
 	struct user_regs_struct registers;
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0)
@@ -159,10 +174,7 @@ bool conv_repair_at_call(struct conv_repair *repair, pid_t tid)
 		return true;
 	}
 
-	if (repair->entered_ns != 0 && now_ns - repair->entered_ns >= LONG_SLEEP_NS)
-		conv_repair_watch(repair);
-	else if (repair->calls_to_watch > 0)
-		repair->calls_to_watch--;
+	update_watch(repair, &registers, now_ns, is_exposed);
 	end_repair(repair);
 	return conv_call_continue(tid, &registers);
 }

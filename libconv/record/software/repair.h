@@ -31,7 +31,8 @@ static inline bool conv_repair_watches(const struct conv_repair *repair)
 
 /*
  * An ignored signal can wake one thread and be taken by another, so that the first never stops.
- * Threads of one process are therefore watched for a while, and for as long as they mostly sleep.
+ * Threads of one process are therefore watched for a while, and for as long as they mostly wait in
+ * calls that this would disturb.
  */
 void conv_repair_watch(struct conv_repair *repair);
 
@@ -43,7 +44,10 @@ bool conv_repair_at_signal(struct conv_repair *repair, pid_t tid,
 			   const struct conv_activity *activity, int signal_number,
 			   const struct user_regs_struct *registers);
 
-/* At the entry to or exit from a call. Returns whether the thread has to be interrupted. */
-bool conv_repair_at_call(struct conv_repair *repair, pid_t tid);
+/*
+ * At the entry to or exit from a call. Returns whether the thread has to be interrupted. One that
+ * `is_exposed`, having siblings and a source of ignored signals, is watched at a greater cost.
+ */
+bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool is_exposed);
 
 #endif

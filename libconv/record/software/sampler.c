@@ -71,6 +71,7 @@ static struct conv_error *start(const struct conv_record_options *options, pid_t
 	CONV_TRY(conv_spool_create(options, tracer->period_ns, report, &tracer->spool));
 	tracer->mappings.spool = tracer->spool;
 	tracer->tasks = (struct conv_tasks){ .spool = tracer->spool, .report = report };
+	tracer->quiet_ns = conv_now_ns();
 	return conv_attach(&tracer->tasks, target, !options->command);
 }
 

@@ -8,9 +8,11 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "lookahead/shadow.h"
+#include "record/proc.h"
 
 /* Newer than some C libraries' headers. */
 enum {
@@ -40,15 +42,48 @@ bool conv_call_is_fragile(const struct user_regs_struct *call)
 	return false;
 }
 
+static uint64_t nanoseconds_of(time_t seconds, long fraction_ns)
+{
+	return conv_saturating_add(conv_saturating_multiply((uint64_t)seconds, CONV_SECOND_NS),
+				   (uint64_t)fraction_ns);
+}
+
 static bool read_timespec(pid_t tid, uint64_t runtime_addr, uint64_t *timeout_ns)
 {
 	struct timespec timeout;
 	if (runtime_addr == 0 || !conv_read_process(tid, runtime_addr, &timeout, sizeof(timeout)))
 		return false;
-	*timeout_ns = conv_saturating_add(
-		conv_saturating_multiply((uint64_t)timeout.tv_sec, CONV_SECOND_NS),
-		(uint64_t)timeout.tv_nsec);
+	*timeout_ns = nanoseconds_of(timeout.tv_sec, timeout.tv_nsec);
 	return true;
+}
+
+/* A socket's protocol is an attribute of its file. */
+static bool has_protocol(pid_t tid, int descriptor, const char *prefix)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, descriptor);
+	char protocol[32] = { 0 };
+	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+	return conv_starts_with(protocol, prefix);
+}
+
+/* A socket's options can be read only through a descriptor of our own. Needs Linux 5.6. */
+static bool read_socket_timeout(pid_t tid, int descriptor, int option, uint64_t *timeout_ns)
+{
+	struct conv_proc_status status;
+	int process =
+		conv_proc_status(tid, &status) ? (int)syscall(SYS_pidfd_open, status.pid, 0) : -1;
+	if (process < 0)
+		return false;
+	int copy = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
+	close(process);
+	if (copy < 0)
+		return false;
+	struct timeval timeout = { 0 };
+	getsockopt(copy, SOL_SOCKET, option, &timeout, &(socklen_t){ sizeof(timeout) });
+	close(copy);
+	*timeout_ns = nanoseconds_of(timeout.tv_sec, timeout.tv_usec * 1000);
+	return *timeout_ns != 0;
 }
 
 bool conv_call_timeout(pid_t tid, const struct user_regs_struct *call, uint64_t *timeout_ns,
@@ -70,6 +105,26 @@ bool conv_call_timeout(pid_t tid, const struct user_regs_struct *call, uint64_t 
 	case SYS_semtimedop:
 		*result_on_timeout = -EAGAIN;
 		return read_timespec(tid, call->r10, timeout_ns);
+	case SYS_accept:
+	case SYS_accept4:
+	case SYS_read:
+	case SYS_readv:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_recvmmsg:
+		*result_on_timeout = -EAGAIN;
+		return read_socket_timeout(tid, (int)call->rdi, SO_RCVTIMEO, timeout_ns);
+	case SYS_connect:
+		*result_on_timeout =
+			has_protocol(tid, (int)call->rdi, "UNIX") ? -EAGAIN : -EINPROGRESS;
+		return read_socket_timeout(tid, (int)call->rdi, SO_SNDTIMEO, timeout_ns);
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+		*result_on_timeout = -EAGAIN;
+		return read_socket_timeout(tid, (int)call->rdi, SO_SNDTIMEO, timeout_ns);
 	default:
 		return false;
 	}
@@ -134,14 +189,10 @@ static bool is_endless_device(pid_t tid, int descriptor)
 	return device == ZERO || device == RANDOM || device == URANDOM;
 }
 
-/* MSG_WAITALL means nothing for datagrams. A socket's protocol is an attribute of its file. */
+/* MSG_WAITALL means nothing for datagrams. */
 static bool is_stream_socket(pid_t tid, int descriptor)
 {
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, descriptor);
-	char protocol[32] = { 0 };
-	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
-	return conv_starts_with(protocol, "TCP") || strcmp(protocol, "UNIX-STREAM") == 0;
+	return has_protocol(tid, descriptor, "TCP") || has_protocol(tid, descriptor, "UNIX-STREAM");
 }
 
 /* Going on with a write is right even where the descriptor does not block: it then gives EAGAIN. */

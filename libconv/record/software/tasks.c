@@ -3,6 +3,39 @@
 #include "base/clock.h"
 #include "record/proc.h"
 
+static void spares_deinit(struct conv_spares *spares)
+{
+	conv_vector_for_each(block, spares)
+		free(*block);
+	conv_vector_deinit(spares);
+}
+
+static bool fill_spares(struct conv_spares *spares, size_t count, size_t size)
+{
+	while (spares->count < count) {
+		void *block = calloc(1, size);
+		if (!block || !conv_vector_push(spares, block)) {
+			free(block);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void *take_spare(struct conv_spares *spares, size_t size)
+{
+	return spares->count > 0 ? spares->items[--spares->count] : calloc(1, size);
+}
+
+struct conv_error *conv_tasks_reserve(struct conv_tasks *tasks, size_t count)
+{
+	bool has_room =
+		conv_vector_reserve(&tasks->all, count) &&
+		fill_spares(&tasks->spare_tasks, count, sizeof(struct conv_task)) &&
+		fill_spares(&tasks->spare_processes, count, sizeof(struct conv_traced_process));
+	return has_room ? NULL : conv_error_no_memory();
+}
+
 static void destroy_task(struct conv_task *task)
 {
 	struct conv_traced_process *process = task->process;
@@ -20,6 +53,8 @@ void conv_tasks_deinit(struct conv_tasks *tasks)
 	conv_vector_for_each(task, &tasks->all)
 		destroy_task(*task);
 	conv_vector_deinit(&tasks->all);
+	spares_deinit(&tasks->spare_tasks);
+	spares_deinit(&tasks->spare_processes);
 }
 
 static bool is_before(const void *item, const void *tid)
@@ -80,7 +115,7 @@ static struct conv_traced_process *process_for(struct conv_tasks *tasks, pid_t t
 		tid == status->pid ? NULL : find_process(tasks, status->pid);
 	if (process)
 		return process;
-	process = calloc(1, sizeof(*process));
+	process = take_spare(&tasks->spare_processes, sizeof(*process));
 	if (!process)
 		return NULL;
 	process->pid = status->pid;
@@ -96,7 +131,7 @@ struct conv_error *conv_tasks_add(struct conv_tasks *tasks, pid_t tid, bool is_n
 	if (conv_tasks_find(tasks, tid) || !conv_proc_status(tid, &status) ||
 	    status.tracer_pid == 0)
 		return NULL;
-	struct conv_task *task = calloc(1, sizeof(*task));
+	struct conv_task *task = take_spare(&tasks->spare_tasks, sizeof(*task));
 	if (task)
 		task->process = process_for(tasks, tid, &status);
 	if (!task || !task->process) {

@@ -16,14 +16,33 @@ enum {
 
 void conv_tracer_interrupt(struct conv_task *task, bool for_sample)
 {
+	task->interrupted_ns = conv_now_ns();
 	task->is_interrupted = ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0;
 	task->is_wanted = task->is_interrupted && for_sample;
 }
 
-static void resume(const struct conv_task *task, int signal_number)
+/* The kernel does not say when a thread stopped, so its pause counts from when it had not yet. */
+static uint64_t note_pause(struct conv_tracer *tracer, uint64_t was_running_ns)
+{
+	uint64_t pause_ns = conv_now_ns() - was_running_ns;
+	tracer->report->longest_pause_ns = CONV_MAX(tracer->report->longest_pause_ns, pause_ns);
+	return pause_ns;
+}
+
+static void let_run(const struct conv_task *task, int signal_number)
 {
 	ptrace(conv_repair_watches(&task->repair) ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
 	       (long)signal_number);
+}
+
+/* From any stop but a sample's. */
+static void resume(struct conv_tracer *tracer, const struct conv_task *task, int signal_number)
+{
+	if (!tracer->awaits_exec) {
+		tracer->report->other_stops++;
+		note_pause(tracer, tracer->quiet_ns);
+	}
+	let_run(task, signal_number);
 }
 
 /* Code that is new, or that lies in no known mapping, may have just been loaded. */
@@ -50,16 +69,16 @@ static struct conv_error *take_sample(struct conv_tracer *tracer, struct conv_ta
 {
 	conv_lookahead_begin(tracer->lookahead, task->tid, registers);
 	conv_burst_take(&tracer->burst, tracer->lookahead, tracer->options->call_chains);
-	uint64_t pause_ns = conv_now_ns() - seen_ns;
-	resume(task, 0);
+	uint64_t cost_ns = conv_now_ns() - seen_ns;
+	uint64_t pause_ns = note_pause(tracer, CONV_MAX(task->interrupted_ns, tracer->quiet_ns));
+	let_run(task, 0);
 
 	struct conv_record_report *report = tracer->report;
 	report->stops++;
 	report->total_pause_ns += pause_ns;
-	report->longest_pause_ns = CONV_MAX(report->longest_pause_ns, pause_ns);
 	/* A moving average, in which one preemption counts for little. */
 	tracer->usual_cost_ns =
-		(tracer->usual_cost_ns * 31 + CONV_MIN(pause_ns, 4 * tracer->usual_cost_ns)) / 32;
+		(tracer->usual_cost_ns * 31 + CONV_MIN(cost_ns, 4 * tracer->usual_cost_ns)) / 32;
 
 	CONV_TRY(refresh_mappings(tracer, task, seen_ns));
 	struct conv_event event = {
@@ -86,7 +105,7 @@ static struct conv_error *at_signal(struct conv_tracer *tracer, struct conv_task
 	if (is_wanted && goes_on && conv_is_64_bit(&registers))
 		return take_sample(tracer, task, &registers, seen_ns);
 	tracer->report->stops_in_32_bit_code += is_wanted && !conv_is_64_bit(&registers);
-	resume(task, signal_number);
+	resume(tracer, task, signal_number);
 	return NULL;
 }
 
@@ -101,11 +120,12 @@ static struct conv_error *at_birth(struct conv_tracer *tracer, struct conv_task 
 				   bool is_thread)
 {
 	pid_t child = event_message(parent);
-	if (is_thread)
+	parent->process->has_forked |= !is_thread;
+	if (is_thread || parent->process->thread_count > 1)
 		conv_repair_watch(&parent->repair);
 	/* Until its parent goes on, the child cannot be an orphan whose parent is unknown. */
 	struct conv_error *error = conv_tasks_add(&tracer->tasks, child, true);
-	resume(parent, 0);
+	resume(tracer, parent, 0);
 	return error;
 }
 
@@ -113,7 +133,7 @@ static void at_exec(struct conv_tracer *tracer, struct conv_task *task)
 {
 	pid_t former_tid = event_message(task);
 	task->repair = (struct conv_repair){ .is_ending = task->repair.is_ending };
-	resume(task, 0);
+	resume(tracer, task, 0);
 	conv_tasks_exec(&tracer->tasks, task->tid, former_tid);
 	tracer->awaits_exec = false;
 }
@@ -154,9 +174,10 @@ static struct conv_error *at_stop(struct conv_tracer *tracer, struct conv_task *
 	}
 	if (signal_number != CALL_STOP)
 		return at_signal(tracer, task, signal_number, false);
-	if (conv_repair_at_call(&task->repair, task->tid))
+	bool is_exposed = task->process->has_forked && task->process->thread_count > 1;
+	if (conv_repair_at_call(&task->repair, task->tid, is_exposed))
 		conv_tracer_interrupt(task, false);
-	resume(task, 0);
+	resume(tracer, task, 0);
 	return NULL;
 }
 
@@ -186,14 +207,18 @@ struct conv_error *conv_tracer_serve(struct conv_tracer *tracer)
 {
 	for (tracer->served_in_a_row = 0; tracer->served_in_a_row < CONV_STOPS_IN_A_ROW;
 	     tracer->served_in_a_row++) {
+		uint64_t now_ns = conv_now_ns();
 		siginfo_t info = { 0 };
 		if (waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0 ||
-		    info.si_pid == 0)
+		    info.si_pid == 0) {
+			tracer->quiet_ns = now_ns;
 			break;
+		}
 		if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
 			CONV_TRY(at_any_stop(tracer, info.si_pid, info.si_status));
 		else
 			at_exit(tracer, info.si_pid);
 	}
-	return NULL;
+	/* A stop tells of at most two new threads: its own and its child. */
+	return conv_tasks_reserve(&tracer->tasks, (size_t)2 * CONV_STOPS_IN_A_ROW);
 }

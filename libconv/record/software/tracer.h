@@ -23,6 +23,7 @@ struct conv_tracer {
 	bool target_has_ended;
 	bool target_is_stopped;
 	unsigned int served_in_a_row;
+	uint64_t quiet_ns; /* when last no thread was stopped */
 	uint64_t period_ns;
 	uint64_t usual_cost_ns; /* of a burst */
 	struct conv_burst burst;
