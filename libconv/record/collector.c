@@ -22,10 +22,12 @@ struct collection {
 	const struct conv_record_options *options;
 	void *state;
 	int channel;
-	int child_signals;
+	int signals;
 	pid_t caller;
 	pid_t target;
 	bool has_stopped_caller;
+	uint64_t target_stops;
+	bool group_was_continued; /* noted at once, since a stop discards a pending SIGCONT */
 };
 
 static bool send_number(int channel, int number)
@@ -39,21 +41,34 @@ static bool receive_number(int channel, int *number)
 }
 
 /* We are in the caller's process group, so a signal for the whole group is pending here too. */
-static void pass_signal(const struct collection *collection, int request)
+static bool went_to_group(struct collection *collection, int signal_number)
 {
-	int signal_number = abs(request);
+	if (signal_number == SIGCONT && collection->group_was_continued) {
+		collection->group_was_continued = false;
+		return true;
+	}
 	sigset_t wanted;
 	sigemptyset(&wanted);
 	sigaddset(&wanted, signal_number);
-	if (sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) != signal_number && request > 0)
-		kill(collection->target, signal_number);
+	return sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) == signal_number;
+}
+
+static void read_signals(struct collection *collection)
+{
+	struct signalfd_siginfo signals[2];
+	ssize_t size = read(collection->signals, signals, sizeof(signals));
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*signals); i++)
+		collection->group_was_continued |= signals[i].ssi_signo == SIGCONT;
 }
 
 /* The shell watches the caller, which therefore has to stop and go on with the command. */
-static void mirror_stop(struct collection *collection, bool is_stopped)
+static void mirror_stop(struct collection *collection, const struct conv_sampler_status *status)
 {
-	if (is_stopped == collection->has_stopped_caller || !collection->options->command ||
-	    getppid() != collection->caller)
+	bool is_stopped = status->target_is_stopped;
+	bool is_new_stop = is_stopped && status->target_stops != collection->target_stops;
+	collection->target_stops = status->target_stops;
+	if ((is_stopped == collection->has_stopped_caller && !is_new_stop) ||
+	    !collection->options->command || getppid() != collection->caller)
 		return;
 	kill(collection->caller, is_stopped ? SIGSTOP : SIGCONT);
 	collection->has_stopped_caller = is_stopped;
@@ -64,21 +79,20 @@ static bool wait_until(struct collection *collection, uint64_t moment_ns)
 {
 	struct pollfd sources[] = {
 		{ .fd = collection->channel, .events = POLLIN },
-		{ .fd = collection->child_signals, .events = POLLIN },
+		{ .fd = collection->signals, .events = POLLIN },
 	};
 	struct timespec timeout = conv_time_until(moment_ns);
 	if (ppoll(sources, CONV_ARRAY_COUNT(sources), &timeout, NULL) <= 0)
 		return true;
-	struct signalfd_siginfo child_signal;
-	if (sources[1].revents &&
-	    read(collection->child_signals, &child_signal, sizeof(child_signal)) < 0)
-		return true;
+	if (sources[1].revents)
+		read_signals(collection);
 	if (!sources[0].revents)
 		return true;
-	int signal_number;
-	if (!receive_number(collection->channel, &signal_number))
+	int request;
+	if (!receive_number(collection->channel, &request))
 		return false;
-	pass_signal(collection, signal_number);
+	if (!went_to_group(collection, abs(request)) && request > 0)
+		kill(collection->target, request);
 	return true;
 }
 
@@ -91,7 +105,7 @@ static struct conv_error *sample_until_done(struct collection *collection, bool 
 	struct conv_sampler_status status = { 0 };
 	do {
 		CONV_TRY(collection->sampler->work(collection->state, &status));
-		mirror_stop(collection, status.target_is_stopped);
+		mirror_stop(collection, &status);
 		if (status.all_have_ended || (status.target_has_ended && !options->waits_for_all))
 			break;
 		*ran_out_of_time = conv_now_ns() >= end_ns;
@@ -103,11 +117,12 @@ static struct conv_error *sample_until_done(struct collection *collection, bool 
 static struct conv_error *collect(struct collection *collection,
 				  struct conv_collector_outcome *outcome)
 {
-	sigset_t child_signal;
-	sigemptyset(&child_signal);
-	sigaddset(&child_signal, SIGCHLD);
-	collection->child_signals = signalfd(-1, &child_signal, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (collection->child_signals < 0)
+	sigset_t wanted;
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGCHLD);
+	sigaddset(&wanted, SIGCONT);
+	collection->signals = signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (collection->signals < 0)
 		return conv_error_from_errno(errno, "signalfd", "create");
 	if (!receive_number(collection->channel, &collection->target))
 		return NULL;
@@ -117,7 +132,7 @@ static struct conv_error *collect(struct collection *collection,
 
 	struct conv_error *error = sample_until_done(collection, &outcome->ran_out_of_time);
 	struct conv_error *later_error = collection->sampler->finish(collection->state);
-	mirror_stop(collection, false);
+	mirror_stop(collection, &(struct conv_sampler_status){ 0 });
 	if (!error)
 		return later_error;
 	conv_error_destroy(later_error);

@@ -8,7 +8,8 @@ struct conv_sampler_status {
 	bool target_has_ended;
 	bool all_have_ended;
 	bool target_is_stopped; /* by job control */
-	uint64_t next_work_ns;	/* on the monotonic clock */
+	uint64_t target_stops; /* so far, if known: it may go on and stop again between two calls */
+	uint64_t next_work_ns; /* on the monotonic clock */
 };
 
 /* Calls that take `report` add to it. */

@@ -116,6 +116,7 @@ def test_recording_to_a_pipe_moves_the_commands_output_aside(data, tmp_path):
     data.write_bytes(result.stdout)
     worker = int(result.stderr.split()[0])
     with data.open("rb") as stream:
-        tids = run("perf", "script", "-i", "-", "-F", "tid", stdin=stream).stdout.split()
+        lines = run("perf", "script", "-i", "-", "-F", "tid", stdin=stream).stdout.splitlines()
+    tids = [line.split()[0] for line in lines]
     assert tids == [str(worker)] * summary_counts(result.stderr.decode())[0]
     assert "churn" in convert_to_text(binary, data, tmp_path)

@@ -157,6 +157,7 @@ static struct conv_error *work(void *state, struct conv_sampler_status *status)
 
 	status->target_has_ended = tracer->target_has_ended;
 	status->target_is_stopped = tracer->target_is_stopped;
+	status->target_stops = tracer->target_stops;
 	status->all_have_ended = tracer->tasks.all.count == 0;
 	status->next_work_ns = tracer->served_in_a_row == CONV_STOPS_IN_A_ROW
 				       ? 0

@@ -131,6 +131,8 @@ static struct conv_error *at_birth(struct conv_tracer *tracer, struct conv_task 
 
 static void at_exec(struct conv_tracer *tracer, struct conv_task *task)
 {
+	/* If the exec has changed the thread's id, ptrace refuses it until the stop is consumed. */
+	waitid(P_PID, (id_t)task->tid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
 	pid_t former_tid = event_message(task);
 	task->repair = (struct conv_repair){ .is_ending = task->repair.is_ending };
 	resume(tracer, task, 0);
@@ -143,8 +145,10 @@ static struct conv_error *at_trap(struct conv_tracer *tracer, struct conv_task *
 				  int signal_number, bool is_wanted)
 {
 	bool is_job_control = signal_number != SIGTRAP;
-	if (task->process->pid == tracer->target)
+	if (task->process->pid == tracer->target) {
+		tracer->target_stops += is_job_control && !tracer->target_is_stopped;
 		tracer->target_is_stopped = is_job_control;
+	}
 	if (!is_job_control)
 		return at_signal(tracer, task, 0, is_wanted);
 	/* Its call will fail as it would alone, or be repaired when it is continued. */

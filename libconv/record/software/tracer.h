@@ -22,6 +22,7 @@ struct conv_tracer {
 	bool awaits_exec; /* until then, the target runs our code */
 	bool target_has_ended;
 	bool target_is_stopped;
+	uint64_t target_stops;
 	unsigned int served_in_a_row;
 	uint64_t quiet_ns; /* when last no thread was stopped */
 	uint64_t period_ns;
