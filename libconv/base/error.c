@@ -25,6 +25,7 @@ static const char *const code_names[] = {
 	[CONV_NO_DEBUG_INFO] = "no-debug-info",
 	[CONV_THIN_DEBUG_INFO] = "thin-debug-info",
 	[CONV_NO_SAMPLES] = "no-samples",
+	[CONV_HEAVY_INPUT] = "heavy-input",
 	[CONV_WEAK_PROFILE] = "weak-profile",
 	[CONV_LOST_DATA] = "lost-data",
 };
@@ -92,6 +93,14 @@ struct conv_error *conv_error_from_errno(int number, const char *path, const cha
 	return conv_error_create(number == ENOMEM ? CONV_NO_MEMORY : CONV_IO, "%s: cannot %s: %s%s",
 				 path, action, strerror_r(number, buffer, sizeof(buffer)),
 				 remedy_for_errno(number));
+}
+
+struct conv_error *conv_first_error(struct conv_error *first, struct conv_error *second)
+{
+	if (!first)
+		return second;
+	conv_error_destroy(second);
+	return first;
 }
 
 const char *conv_code_name(enum conv_code code)

@@ -22,6 +22,7 @@ enum conv_code {
 	CONV_NO_DEBUG_INFO,   /* debug info is missing */
 	CONV_THIN_DEBUG_INFO, /* debug info is there, but gives a poor profile */
 	CONV_NO_SAMPLES,      /* nothing usable was recorded */
+	CONV_HEAVY_INPUT,     /* something in it costs unusual time or memory */
 	CONV_WEAK_PROFILE,    /* the profile is a poor guide */
 	CONV_LOST_DATA,	      /* part of the input did not reach the result */
 };
@@ -44,6 +45,9 @@ CONV_MAKES_ERROR struct conv_error *conv_error_from_errno(int number, const char
 
 /* Needs no allocation, and may be destroyed like any other error. */
 CONV_MAKES_ERROR struct conv_error *conv_error_no_memory(void);
+
+/* The first of the two that is not NULL. If both are errors, the second is destroyed. */
+struct conv_error *conv_first_error(struct conv_error *first, struct conv_error *second);
 
 const char *conv_code_name(enum conv_code code);
 enum conv_code conv_error_kind(const struct conv_error *error);

@@ -2,18 +2,27 @@
 
 struct collector {
 	const struct conv_collect_options *options;
-	struct conv_recording recording;
+	const struct conv_recording *recording;
 	struct conv_counter counter;
 	CONV_VECTOR(struct conv_event_counts) events; /* by trigger */
 	struct conv_process_set processes;
 };
+
+static struct collector empty_collector(const struct conv_collect_options *options,
+					const struct conv_recording *recording)
+{
+	return (struct collector){
+		.options = options,
+		.recording = recording,
+		.counter = { .code_test = options->code_test, .modules = &recording->tree.modules },
+	};
+}
 
 static void collector_deinit(struct collector *collector)
 {
 	conv_table_deinit(&collector->processes.indexes);
 	conv_vector_deinit(&collector->events);
 	conv_counter_deinit(&collector->counter);
-	conv_recording_deinit(&collector->recording);
 }
 
 static struct conv_error *find_period(const struct collector *collector,
@@ -24,20 +33,20 @@ static struct conv_error *find_period(const struct collector *collector,
 		return NULL;
 	*period = sample->period;
 	if (*period == 0)
-		*period = conv_recording_trigger(&collector->recording, sample->trigger)->period;
+		*period = conv_recording_trigger(collector->recording, sample->trigger)->period;
 	if (*period > 0)
 		return NULL;
 	return conv_error_create(
 		CONV_UNSUPPORTED,
 		"%s: does not say the period of its samples; give a number to --sample-period",
-		conv_trace_info(collector->recording.trace)->name);
+		conv_trace_info(collector->recording->trace)->name);
 }
 
 static struct conv_error *count_branches(struct collector *collector, const struct conv_view *view,
 					 const struct conv_sample *sample, uint64_t period)
 {
 	const struct conv_trigger *trigger =
-		conv_recording_trigger(&collector->recording, sample->trigger);
+		conv_recording_trigger(collector->recording, sample->trigger);
 	struct conv_event_counts *event = &collector->events.items[sample->trigger];
 	if (trigger->branch_mode != CONV_BRANCHES_ALL) {
 		conv_accumulate(&event->samples_with_filtered_branches, sample->repeat);
@@ -51,15 +60,21 @@ static struct conv_error *count_branches(struct collector *collector, const stru
 	return NULL;
 }
 
+static struct conv_error *make_room_for_triggers(struct collector *collector, size_t count)
+{
+	while (collector->events.count < count) {
+		if (!conv_vector_push(&collector->events, (struct conv_event_counts){ 0 }))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
 static struct conv_error *take_sample(void *context, const struct conv_event *sample_event,
 				      const struct conv_view *view)
 {
 	struct collector *collector = context;
 	const struct conv_sample *sample = &sample_event->sample;
-	while (collector->events.count <= sample->trigger) {
-		if (!conv_vector_push(&collector->events, (struct conv_event_counts){ 0 }))
-			return conv_error_no_memory();
-	}
+	CONV_TRY(make_room_for_triggers(collector, sample->trigger + (size_t)1));
 	if (!conv_process_set_add(&collector->processes, view->process))
 		return conv_error_no_memory();
 	uint64_t period;
@@ -76,10 +91,47 @@ static struct conv_error *take_sample(void *context, const struct conv_event *sa
 	return sample->branch_count > 0 ? count_branches(collector, view, sample, period) : NULL;
 }
 
+static void *branch(void *context)
+{
+	const struct collector *collector = context;
+	struct collector *copy = malloc(sizeof(*copy));
+	if (copy)
+		*copy = empty_collector(collector->options, collector->recording);
+	return copy;
+}
+
+static struct conv_error *add_collector(struct collector *collector, struct collector *other)
+{
+	CONV_TRY(make_room_for_triggers(collector, other->events.count));
+	for (size_t i = 0; i < other->events.count; i++)
+		conv_event_counts_add(&collector->events.items[i], &other->events.items[i]);
+	if (!conv_table_merge(&collector->processes.indexes, &other->processes.indexes))
+		return conv_error_no_memory();
+	return conv_counter_merge(&collector->counter, &other->counter);
+}
+
+static struct conv_error *join(void *context, void *branched)
+{
+	struct conv_error *error = add_collector(context, branched);
+	collector_deinit(branched);
+	free(branched);
+	return error;
+}
+
+/* The order in which modules were first met depends on the threads. */
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct conv_tally *a = *(struct conv_tally *const *)left;
+	const struct conv_tally *b = *(struct conv_tally *const *)right;
+	if (a->module != b->module)
+		return CONV_COMPARE(a->module->index, b->module->index);
+	return CONV_COMPARE(a->trigger, b->trigger);
+}
+
 static struct conv_error *store_tally(const struct collector *collector, struct conv_tally *tally,
 				      uint32_t event, struct conv_count_set *set)
 {
-	const struct conv_recording *recording = &collector->recording;
+	const struct conv_recording *recording = collector->recording;
 	if (strcmp(tally->module->path, CONV_AMBIGUOUS_PATH) == 0)
 		return conv_recording_ambiguity(recording);
 
@@ -103,7 +155,7 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 /* Names and build ids come at the end of perf.data, so only now is it known what was counted. */
 static struct conv_error *store(struct collector *collector, struct conv_count_set *set)
 {
-	const struct conv_trace_info *info = conv_trace_info(collector->recording.trace);
+	const struct conv_trace_info *info = conv_trace_info(collector->recording->trace);
 	CONV_AUTO_FREE uint32_t *event_of_trigger =
 		calloc(collector->events.count + 1, sizeof(*event_of_trigger));
 	if (!event_of_trigger)
@@ -115,25 +167,39 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 		if (event->samples > 0)
 			CONV_TRY(conv_count_set_add_event(set, event, &event_of_trigger[trigger]));
 	}
+	conv_vector_sort(&collector->counter.tallies, compare_tallies);
 	conv_vector_for_each(tally, &collector->counter.tallies)
 		CONV_TRY(store_tally(collector, *tally, event_of_trigger[(*tally)->trigger], set));
-	conv_accumulate(&set->samples_read, collector->recording.samples_read);
-	conv_accumulate(&set->samples_filtered, collector->recording.samples_filtered);
+	conv_accumulate(&set->samples_read, collector->recording->samples_read);
+	conv_accumulate(&set->samples_filtered, collector->recording->samples_filtered);
 	conv_accumulate(&set->aux_bytes, info->aux_bytes);
 	conv_accumulate(&set->processes, collector->processes.indexes.count);
 	return NULL;
 }
 
+static void note_sizes(const struct conv_counter *counter, const struct conv_progress *progress)
+{
+	uint64_t branches = 0;
+	uint64_t ranges = 0;
+	conv_vector_for_each(tally, &counter->tallies) {
+		branches += (*tally)->counts.branches.count;
+		ranges += (*tally)->counts.ranges.count;
+	}
+	conv_note_size(progress, branches, "distinct branches");
+	conv_note_size(progress, ranges, "distinct ranges");
+}
+
 struct conv_error *conv_collect(const char *path, const struct conv_collect_options *options,
 				struct conv_count_set *set)
 {
-	CONV_CLEANUP(collector_deinit) struct collector collector = {
-		.options = options,
-		.counter.code_test = options->code_test,
+	CONV_CLEANUP(conv_recording_deinit) struct conv_recording recording = { 0 };
+	CONV_CLEANUP(collector_deinit) struct collector collector =
+		empty_collector(options, &recording);
+	struct conv_sample_sink sink = {
+		.take_sample = take_sample, .context = &collector, .branch = branch, .join = join
 	};
-	collector.counter.modules = &collector.recording.tree.modules;
-	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &collector };
-	CONV_TRY(conv_recording_read(&collector.recording, path, &options->read, sink));
-	conv_recording_warn_of_losses(&collector.recording, options->read.trace.log);
+	CONV_TRY(conv_recording_read(&recording, path, &options->read, sink));
+	conv_recording_warn_of_losses(&recording, options->read.trace.log);
+	note_sizes(&collector.counter, options->read.trace.progress);
 	return store(&collector, set);
 }

@@ -62,6 +62,24 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 	return tally;
 }
 
+struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
+{
+	conv_vector_for_each(each, &other->tallies) {
+		struct conv_tally *more = *each;
+		struct conv_tally *sum = tally_of(counter, more->module, more->trigger);
+		if (!sum ||
+		    !conv_table_merge(&sum->processes_by_address.indexes,
+				      &more->processes_by_address.indexes) ||
+		    !conv_table_merge(&sum->processes_by_branches.indexes,
+				      &more->processes_by_branches.indexes))
+			return conv_error_no_memory();
+		conv_sample_counts_add(&sum->samples, more->samples);
+		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
+		conv_counts_deinit(&more->counts);
+	}
+	return NULL;
+}
+
 /* Anonymous memory has no offsets, and code over 4 GiB into a file has none that we can hold. */
 static uint32_t offset_in(const struct conv_region *region, uint64_t runtime_addr)
 {

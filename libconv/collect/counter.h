@@ -35,7 +35,8 @@ struct conv_tally {
  * Only the binary says where that is, so this is the one question that counting may ask of it.
  */
 struct conv_code_test {
-	/* Asked once per module. NULL if the binary is unknown. */
+	/* Asked once per module and thread, perhaps at the same time. NULL if the binary is
+	 * unknown. */
 	const void *(*find_binary)(void *context, const struct conv_module *module,
 				   const struct conv_build_id *build_id);
 	bool (*is_own_code)(const void *binary, enum conv_offset_kind kind, uint32_t offset);
@@ -66,6 +67,9 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
 					     const struct conv_sample *sample, uint64_t period,
 					     bool *is_mapped);
+
+/* Adds all that `other` has counted, which may lose its counts. */
+struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other);
 
 bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process);
 

@@ -2,10 +2,14 @@
 
 #include <inttypes.h>
 
+#include "base/workers.h"
+
 struct filtered_sink {
 	struct conv_recording *recording;
 	struct conv_filter_run filter;
 	struct conv_sample_sink sink;
+	uint64_t samples_read;
+	uint64_t samples_filtered;
 };
 
 void conv_recording_deinit(struct conv_recording *recording)
@@ -20,12 +24,12 @@ static struct conv_error *take_sample(void *context, const struct conv_event *ev
 {
 	struct filtered_sink *filtered = context;
 	struct conv_recording *recording = filtered->recording;
-	conv_accumulate(&recording->samples_read, event->sample.repeat);
+	conv_accumulate(&filtered->samples_read, event->sample.repeat);
 	bool passes;
 	CONV_TRY(conv_filter_test(&filtered->filter, &recording->tree, event, view, &passes));
 	if (passes)
 		return filtered->sink.take_sample(filtered->sink.context, event, view);
-	conv_accumulate(&recording->samples_filtered, event->sample.repeat);
+	conv_accumulate(&filtered->samples_filtered, event->sample.repeat);
 	return NULL;
 }
 
@@ -33,6 +37,33 @@ static struct conv_error *take_other(void *context, const struct conv_event *eve
 {
 	const struct filtered_sink *filtered = context;
 	return filtered->sink.take_other(filtered->sink.context, event);
+}
+
+static void *branch(void *context)
+{
+	const struct filtered_sink *filtered = context;
+	struct filtered_sink *copy = calloc(1, sizeof(*copy));
+	if (!copy)
+		return NULL;
+	copy->recording = filtered->recording;
+	copy->filter.filter = filtered->filter.filter;
+	copy->filter.recording = filtered->filter.recording;
+	copy->sink = filtered->sink;
+	copy->sink.context = filtered->sink.branch(filtered->sink.context);
+	if (copy->sink.context)
+		return copy;
+	free(copy);
+	return NULL;
+}
+
+static struct conv_error *join(void *context, void *branched)
+{
+	struct filtered_sink *filtered = context;
+	CONV_AUTO_FREE struct filtered_sink *copy = branched;
+	conv_accumulate(&filtered->samples_read, copy->samples_read);
+	conv_accumulate(&filtered->samples_filtered, copy->samples_filtered);
+	conv_filter_run_deinit(&copy->filter);
+	return filtered->sink.join(filtered->sink.context, copy->sink.context);
 }
 
 struct conv_error *conv_recording_read(struct conv_recording *recording, const char *path,
@@ -51,9 +82,15 @@ struct conv_error *conv_recording_read(struct conv_recording *recording, const c
 		.take_other = sink.take_other ? take_other : NULL,
 		.context = &filtered,
 		.needs_order = sink.needs_order || conv_filter_needs_order(&options->filter),
+		.branch = sink.branch ? branch : NULL,
+		.join = join,
 	};
 	struct conv_error *error =
-		conv_replay(recording->trace, &recording->tree, outer, options->trace.log);
+		conv_replay(recording->trace, &recording->tree, outer,
+			    conv_worker_count(options->thread_count), &options->trace);
+	recording->samples_read = filtered.samples_read;
+	recording->samples_filtered = filtered.samples_filtered;
+	conv_note_size(options->trace.progress, recording->samples_read, "samples");
 	if (filtered.filter.used_thread_names)
 		conv_warn(options->trace.log, CONV_AMBIGUOUS,
 			  "%s: does not name its processes, so --comm went by the names of "

@@ -8,6 +8,7 @@
 struct conv_read_options {
 	struct conv_trace_options trace;
 	struct conv_filter filter;
+	size_t thread_count; /* 0 for one per CPU */
 };
 
 /* A zeroed recording has not been read. */

@@ -12,10 +12,18 @@ void conv_count_set_deinit(struct conv_count_set *set)
 	conv_strings_deinit(&set->module_keys);
 }
 
-static void add_sample_counts(struct conv_sample_counts *sum, struct conv_sample_counts more)
+void conv_sample_counts_add(struct conv_sample_counts *sum, struct conv_sample_counts more)
 {
 	conv_accumulate(&sum->by_address, more.by_address);
 	conv_accumulate(&sum->by_branches, more.by_branches);
+}
+
+void conv_event_counts_add(struct conv_event_counts *sum, const struct conv_event_counts *more)
+{
+	conv_accumulate(&sum->samples, more->samples);
+	conv_accumulate(&sum->samples_with_branches, more->samples_with_branches);
+	conv_accumulate(&sum->samples_with_filtered_branches, more->samples_with_filtered_branches);
+	conv_sample_counts_add(&sum->unmapped, more->unmapped);
 }
 
 struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
@@ -32,11 +40,7 @@ struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
 	struct conv_event_counts *sum = &set->events.items[*index];
 	if (sum->period != event->period)
 		sum->period = 0;
-	conv_accumulate(&sum->samples, event->samples);
-	conv_accumulate(&sum->samples_with_branches, event->samples_with_branches);
-	conv_accumulate(&sum->samples_with_filtered_branches,
-			event->samples_with_filtered_branches);
-	add_sample_counts(&sum->unmapped, event->unmapped);
+	conv_event_counts_add(sum, event);
 	return NULL;
 }
 
@@ -70,7 +74,7 @@ struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
 		return NULL;
 	}
 	struct conv_module_counts *sum = &set->modules.items[index];
-	add_sample_counts(&sum->samples, module->samples);
-	add_sample_counts(&sum->processes, module->processes);
+	conv_sample_counts_add(&sum->samples, module->samples);
+	conv_sample_counts_add(&sum->processes, module->processes);
 	return conv_counts_merge(&sum->counts, &module->counts);
 }

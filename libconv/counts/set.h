@@ -56,6 +56,10 @@ struct conv_count_set {
 
 void conv_count_set_deinit(struct conv_count_set *set);
 
+/* Adds the numbers of samples. */
+void conv_event_counts_add(struct conv_event_counts *sum, const struct conv_event_counts *more);
+void conv_sample_counts_add(struct conv_sample_counts *sum, struct conv_sample_counts more);
+
 /* Adds to the event of that name, and gives its index. */
 struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
 					    const struct conv_event_counts *event, uint32_t *index);

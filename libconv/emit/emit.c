@@ -94,6 +94,7 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 
 	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
 	CONV_TRY(gather(&selection, &binary));
+	assert(binary.counts); /* some sample was kept */
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));

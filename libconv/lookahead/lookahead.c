@@ -282,7 +282,9 @@ enum conv_step conv_lookahead_step(struct conv_lookahead *lookahead)
 	const struct conv_plan *plan = fetch(lookahead);
 	uint64_t *registers = lookahead->registers;
 	uint64_t value;
-	switch (plan ? (enum conv_action)plan->action : CONV_ACT_BLOCK) {
+	if (!plan)
+		return CONV_STEP_BLOCKED;
+	switch ((enum conv_action)plan->action) {
 	case CONV_ACT_BLOCK:
 		break;
 	case CONV_ACT_NOTHING:

@@ -68,9 +68,20 @@ static int compare_moments(const void *left, const void *right)
 	return conv_moment_compare(a->moment, b->moment);
 }
 
+/* They usually are, and sorting millions takes memory of its own. */
+static bool are_in_order(const struct conv_changes *changes)
+{
+	for (size_t i = 1; i < changes->count; i++) {
+		if (compare_moments(&changes->items[i - 1], &changes->items[i]) > 0)
+			return false;
+	}
+	return true;
+}
+
 struct conv_error *conv_changes_apply(struct conv_changes *changes, struct conv_tree *tree)
 {
-	conv_vector_sort(changes, compare_moments);
+	if (!are_in_order(changes))
+		conv_vector_sort(changes, compare_moments);
 	conv_vector_for_each(change, changes)
 		CONV_TRY(conv_tree_apply(tree, change));
 	conv_vector_deinit(changes);

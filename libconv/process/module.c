@@ -20,7 +20,14 @@ static bool is_anonymous(const char *path)
 		if (conv_starts_with(path, prefixes[i]))
 			return true;
 	}
-	return *path == '\0';
+	/* `perf inject --jit` makes a file of each piece of code. Some runtimes map theirs twice.
+	 */
+	bool is_injected =
+		conv_starts_with(conv_file_name(path), "jitted-") && conv_ends_with(path, ".so");
+	bool is_code_cache = conv_starts_with(path, "/memfd:") &&
+			     (strstr(path, "jit") || strstr(path, "doublemapper"));
+	bool is_perf_map = conv_starts_with(path, "/tmp/perf-") && conv_ends_with(path, ".map");
+	return *path == '\0' || is_injected || is_code_cache || is_perf_map;
 }
 
 static enum conv_offset_kind offset_kind_of(const char *path)
@@ -43,8 +50,10 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 				    const struct conv_build_id *build_id,
 				    const struct conv_module **ret)
 {
-	if (is_anonymous(path))
+	if (is_anonymous(path)) {
 		path = CONV_ANONYMOUS_PATH;
+		build_id = NULL;
+	}
 	CONV_AUTO_BUFFER struct conv_buffer key = { 0 };
 	conv_buffer_append(&key, path, length_without_deleted(path));
 	conv_buffer_append(&key, "", 1);
@@ -76,6 +85,8 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 struct conv_error *conv_modules_list_build(struct conv_modules *modules, const char *path,
 					   const struct conv_build_id *build_id)
 {
+	if (is_anonymous(path))
+		return NULL;
 	const char *kept =
 		conv_strings_intern(&modules->listed_paths, path, length_without_deleted(path));
 	if (!kept)

@@ -3,7 +3,13 @@
 #include <inttypes.h>
 
 #include "process/changes.h"
+#include "process/parallel.h"
 #include "trace/order.h"
+
+/* With more than this, a process is named as the reason for slow work. */
+enum {
+	MANY_CODE_REGIONS = 100000
+};
 
 struct replay {
 	struct conv_trace *trace;
@@ -117,28 +123,78 @@ static struct conv_error *deliver_by_rounds(struct replay *replay, bool tree_is_
 	return NULL;
 }
 
+/* By rising pid, so that the tree is the same at any number of threads. */
+static struct conv_error *add_unannounced_processes(struct replay *replay)
+{
+	CONV_AUTO_VECTOR struct conv_table_entries pids = { 0 };
+	if (!conv_table_sorted(&conv_trace_info(replay->trace)->sampled_pids, &pids))
+		return conv_error_no_memory();
+	conv_vector_for_each(pid, &pids) {
+		struct conv_view view;
+		CONV_TRY(conv_tree_view(replay->tree, (uint32_t)pid->key, (struct conv_moment){ 0 },
+					&view));
+	}
+	return NULL;
+}
+
+static void describe_tree(const struct replay *replay, const struct conv_trace_options *options)
+{
+	const struct conv_process *busiest = NULL;
+	uint64_t regions = 0;
+	conv_vector_for_each(process, &replay->tree->processes) {
+		regions += (*process)->code_regions;
+		if (!busiest || (*process)->code_regions > busiest->code_regions)
+			busiest = *process;
+	}
+	conv_note_size(options->progress, replay->tree->processes.count, "processes");
+	conv_note_size(options->progress, regions, "code regions");
+	if (busiest && busiest->code_regions > MANY_CODE_REGIONS)
+		conv_warn(options->log, CONV_HEAVY_INPUT,
+			  "%s: %.1f million code regions in pid %" PRIu32
+			  " take time and memory to follow; "
+			  "if that is a JIT compiler that you do not need, record without it",
+			  conv_trace_info(replay->trace)->name, (double)busiest->code_regions / 1e6,
+			  busiest->pid);
+}
+
+/* The tree can be asked about any moment, so once it is whole the samples need no order. */
+static struct conv_error *replay_file(struct replay *replay, size_t thread_count,
+				      const struct conv_trace_options *options)
+{
+	CONV_TRY(build_whole_tree(replay));
+	CONV_TRY(add_unannounced_processes(replay));
+	describe_tree(replay, options);
+	if (replay->sink.needs_order)
+		return deliver_by_rounds(replay, true);
+	if (!replay->sink.branch || thread_count == 1 || conv_trace_slice_count(replay->trace) < 2)
+		return deliver_in_file_order(replay);
+	conv_trace_announce(replay->trace, CONV_PASS_ONLY_SAMPLES);
+	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);
+}
+
+static struct conv_error *replay_pipe(struct replay *replay,
+				      const struct conv_trace_options *options)
+{
+	CONV_TRY(deliver_by_rounds(replay, false));
+	describe_tree(replay, options);
+	if (replay->late_changes > 0)
+		conv_warn(
+			options->log, CONV_LOST_DATA,
+			"%s: %" PRIu64
+			" mapping or fork record%s came too late for samples that had "
+			"already passed through the pipe; save the recording to a file and give its name",
+			conv_trace_info(replay->trace)->name, replay->late_changes,
+			conv_plural(replay->late_changes));
+	return NULL;
+}
+
 struct conv_error *conv_replay(struct conv_trace *trace, struct conv_tree *tree,
-			       struct conv_sample_sink sink, const struct conv_log *log)
+			       struct conv_sample_sink sink, size_t thread_count,
+			       const struct conv_trace_options *options)
 {
 	CONV_CLEANUP(replay_deinit) struct replay replay = { .trace = trace,
 							     .tree = tree,
 							     .sink = sink };
-	if (conv_trace_can_rewind(trace)) {
-		/* The tree can be asked about any moment, so once it is whole samples need no
-		 * order. */
-		CONV_TRY(build_whole_tree(&replay));
-		return sink.needs_order ? deliver_by_rounds(&replay, true)
-					: deliver_in_file_order(&replay);
-	}
-
-	CONV_TRY(deliver_by_rounds(&replay, false));
-	if (replay.late_changes > 0)
-		conv_warn(
-			log, CONV_LOST_DATA,
-			"%s: %" PRIu64
-			" mapping or fork record%s came too late for samples that had "
-			"already passed through the pipe; save the recording to a file and give its name",
-			conv_trace_info(trace)->name, replay.late_changes,
-			conv_plural(replay.late_changes));
-	return NULL;
+	return conv_trace_can_rewind(trace) ? replay_file(&replay, thread_count, options)
+					    : replay_pipe(&replay, options);
 }

@@ -160,12 +160,15 @@ struct conv_error *conv_space_map(struct conv_space_pool *pool, struct conv_spac
 {
 	if (region.start >= region.end)
 		return NULL;
+	struct conv_region first = mapping_at(space, region.start);
+	if (translate_alike(&first, &region) && first.end >= region.end &&
+	    first.mapped_at <= region.mapped_at)
+		return NULL;
 	if (space->owner == 0)
 		space->owner = ++pool->last_owner;
 	struct edit edit = { pool, space->owner };
 
 	/* Everything from the first overlapped region to the last is cut out and laid anew. */
-	struct conv_region first = mapping_at(space, region.start);
 	struct conv_region last = mapping_at(space, region.end - 1);
 	struct halves at_start = split(edit, space->root, first.start);
 	struct halves at_end = split(edit, at_start.after, region.end);
@@ -184,6 +187,28 @@ struct conv_error *conv_space_map(struct conv_space_pool *pool, struct conv_spac
 	root = append(edit, root, last);
 	space->root = join(edit, root, at_end.after);
 	return pool->out_of_memory ? conv_error_no_memory() : NULL;
+}
+
+static bool is_alike_at(const struct conv_space *space, uint64_t runtime_addr,
+			const struct conv_region *region)
+{
+	struct conv_region found = conv_space_find(space, runtime_addr, UINT64_MAX);
+	return translate_alike(&found, region);
+}
+
+void conv_space_bridge(const struct conv_space *space, struct conv_region *region)
+{
+	if (region->start == 0 || region->start >= region->end)
+		return;
+	struct conv_region before = conv_space_find(space, region->start - 1, UINT64_MAX);
+	uint64_t start = before.module ? region->start : before.start;
+	if (start > 0 && is_alike_at(space, start - 1, region))
+		region->start = start - 1;
+
+	struct conv_region after = conv_space_find(space, region->end, UINT64_MAX);
+	uint64_t end = after.module ? region->end : after.end;
+	if (end < UINT64_MAX && is_alike_at(space, end, region))
+		region->end = end + 1;
 }
 
 struct conv_region conv_space_find(const struct conv_space *space, uint64_t runtime_addr,

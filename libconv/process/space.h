@@ -43,6 +43,9 @@ bool conv_space_conflicts(const struct conv_space *space, const struct conv_regi
 struct conv_error *conv_space_map(struct conv_space_pool *pool, struct conv_space *space,
 				  struct conv_region region);
 
+/* Stretches a region over the gaps beside it, into neighbours that translate alike. */
+void conv_space_bridge(const struct conv_space *space, struct conv_region *region);
+
 /* The mapping or gap around an address at a given time. */
 struct conv_region conv_space_find(const struct conv_space *space, uint64_t runtime_addr,
 				   uint64_t time);

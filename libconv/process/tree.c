@@ -1,5 +1,10 @@
 #include "process/tree.h"
 
+/* Beyond this, the gaps between a process's regions of generated code count as such code too. */
+enum {
+	GENERATED_REGIONS_KEPT_APART = 1024
+};
+
 void conv_tree_deinit(struct conv_tree *tree)
 {
 	conv_vector_for_each(process, &tree->processes)
@@ -152,6 +157,12 @@ static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process 
 		.mapped_at = change->moment.time,
 		.module = change->map.module,
 	};
+	process->code_regions++;
+	if (region.module && region.module->is_anonymous) {
+		process->generated_regions++;
+		if (process->generated_regions > GENERATED_REGIONS_KEPT_APART)
+			conv_space_bridge(&conv_vector_last(&process->states)->space, &region);
+	}
 	CONV_TRY(map_region(tree, process, change->moment, region));
 	if (!tree->merges_processes || process == tree->kernel || process->pid == CONV_PID_UNKNOWN)
 		return NULL;
@@ -272,6 +283,10 @@ struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct c
 	if (history) {
 		size_t begun = conv_vector_partition(history, process_began_by, &moment);
 		view->process = history->items[begun > 0 ? begun - 1 : 0];
+	} else if (tree->is_frozen) {
+		return conv_error_create(
+			CONV_IO,
+			"the recording changed while it was being read; try again once nothing is writing to it");
 	} else {
 		view->process = add_process(tree, pid, moment);
 		if (!view->process)

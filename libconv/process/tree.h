@@ -19,6 +19,9 @@ struct conv_process {
 	const struct conv_process *parent; /* NULL if it is not in the recording; always older */
 	CONV_VECTOR(struct conv_process_state) states; /* oldest first; never empty */
 
+	uint64_t code_regions;	    /* the executable mappings that it made */
+	uint64_t generated_regions; /* those of them that hold generated code */
+
 	bool fork_seen;
 	bool leader_exited;
 	uint64_t leader_exit_time;
@@ -34,6 +37,7 @@ struct conv_tree {
 	struct conv_process *kernel; /* holds the mappings that all share; not in `processes` */
 	/* Also keeps all mappings in the process CONV_PID_UNKNOWN, for samples without a pid. */
 	bool merges_processes;
+	bool is_frozen; /* threads share it, so a view may add no process */
 
 	CONV_VECTOR(struct conv_processes) pid_histories; /* who had a pid, oldest first */
 	struct conv_table history_by_pid;

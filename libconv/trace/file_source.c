@@ -6,6 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+	PIPE_SIZE = 1 << 20
+};
+
 struct file_source {
 	int descriptor;
 	uint64_t start; /* standard input may be a file that was partly read */
@@ -64,6 +68,9 @@ static struct conv_error *measure(struct file_source *file)
 		return conv_error_create(CONV_WRONG_KIND,
 					 "%s: is a terminal; name a recording, or pipe one in",
 					 file->name);
+	/* A larger pipe halves the time to read it. Failing to get one does no harm. */
+	if (S_ISFIFO(status.st_mode))
+		fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_SIZE);
 	file->size = CONV_SIZE_UNKNOWN;
 	if (S_ISREG(status.st_mode)) {
 		off_t start = lseek(file->descriptor, 0, SEEK_CUR);
@@ -74,27 +81,57 @@ static struct conv_error *measure(struct file_source *file)
 	return NULL;
 }
 
+static struct file_source *create_source(const char *name)
+{
+	size_t name_size = strlen(name) + 1;
+	struct file_source *file = calloc(1, sizeof(*file) + name_size);
+	if (file)
+		memcpy(file->name, name, name_size);
+	return file;
+}
+
+static struct conv_error *file_reopen(const void *state, struct conv_stream **ret);
+
+static struct conv_error *create_stream(struct file_source *file, struct conv_stream **ret)
+{
+	bool is_pipe = file->size == CONV_SIZE_UNKNOWN;
+	struct conv_source source = {
+		.read = file_read,
+		.seek = is_pipe ? NULL : file_seek,
+		.destroy = file_destroy,
+		.state = file,
+		.reopen = is_pipe ? NULL : file_reopen,
+	};
+	return conv_stream_create(file->name, source, file->size, ret);
+}
+
+static struct conv_error *file_reopen(const void *state, struct conv_stream **ret)
+{
+	const struct file_source *original = state;
+	struct file_source *file = create_source(original->name);
+	if (!file)
+		return conv_error_no_memory();
+	file->start = original->start;
+	file->size = original->size;
+	file->descriptor = fcntl(original->descriptor, F_DUPFD_CLOEXEC, 0);
+	if (file->descriptor >= 0)
+		return create_stream(file, ret);
+	struct conv_error *error = conv_error_from_errno(errno, file->name, "open");
+	file_destroy(file);
+	return error;
+}
+
 struct conv_error *conv_stream_open(const char *path, struct conv_stream **ret)
 {
 	bool is_standard_input = strcmp(path, "-") == 0;
-	const char *name = is_standard_input ? "standard input" : path;
-	size_t name_size = strlen(name) + 1;
-	struct file_source *file = calloc(1, sizeof(*file) + name_size);
+	struct file_source *file = create_source(is_standard_input ? "standard input" : path);
 	if (!file)
 		return conv_error_no_memory();
-	memcpy(file->name, name, name_size);
 	file->descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 					     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct conv_error *error = measure(file);
-	if (error) {
-		file_destroy(file);
-		return error;
-	}
-	struct conv_source source = {
-		.read = file_read,
-		.seek = file->size == CONV_SIZE_UNKNOWN ? NULL : file_seek,
-		.destroy = file_destroy,
-		.state = file,
-	};
-	return conv_stream_create(name, source, file->size, ret);
+	if (!error)
+		return create_stream(file, ret);
+	file_destroy(file);
+	return error;
 }

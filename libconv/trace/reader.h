@@ -26,6 +26,13 @@ struct conv_reader {
 	struct conv_error *(*start)(struct conv_trace *trace);
 	/* May return events that trace->pass does not want; they are dropped. */
 	struct conv_error *(*next)(struct conv_trace *trace, struct conv_event *event);
+
+	/* All three are NULL if the format has no slices. */
+	size_t (*slice_count)(const struct conv_trace *trace);
+	/* Sets the state of a copy of a trace to one that shares what it can, and that `free`
+	 * frees. */
+	struct conv_error *(*open_for_slices)(struct conv_trace *copy);
+	struct conv_error *(*start_slice)(struct conv_trace *copy, size_t slice);
 };
 
 struct conv_trace {
@@ -34,6 +41,9 @@ struct conv_trace {
 	enum conv_pass pass;
 	unsigned int passes_started;
 	bool strict;
+	const struct conv_progress *progress;
+	const struct conv_trace
+		*original; /* of a copy that reads slices, and owns only stream and state */
 	const struct conv_log *log; /* NULL after the first pass */
 	/* Kept, since a pass that skips samples may not notice that the last one is cut. */
 	const struct conv_log *truncation_log;

@@ -65,6 +65,7 @@ struct conv_error *conv_stream_fill(struct conv_stream *stream, size_t size)
 		if (added == 0)
 			break;
 		stream->end += added;
+		conv_advance(stream->progress, added);
 	}
 	return NULL;
 }

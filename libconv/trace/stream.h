@@ -4,8 +4,11 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/progress.h"
 
 #define CONV_SIZE_UNKNOWN UINT64_MAX
+
+struct conv_stream;
 
 /* Where a stream's bytes come from. */
 struct conv_source {
@@ -15,12 +18,15 @@ struct conv_source {
 	struct conv_error *(*seek)(void *state, uint64_t *offset);
 	void (*destroy)(void *state);
 	void *state;
+	/* Opens a stream of the same bytes for another thread. NULL if that cannot be done. */
+	struct conv_error *(*reopen)(const void *state, struct conv_stream **ret);
 };
 
 struct conv_stream {
-	char *name;	 /* for messages */
-	uint64_t size;	 /* when it was opened, or CONV_SIZE_UNKNOWN */
-	uint64_t offset; /* of the next byte */
+	char *name;			      /* for messages */
+	uint64_t size;			      /* when it was opened, or CONV_SIZE_UNKNOWN */
+	uint64_t offset;		      /* of the next byte */
+	const struct conv_progress *progress; /* advanced by each byte that is read; or NULL */
 
 	struct conv_source source;
 	uint8_t *buffer;

@@ -79,6 +79,7 @@ struct conv_error *conv_trace_open(const char *path, const struct conv_trace_opt
 	if (!trace)
 		return conv_error_no_memory();
 	trace->strict = options->strict;
+	trace->progress = options->progress;
 	trace->log = options->log;
 	trace->truncation_log = options->log;
 	struct conv_error *error = open_reader(trace, path);
@@ -94,11 +95,16 @@ void conv_trace_destroy(struct conv_trace *trace)
 {
 	if (!trace)
 		return;
-	if (trace->state)
-		trace->reader->destroy(trace->state);
+	if (trace->original) {
+		free(trace->state);
+	} else {
+		if (trace->state)
+			trace->reader->destroy(trace->state);
+		conv_vector_deinit(&trace->info.triggers);
+		conv_table_deinit(&trace->info.sampled_pids);
+		conv_strings_deinit(&trace->names);
+	}
 	conv_stream_destroy(trace->stream);
-	conv_vector_deinit(&trace->info.triggers);
-	conv_strings_deinit(&trace->names);
 	free(trace);
 }
 
@@ -112,8 +118,19 @@ bool conv_trace_can_rewind(const struct conv_trace *trace)
 	return conv_stream_can_rewind(trace->stream);
 }
 
+void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass)
+{
+	uint64_t size = trace->stream->size;
+	conv_begin_phase(trace->progress,
+			 pass == CONV_PASS_WITHOUT_SAMPLES ? "following processes"
+							   : "reading samples",
+			 trace->info.name, size == CONV_SIZE_UNKNOWN ? 0 : size);
+}
+
 struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass)
 {
+	conv_trace_announce(trace, pass);
+	trace->stream->progress = trace->progress;
 	if (trace->passes_started > 0)
 		trace->log = NULL;
 	trace->passes_started++;
@@ -121,6 +138,45 @@ struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pas
 	trace->info.losses = (struct conv_recorder_losses){ 0 };
 	trace->info.aux_bytes = 0;
 	return trace->reader->start(trace);
+}
+
+size_t conv_trace_slice_count(const struct conv_trace *trace)
+{
+	return trace->reader->slice_count && trace->stream->source.reopen
+		       ? trace->reader->slice_count(trace)
+		       : 0;
+}
+
+struct conv_error *conv_trace_open_for_slices(const struct conv_trace *trace,
+					      struct conv_trace **ret)
+{
+	struct conv_trace *copy = malloc(sizeof(*copy));
+	if (!copy)
+		return conv_error_no_memory();
+	*copy = *trace;
+	copy->original = trace;
+	copy->stream = NULL;
+	copy->state = NULL;
+	copy->log = NULL;
+	copy->truncation_log = NULL;
+	copy->passes_started++;
+	copy->pass = CONV_PASS_ONLY_SAMPLES;
+	struct conv_error *error =
+		trace->stream->source.reopen(trace->stream->source.state, &copy->stream);
+	if (!error)
+		error = trace->reader->open_for_slices(copy);
+	if (error) {
+		conv_trace_destroy(copy);
+		return error;
+	}
+	copy->stream->progress = trace->progress;
+	*ret = copy;
+	return NULL;
+}
+
+struct conv_error *conv_trace_start_slice(struct conv_trace *trace, size_t slice)
+{
+	return trace->reader->start_slice(trace, slice);
 }
 
 static bool is_wanted(enum conv_pass pass, enum conv_event_kind kind)

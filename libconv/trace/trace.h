@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/progress.h"
 #include "base/strings.h"
 #include "trace/event.h"
 
@@ -34,7 +35,8 @@ struct conv_trace_info {
 	const char *format;
 	CONV_VECTOR(struct conv_trigger) triggers;
 	struct conv_recorder_losses losses;
-	uint64_t aux_bytes; /* of hardware trace, which is not decoded */
+	uint64_t aux_bytes;		/* of hardware trace, which is not decoded */
+	struct conv_table sampled_pids; /* filled if there are slices */
 	bool truncated;
 	/* Set as soon as the reader knows that every sample has a known process, even if it skips
 	 * them.
@@ -48,6 +50,7 @@ struct conv_trace_info {
 struct conv_trace_options {
 	bool strict; /* a truncated recording is an error, not a warning */
 	const struct conv_log *log;
+	const struct conv_progress *progress; /* each pass is a phase */
 };
 
 /* What a pass over the recording returns. Skipping is much faster than decoding. */
@@ -72,7 +75,20 @@ bool conv_trace_can_rewind(const struct conv_trace *trace);
 /* Begins a pass at the first event. Later passes repeat no warning. */
 struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass);
 
+/* Begins the phase of a pass, which conv_trace_start does itself. */
+void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass);
+
 /* The next event in the file's order, which need not be the order of time. */
 struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event);
+
+/* After a pass without samples: into how many slices they can be cut, for threads. May be 0. */
+size_t conv_trace_slice_count(const struct conv_trace *trace);
+
+/* A trace for another thread, which reads only slices. `trace` must outlive it, and not change. */
+struct conv_error *conv_trace_open_for_slices(const struct conv_trace *trace,
+					      struct conv_trace **ret);
+
+/* Begins a pass over the samples of one slice. */
+struct conv_error *conv_trace_start_slice(struct conv_trace *trace, size_t slice);
 
 #endif

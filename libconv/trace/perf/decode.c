@@ -76,6 +76,13 @@ void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_curs
 	}
 }
 
+uint32_t conv_perf_pid_of_sample(const struct conv_perf_attr *attr, struct conv_cursor body)
+{
+	read_field(&body, attr->sample_type, CONV_PERF_SAMPLE_IDENTIFIER);
+	read_field(&body, attr->sample_type, CONV_PERF_SAMPLE_IP);
+	return attr->sample_type & CONV_PERF_SAMPLE_TID ? conv_cursor_u32(&body) : CONV_PID_UNKNOWN;
+}
+
 static bool is_from_guest(const struct conv_perf_record *record)
 {
 	unsigned int mode = record->misc & CONV_PERF_MISC_MODE;

@@ -4,6 +4,7 @@
 #include "trace/perf/losses.h"
 #include "trace/perf/parts.h"
 #include "trace/perf/simpleperf.h"
+#include "trace/perf/slices.h"
 
 struct perf_reader {
 	struct conv_trace *trace;
@@ -18,6 +19,7 @@ struct perf_reader {
 	uint64_t position;
 	struct conv_perf_overflows overflows;
 	struct conv_simpleperf_split split;
+	struct conv_perf_slices slices;
 
 	struct conv_perf_parts parts;
 	size_t parts_opened;
@@ -53,6 +55,7 @@ static void perf_destroy(void *state)
 	struct perf_reader *reader = state;
 	close_file(reader);
 	conv_perf_parts_deinit(&reader->parts);
+	conv_vector_deinit(&reader->slices.all);
 	conv_buffer_deinit(&reader->split.bytes);
 	conv_perf_attrs_deinit(&reader->attrs);
 	conv_buffer_deinit(&reader->build_ids);
@@ -83,10 +86,17 @@ static bool is_first_pass(const struct perf_reader *reader)
 	return reader->trace->passes_started == 1;
 }
 
-static struct conv_error *add_unknown_attr(struct perf_reader *reader)
+static struct conv_error *find_attr(struct perf_reader *reader, struct conv_cursor sample,
+				    const struct conv_perf_attr **attr)
 {
+	*attr = conv_perf_attr_of_sample(&reader->attrs, sample);
+	if (*attr)
+		return NULL;
+	*attr = &reader->unknown_attr;
 	if (reader->has_unknown_attr)
 		return NULL;
+	if (reader->trace->original)
+		return conv_perf_records_damaged(&reader->records, "it changed while being read");
 	reader->has_unknown_attr = true;
 	reader->unknown_attr.trigger = (uint32_t)reader->trace->info.triggers.count;
 	return conv_trace_add_trigger(reader->trace, (struct conv_trigger){ .name = "[unknown]" });
@@ -95,13 +105,22 @@ static struct conv_error *add_unknown_attr(struct perf_reader *reader)
 static struct conv_error *read_sample(struct perf_reader *reader, struct conv_cursor *body,
 				      struct conv_event *event)
 {
-	const struct conv_perf_attr *attr = conv_perf_attr_of_sample(&reader->attrs, *body);
-	if (!attr) {
-		CONV_TRY(add_unknown_attr(reader));
-		attr = &reader->unknown_attr;
-	}
+	const struct conv_perf_attr *attr;
+	CONV_TRY(find_attr(reader, *body, &attr));
 	conv_perf_decode_sample(attr, body, &reader->scratch, event);
 	event->moment.time = reader->attrs.lacks_time ? 0 : event->sample.time_ns;
+	return NULL;
+}
+
+/* Notes all that threads must not find out for themselves, since they share it. */
+static struct conv_error *skip_sample(struct perf_reader *reader, struct conv_cursor body)
+{
+	const struct conv_perf_attr *attr;
+	CONV_TRY(find_attr(reader, body, &attr));
+	if (!conv_table_add(&reader->trace->info.sampled_pids, conv_perf_pid_of_sample(attr, body),
+			    1) ||
+	    !conv_perf_slices_add(&reader->slices, &reader->records, reader->position - 1))
+		return conv_error_no_memory();
 	return NULL;
 }
 
@@ -162,8 +181,13 @@ static struct conv_error *read_record(struct perf_reader *reader, struct conv_pe
 {
 	if (record->type == CONV_PERF_SAMPLE) {
 		*found = reader->trace->pass != CONV_PASS_WITHOUT_SAMPLES;
-		return *found ? read_sample(reader, &record->body, event) : NULL;
+		if (*found)
+			return read_sample(reader, &record->body, event);
+		return is_first_pass(reader) ? skip_sample(reader, record->body) : NULL;
 	}
+	*found = false;
+	if (reader->trace->original)
+		return NULL;
 	*found = read_change(reader, record, event);
 	conv_perf_losses_count(&reader->overflows, &reader->attrs, record,
 			       &reader->trace->info.losses);
@@ -237,6 +261,39 @@ static struct conv_error *perf_next(struct conv_trace *trace, struct conv_event 
 	return NULL;
 }
 
+static size_t perf_slice_count(const struct conv_trace *trace)
+{
+	const struct perf_reader *reader = trace->state;
+	return reader->slices.are_impossible ? 0 : reader->slices.all.count;
+}
+
+static struct conv_error *perf_open_for_slices(struct conv_trace *copy)
+{
+	const struct perf_reader *original = copy->original->state;
+	struct perf_reader *reader = calloc(1, sizeof(*reader));
+	if (!reader)
+		return conv_error_no_memory();
+	copy->state = reader;
+	reader->trace = copy;
+	reader->attrs = original->attrs;
+	reader->unknown_attr = original->unknown_attr;
+	reader->has_unknown_attr = original->has_unknown_attr;
+	return NULL;
+}
+
+static struct conv_error *perf_start_slice(struct conv_trace *copy, size_t index)
+{
+	const struct perf_reader *original = copy->original->state;
+	const struct conv_perf_slice *slice = &original->slices.all.items[index];
+	struct perf_reader *reader = copy->state;
+	reader->records = (struct conv_perf_records){ .trace = copy,
+						      .stream = copy->stream,
+						      .end = slice->end };
+	reader->records_ended = false;
+	reader->position = slice->records_before;
+	return conv_stream_seek(copy->stream, slice->start);
+}
+
 const struct conv_reader conv_perf_reader = {
 	.format = "perf.data",
 	.recognises = conv_perf_has_magic,
@@ -245,4 +302,7 @@ const struct conv_reader conv_perf_reader = {
 	.destroy = perf_destroy,
 	.start = perf_start,
 	.next = perf_next,
+	.slice_count = perf_slice_count,
+	.open_for_slices = perf_open_for_slices,
+	.start_slice = perf_start_slice,
 };

@@ -170,9 +170,10 @@ static void floating_work(void)
 static void rewriting_work(void)
 {
 	static uint8_t *code;
+	const int protection = PROT_READ | PROT_WRITE | PROT_EXEC;
 	if (!code)
-		code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		/* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec) */
+		code = mmap(NULL, 4096, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	enum {
 		JUMP = 0xeb,
 		RETURN = 0xc3
