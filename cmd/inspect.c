@@ -1,4 +1,5 @@
 /* hwpgo inspect: what a recording holds. */
+#include "common/monitor.h"
 #include "common/read_options.h"
 #include "inspect/views.h"
 #include "verbs.h"
@@ -28,6 +29,7 @@ static struct conv_error *inspect(const struct read_request *read, const struct 
 {
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
 	CONV_TRY(conv_census_take(&census, read->inputs.items[0], &read->options));
+	monitor_stop();
 	return request->as_json ? print_census_json(&census)
 				: print_census(&census, request->lists_all);
 }
@@ -36,13 +38,16 @@ enum exit_status run_inspect(char **arguments)
 {
 	CONV_CLEANUP(read_request_deinit) struct read_request read = { 0 };
 	struct request request = { 0 };
+	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
 		{ "Recording", read_options, &read },
 		{ "Output", output_options, &request },
+		{ "Running", run_options, &run },
 		{ 0 },
 	};
 	struct command_line line = { "inspect", introduction, groups, .operands = &read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
-	TRY_STATUS(complete_read_request(line.verb, &read, false));
+	TRY_STATUS(complete_run_request(line.verb, &run));
+	TRY_STATUS(complete_read_request(line.verb, &read, &run, false));
 	return finish(inspect(&read, &request));
 }

@@ -151,16 +151,20 @@ static bool asks_for_binary(const struct binary_request *binary)
 enum exit_status run_script(char **arguments)
 {
 	CONV_CLEANUP(request_deinit) struct request request = { 0 };
+	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
 		{ "Recording", read_options, &request.read },
 		{ "Rebasing", binary_options, &request.binary },
 		{ "Output", output_options, &request },
+		{ "Running", run_options, &run },
 		{ 0 },
 	};
 	struct command_line line = { "script", introduction, groups,
 				     .operands = &request.read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
-	TRY_STATUS(complete_read_request(line.verb, &request.read, false));
+	run.forbids_bar = !request.output || strcmp(request.output, "-") == 0;
+	TRY_STATUS(complete_run_request(line.verb, &run));
+	TRY_STATUS(complete_read_request(line.verb, &request.read, &run, false));
 	if (asks_for_binary(&request.binary) && request.binary.paths.count != 1)
 		return misuse(line.verb, "rebasing needs one --binary FILE");
 	TRY_STATUS(complete_binary_request(line.verb, &request.binary));

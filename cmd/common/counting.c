@@ -11,9 +11,10 @@ void count_request_deinit(struct count_request *request)
 	read_request_deinit(&request->read);
 }
 
-enum exit_status complete_count_request(const char *verb, struct count_request *request)
+enum exit_status complete_count_request(const char *verb, struct count_request *request,
+					const struct run_request *run)
 {
-	TRY_STATUS(complete_read_request(verb, &request->read, true));
+	TRY_STATUS(complete_read_request(verb, &request->read, run, true));
 	struct conv_collect_options *options = &request->options;
 	options->read = request->read.options;
 	const char *next = request->period;

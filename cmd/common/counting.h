@@ -16,7 +16,8 @@ extern const struct option_spec count_options[];
 
 void count_request_deinit(struct count_request *request);
 
-enum exit_status complete_count_request(const char *verb, struct count_request *request);
+enum exit_status complete_count_request(const char *verb, struct count_request *request,
+					const struct run_request *run);
 
 /* Fails if they hold no sample. */
 struct conv_error *count_recordings(const struct text_list *inputs,

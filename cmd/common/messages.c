@@ -6,6 +6,18 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+/* Guarded by the lock of stderr. */
+static bool shows_status;
+
+void show_status(const char *text)
+{
+	flockfile(stderr);
+	if (text || shows_status)
+		fprintf(stderr, "\r%s\033[K", text ? text : "");
+	shows_status = text != NULL;
+	funlockfile(stderr);
+}
+
 __attribute__((format(printf, 3, 0))) static void
 print_prefixed(FILE *stream, const char *prefix, const char *format, va_list arguments)
 {
@@ -18,7 +30,10 @@ print_prefixed(FILE *stream, const char *prefix, const char *format, va_list arg
 		conv_buffer_append_printable(&line, text);
 	}
 	const char *printable = conv_buffer_text(&line);
+	flockfile(stderr);
+	show_status(NULL);
 	fprintf(stream, "%s%s\n", prefix, line.failed ? "hwpgo: out of memory" : printable);
+	funlockfile(stderr);
 }
 
 void print_line(FILE *stream, const char *format, ...)

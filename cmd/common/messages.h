@@ -31,6 +31,9 @@ extern const struct conv_log warning_log;
  */
 CONV_PRINTF(2) void print_line(FILE *stream, const char *format, ...);
 
+/* Shows a line on the terminal until the next message or status. NULL just removes it. */
+void show_status(const char *text);
+
 /* Prints a row of a table: a count, its share of the whole, and what it counts. */
 void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what);
 

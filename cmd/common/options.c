@@ -62,6 +62,11 @@ static struct found_option find_option(const struct command_line *line, const ch
 	struct found_option found = find_by_name(line, name, length);
 	if (name[length] == '=')
 		found.value = name + length + 1;
+	/* As in -j4. Only before a digit, so that no mistyped name passes for a value. */
+	if (!found.spec && argument[1] != '-' && isdigit((unsigned char)name[1])) {
+		found = find_by_name(line, name, 1);
+		found.value = name + 1;
+	}
 	return found;
 }
 

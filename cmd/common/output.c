@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,13 +13,39 @@ enum {
 	NAME_ATTEMPTS = 100
 };
 
+/* Every temporary name in use. */
+static CONV_VECTOR(const char *) asides;
+static pthread_mutex_t asides_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The lock is kept, so that no new name appears. */
+void output_discard_all(void)
+{
+	pthread_mutex_lock(&asides_lock);
+	conv_vector_for_each(aside, &asides)
+		unlink(*aside);
+}
+
+static void forget_aside(struct output *output)
+{
+	pthread_mutex_lock(&asides_lock);
+	for (size_t i = 0; i < asides.count; i++) {
+		if (asides.items[i] == output->aside) {
+			asides.items[i] = *conv_vector_last(&asides);
+			asides.count--;
+		}
+	}
+	pthread_mutex_unlock(&asides_lock);
+	free(output->aside);
+	output->aside = NULL;
+}
+
 void output_deinit(struct output *output)
 {
 	if (output->is_open)
 		close(output->descriptor);
 	if (output->aside)
 		unlink(output->aside);
-	free(output->aside);
+	forget_aside(output);
 	free(output->destination);
 	*output = (struct output){ 0 };
 }
@@ -61,20 +88,30 @@ static bool take_name(struct output *output, const char *name)
 	return linkat(AT_FDCWD, own_path, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
+/* Returns an errno value, or 0. Takes over `path` if it succeeds. */
+static int try_aside(struct output *output, char *path)
+{
+	pthread_mutex_lock(&asides_lock);
+	int failure = ENOMEM;
+	if (conv_vector_reserve(&asides, 1))
+		failure = take_name(output, path) ? 0 : errno;
+	if (failure == 0 && conv_vector_push(&asides, path))
+		output->aside = path;
+	pthread_mutex_unlock(&asides_lock);
+	return failure;
+}
+
 static struct conv_error *name_aside(struct output *output)
 {
+	static unsigned int names_tried;
 	int failure = EEXIST;
 	for (int attempt = 0; attempt < NAME_ATTEMPTS && failure == EEXIST; attempt++) {
 		char name[64];
-		snprintf(name, sizeof(name), ".hwpgo-%d-%d.tmp", (int)getpid(), attempt);
+		snprintf(name, sizeof(name), ".hwpgo-%d-%u.tmp", (int)getpid(), names_tried++);
 		char *path = path_beside(output->destination, name);
-		if (!path)
-			return conv_error_no_memory();
-		if (take_name(output, path)) {
-			output->aside = path;
+		failure = path ? try_aside(output, path) : ENOMEM;
+		if (failure == 0)
 			return NULL;
-		}
-		failure = errno;
 		free(path);
 	}
 	return conv_error_from_errno(failure, output->name, "write");
@@ -167,7 +204,6 @@ struct conv_error *output_commit(struct output *output)
 	CONV_TRY(output_close(output));
 	if (output->aside && rename(output->aside, output->destination) != 0)
 		return conv_error_from_errno(errno, output->name, "write");
-	free(output->aside);
-	output->aside = NULL;
+	forget_aside(output);
 	return NULL;
 }

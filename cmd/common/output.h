@@ -19,6 +19,9 @@ struct output {
 /* Discards the file unless it was committed. */
 void output_deinit(struct output *output);
 
+/* Removes the temporary files of all outputs, from any thread. The process must then exit. */
+void output_discard_all(void);
+
 /* Opening early finds an unwritable place before the work is done. */
 struct conv_error *output_open(struct output *output, const char *path);
 

@@ -81,7 +81,7 @@ static enum exit_status check_inputs(const char *verb, const struct text_list *i
 }
 
 enum exit_status complete_read_request(const char *verb, struct read_request *request,
-				       bool allows_several_inputs)
+				       const struct run_request *run, bool allows_several_inputs)
 {
 	struct conv_filter *filter = &request->options.filter;
 	conv_vector_for_each(list, &request->pid_texts)
@@ -99,5 +99,7 @@ enum exit_status complete_read_request(const char *verb, struct read_request *re
 	filter->names = request->names.items;
 	filter->name_count = request->names.count;
 	request->options.trace.log = &warning_log;
+	request->options.trace.progress = run->progress;
+	request->options.thread_count = run->thread_count;
 	return check_inputs(verb, &request->inputs, allows_several_inputs);
 }

@@ -3,7 +3,7 @@
 #define CMD_READ_OPTIONS_H
 
 #include "collect/recording.h"
-#include "common/options.h"
+#include "common/run_options.h"
 
 struct read_request {
 	struct text_list inputs;
@@ -20,6 +20,6 @@ extern const struct option_spec read_options[];
 void read_request_deinit(struct read_request *request);
 
 enum exit_status complete_read_request(const char *verb, struct read_request *request,
-				       bool allows_several_inputs);
+				       const struct run_request *run, bool allows_several_inputs);
 
 #endif

@@ -55,7 +55,10 @@ struct conv_error *profile_files_write(struct profile_files *files, const char *
 				       const struct conv_profile *profile)
 {
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
+	const struct conv_progress *progress = files->request->build.progress;
+	conv_begin_phase(progress, "writing the profile", NULL, 0);
 	CONV_TRY(files->request->format->write(profile, &files->request->write, &bytes));
+	conv_note_size(progress, bytes.bytes.count, "bytes");
 	CONV_TRY(profile_files_open(files, path));
 	const char *kept_path = conv_strings_find(&files->paths, path, strlen(path));
 	struct profile_file *file = &files->all.items[conv_strings_number(kept_path)];

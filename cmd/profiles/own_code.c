@@ -29,12 +29,15 @@ static const void *find_image(void *context, const struct conv_module *module,
 		return NULL;
 
 	struct conv_image *image = NULL;
+	pthread_mutex_lock(&code->lock);
 	conv_error_destroy(conv_image_locate(&production->request->search.options, module->path,
 					     build_id, &image));
-	if (image && conv_vector_push(&code->located, image))
-		return image;
-	conv_image_destroy(image);
-	return NULL;
+	if (image && !conv_vector_push(&code->located, image)) {
+		conv_image_destroy(image);
+		image = NULL;
+	}
+	pthread_mutex_unlock(&code->lock);
+	return image;
 }
 
 static bool is_own_code(const void *image, enum conv_offset_kind kind, uint32_t offset)
@@ -48,5 +51,6 @@ static bool is_own_code(const void *image, enum conv_offset_kind kind, uint32_t 
 
 struct conv_code_test own_code_test(struct own_code *code)
 {
+	code->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	return (struct conv_code_test){ find_image, is_own_code, code };
 }

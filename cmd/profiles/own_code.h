@@ -2,6 +2,8 @@
 #ifndef CMD_PROFILES_OWN_CODE_H
 #define CMD_PROFILES_OWN_CODE_H
 
+#include <pthread.h>
+
 #include "collect/counter.h"
 #include "profiles/production.h"
 
@@ -9,6 +11,7 @@
 struct own_code {
 	const struct production *production;
 	struct conv_images located;
+	pthread_mutex_t lock; /* of `located` */
 };
 
 void own_code_deinit(struct own_code *code);

@@ -39,8 +39,10 @@ struct conv_error *production_begin(struct production *production,
 {
 	production->request = request;
 	production->files = (struct profile_files){ .request = request, .inputs = inputs };
-	conv_vector_for_each(path, &request->binary.paths)
+	conv_vector_for_each(path, &request->binary.paths) {
+		conv_begin_phase(request->build.progress, "reading symbols", *path, 0);
 		CONV_TRY(conv_images_open(&production->images, *path, &request->search.options));
+	}
 	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
 				 : profile_files_make_folder(&production->files));
 	if (request->mispredict_output)

@@ -86,8 +86,11 @@ static enum exit_status complete_mispredictions(const char *verb, struct profile
 	return STATUS_SUCCESS;
 }
 
-enum exit_status complete_profile_request(const char *verb, struct profile_request *request)
+enum exit_status complete_profile_request(const char *verb, struct profile_request *request,
+					  const struct run_request *run)
 {
+	request->build.thread_count = run->thread_count;
+	request->build.progress = run->progress;
 	TRY_STATUS(complete_binary_request(verb, &request->binary));
 	TRY_STATUS(complete_search_request(verb, &request->search));
 	TRY_STATUS(check_binaries(verb, request));

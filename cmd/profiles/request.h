@@ -3,6 +3,7 @@
 #define CMD_PROFILES_REQUEST_H
 
 #include "common/binary_options.h"
+#include "common/run_options.h"
 #include "common/search_options.h"
 #include "profile/write.h"
 
@@ -28,6 +29,7 @@ extern const struct option_spec profile_options[];
 
 void profile_request_deinit(struct profile_request *request);
 
-enum exit_status complete_profile_request(const char *verb, struct profile_request *request);
+enum exit_status complete_profile_request(const char *verb, struct profile_request *request,
+					  const struct run_request *run);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef CONV_BUILD_BUILD_H
 #define CONV_BUILD_BUILD_H
 
+#include "base/progress.h"
 #include "counts/counts.h"
 #include "debuginfo/detail.h"
 #include "image/image.h"
@@ -18,7 +19,9 @@ struct conv_build_options {
 	enum conv_evidence evidence;
 	bool symbol_list;	 /* list every function of the binary in the profile */
 	bool zero_all_functions; /* give unsampled functions zero counts too */
+	size_t thread_count;	 /* 0 for one per CPU */
 	const struct conv_log *log;
+	const struct conv_progress *progress;
 };
 
 enum {

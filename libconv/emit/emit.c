@@ -47,6 +47,7 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 				const struct conv_build_options *options,
 				struct conv_profile *profile, struct conv_build_report *report)
 {
+	conv_begin_phase(options->progress, "reading debug info", conv_image_path(image), 0);
 	struct conv_debuginfo *debuginfo = NULL;
 	struct conv_error *open_error = conv_debuginfo_open(image, options->log, &debuginfo);
 	struct conv_error *build_error =
