@@ -1,83 +1,68 @@
-"""Runs each workload and prints a table. Fails if the profiles differ or a target is missed."""
+"""Runs each row and prints its costs. Fails if the profiles differ or a target is missed."""
 
 import argparse
-import filecmp
+import functools
 import os
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from support.cache import CACHE
 from support.profgen import PROFGEN
 from support.tools import HWPGO, Argument
 
-from .measure import Cost, measure
-from .workloads import WORKLOADS, Inputs, Workload
+from . import large_binaries, workloads
+from .measure import are_equal, measure, print_costs
+from .trials import TRIALS
+from .workload import Trial, Workload
 
+WORKLOADS = [*workloads.WORKLOADS, *large_binaries.WORKLOADS]
 # For the quick commands, whose times vary most. llvm-profgen runs once.
 RUNS = 5
 
 
-@dataclass(frozen=True)
-class Comparison:
-    reading: Cost
-    hwpgo: Cost
-    profgen: Cost
-    same_profile: bool
-
-
-def compare(inputs: Inputs, folder: Path) -> Comparison:
+def compare(workload: Workload, folder: Path) -> dict[str, bool]:
+    inputs = workload.generate(folder)
+    # Or the write-back of the inputs would compete with the first commands.
+    os.sync()
     ours, theirs = folder / "hwpgo.txt", folder / "profgen.txt"
     common: list[Argument] = ["--binary", inputs.binary, "--format=text", "--output"]
+    our_flags = [*common, ours, *inputs.hwpgo_flags, inputs.recording]
+    their_flags = [*common, theirs, *inputs.profgen_flags, inputs.profgen_flag, inputs.recording]
     reading = measure(["dd", f"if={inputs.recording}", f"of={os.devnull}", "bs=128K"], folder, RUNS)
-    hwpgo = measure([HWPGO, "convert", *common, ours, inputs.recording], folder, RUNS)
-    profgen = measure([PROFGEN, *common, theirs, inputs.profgen_flag, inputs.recording], folder, 1)
-    return Comparison(reading, hwpgo, profgen, filecmp.cmp(ours, theirs, shallow=False))
+    hwpgo = measure([HWPGO, "convert", *our_flags], folder, RUNS)
+    profgen = measure([PROFGEN, *their_flags], folder, 1)
+    print_costs({"plain read": reading, "hwpgo": hwpgo, PROFGEN: profgen}, "hwpgo")
 
-
-def print_costs(result: Comparison) -> None:
-    rows = {"plain read": result.reading, "hwpgo": result.hwpgo, PROFGEN: result.profgen}
-    print(f"  {'':16}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}{'wall / hwpgo':>14}")
-    for name, cost in rows.items():
-        ratio = cost.wall_seconds / result.hwpgo.wall_seconds
-        times = f"{cost.wall_seconds:9.3f}{cost.cpu_seconds:9.2f}"
-        print(f"  {name:16}{times}{cost.peak_mebibytes:10.1f}{ratio:14.2f}")
-
-
-def check_targets(workload: Workload, result: Comparison) -> bool:
-    speedup = result.profgen.wall_seconds / result.hwpgo.wall_seconds
-    memory = result.hwpgo.peak_mebibytes
-    targets = {
-        "the two profiles are identical": result.same_profile,
+    speedup = profgen.wall_seconds / hwpgo.wall_seconds
+    limit = workload.most_mebibytes or (workload.most_memory_share or 1) * profgen.peak_mebibytes
+    return {
+        "the two profiles are identical": are_equal(ours, theirs),
         f"at least {workload.least_speedup} times faster": speedup >= workload.least_speedup,
-        f"at most {workload.most_mebibytes} MiB": memory <= workload.most_mebibytes,
+        f"at most {limit:.0f} MiB": hwpgo.peak_mebibytes <= limit,
     }
-    for target, met in targets.items():
-        print(f"  {'ok' if met else 'FAILED'}: {target}")
-    return all(targets.values())
 
 
-def run_workload(workload: Workload) -> bool:
-    print(f"{workload.description} (cached in memory, {os.cpu_count()} CPUs)", flush=True)
+def run_trial(trial: Trial) -> bool:
+    print(f"{trial.description} (cached in memory, {os.cpu_count()} CPUs)", flush=True)
     # Beside the build, as /tmp may be too small for llvm-profgen's temporary files.
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=CACHE) as name:
-        folder = Path(name)
-        inputs = workload.generate(folder)
-        # Or the write-back of the inputs would compete with the first commands.
-        os.sync()
-        result = compare(inputs, folder)
-    print_costs(result)
-    return check_targets(workload, result)
+        targets = trial.run(Path(name))
+    for target, met in targets.items():
+        print(f"  {'ok' if met else 'FAILED'}: {target}", flush=True)
+    return all(targets.values())
 
 
 def main() -> int:
+    trials = [
+        Trial(each.name, each.description, functools.partial(compare, each)) for each in WORKLOADS
+    ] + TRIALS
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    names = [workload.name for workload in WORKLOADS]
-    parser.add_argument("--only", action="append", choices=names, help="run just this workload")
+    names = [trial.name for trial in trials]
+    parser.add_argument("--only", action="append", choices=names, help="run just this row")
     chosen = parser.parse_args().only or names
-    passed = [run_workload(workload) for workload in WORKLOADS if workload.name in chosen]
+    passed = [run_trial(trial) for trial in trials if trial.name in chosen]
     return 0 if all(passed) else 1
 
 

@@ -30,3 +30,16 @@ def measure_once(command: Sequence[Argument], folder: Path) -> Cost:
 def measure(command: Sequence[Argument], folder: Path, runs: int) -> Cost:
     """The run with the median wall time."""
     return sorted(measure_once(command, folder) for _ in range(runs))[runs // 2]
+
+
+def print_costs(rows: dict[str, Cost], unit: str) -> None:
+    """The last column compares each row with the one named `unit`."""
+    print(f"  {'':16}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}  wall / {unit}")
+    for name, cost in rows.items():
+        ratio = cost.wall_seconds / rows[unit].wall_seconds
+        times = f"{cost.wall_seconds:9.3f}{cost.cpu_seconds:9.2f}"
+        print(f"  {name:16}{times}{cost.peak_mebibytes:10.1f}{ratio:10.2f}")
+
+
+def are_equal(a: Path, b: Path) -> bool:
+    return a.read_bytes() == b.read_bytes()

@@ -1,64 +1,106 @@
-"""What the benchmark converts. A new case is a function and a row in WORKLOADS."""
+"""The rows about long recordings. A new one is a function and an entry in WORKLOADS."""
 
-import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from support.cache import cached_folder
 from support.perf_data import PerfData
-from support.perf_records import FINISHED_ROUND, Comm, Mmap
-from support.perf_samples import words
+from support.perf_records import Branch, Comm, Fork, Mmap, Sample
+from support.profgen import text_segment
 from support.programs import Build, build_and_record
+from support.tools import perf_script, run
 
-MEGABYTE = 1_000_000
-NANOSECONDS_PER_SAMPLE = 250_000
+from .workload import MEGABYTE, Inputs, Workload, write_replayed
 
-
-@dataclass(frozen=True)
-class Inputs:
-    binary: Path
-    recording: Path
-    profgen_flag: str = "--perfdata"
+FUNCTIONS, CONDITIONS, PROCESSES, STACK_DEPTH = 2000, 100, 1000, 32
 
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    description: str
-    # Writes the inputs into the given folder.
-    generate: Callable[[Path], Inputs]
-    least_speedup: float
-    most_mebibytes: float
-
-
-def replay(source: PerfData, size: int) -> Iterator[bytes]:
-    """The samples of `source` in round after round, at ever later times, for `size` bytes."""
-    # Encoding every sample afresh would take minutes, so only its time is replaced.
-    marker = 0xFEEDFACECAFEBEEF
-    encoded = [source.encode([replace(sample, time=marker)]) for sample in source.samples]
-    halves = [sample.split(words(marker)) for sample in encoded]
-    times = itertools.count(source.samples[-1].time, NANOSECONDS_PER_SAMPLE)
-    while size > 0:
-        chunk = b"".join(before + words(next(times)) + after for before, after in halves)
-        yield chunk + source.encode([FINISHED_ROUND])
-        size -= len(chunk)
-
-
-def small_binary(folder: Path) -> Inputs:
+def traced_program() -> tuple[Path, PerfData, list[Sample]]:
+    """A small binary, the start of a recording of it, and the samples."""
     binary, traced = build_and_record(Build("calls"))
     source = PerfData.read(traced)
-    start = source.encode(each for each in source.records if isinstance(each, (Comm, Mmap)))
-    recording = folder / "perf.data"
-    source.write_encoded(recording, itertools.chain([start], replay(source, 400 * MEGABYTE)))
-    return Inputs(binary, recording)
+    start = [each for each in source.records if isinstance(each, (Comm, Mmap))]
+    return binary, replace(source, records=start), source.samples
+
+
+def small_binary(folder: Path, size: int = 400 * MEGABYTE) -> Inputs:
+    binary, start, samples = traced_program()
+    return Inputs(binary, write_replayed(start, samples, size, folder / f"{size}.data"))
+
+
+def script_text(folder: Path) -> Inputs:
+    binary, traced = build_and_record(Build("calls"))
+    lines = [f"{line}\n" for line in perf_script(traced, "--show-mmap-events", "-F", "ip,brstack")]
+    samples = "".join(line for line in lines if "MMAP" not in line)
+    script = folder / "perf.script"
+    with script.open("w") as file:
+        file.writelines(line for line in lines if "MMAP" in line)
+        for _ in range(400 * MEGABYTE // len(samples)):
+            file.write(samples)
+    return Inputs(binary, script, "--perfscript")
+
+
+def branchy_binary() -> Path:
+    body = "".join(f"\tif (x == {case})\n\t\tx++;\n" for case in range(CONDITIONS))
+    source = "".join(f"int f{n}(int x)\n{{\n{body}\treturn x;\n}}\n" for n in range(FUNCTIONS))
+
+    def fill(folder: Path) -> None:
+        (folder / "branchy.c").write_text(source + "int main(void) { return 0; }\n")
+        flags = ["-O0", "-g", "-fdebug-info-for-profiling", "-fno-pie", "-no-pie"]
+        run("clang-22", *flags, "branchy.c", "-o", "branchy", cwd=folder)
+
+    return cached_folder("branchy", source, fill) / "branchy"
+
+
+def branchy_stacks(binary: Path) -> Iterator[tuple[Branch, ...]]:
+    """Runs through every function twice: taking each of its branches, then most of them."""
+    listing = run("llvm-objdump-22", "--disassemble", "--no-show-raw-insn", binary).stdout
+    jumps = re.findall(r"(?m)^ +(\w+):\s+jne\s+0x(\w+) <f\d+\+", listing)
+    branches = [Branch(int(source, 16), int(target, 16)) for source, target in jumps]
+    assert len(branches) == FUNCTIONS * CONDITIONS
+    chance = random.Random(0)
+    for share in (1, 0.8):
+        for first in range(0, len(branches), CONDITIONS):
+            taken = [each for each in branches[first:first + CONDITIONS] if chance.random() < share]
+            for end in {*range(STACK_DEPTH, len(taken), STACK_DEPTH), len(taken)}:
+                yield tuple(reversed(taken[end - STACK_DEPTH:end]))
+
+
+def many_branches(folder: Path, size: int = 400 * MEGABYTE) -> Inputs:
+    """Each process has its own mapping at one address, or llvm-profgen would lose its samples."""
+    binary = branchy_binary()
+    offset, length = text_segment(binary)
+    start = PerfData()
+    for pid in range(1000, 1000 + PROCESSES):
+        start.records += [
+            Fork(pid=pid, tid=pid, time=pid, parent_pid=999, parent_tid=999),
+            Mmap(
+                pid=pid, tid=pid, time=pid, start=0x400000 + offset, length=length,
+                file_offset=offset, path=str(binary),
+            ),
+        ]
+    chance = random.Random(0)
+    stacks = list(branchy_stacks(binary))
+    chance.shuffle(stacks)
+    pids = (1000 + chance.randrange(PROCESSES) for _ in stacks)
+    samples = [
+        Sample(pid=pid, tid=pid, ip=stack[0].target, branches=stack)
+        for pid, stack in zip(pids, stacks)
+    ]
+    return Inputs(binary, write_replayed(start, samples, size, folder / "perf.data"))
 
 
 WORKLOADS = [
+    Workload("small-binary", "400 MB perf.data, small binary", small_binary, 40, 64),
     Workload(
-        "small-binary",
-        "400 MB perf.data, small binary",
-        small_binary,
-        least_speedup=15,
-        most_mebibytes=64,
+        "many-branches",
+        "400 MB, 200,000 distinct branches, 1,000 processes",
+        many_branches,
+        20,
+        160,
     ),
+    Workload("script-text", "400 MB of script text", script_text, 8, 64),
 ]

@@ -1,0 +1,5 @@
+"""The rows about large binaries."""
+
+from .workload import Workload
+
+WORKLOADS: list[Workload] = []
