@@ -117,6 +117,16 @@ def test_killed_recorder(victims, seed, tree, data):
     assert_converts(tree, data)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_killed_front_process_costs_no_signal_or_wait(seed, data):
+    mixed = program("mixed")
+    with started(*recorder(data, *OFTEN, "--", mixed)) as process:
+        wait_until(data.exists)
+        time.sleep(random.Random(seed).uniform(0, 0.05))
+        process.kill()
+        assert process.stdout.read() == run(mixed, status=42).stdout, process.stderr.read()
+
+
 def test_full_device_is_reported_before_the_command_runs():
     result = record(Path("/dev/full"), "--", "echo", "ran", status=1)
     assert "No space left" in result.stderr and result.stdout == ""
@@ -221,6 +231,15 @@ def test_another_users_process_is_refused(unprivileged):
     with started("sleep", 1000) as own:
         foreign = own.pid if os.getuid() == 0 else 1
         assert "record as " in unprivileged("--pid", foreign, status=1).stderr
+
+
+def test_machine_that_forbids_ptrace_is_explained(data):
+    # LeakSanitizer needs ptrace too.
+    environment = dict(os.environ, ASAN_OPTIONS="detect_leaks=0")
+    command = recorder(data, "--", "echo", "ran")
+    result = run(program("no-ptrace"), *command, status=1, env=environment)
+    assert "--cap-add=SYS_PTRACE" in result.stderr
+    assert result.stdout == "" and not data.exists()
 
 
 def test_traced_process_is_refused(tree, data, tmp_path):

@@ -29,6 +29,7 @@ SOURCES = {
     "ratios": ("recorded/ratios.c",),
     "throws": ("recorded/throws.cpp",),
     "undisturbed": ("recorded/undisturbed.c",),
+    "no-ptrace": ("recorded/no_ptrace.c",),
     "mixed": ("recorded/mixed.c",),
 }
 

@@ -38,7 +38,8 @@ static struct conv_error *refusal(pid_t pid, int failure)
 			"process %d: is already traced by process %d; run it without that "
 			"debugger or recorder",
 			pid, status.tracer_pid);
-	if (yama_scope() > 0)
+	/* At level 1, a command that we start has allowed us to trace it. */
+	if (yama_scope() > (status.parent_pid == getppid() ? 1 : 0))
 		return conv_error_create(
 			CONV_IO,
 			"process %d: cannot be traced while kernel.yama.ptrace_scope is %d; "
