@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -20,7 +21,9 @@
 struct collection {
 	const struct conv_sampler *sampler;
 	const struct conv_record_options *options;
+	struct conv_collector_outcome *outcome;
 	void *state;
+	bool has_started;
 	int channel;
 	int signals;
 	pid_t caller;
@@ -114,8 +117,41 @@ static struct conv_error *sample_until_done(struct collection *collection, bool 
 	return NULL;
 }
 
-static struct conv_error *collect(struct collection *collection,
-				  struct conv_collector_outcome *outcome)
+static struct conv_error *first_of(struct conv_error *error, struct conv_error *later_error)
+{
+	if (!error)
+		return later_error;
+	conv_error_destroy(later_error);
+	return error;
+}
+
+/* Returns an error, or NULL. */
+static void *start_and_sample(void *argument)
+{
+	struct collection *collection = argument;
+	const struct conv_sampler *sampler = collection->sampler;
+	CONV_TRY(sampler->start(collection->options, collection->target,
+				&collection->outcome->report, &collection->state));
+	collection->has_started = true;
+	send_number(collection->channel, collection->target);
+	struct conv_error *error =
+		sample_until_done(collection, &collection->outcome->ran_out_of_time);
+	return sampler->settle ? first_of(error, sampler->settle(collection->state)) : error;
+}
+
+/* A thread exits far sooner than a process, and does not wait for the file to be completed. */
+static struct conv_error *sample_in_thread(struct collection *collection)
+{
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, start_and_sample, collection);
+	if (failure)
+		return conv_error_from_errno(failure, "the sampling thread", "start");
+	void *error;
+	pthread_join(thread, &error);
+	return error;
+}
+
+static struct conv_error *collect(struct collection *collection)
 {
 	sigset_t wanted;
 	sigemptyset(&wanted);
@@ -126,22 +162,18 @@ static struct conv_error *collect(struct collection *collection,
 		return conv_error_from_errno(errno, "signalfd", "create");
 	if (!receive_number(collection->channel, &collection->target))
 		return NULL;
-	CONV_TRY(collection->sampler->start(collection->options, collection->target,
-					    &outcome->report, &collection->state));
-	send_number(collection->channel, collection->target);
-
-	struct conv_error *error = sample_until_done(collection, &outcome->ran_out_of_time);
-	struct conv_error *later_error = collection->sampler->finish(collection->state);
+	struct conv_error *error = collection->sampler->settle ? sample_in_thread(collection)
+							       : start_and_sample(collection);
+	if (collection->has_started)
+		error = first_of(error, collection->sampler->finish(collection->state));
 	mirror_stop(collection, &(struct conv_sampler_status){ 0 });
-	if (!error)
-		return later_error;
-	conv_error_destroy(later_error);
 	return error;
 }
 
-static void run(struct collection *collection, struct conv_collector_outcome *outcome)
+static void run(struct collection *collection)
 {
-	struct conv_error *error = collect(collection, outcome);
+	struct conv_collector_outcome *outcome = collection->outcome;
+	struct conv_error *error = collect(collection);
 	if (collection->state)
 		collection->sampler->destroy(collection->state);
 	if (error) {
@@ -170,11 +202,12 @@ struct conv_error *conv_collector_start(struct conv_collector *collector,
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return conv_error_from_errno(errno, "the collector", "start");
 	collector->channel = ends[0];
-	struct collection collection = { sampler, options, .channel = ends[1], .caller = getpid() };
+	struct collection collection = { sampler, options, collector->outcome, .channel = ends[1],
+					 .caller = getpid() };
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		run(&collection, collector->outcome);
+		run(&collection);
 		_exit(0);
 	}
 	struct conv_error *error =

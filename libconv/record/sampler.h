@@ -28,7 +28,12 @@ struct conv_sampler {
 				    struct conv_record_report *report, void **state);
 	/* Called at `next_work_ns`, and sooner after a SIGCHLD. Does not wait. */
 	struct conv_error *(*work)(void *state, struct conv_sampler_status *status);
-	/* Lets the processes go and completes the file. Also called after `work` has failed. */
+	/*
+	 * May be NULL. If not, `start`, `work` and this run in a thread that then exits, which lets
+	 * go of all that it traces. Also called after `work` has failed.
+	 */
+	struct conv_error *(*settle)(void *state);
+	/* Ends the sampling and completes the file. Also called after `work` has failed. */
 	struct conv_error *(*finish)(void *state);
 	void (*destroy)(void *state);
 };

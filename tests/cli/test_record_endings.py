@@ -118,13 +118,15 @@ def test_killed_recorder(victims, seed, tree, data):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_killed_front_process_costs_no_signal_or_wait(seed, data):
-    mixed = program("mixed")
-    with started(*recorder(data, *OFTEN, "--", mixed)) as process:
-        wait_until(data.exists)
+def test_killed_collector_costs_no_signal(seed, data):
+    script = """trap 'count=$((count + 1))' USR1; echo $$
+        for i in $(seq 5000); do kill -USR1 $$; done
+        read -r line; echo $count"""
+    with started(*recorder(data, *OFTEN, "--", "sh", "-c", script)) as process:
+        collector = support.collector_of(int(process.stdout.readline()))
         time.sleep(random.Random(seed).uniform(0, 0.05))
-        process.kill()
-        assert process.stdout.read() == run(mixed, status=42).stdout, process.stderr.read()
+        os.kill(collector, signal.SIGKILL)
+        assert process.communicate(timeout=TIMEOUT_SECONDS)[0] == "5000\n"
 
 
 def test_full_device_is_reported_before_the_command_runs():
@@ -180,8 +182,9 @@ def test_longest_pause_includes_the_wait_for_a_held_up_collector(data):
     with started(*recorder(data, "--", "sh", "-c", script)) as process:
         shell = int(process.stdout.readline())
         collector = support.collector_of(shell)
+        tracer = support.status_field(shell, "TracerPid")
         os.kill(collector, signal.SIGSTOP)
-        wait_until(lambda: support.status_field(collector, "State") == "T")
+        wait_until(lambda: support.status_field(tracer, "State") == "T")
         process.stdin.close()
         wait_until(lambda: support.status_field(shell, "State") == "t")
         time.sleep(0.2)

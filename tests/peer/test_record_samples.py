@@ -93,7 +93,8 @@ def test_plugins_that_take_turns_at_one_address(data, tmp_path):
     record(data, "--", program("tree"), "plugins", *plugins)
     first, second = (PerfData.read(data).mapping_of(plugin) for plugin in plugins)
     assert first.start == second.start
-    modules = [line.split()[-1] for line in perf_script(data, "-F", "ip,sym,dso") if "churn" in line]
+    lines = perf_script(data, "-F", "ip,sym,dso")
+    modules = [line.split()[-1] for line in lines if "churn" in line]
     assert list(dict.fromkeys(modules)) == [f"({plugin})" for plugin in plugins]
     for plugin in plugins:
         assert re.search(r"^churn:[1-9]", convert_to_text(plugin, data, tmp_path), re.M)

@@ -73,7 +73,7 @@ def has_ended(pid: int) -> bool:
 def collector_of(tid: int) -> int:
     tracer = int(status_field(tid, "TracerPid"))
     assert tracer > 0
-    return tracer
+    return int(status_field(tracer, "Tgid"))
 
 
 def samples_by_thread(recording: Path, symbol: str = "") -> Counter[int]:

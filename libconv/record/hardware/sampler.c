@@ -148,4 +148,10 @@ static void destroy(void *state)
 	free(sampler);
 }
 
-const struct conv_sampler conv_hardware_sampler = { probe, start, work, finish, destroy };
+const struct conv_sampler conv_hardware_sampler = {
+	.probe = probe,
+	.start = start,
+	.work = work,
+	.finish = finish,
+	.destroy = destroy,
+};

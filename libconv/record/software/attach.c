@@ -35,7 +35,7 @@ static struct conv_error *refusal(pid_t pid, int failure)
 	if (status.tracer_pid != 0)
 		return conv_error_create(
 			CONV_IO,
-			"process %d: is already traced by process %d; run it without that "
+			"process %d: is already traced by thread %d; run it without that "
 			"debugger or recorder",
 			pid, status.tracer_pid);
 	/* At level 1, a command that we start has allowed us to trace it. */

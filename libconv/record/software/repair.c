@@ -165,6 +165,7 @@ bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool is_exposed)
 	uint64_t now_ns = conv_now_ns();
 	if (result_of(&registers) == -ENOSYS) {
 		repair->entered_ns = now_ns;
+		repair->is_at_entry = true;
 		return false;
 	}
 	if (repair->state == CONV_REPAIR_CONTINUING)

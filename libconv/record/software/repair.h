@@ -20,12 +20,15 @@ struct conv_repair {
 	uint64_t entered_ns;		  /* of the present call, if it is watched; else 0 */
 	uint64_t deadline_ns;		  /* when a restarted call has to time out; or 0 */
 	unsigned int calls_to_watch;
-	bool is_ending; /* the tracer is about to leave, so nothing more may be begun */
+	bool is_at_entry; /* at its latest stop */
+	bool is_ending;	  /* the tracer is about to leave, so nothing more may be begun */
 };
 
 /* Whether the thread is to be resumed with PTRACE_SYSCALL. */
 static inline bool conv_repair_watches(const struct conv_repair *repair)
 {
+	if (repair->is_ending)
+		return repair->state == CONV_REPAIR_CONTINUING;
 	return repair->state != CONV_REPAIR_NONE || repair->calls_to_watch > 0;
 }
 

@@ -165,24 +165,36 @@ static struct conv_error *work(void *state, struct conv_sampler_status *status)
 	return NULL;
 }
 
+static bool must_stop_before_release(const struct conv_task *task)
+{
+	/* A thread that is let go at the entry to a call would have that call interrupted. */
+	if (task->stops_at_entry || task->repair.state == CONV_REPAIR_CONTINUING)
+		return true;
+	/* One that is awake may be on its way out of a call that we have disturbed. */
+	struct conv_proc_status status;
+	return (!task->repair.is_ending || task->repair.is_at_entry) &&
+	       conv_proc_status(task->tid, &status) && (status.state == 'R' || status.state == 't');
+}
+
 /* Returns whether any thread still depends on us. */
 static bool wind_down(struct conv_tracer *tracer)
 {
 	bool is_needed = false;
 	conv_vector_for_each(each, &tracer->tasks.all) {
 		struct conv_task *task = *each;
+		if (!task->is_interrupted && must_stop_before_release(task))
+			conv_tracer_interrupt(task, false);
 		task->repair.is_ending = true;
 		task->is_wanted = false;
-		if (task->repair.state == CONV_REPAIR_CONTINUING && !task->is_interrupted)
-			conv_tracer_interrupt(task, false);
 		is_needed |= task->is_interrupted;
 	}
 	return is_needed;
 }
 
 /* Our exit will detach every thread, which unlike PTRACE_DETACH needs none of them to stop. */
-static struct conv_error *settle(struct conv_tracer *tracer)
+static struct conv_error *settle(void *state)
 {
+	struct conv_tracer *tracer = &((struct sampler *)state)->tracer;
 	uint64_t give_up_ns = conv_now_ns() + SETTLING_NS;
 	CONV_TRY(conv_tracer_serve(tracer));
 	while (wind_down(tracer) && conv_now_ns() < give_up_ns) {
@@ -196,20 +208,18 @@ static struct conv_error *finish(void *state)
 {
 	struct sampler *sampler = state;
 	struct conv_tracer *tracer = &sampler->tracer;
-	CONV_TRY(settle(tracer));
 	conv_vector_for_each(task, &tracer->tasks.all) {
 		if ((*task)->tid == (*task)->process->pid)
 			conv_report_survivor(tracer->report, (*task)->tid);
 	}
-	CONV_TRY(conv_spool_finish(tracer->spool));
-	/* Threads may have stopped while the file was being completed. */
-	return conv_tracer_serve(tracer);
+	return conv_spool_finish(tracer->spool);
 }
 
 const struct conv_sampler conv_software_sampler = {
 	.probe = probe,
 	.start = start,
 	.work = work,
+	.settle = settle,
 	.finish = finish,
 	.destroy = destroy,
 };

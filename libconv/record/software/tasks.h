@@ -20,6 +20,7 @@ struct conv_task {
 	struct conv_traced_process *process;
 	bool is_interrupted; /* and has not stopped since */
 	bool is_wanted;	     /* the interruption is for a sample */
+	bool stops_at_entry; /* to its next system call */
 	uint64_t interrupted_ns;
 
 	struct conv_activity activity;

@@ -29,14 +29,18 @@ static uint64_t note_pause(struct conv_tracer *tracer, uint64_t was_running_ns)
 	return pause_ns;
 }
 
-static void let_run(const struct conv_task *task, int signal_number)
+static void let_run(struct conv_task *task, int signal_number)
 {
-	ptrace(conv_repair_watches(&task->repair) ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
-	       (long)signal_number);
+	bool is_watched = conv_repair_watches(&task->repair);
+	task->stops_at_entry = is_watched && !task->repair.is_at_entry;
+	/* We will not see the end of an unwatched call. */
+	if (!is_watched)
+		task->repair.state = CONV_REPAIR_NONE;
+	ptrace(is_watched ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal_number);
 }
 
 /* From any stop but a sample's. */
-static void resume(struct conv_tracer *tracer, const struct conv_task *task, int signal_number)
+static void resume(struct conv_tracer *tracer, struct conv_task *task, int signal_number)
 {
 	if (!tracer->awaits_exec) {
 		tracer->report->other_stops++;
@@ -121,7 +125,9 @@ static struct conv_error *at_birth(struct conv_tracer *tracer, struct conv_task 
 {
 	pid_t child = event_message(parent);
 	parent->process->has_forked |= !is_thread;
-	if (is_thread || parent->process->thread_count > 1)
+	/* Watching begins with the second thread, and again whenever a SIGCHLD is to be expected.
+	 */
+	if (is_thread ? parent->process->thread_count <= 2 : parent->process->thread_count > 1)
 		conv_repair_watch(&parent->repair);
 	/* Until its parent goes on, the child cannot be an orphan whose parent is unknown. */
 	struct conv_error *error = conv_tasks_add(&tracer->tasks, child, true);
@@ -163,6 +169,8 @@ static struct conv_error *at_stop(struct conv_tracer *tracer, struct conv_task *
 	bool is_wanted = task->is_wanted;
 	task->is_interrupted = false;
 	task->is_wanted = false;
+	task->stops_at_entry = false;
+	task->repair.is_at_entry = false;
 	switch (status >> 8) {
 	case PTRACE_EVENT_STOP:
 		return at_trap(tracer, task, signal_number, is_wanted);
