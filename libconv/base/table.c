@@ -1,6 +1,7 @@
 #include "base/table.h"
 
 #include <assert.h>
+#include <sys/mman.h>
 
 /* A collision costs a mispredicted branch, so tables small enough to be cached are kept sparse. */
 enum {
@@ -18,6 +19,22 @@ static size_t capacity_of(size_t slot_count)
 	return slot_count < SPARSE_SLOT_LIMIT ? slot_count / 8 : slot_count / 2;
 }
 
+/* Look-ups land anywhere, so with small pages each would also miss the TLB. */
+static struct conv_table_entry *allocate_slots(size_t count)
+{
+	enum {
+		HUGE_PAGE = 2 << 20
+	};
+	size_t size = count * sizeof(struct conv_table_entry);
+	if (size < HUGE_PAGE)
+		return calloc(count, sizeof(struct conv_table_entry));
+	void *slots = aligned_alloc(HUGE_PAGE, size);
+	if (!slots)
+		return NULL;
+	madvise(slots, size, MADV_HUGEPAGE);
+	return memset(slots, 0, size);
+}
+
 static bool reserve(struct conv_table *table, size_t count)
 {
 	if (count <= capacity_of(table->slot_count))
@@ -25,7 +42,7 @@ static bool reserve(struct conv_table *table, size_t count)
 	struct conv_table grown = { .slot_count = 16, .count = table->count };
 	while (capacity_of(grown.slot_count) < count)
 		grown.slot_count *= 2;
-	grown.slots = calloc(grown.slot_count, sizeof(*grown.slots));
+	grown.slots = allocate_slots(grown.slot_count);
 	if (!grown.slots)
 		return false;
 

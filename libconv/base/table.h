@@ -50,6 +50,14 @@ static inline struct conv_table_entry *conv_table_slot(const struct conv_table *
 	return &table->slots[index];
 }
 
+/* Starts to fetch the key's slot into the cache. The table has slots. Unless this is inlined early,
+ * gcc takes it for a function without effect and drops it. */
+__attribute__((always_inline)) static inline void
+conv_table_prefetch(const struct conv_table *table, uint64_t key)
+{
+	__builtin_prefetch(&table->slots[conv_hash_integer(key) & (table->slot_count - 1)], 1);
+}
+
 /* 0 if the key is absent. */
 static inline uint64_t conv_table_get(const struct conv_table *table, uint64_t key)
 {

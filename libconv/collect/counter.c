@@ -13,6 +13,18 @@ struct place {
 	uint32_t file_offset;
 };
 
+/* An addition to a table too large for the caches waits while its slot is being fetched. */
+struct addition {
+	struct conv_table *table;
+	uint64_t key;
+	uint64_t amount;
+};
+
+enum {
+	CACHED_SLOTS_MAX = 16384,
+	ADDITIONS_WAITING_MAX = 64
+};
+
 /* The walk over one branch stack. Most stay in one module or go between two. */
 struct walk {
 	struct conv_counter *counter;
@@ -21,6 +33,8 @@ struct walk {
 	struct window previous;
 	bool touched_module;
 	bool out_of_memory;
+	struct addition *waiting;
+	size_t waiting_count;
 };
 
 void conv_counter_deinit(struct conv_counter *counter)
@@ -170,21 +184,44 @@ static inline struct place locate(struct walk *walk, struct window *window, uint
 	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
 }
 
+static void finish_additions(struct walk *walk)
+{
+	for (size_t i = 0; i < walk->waiting_count; i++) {
+		const struct addition *addition = &walk->waiting[i];
+		if (!conv_table_add(addition->table, addition->key, addition->amount))
+			walk->out_of_memory = true;
+	}
+	walk->waiting_count = 0;
+}
+
+static inline void add(struct walk *walk, struct conv_table *table, uint64_t key, uint64_t amount)
+{
+	if (table->slot_count <= CACHED_SLOTS_MAX) {
+		if (!conv_table_add(table, key, amount))
+			walk->out_of_memory = true;
+		return;
+	}
+	if (walk->waiting_count == ADDITIONS_WAITING_MAX)
+		finish_additions(walk);
+	conv_table_prefetch(table, key);
+	walk->waiting[walk->waiting_count] = (struct addition){ table, key, amount };
+	walk->waiting_count++;
+}
+
 /* Counts a branch into a module, and the run from its target to the next newer branch. */
-static inline bool count_arrival(struct conv_tally *tally, uint32_t source, uint32_t target)
+static inline void count_arrival(struct walk *walk, struct conv_tally *tally, uint32_t source,
+				 uint32_t target)
 {
 	uint64_t weight = tally->weight;
 	uint32_t range_end = tally->range_end;
 	tally->range_end = source;
-	if (!conv_table_add(&tally->counts.branches, conv_offset_pair(source, target), weight))
-		return false;
+	add(walk, &tally->counts.branches, conv_offset_pair(source, target), weight);
 	if (range_end == CONV_OFFSET_EXTERNAL)
-		return true;
-	if (target > range_end) {
+		return;
+	if (target > range_end)
 		conv_accumulate(&tally->counts.backward_ranges, weight);
-		return true;
-	}
-	return conv_table_add(&tally->counts.ranges, conv_offset_pair(target, range_end), weight);
+	else
+		add(walk, &tally->counts.ranges, conv_offset_pair(target, range_end), weight);
 }
 
 static bool is_own_code(const struct conv_counter *counter, struct place place)
@@ -236,7 +273,10 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     bool *is_mapped)
 {
 	counter->sample_number++;
-	struct walk walk = { .counter = counter, .view = view, .sample = sample };
+	struct addition waiting[ADDITIONS_WAITING_MAX];
+	struct walk walk = {
+		.counter = counter, .view = view, .sample = sample, .waiting = waiting
+	};
 	if (period > 0)
 		weigh_by_period(&walk, period);
 
@@ -254,9 +294,10 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 			if (from.tally)
 				from.tally->range_end = from.file_offset;
 		}
-		if (to.tally && !count_arrival(to.tally, source, to.file_offset))
-			return conv_error_no_memory();
+		if (to.tally)
+			count_arrival(&walk, to.tally, source, to.file_offset);
 	}
+	finish_additions(&walk);
 	*is_mapped = walk.touched_module;
 	return walk.out_of_memory ? conv_error_no_memory() : NULL;
 }
