@@ -20,7 +20,7 @@ static struct collector empty_collector(const struct conv_collect_options *optio
 
 static void collector_deinit(struct collector *collector)
 {
-	conv_table_deinit(&collector->processes.indexes);
+	conv_process_set_deinit(&collector->processes);
 	conv_vector_deinit(&collector->events);
 	conv_counter_deinit(&collector->counter);
 }
@@ -105,7 +105,7 @@ static struct conv_error *add_collector(struct collector *collector, struct coll
 	CONV_TRY(make_room_for_triggers(collector, other->events.count));
 	for (size_t i = 0; i < other->events.count; i++)
 		conv_event_counts_add(&collector->events.items[i], &other->events.items[i]);
-	if (!conv_table_merge(&collector->processes.indexes, &other->processes.indexes))
+	if (!conv_process_set_merge(&collector->processes, &other->processes))
 		return conv_error_no_memory();
 	return conv_counter_merge(&collector->counter, &other->counter);
 }
@@ -143,8 +143,8 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 		.identity.has_mixed_builds = build.is_mixed,
 		.event = event,
 		.samples = tally->samples,
-		.processes.by_address = tally->processes_by_address.indexes.count,
-		.processes.by_branches = tally->processes_by_branches.indexes.count,
+		.processes.by_address = conv_process_set_count(&tally->processes_by_address),
+		.processes.by_branches = conv_process_set_count(&tally->processes_by_branches),
 		.counts = tally->counts,
 	};
 	struct conv_error *error = conv_count_set_add_module(set, &module);
@@ -173,7 +173,7 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	conv_accumulate(&set->samples_read, collector->recording->samples_read);
 	conv_accumulate(&set->samples_filtered, collector->recording->samples_filtered);
 	conv_accumulate(&set->aux_bytes, info->aux_bytes);
-	conv_accumulate(&set->processes, collector->processes.indexes.count);
+	conv_accumulate(&set->processes, conv_process_set_count(&collector->processes));
 	return NULL;
 }
 

@@ -41,20 +41,12 @@ void conv_counter_deinit(struct conv_counter *counter)
 {
 	conv_vector_for_each(tally, &counter->tallies) {
 		conv_counts_deinit(&(*tally)->counts);
-		conv_table_deinit(&(*tally)->processes_by_address.indexes);
-		conv_table_deinit(&(*tally)->processes_by_branches.indexes);
+		conv_process_set_deinit(&(*tally)->processes_by_address);
+		conv_process_set_deinit(&(*tally)->processes_by_branches);
 	}
 	conv_vector_deinit(&counter->tallies);
 	conv_table_deinit(&counter->tally_by_key);
 	conv_arena_deinit(&counter->arena);
-}
-
-bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process)
-{
-	if (set->latest == process)
-		return true;
-	set->latest = process;
-	return conv_table_add(&set->indexes, process->index, 1);
 }
 
 /* NULL if out of memory. */
@@ -82,10 +74,10 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		struct conv_tally *more = *each;
 		struct conv_tally *sum = tally_of(counter, more->module, more->trigger);
 		if (!sum ||
-		    !conv_table_merge(&sum->processes_by_address.indexes,
-				      &more->processes_by_address.indexes) ||
-		    !conv_table_merge(&sum->processes_by_branches.indexes,
-				      &more->processes_by_branches.indexes))
+		    !conv_process_set_merge(&sum->processes_by_address,
+					    &more->processes_by_address) ||
+		    !conv_process_set_merge(&sum->processes_by_branches,
+					    &more->processes_by_branches))
 			return conv_error_no_memory();
 		conv_sample_counts_add(&sum->samples, more->samples);
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));

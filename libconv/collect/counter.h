@@ -2,14 +2,8 @@
 #ifndef CONV_COLLECT_COUNTER_H
 #define CONV_COLLECT_COUNTER_H
 
+#include "collect/process_set.h"
 #include "counts/set.h"
-#include "process/tree.h"
-
-/* The processes seen in a module. */
-struct conv_process_set {
-	struct conv_table indexes;
-	const struct conv_process *latest; /* saves a look-up for most samples */
-};
 
 /* One module under one trigger, while counting. */
 struct conv_tally {
@@ -70,7 +64,5 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 
 /* Adds all that `other` has counted, which may lose its counts. */
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other);
-
-bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process);
 
 #endif

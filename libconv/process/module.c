@@ -6,6 +6,7 @@ void conv_modules_deinit(struct conv_modules *modules)
 {
 	conv_vector_deinit(&modules->all);
 	conv_strings_deinit(&modules->keys);
+	conv_table_deinit(&modules->family_sizes);
 	conv_vector_deinit(&modules->listed_builds);
 	conv_strings_deinit(&modules->listed_paths);
 	conv_arena_deinit(&modules->arena);
@@ -46,11 +47,23 @@ static size_t length_without_deleted(const char *path)
 	return strlen(path) - (conv_ends_with(path, suffix) ? strlen(suffix) : 0);
 }
 
+static uint64_t family_of(const char *path)
+{
+	uint64_t hash = 0;
+	for (; *path; path++) {
+		if (*path < '0' || *path > '9')
+			hash = conv_hash_integer(hash + (unsigned char)*path) + hash;
+	}
+	return hash;
+}
+
 struct conv_error *conv_modules_add(struct conv_modules *modules, const char *path,
 				    const struct conv_build_id *build_id,
 				    const struct conv_module **ret)
 {
-	if (is_anonymous(path)) {
+	uint64_t family = family_of(path);
+	if (is_anonymous(path) ||
+	    conv_table_get(&modules->family_sizes, family) >= CONV_FLOOD_SIZE) {
 		path = CONV_ANONYMOUS_PATH;
 		build_id = NULL;
 	}
@@ -68,6 +81,9 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 	if (index == modules->all.count) {
 		struct conv_module *module = conv_arena_allocate(&modules->arena, sizeof(*module));
 		if (!module || !conv_vector_push(&modules->all, module))
+			return conv_error_no_memory();
+
+		if (!build_id && !conv_table_add(&modules->family_sizes, family, 1))
 			return conv_error_no_memory();
 		module->index = index;
 		module->is_anonymous = is_anonymous(path);

@@ -8,6 +8,11 @@
 #include "base/offset_kind.h"
 #include "base/strings.h"
 
+/* So many files that differ only in a number, or mappings of one file, are generated code. */
+enum {
+	CONV_FLOOD_SIZE = 20000
+};
+
 struct conv_module {
 	uint32_t index; /* in `all` */
 	bool is_anonymous;
@@ -28,6 +33,7 @@ struct conv_modules {
 	struct conv_strings keys; /* path and build id; numbered like `all` */
 	CONV_VECTOR(struct conv_listed_build) listed_builds;
 	struct conv_strings listed_paths; /* numbered like `listed_builds` */
+	struct conv_table family_sizes;	  /* of paths that differ only in their digits */
 	bool has_build_ids;
 	struct conv_arena arena;
 };

@@ -147,6 +147,13 @@ static struct conv_error *map_for_unknown_pid(struct conv_tree *tree, struct con
 	return map_region(tree, merged, moment, region);
 }
 
+/* Libraries do not count, since a program may load and unload them any number of times. */
+static bool is_unidentified_file(const struct conv_tree *tree, const struct conv_module *module)
+{
+	return module && !module->is_anonymous && !strstr(module->path, ".so") &&
+	       conv_module_build(&tree->modules, module).build_id.size == 0;
+}
+
 static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process *process,
 				    const struct conv_change *change)
 {
@@ -158,6 +165,13 @@ static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process 
 		.module = change->map.module,
 	};
 	process->code_regions++;
+	bool is_unidentified = is_unidentified_file(tree, region.module);
+	process->unidentified_regions += is_unidentified;
+	if (is_unidentified && process->unidentified_regions > CONV_FLOOD_SIZE) {
+		CONV_TRY(conv_modules_add(&tree->modules, CONV_ANONYMOUS_PATH, NULL,
+					  &region.module));
+		region.displacement = 0;
+	}
 	if (region.module && region.module->is_anonymous) {
 		process->generated_regions++;
 		if (process->generated_regions > GENERATED_REGIONS_KEPT_APART)
@@ -182,6 +196,7 @@ static struct conv_error *apply_name(struct conv_process *process, const struct 
 	state->name = change->name;
 	if (is_exec) {
 		state->space = (struct conv_space){ 0 };
+		process->unidentified_regions = 0;
 		process->leader_exited = false;
 		process->other_threads = 0;
 	}

@@ -22,6 +22,7 @@ struct conv_process {
 	uint64_t code_regions;	    /* the executable mappings that it made */
 	uint64_t generated_regions; /* those of them that hold generated code */
 
+	uint64_t unidentified_regions; /* since its last exec, of files without a build id */
 	bool fork_seen;
 	bool leader_exited;
 	uint64_t leader_exit_time;

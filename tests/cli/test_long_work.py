@@ -1,0 +1,130 @@
+"""Threads, floods of generated code, and the feedback that long work gives."""
+
+import os
+import pty
+import random
+import re
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from support.history import History, write_records
+from support.inspection import inspect, samples_by
+from support.perf_data import PerfData
+from support.perf_records import Sample
+from support.profgen import profile_of_one_process
+from support.tools import HWPGO, convert_to_text, hwpgo, refusal
+
+HERE, THERE, HEAP = 0x555500000000, 0x566600000000, 0x200000000000
+# Enough for several slices.
+COPIES = 700
+
+
+def long_history(binary, recording, folder):
+    history = History(binary, recording)
+    history.launch(1, HERE)
+    history.fork(1, 2)
+    history.run_binary(1, HERE)
+    history.run_binary(2, HERE)
+    history.launch_other(2, HERE)
+    history.run_other(2, HERE)
+    history.launch(3, THERE)
+    history.run_binary(3, THERE)
+    history.run_other(4, HERE)
+
+    data = PerfData()
+    samples = data.encode(each for each in history.records if isinstance(each, Sample))
+    changes = data.encode(each for each in history.records if not isinstance(each, Sample))
+    data.write_encoded(folder / "long.data", [samples] * COPIES + [changes])
+    return folder / "long.data", history.expected_stacks * COPIES
+
+
+def test_any_number_of_threads_gives_one_result(binary, recording, tmp_path):
+    long_recording, stacks = long_history(binary, recording, tmp_path)
+    assert long_recording.stat().st_size > 12 << 20
+    expected = profile_of_one_process(binary, stacks, tmp_path)
+    convert = ("convert", "--binary", binary, "--format=text", "-o", "-", long_recording)
+    for flags in ([], ["--pid=1"], ["--sample-period=1000"]):
+        alone = hwpgo(*convert, "-j1", *flags)
+        assert flags or alone.stdout == expected
+        for jobs in (2, 5):
+            shared = hwpgo(*convert, "-j", jobs, *flags)
+            assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
+
+
+@pytest.mark.parametrize("path", ["//anon", "/tmp/jitted-1-{}.so"])
+def test_a_flood_of_generated_code(path, binary, recording, tmp_path):
+    history = History(binary, recording)
+    history.launch(1, HERE)
+    chance = random.Random(0)
+    for number in range(3000):
+        # On both sides of the binary, which must not be bridged over.
+        start = chance.choice([HEAP, THERE]) + chance.randrange(1 << 24)
+        history.map_range(1, start, chance.randrange(1, 4096), path.format(number))
+        history.add(Sample(pid=1, tid=1, ip=start))
+        if number % 500 == 499:
+            history.fork(1, number)
+            history.run_binary(number, HERE)
+    flooded = write_records(history.records, tmp_path / "jit.data")
+    expected = profile_of_one_process(binary, history.expected_stacks, tmp_path)
+    assert convert_to_text(binary, flooded, tmp_path) == expected
+    assert samples_by(inspect(flooded)[0], "modules", "path")["//anon"] == 3000
+
+
+@pytest.mark.parametrize("path", ["/cache/method-{}.so", "/dev/shm/code-cache"])
+def test_a_flood_of_files_that_we_do_not_know(path, binary, recording, tmp_path):
+    history = History(binary, recording)
+    history.launch(1, HERE)
+    for number in range(25_000):
+        history.map_range(1, HEAP + number * 100, 4096, path.format(number))
+    history.add(Sample(pid=1, tid=1, ip=HEAP + 25_000 * 100))
+    history.run_binary(1, HERE)
+    flooded = write_records(history.records, tmp_path / "jit.data")
+    expected = profile_of_one_process(binary, history.expected_stacks, tmp_path)
+    assert convert_to_text(binary, flooded, tmp_path) == expected
+    assert samples_by(inspect(flooded)[0], "modules", "path")["//anon"] == 1
+
+
+def test_costly_input_is_named(binary, recording, tmp_path):
+    data = PerfData.read(recording)
+    region = replace(data.mapping_of(binary), start=HEAP, path="//anon")
+    flooded = tmp_path / "jit.data"
+    data.write_encoded(flooded, [data.encode(data.records), data.encode([region]) * 200_000])
+    result = hwpgo("convert", "--binary", binary, "-o", tmp_path / "out", flooded)
+    assert f"0.2 million code regions in pid {region.pid}" in result.stderr
+
+
+def test_verbose_logs_each_phase(binary, recording, tmp_path):
+    log = hwpgo("convert", "-v", "--binary", binary, "-o", tmp_path / "out", recording).stderr
+    phases = re.findall(r"(?m)^hwpgo: (\w+ \w+).*: [\d.]+ s, peak memory [\d.]+ MiB", log)
+    assert {"following processes", "reading samples", "writing the"} <= set(phases)
+    assert f"{len(PerfData.read(recording).samples)} samples" in log
+
+
+def test_max_memory(binary, recording, tmp_path):
+    message = refusal(binary, recording, tmp_path, "--max-memory", "100K")
+    assert "--max-memory (0.1 MiB) while" in message and "raise the limit" in message
+    assert convert_to_text(binary, recording, tmp_path, "--max-memory=4GiB")
+    assert "512M" in hwpgo("inspect", "--max-memory=lots", recording, status=2).stderr
+
+
+def test_slow_work_shows_its_progress_on_a_terminal(binary, recording, tmp_path):
+    screen, terminal = pty.openpty()
+    command = [HWPGO, "convert", "--binary", binary, "-o", tmp_path / "out", "-"]
+    environment = dict(os.environ, TERM="xterm")
+    contents = recording.read_bytes()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=terminal, env=environment) as run:
+        os.close(terminal)
+        run.stdin.write(contents[:-1000])
+        run.stdin.flush()
+        shown = b""
+        while b"\rreading samples" not in shown:
+            shown += os.read(screen, 4096)
+        run.stdin.write(contents[-1000:])
+        run.stdin.close()
+        while b"functions:" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert run.returncode == 0
+    assert re.search(rb"\r\x1b\[Kevent:", shown), "the status is wiped before the summary"
