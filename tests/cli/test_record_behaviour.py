@@ -35,7 +35,8 @@ def test_death_by_a_signal(name, data, tmp_path):
     [
         ("grep", "-E", "^Sig(Blk|Ign|Cgt)|^Umask|^Cpus_allowed:", "/proc/self/status"),
         ("ls", "/proc/self/fd"),
-        ("cat", "/proc/self/limits"),
+        # A sanitizer in the recorder changes the limit on core files.
+        ("sed", "/core file/d", "/proc/self/limits"),
         ("env",),
     ],
     ids=lambda command: command[0],
