@@ -107,9 +107,12 @@ def test_losses_are_counted(wrap_perf):
     perf = "$(tail -n 1 perf.log | cut -d ' ' -f 1)"
     script = f"kill -STOP {perf}; {WORK}; kill -CONT {perf}; {WORK}"
     result = hwpgo(*RECORD, "--period", "100003", "--", "sh", "-c", script)
-    lines = "\n".join(perf_script(Path("perf.data"), "--show-lost-events"))
-    lost = sum(map(int, re.findall(r"PERF_RECORD_LOST lost (\d+)", lines)))
-    assert 0 < lost <= int(re.search(r"(\d+) lost", result.stderr)[1]) < 2 * lost
+    dump = "\n".join(perf_script(Path("perf.data"), "--dump-raw-trace"))
+    # perf's closing totals repeat the overflows, and add any that came after the last was reported.
+    overflows = sum(map(int, re.findall(r"PERF_RECORD_LOST: id:\d+: lost:(\d+)", dump)))
+    totals = sum(map(int, re.findall(r"PERF_RECORD_LOST_SAMPLES: .* :(\d+)", dump)))
+    assert overflows > 0
+    assert f"{max(overflows, totals)} lost" in result.stderr
 
 
 def test_output_that_cannot_be_written():
