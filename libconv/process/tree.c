@@ -154,6 +154,17 @@ static bool is_unidentified_file(const struct conv_tree *tree, const struct conv
 	       conv_module_build(&tree->modules, module).build_id.size == 0;
 }
 
+/* A runtime maps this file only so that the recording says where it is. */
+static void note_jitdump(struct conv_process *process, const struct conv_change *change)
+{
+	const struct conv_module *module = change->map.module;
+	if (module && module != process->jitdump && conv_ends_with(module->path, ".dump") &&
+	    conv_starts_with(conv_file_name(module->path), "jit-")) {
+		process->jitdump = module;
+		process->jitdump_mapped_at = change->moment.time;
+	}
+}
+
 static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process *process,
 				    const struct conv_change *change)
 {
@@ -164,6 +175,7 @@ static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process 
 		.mapped_at = change->moment.time,
 		.module = change->map.module,
 	};
+	note_jitdump(process, change);
 	process->code_regions++;
 	bool is_unidentified = is_unidentified_file(tree, region.module);
 	process->unidentified_regions += is_unidentified;
@@ -194,6 +206,10 @@ static struct conv_error *apply_name(struct conv_process *process, const struct 
 	if (!state)
 		return conv_error_no_memory();
 	state->name = change->name;
+	if (is_exec && !process->exec_seen) {
+		process->exec_seen = true;
+		process->first_exec = change->moment;
+	}
 	if (is_exec) {
 		state->space = (struct conv_space){ 0 };
 		process->unidentified_regions = 0;

@@ -23,6 +23,12 @@ struct conv_process {
 	uint64_t generated_regions; /* those of them that hold generated code */
 
 	uint64_t unidentified_regions; /* since its last exec, of files without a build id */
+
+	const struct conv_module *jitdump; /* the last jit-PID.dump that it mapped, or NULL */
+	uint64_t jitdump_mapped_at;
+
+	bool exec_seen;
+	struct conv_moment first_exec;
 	bool fork_seen;
 	bool leader_exited;
 	uint64_t leader_exit_time;
@@ -84,6 +90,13 @@ struct conv_error *conv_tree_apply(struct conv_tree *tree, const struct conv_cha
 /* Adds the process if the recording has said nothing else of it. */
 struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct conv_moment moment,
 				  struct conv_view *view);
+
+/* Whether by then it had dropped the memory that it inherited. */
+static inline bool conv_process_has_execed(const struct conv_process *process,
+					   struct conv_moment moment)
+{
+	return process->exec_seen && conv_moment_compare(process->first_exec, moment) <= 0;
+}
 
 /* The mapping or gap around an address. */
 struct conv_region conv_view_find(const struct conv_view *view, uint64_t runtime_addr);
