@@ -16,6 +16,9 @@ static const struct verb {
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
 	{ "inspect", run_inspect, "show a recording's events, processes, modules and losses" },
 	{ "script", run_script, "write any recording as perf script text" },
+	{ "count", run_count, "turn recordings into a small counts file; needs no binary" },
+	{ "merge", run_merge, "add up counts files" },
+	{ "emit", run_emit, "turn counts files into a profile" },
 };
 
 static void print_help(FILE *stream)

@@ -26,12 +26,9 @@ enum exit_status complete_count_request(const char *verb, struct count_request *
 	return misuse(verb, "--sample-period takes a number or auto, not \"%s\"", request->period);
 }
 
-struct conv_error *count_recordings(const struct text_list *inputs,
-				    const struct conv_collect_options *options,
-				    struct conv_count_set *counts)
+struct conv_error *check_for_samples(const struct text_list *inputs,
+				     const struct conv_count_set *counts)
 {
-	conv_vector_for_each(input, inputs)
-		CONV_TRY(conv_collect(*input, options, counts));
 	if (counts->samples_read > 0)
 		return NULL;
 
@@ -50,4 +47,13 @@ struct conv_error *count_recordings(const struct text_list *inputs,
 		"%s%s: no samples were recorded; record a longer run, or with a shorter "
 		"period",
 		first, others);
+}
+
+struct conv_error *count_recordings(const struct text_list *inputs,
+				    const struct conv_collect_options *options,
+				    struct conv_count_set *counts)
+{
+	conv_vector_for_each(input, inputs)
+		CONV_TRY(conv_collect(*input, options, counts));
+	return check_for_samples(inputs, counts);
 }

@@ -19,6 +19,10 @@ void count_request_deinit(struct count_request *request);
 enum exit_status complete_count_request(const char *verb, struct count_request *request,
 					const struct run_request *run);
 
+/* Fails if the counts, which came from those inputs, hold no sample. */
+struct conv_error *check_for_samples(const struct text_list *inputs,
+				     const struct conv_count_set *counts);
+
 /* Fails if they hold no sample. */
 struct conv_error *count_recordings(const struct text_list *inputs,
 				    const struct conv_collect_options *options,

@@ -13,25 +13,21 @@ static bool could_be(const struct conv_image *image, const struct conv_module_id
 	return conv_match_is_binary(match);
 }
 
-/* A wrong answer does no harm for a module that turns out not to be one of the binaries. */
 static const void *find_image(void *context, const struct conv_module *module,
 			      const struct conv_build_id *build_id)
 {
 	struct own_code *code = context;
-	const struct production *production = code->production;
-	bool takes_all = production->request->takes_all_modules;
 	struct conv_module_identity identity = { .path = module->path, .build_id = *build_id };
-	conv_vector_for_each(image, &production->images) {
-		if ((production->images.count == 1 && !takes_all) || could_be(*image, &identity))
+	conv_vector_for_each(image, code->named) {
+		if (code->only_one_matters || could_be(*image, &identity))
 			return *image;
 	}
-	if (!takes_all)
+	if (!code->search)
 		return NULL;
 
 	struct conv_image *image = NULL;
 	pthread_mutex_lock(&code->lock);
-	conv_error_destroy(conv_image_locate(&production->request->search.options, module->path,
-					     build_id, &image));
+	conv_error_destroy(conv_image_locate(code->search, module->path, build_id, &image));
 	if (image && !conv_vector_push(&code->located, image)) {
 		conv_image_destroy(image);
 		image = NULL;

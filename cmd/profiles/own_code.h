@@ -5,11 +5,13 @@
 #include <pthread.h>
 
 #include "collect/counter.h"
-#include "profiles/production.h"
+#include "emit/targets.h"
 
-/* Zero it and set `production`, which has begun. */
+/* Zero it and set the first three members. */
 struct own_code {
-	const struct production *production;
+	const struct conv_images *named;
+	bool only_one_matters;		  /* no other module's counts will be used */
+	const struct conv_search *search; /* for the modules that are not named, or NULL */
 	struct conv_images located;
 	pthread_mutex_t lock; /* of `located` */
 };

@@ -33,16 +33,27 @@ static void series_deinit(struct series *series)
 	conv_vector_deinit(&series->events);
 }
 
+/* Without symbolization, a debug file is still welcome for its symbols. */
+static struct conv_error *open_binary(struct production *production, const char *path)
+{
+	const struct profile_request *request = production->request;
+	conv_begin_phase(request->build.progress, "reading symbols", path, 0);
+	struct conv_error *error =
+		conv_images_open(&production->images, path, &request->search.options);
+	if (!error || !request->skips_symbolization || conv_error_kind(error) != CONV_NO_DEBUG_INFO)
+		return error;
+	conv_error_destroy(error);
+	return NULL;
+}
+
 struct conv_error *production_begin(struct production *production,
 				    const struct profile_request *request,
 				    const struct text_list *inputs)
 {
 	production->request = request;
 	production->files = (struct profile_files){ .request = request, .inputs = inputs };
-	conv_vector_for_each(path, &request->binary.paths) {
-		conv_begin_phase(request->build.progress, "reading symbols", *path, 0);
-		CONV_TRY(conv_images_open(&production->images, *path, &request->search.options));
-	}
+	conv_vector_for_each(path, &request->binary.paths)
+		CONV_TRY(open_binary(production, *path));
 	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
 				 : profile_files_make_folder(&production->files));
 	if (request->mispredict_output)

@@ -13,6 +13,8 @@ const struct option_spec profile_options[] = {
 	  "take every sampled module that has debug info" },
 	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT",
 	  "extbinary (the default) or text" },
+	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
+	  "write llvm-profgen's unsymbolized profile; needs no debug info" },
 	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,
 	  "store hashes instead of names (extbinary)" },
 	{ "compress", 0, OPTION_FLAG, FIELD(write.compress), NULL,
@@ -86,6 +88,18 @@ static enum exit_status complete_mispredictions(const char *verb, struct profile
 	return STATUS_SUCCESS;
 }
 
+static enum exit_status check_unsymbolized(const char *verb, const struct profile_request *request)
+{
+	if (request->binary.paths.count != 1 || request->takes_all_modules || !request->output)
+		return misuse(verb, "--skip-symbolization goes with one --binary and -o");
+	if (request->mispredict_output || request->binary.options.evidence != CONV_FROM_BRANCHES)
+		return misuse(
+			verb,
+			"--skip-symbolization writes only ranges and branches, so it excludes "
+			"--mispredict-output, --leading-ip-only and --addresses-only");
+	return STATUS_SUCCESS;
+}
+
 enum exit_status complete_profile_request(const char *verb, struct profile_request *request,
 					  const struct run_request *run)
 {
@@ -98,5 +112,6 @@ enum exit_status complete_profile_request(const char *verb, struct profile_reque
 		return misuse(verb,
 			      "say where to write, with either -o FILE or --output-dir FOLDER");
 	TRY_STATUS(complete_mispredictions(verb, request));
-	return complete_format(verb, request);
+	return request->skips_symbolization ? check_unsymbolized(verb, request)
+					    : complete_format(verb, request);
 }

@@ -16,6 +16,7 @@ struct profile_request {
 	const char *format_name;
 	const char *mispredict_output;
 	const char *mispredict_event_list;
+	bool skips_symbolization;
 	struct conv_build_options build;
 	struct conv_write_options write;
 

@@ -53,28 +53,59 @@ static const char *intern_key(struct conv_count_set *set, const struct conv_modu
 	conv_buffer_append_u64(&key, module->event);
 	conv_buffer_append_uleb128(&key, identity->others_have_ids);
 	conv_buffer_append_uleb128(&key, identity->has_mixed_builds);
+	conv_buffer_append_uleb128(&key, module->counts.offset_kind);
 	conv_buffer_append(&key, identity->build_id.bytes, identity->build_id.size);
 	if (key.failed)
 		return NULL;
 	return conv_strings_intern(&set->module_keys, key.bytes.items, key.bytes.count);
 }
 
-struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
-					     struct conv_module_counts *module)
+struct conv_error *conv_count_set_add_totals(struct conv_count_set *set,
+					     const struct conv_module_counts *module,
+					     struct conv_module_counts **ret)
 {
 	const char *key = intern_key(set, module);
 	if (!key)
 		return conv_error_no_memory();
 	uint32_t index = conv_strings_number(key);
-	if (index == set->modules.count) {
-		if (!conv_vector_push(&set->modules, *module))
-			return conv_error_no_memory();
-		set->modules.items[index].identity.path = key;
-		module->counts = (struct conv_counts){ 0 };
+	struct conv_module_counts empty = {
+		.identity = module->identity,
+		.event = module->event,
+		.counts.offset_kind = module->counts.offset_kind,
+	};
+	empty.identity.path = key;
+	if (index == set->modules.count && !conv_vector_push(&set->modules, empty))
+		return conv_error_no_memory();
+
+	*ret = &set->modules.items[index];
+	conv_sample_counts_add(&(*ret)->samples, module->samples);
+	conv_sample_counts_add(&(*ret)->processes, module->processes);
+	return NULL;
+}
+
+struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
+					     struct conv_module_counts *module)
+{
+	size_t earlier_count = set->modules.count;
+	struct conv_module_counts *sum;
+	CONV_TRY(conv_count_set_add_totals(set, module, &sum));
+	if (set->modules.count == earlier_count)
+		return conv_counts_merge(&sum->counts, &module->counts);
+	sum->counts = module->counts;
+	module->counts = (struct conv_counts){ 0 };
+	return NULL;
+}
+
+struct conv_error *conv_count_set_agree_on_scale(struct conv_count_set *set, bool is_scaled,
+						 const char *name)
+{
+	if (set->samples_read == 0)
+		set->is_scaled = is_scaled;
+	if (set->is_scaled == is_scaled)
 		return NULL;
-	}
-	struct conv_module_counts *sum = &set->modules.items[index];
-	conv_sample_counts_add(&sum->samples, module->samples);
-	conv_sample_counts_add(&sum->processes, module->processes);
-	return conv_counts_merge(&sum->counts, &module->counts);
+	return conv_error_create(
+		CONV_UNSUPPORTED,
+		"%s: its counts are %s by a period and those before it are%s, so they cannot be "
+		"added; count all with --sample-period, or none",
+		name, is_scaled ? "scaled" : "not scaled", is_scaled ? " not" : "");
 }

@@ -49,6 +49,7 @@ struct conv_count_set {
 	uint64_t samples_filtered; /* by process or time; they belong to no event */
 	uint64_t processes;	   /* that have samples */
 	uint64_t aux_bytes;	   /* of hardware trace, which is not decoded */
+	bool is_scaled; /* by a period: the tables estimate events, and do not count samples */
 
 	struct conv_strings event_names; /* numbered like `events` */
 	struct conv_strings module_keys; /* numbered like `modules` */
@@ -64,9 +65,24 @@ void conv_sample_counts_add(struct conv_sample_counts *sum, struct conv_sample_c
 struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
 					    const struct conv_event_counts *event, uint32_t *index);
 
-/* Adds to the module of that identity and event. May take over `module->counts`, leaving it empty.
+/*
+ * Adds the samples and processes of `module`, but not its counts, to the module of that identity,
+ * offset kind and event. Gives that one, which is valid until the next is added.
+ */
+struct conv_error *conv_count_set_add_totals(struct conv_count_set *set,
+					     const struct conv_module_counts *module,
+					     struct conv_module_counts **ret);
+
+/* The same with its counts. May take over `module->counts`, leaving it empty.
  */
 struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
 					     struct conv_module_counts *module);
+
+/* Call before adding from the input `name`. Fails if the set's counts are in the other unit. */
+struct conv_error *conv_count_set_agree_on_scale(struct conv_count_set *set, bool is_scaled,
+						 const char *name);
+
+/* Puts events and modules in an order that does not depend on the order in which they came. */
+struct conv_error *conv_count_set_sort(struct conv_count_set *set);
 
 #endif

@@ -141,3 +141,13 @@ struct conv_error *conv_diagnose(const char *binary, enum conv_identity identity
 	CONV_TRY(check_detail(&diagnosis));
 	return profile->functions.count == 0 ? empty_profile(&diagnosis) : NULL;
 }
+
+struct conv_error *conv_diagnose_fit(const char *binary, enum conv_identity identity,
+				     const struct conv_build_report *report,
+				     const struct conv_log *log)
+{
+	struct diagnosis diagnosis = { binary, identity, report, log };
+	CONV_TRY(check_fit(&diagnosis));
+	check_crossings(&diagnosis);
+	return NULL;
+}

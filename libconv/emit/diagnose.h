@@ -17,4 +17,9 @@ struct conv_error *conv_diagnose(const char *binary, enum conv_identity identity
 				 const struct conv_build_report *report,
 				 const struct conv_log *log);
 
+/* Only the part that asks whether the counts fit the code. */
+struct conv_error *conv_diagnose_fit(const char *binary, enum conv_identity identity,
+				     const struct conv_build_report *report,
+				     const struct conv_log *log);
+
 #endif

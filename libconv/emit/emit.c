@@ -1,5 +1,6 @@
 #include "emit/emit.h"
 
+#include "build/flow.h"
 #include "emit/diagnose.h"
 
 /* The counts of the binary, and whether a build id vouches for all of them. */
@@ -84,6 +85,14 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 				    : "no branch stacks are used");
 }
 
+static enum conv_identity identity_of(const struct binary_counts *binary,
+				      const struct conv_select_options *options)
+{
+	if (binary->is_confirmed)
+		return CONV_IDENTITY_PROVEN;
+	return options->match.ignore_build_id ? CONV_IDENTITY_FORCED : CONV_IDENTITY_GUESSED;
+}
+
 struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv_image *image,
 			     const struct conv_emit_options *options, struct conv_profile *profile,
 			     struct conv_emit_summary *summary)
@@ -100,12 +109,33 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	build_options.evidence = selection.evidence;
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
 
-	enum conv_identity identity = CONV_IDENTITY_GUESSED;
-	if (binary.is_confirmed)
-		identity = CONV_IDENTITY_PROVEN;
-	else if (options->select.match.ignore_build_id)
-		identity = CONV_IDENTITY_FORCED;
+	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));
 	warn_of_guesses(path, &selection, binary.counts, options->build.log);
+	return NULL;
+}
+
+struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_select_options *options, struct conv_flow *flow,
+				  struct conv_emit_summary *summary)
+{
+	const char *path = conv_image_path(image);
+	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
+	CONV_TRY(conv_select(set, image, options, &selection));
+	CONV_TRY(conv_account(&selection, path, summary));
+
+	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
+	CONV_TRY(gather(&selection, &binary));
+	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
+	CONV_TRY(conv_code_map_init(&code, image, NULL, binary.counts));
+	CONV_TRY(conv_flow_from_counts(&code, binary.counts, flow, &summary->build));
+	CONV_TRY(conv_diagnose_fit(path, identity_of(&binary, options), &summary->build,
+				   options->log));
+	if (flow->runs.count == 0 && flow->branches.count == 0)
+		return conv_error_create(
+			CONV_NO_SAMPLES,
+			"%s: no recorded branch lands in its code; record with `perf record -b`",
+			path);
+	warn_of_guesses(path, &selection, binary.counts, options->log);
 	return NULL;
 }

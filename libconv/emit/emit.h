@@ -56,4 +56,11 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 			     const struct conv_emit_options *options, struct conv_profile *profile,
 			     struct conv_emit_summary *summary);
 
+struct conv_flow;
+
+/* The same, stopping at the ranges and branches that fit the code. Needs no debug info. */
+struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_select_options *options, struct conv_flow *flow,
+				  struct conv_emit_summary *summary);
+
 #endif

@@ -7,8 +7,7 @@ void conv_images_deinit(struct conv_images *images)
 	conv_vector_deinit(images);
 }
 
-struct conv_error *conv_images_open(struct conv_images *images, const char *path,
-				    const struct conv_search *search)
+struct conv_error *conv_images_open_bare(struct conv_images *images, const char *path)
 {
 	struct conv_image *image;
 	CONV_TRY(conv_image_open(path, &image));
@@ -16,7 +15,14 @@ struct conv_error *conv_images_open(struct conv_images *images, const char *path
 		conv_image_destroy(image);
 		return conv_error_no_memory();
 	}
-	return conv_image_find_debug_info(image, search, NULL);
+	return NULL;
+}
+
+struct conv_error *conv_images_open(struct conv_images *images, const char *path,
+				    const struct conv_search *search)
+{
+	CONV_TRY(conv_images_open_bare(images, path));
+	return conv_image_find_debug_info(*conv_vector_last(images), search, NULL);
 }
 
 struct conv_error *conv_open_recorded(const struct conv_search *search,

@@ -22,6 +22,9 @@ void conv_images_deinit(struct conv_images *images);
 struct conv_error *conv_images_open(struct conv_images *images, const char *path,
 				    const struct conv_search *search);
 
+/* The same without looking for debug info. */
+struct conv_error *conv_images_open_bare(struct conv_images *images, const char *path);
+
 /* The same for a module of a recording. The caller destroys the image. */
 struct conv_error *conv_open_recorded(const struct conv_search *search,
 				      const struct conv_module_identity *identity,

@@ -1,0 +1,100 @@
+#include "pipeline/sources.h"
+
+#include "export/text_counts.h"
+#include "pipeline/input.h"
+
+const struct option_spec text_counts_options[] = {
+	{ "unsymbolized-profile", 0, OPTION_LIST, offsetof(struct sources, text_counts), "FILE",
+	  "an input from llvm-profgen --skip-symbolization, or AutoFDO" },
+	{ "use-offset", 0, OPTION_FLAG, offsetof(struct sources, uses_offsets), NULL,
+	  "with =0, an unsymbolized profile has link addresses" },
+	{ 0 },
+};
+
+void sources_deinit(struct sources *sources)
+{
+	conv_vector_deinit(&sources->text_counts);
+	conv_vector_deinit(sources->inputs);
+}
+
+enum exit_status complete_sources(const char *verb, struct sources *sources,
+				  const struct run_request *run)
+{
+	sources->progress = run->progress;
+	conv_vector_for_each(path, &sources->text_counts) {
+		if (!conv_vector_push(sources->inputs, *path))
+			return finish(conv_error_no_memory());
+	}
+	if (sources->count)
+		return complete_count_request(verb, sources->count, run);
+	if (sources->inputs->count == 0)
+		return misuse(verb, "name a counts file, from `hwpgo count`");
+	return STATUS_SUCCESS;
+}
+
+static bool scales(const struct count_request *count)
+{
+	return count && (count->options.period > 0 || count->options.uses_recorded_period);
+}
+
+static bool filters(const struct count_request *count)
+{
+	return count && (count->read.pids.count > 0 || count->read.names.count > 0 ||
+			 count->read.time_range);
+}
+
+static struct conv_error *add_counted(const struct sources *sources, const char *path, bool is_text,
+				      const struct conv_images *binaries,
+				      struct conv_count_set *counts)
+{
+	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_TRY(input_open(&input, path));
+	const char *name = input.stream->name;
+	conv_begin_phase(sources->progress, "reading counts", name, 0);
+	if (filters(sources->count))
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: holds counts, which know no processes or times; give --pid, --comm "
+			"and --time when counting the recording",
+			name);
+	if (input.kind == INPUT_COUNTS || (!is_text && input.kind != INPUT_TEXT_COUNTS))
+		return input_add_counts(&input, 1, counts);
+
+	if (binaries->count != 1)
+		return conv_error_create(
+			CONV_AMBIGUOUS,
+			"%s: does not say which binary its counts are of; name just that one with --binary",
+			name);
+	const struct conv_image *image = binaries->items[0];
+	uint64_t origin = conv_unsymbolized_origin(image, sources->uses_offsets);
+	CONV_TRY(conv_text_counts_add(input.stream, image, origin, counts));
+	return input_check_whole(&input);
+}
+
+struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
+			       struct conv_code_test code_test, struct conv_count_set *counts)
+{
+	const struct text_list *inputs = sources->inputs;
+	bool has_recording = false;
+	for (size_t i = 0; i < inputs->count; i++) {
+		const char *path = inputs->items[i];
+		bool is_text = i >= inputs->count - sources->text_counts.count;
+		if (is_text || !sources->count || input_kind_of(path) != INPUT_OTHER) {
+			CONV_TRY(add_counted(sources, path, is_text, binaries, counts));
+			continue;
+		}
+		has_recording = true;
+		CONV_TRY(conv_count_set_agree_on_scale(counts, scales(sources->count), path));
+		struct conv_collect_options options = sources->count->options;
+		options.code_test = code_test;
+		CONV_TRY(conv_collect(path, &options, counts));
+	}
+	if (scales(sources->count) && !has_recording)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: holds counts, which cannot be scaled afterwards; give --sample-period "
+			"when counting the recording",
+			inputs->items[0]);
+	CONV_TRY(check_for_samples(inputs, counts));
+	return conv_count_set_sort(counts);
+}

@@ -1,0 +1,34 @@
+/* The inputs of count, emit and convert, of whichever kinds, added up. */
+#ifndef CMD_PIPELINE_SOURCES_H
+#define CMD_PIPELINE_SOURCES_H
+
+#include "common/counting.h"
+#include "emit/targets.h"
+
+struct sources {
+	struct text_list *inputs;     /* freed with the sources */
+	struct count_request *count;  /* NULL if recordings are not taken */
+	struct text_list text_counts; /* the last of `inputs`, once they are completed */
+	bool uses_offsets;
+	const struct conv_progress *progress;
+};
+
+/* Their values are a struct sources. */
+extern const struct option_spec text_counts_options[];
+
+static inline struct sources sources_of(struct text_list *inputs, struct count_request *count)
+{
+	return (struct sources){ .inputs = inputs, .count = count, .uses_offsets = true };
+}
+
+void sources_deinit(struct sources *sources);
+
+/* Completes the count request too. */
+enum exit_status complete_sources(const char *verb, struct sources *sources,
+				  const struct run_request *run);
+
+/* Fills an empty set and sorts it. Counts as text need `binaries` to be just one. */
+struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
+			       struct conv_code_test code_test, struct conv_count_set *counts);
+
+#endif

@@ -1,0 +1,97 @@
+/* A count set as text, for people and for diff. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "counts/file.h"
+
+static void dump_name(struct conv_buffer *text, const char *label, const char *name)
+{
+	conv_buffer_format(text, "%s: ", label);
+	conv_buffer_append_printable(text, name);
+	conv_buffer_append_text(text, "\n");
+}
+
+static void dump_number(struct conv_buffer *text, const char *label, uint64_t number)
+{
+	conv_buffer_format(text, "%s: %" PRIu64 "\n", label, number);
+}
+
+static void dump_flag(struct conv_buffer *text, const char *label, bool is_set)
+{
+	dump_name(text, label, is_set ? "yes" : "no");
+}
+
+static void dump_samples(struct conv_buffer *text, const char *label,
+			 struct conv_sample_counts samples)
+{
+	conv_buffer_format(text, "%s: %" PRIu64 " by address, %" PRIu64 " by branches\n", label,
+			   samples.by_address, samples.by_branches);
+}
+
+static void dump_event(struct conv_buffer *text, const struct conv_event_counts *event)
+{
+	dump_name(text, "\nevent", event->name);
+	dump_number(text, "  period", event->period);
+	dump_number(text, "  samples", event->samples);
+	dump_number(text, "  with branches", event->samples_with_branches);
+	dump_number(text, "  with filtered branches", event->samples_with_filtered_branches);
+	dump_samples(text, "  unmapped", event->unmapped);
+}
+
+/* `link` stands between the offsets of a pair, and is NULL if the keys are single offsets. */
+static void dump_table(struct conv_buffer *text, const char *label, const char *link,
+		       const struct conv_table *table)
+{
+	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
+	text->failed |= !conv_table_sorted(table, &entries);
+	conv_vector_for_each(entry, &entries) {
+		uint32_t first = conv_pair_first(entry->key);
+		conv_buffer_format(text, "  %s ", label);
+		if (link && first == CONV_OFFSET_EXTERNAL)
+			conv_buffer_format(text, "outside%s", link);
+		else if (link)
+			conv_buffer_format(text, "%" PRIx32 "%s", first, link);
+		conv_buffer_format(text, "%" PRIx32 ": %" PRIu64 "\n", conv_pair_second(entry->key),
+				   entry->value);
+	}
+}
+
+static void dump_module(struct conv_buffer *text, const struct conv_module_counts *module,
+			const char *event)
+{
+	static const char *const offset_kinds[] = {
+		[CONV_OFFSETS_IN_FILE] = "in the file",
+		[CONV_OFFSETS_ARE_LINK_ADDRESSES] = "link addresses",
+		[CONV_OFFSETS_FROM_TEXT] = "from _text",
+		[CONV_OFFSETS_FROM_STEXT] = "from _stext",
+	};
+	const struct conv_module_identity *identity = &module->identity;
+	struct conv_build_id_text id = conv_build_id_format(&identity->build_id);
+	dump_name(text, "\nmodule", identity->path);
+	dump_name(text, "  build id", *id.hex ? id.hex : "none");
+	dump_flag(text, "  recording has build ids", identity->others_have_ids);
+	dump_flag(text, "  rebuilt while recording", identity->has_mixed_builds);
+	dump_name(text, "  offsets", offset_kinds[module->counts.offset_kind]);
+	dump_name(text, "  event", event);
+	dump_samples(text, "  samples", module->samples);
+	dump_samples(text, "  processes", module->processes);
+	dump_number(text, "  backward ranges", module->counts.backward_ranges);
+	dump_table(text, "hit", NULL, &module->counts.hits);
+	dump_table(text, "branch", "->", &module->counts.branches);
+	dump_table(text, "range", "-", &module->counts.ranges);
+}
+
+struct conv_error *conv_counts_dump(const struct conv_count_set *set, struct conv_buffer *text)
+{
+	conv_buffer_append_text(text, CONV_COUNTS_DUMP_TITLE "\n");
+	dump_flag(text, "scaled by a period", set->is_scaled);
+	dump_number(text, "samples read", set->samples_read);
+	dump_number(text, "samples filtered", set->samples_filtered);
+	dump_number(text, "processes", set->processes);
+	dump_number(text, "aux bytes", set->aux_bytes);
+	conv_vector_for_each(event, &set->events)
+		dump_event(text, event);
+	conv_vector_for_each(module, &set->modules)
+		dump_module(text, module, set->events.items[module->event].name);
+	return conv_buffer_status(text);
+}

@@ -1,0 +1,42 @@
+/* What the reader and the writer of counts files agree on. */
+#ifndef CONV_COUNTS_FORMAT_H
+#define CONV_COUNTS_FORMAT_H
+
+#include <zlib.h>
+
+#include "counts/file.h"
+
+#define COUNTS_MAGIC "\211HWPGOC\n"
+
+enum {
+	COUNTS_MAGIC_SIZE = sizeof(COUNTS_MAGIC) - 1,
+	COUNTS_VERSION = 1,
+	COUNTS_BODY_MAX = 1 << 30,
+};
+
+/* A new kind needs a new version, given only to files that have such records. */
+enum record_kind {
+	RECORD_TOTALS = 1,
+	RECORD_EVENT = 2,
+	RECORD_MODULE = 3,
+	/* The tables of the latest module: */
+	RECORD_HITS = 4,
+	RECORD_BRANCHES = 5,
+	RECORD_RANGES = 6,
+};
+
+enum module_flag {
+	MODULE_OTHERS_HAVE_IDS = 1,
+	MODULE_HAS_MIXED_BUILDS = 2,
+};
+
+_Static_assert(CONV_OFFSETS_ARE_LINK_ADDRESSES == 1 && CONV_OFFSETS_FROM_TEXT == 2 &&
+		       CONV_OFFSETS_FROM_STEXT == 3,
+	       "counts files hold these numbers");
+
+static inline uint32_t counts_checksum(const void *bytes, size_t size)
+{
+	return (uint32_t)crc32_z(0, bytes, size);
+}
+
+#endif

@@ -1,0 +1,265 @@
+/*
+ * Adds a counts file to a set. The file states no number of entries, so memory grows only with the
+ * bytes that are really there.
+ */
+#include <inttypes.h>
+
+#include "counts/format.h"
+
+struct header {
+	uint64_t body_size;
+	uint32_t body_checksum;
+};
+
+struct reader {
+	const char *name;
+	uint64_t weight;
+	struct conv_count_set *set;
+	CONV_VECTOR(uint32_t) events; /* the set's index of each of the file's */
+	struct conv_counts *counts;   /* in the set, of the latest module */
+	/* What is left of the current record. A field with an impossible value overruns it. */
+	struct conv_cursor record;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	conv_vector_deinit(&reader->events);
+}
+
+bool conv_counts_file_recognises(struct conv_cursor head)
+{
+	return head.left > 0 &&
+	       memcmp(head.next, COUNTS_MAGIC, CONV_MIN(head.left, (size_t)COUNTS_MAGIC_SIZE)) == 0;
+}
+
+static struct conv_error *damaged(const char *name, const char *how)
+{
+	return conv_error_create(CONV_DAMAGED, "%s: is damaged: %s; copy or count it again", name,
+				 how);
+}
+
+static struct conv_error *truncated(const char *name, size_t size, const char *part)
+{
+	return conv_error_create(
+		CONV_TRUNCATED,
+		"%s: truncated: the counts end after %zu byte%s, within their %s; copy or count it again",
+		name, size, conv_plural(size), part);
+}
+
+static struct conv_error *read_header(struct conv_cursor *bytes, const char *name,
+				      struct header *header)
+{
+	const struct conv_cursor start = *bytes;
+	if (!conv_counts_file_recognises(start))
+		return damaged(name, "other bytes follow its counts");
+	conv_cursor_take(bytes, COUNTS_MAGIC_SIZE);
+	uint32_t version = conv_cursor_u32(bytes);
+	header->body_size = conv_cursor_u64(bytes);
+	header->body_checksum = conv_cursor_u32(bytes);
+	uint32_t checksum = conv_cursor_u32(bytes);
+	if (bytes->overrun)
+		return truncated(name, start.left, "header");
+	if (checksum != counts_checksum(start.next, CONV_COUNTS_HEADER_SIZE - sizeof(checksum)))
+		return damaged(name, "the checksum of its header is wrong");
+	if (version == 0)
+		return damaged(name, "there is no version 0");
+	if (version > COUNTS_VERSION)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: is a counts file of version %" PRIu32
+			", and this hwpgo reads up to version %d; use a newer hwpgo",
+			name, version, COUNTS_VERSION);
+	if (header->body_size > COUNTS_BODY_MAX)
+		return damaged(name, "it claims more than the 1 GiB that a counts file may hold");
+	return NULL;
+}
+
+struct conv_error *conv_counts_file_measure(struct conv_cursor head, const char *name, size_t *size)
+{
+	struct header header;
+	CONV_TRY(read_header(&head, name, &header));
+	*size = CONV_COUNTS_HEADER_SIZE + header.body_size;
+	return NULL;
+}
+
+static void reject(struct conv_cursor *cursor)
+{
+	cursor->left = 0;
+	cursor->overrun = true;
+}
+
+/* ULEB128. Gives 0 and overruns the cursor if it is above `largest`. */
+static uint64_t take_number(struct conv_cursor *cursor, uint64_t largest)
+{
+	uint64_t number = 0;
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = conv_cursor_u8(cursor);
+		uint64_t bits = byte & 0x7f;
+		number |= bits << shift;
+		if (number >> shift != bits || number > largest)
+			break;
+		if (byte == bits)
+			return number;
+	}
+	reject(cursor);
+	return 0;
+}
+
+static uint64_t take_count(struct reader *reader)
+{
+	return conv_saturating_multiply(take_number(&reader->record, UINT64_MAX), reader->weight);
+}
+
+static struct conv_sample_counts take_samples(struct reader *reader)
+{
+	uint64_t by_address = take_count(reader);
+	return (struct conv_sample_counts){ by_address, take_count(reader) };
+}
+
+static struct conv_error *read_totals(struct reader *reader)
+{
+	struct conv_count_set *set = reader->set;
+	bool is_scaled = take_number(&reader->record, 1);
+	uint64_t samples = take_count(reader);
+	if (samples == 0) {
+		reject(&reader->record);
+		return NULL;
+	}
+	CONV_TRY(conv_count_set_agree_on_scale(set, is_scaled, reader->name));
+	conv_accumulate(&set->samples_read, samples);
+	conv_accumulate(&set->samples_filtered, take_count(reader));
+	conv_accumulate(&set->processes, take_count(reader));
+	conv_accumulate(&set->aux_bytes, take_count(reader));
+	return NULL;
+}
+
+static struct conv_error *read_event(struct reader *reader)
+{
+	struct conv_event_counts event = { .name = conv_cursor_string(&reader->record) };
+	event.period = take_number(&reader->record, UINT64_MAX);
+	event.samples = take_count(reader);
+	event.samples_with_branches = take_count(reader);
+	event.samples_with_filtered_branches = take_count(reader);
+	event.unmapped = take_samples(reader);
+	uint32_t index;
+	CONV_TRY(conv_count_set_add_event(reader->set, &event, &index));
+	return conv_vector_push(&reader->events, index) ? NULL : conv_error_no_memory();
+}
+
+static struct conv_module_identity take_identity(struct conv_cursor *record)
+{
+	struct conv_module_identity identity = { .path = conv_cursor_string(record) };
+	struct conv_cursor id = conv_cursor_split(record, take_number(record, CONV_BUILD_ID_MAX));
+	if (id.left > 0)
+		identity.build_id = conv_build_id_from(id.next, id.left);
+	uint64_t flags = take_number(record, MODULE_OTHERS_HAVE_IDS | MODULE_HAS_MIXED_BUILDS);
+	identity.others_have_ids = flags & MODULE_OTHERS_HAVE_IDS;
+	identity.has_mixed_builds = flags & MODULE_HAS_MIXED_BUILDS;
+	return identity;
+}
+
+static struct conv_error *read_module(struct reader *reader)
+{
+	struct conv_cursor *record = &reader->record;
+	struct conv_module_counts module = { .identity = take_identity(record) };
+	module.counts.offset_kind =
+		(enum conv_offset_kind)take_number(record, CONV_OFFSETS_FROM_STEXT);
+	uint64_t event = take_number(record, UINT64_MAX);
+	if (event >= reader->events.count) {
+		reject(record);
+		return NULL;
+	}
+	module.event = reader->events.items[event];
+	module.samples = take_samples(reader);
+	module.processes = take_samples(reader);
+
+	struct conv_module_counts *sum;
+	CONV_TRY(conv_count_set_add_totals(reader->set, &module, &sum));
+	reader->counts = &sum->counts;
+	conv_accumulate(&sum->counts.backward_ranges, take_count(reader));
+	return NULL;
+}
+
+static uint64_t take_key(struct conv_cursor *record, enum record_kind kind, uint64_t previous)
+{
+	if (kind == RECORD_HITS)
+		return previous + take_number(record, CONV_OFFSET_EXTERNAL - 1 - previous);
+	uint64_t first = conv_pair_first(previous);
+	first += take_number(record, CONV_OFFSET_EXTERNAL - first);
+	uint64_t distance = take_number(record, 2 * (uint64_t)CONV_OFFSET_EXTERNAL);
+	uint64_t second = distance % 2 ? first - (distance + 1) / 2 : first + distance / 2;
+	if (second >= CONV_OFFSET_EXTERNAL || (kind == RECORD_RANGES && second < first))
+		reject(record);
+	return conv_offset_pair((uint32_t)first, (uint32_t)second);
+}
+
+static struct conv_error *read_table(struct reader *reader, enum record_kind kind,
+				     struct conv_table *table)
+{
+	uint64_t key = 0;
+	while (reader->record.left > 0) {
+		key = take_key(&reader->record, kind, key);
+		uint64_t count = take_count(reader);
+		if (count == 0)
+			reject(&reader->record);
+		else if (!conv_table_add(table, key, count))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+static struct conv_error *read_record(struct reader *reader, uint64_t kind)
+{
+	struct conv_counts *counts = reader->counts;
+	if (kind == RECORD_TOTALS)
+		return read_totals(reader);
+	if (kind == RECORD_EVENT)
+		return read_event(reader);
+	if (kind == RECORD_MODULE)
+		return read_module(reader);
+	if (kind == RECORD_HITS && counts)
+		return read_table(reader, RECORD_HITS, &counts->hits);
+	if (kind == RECORD_BRANCHES && counts)
+		return read_table(reader, RECORD_BRANCHES, &counts->branches);
+	if (kind == RECORD_RANGES && counts)
+		return read_table(reader, RECORD_RANGES, &counts->ranges);
+	reject(&reader->record);
+	return NULL;
+}
+
+static struct conv_error *read_records(struct reader *reader, struct conv_cursor body)
+{
+	size_t size = body.left;
+	do {
+		size_t offset = size - body.left;
+		uint64_t kind = take_number(&body, UINT64_MAX);
+		reader->record = conv_cursor_split(&body, take_number(&body, UINT64_MAX));
+		bool is_in_place = (kind == RECORD_TOTALS) == (offset == 0);
+		if (is_in_place)
+			CONV_TRY(read_record(reader, kind));
+		if (!is_in_place || reader->record.overrun || reader->record.left > 0)
+			return conv_error_create(
+				CONV_DAMAGED,
+				"%s: is damaged: the record at offset %#zx breaks the format; count it again",
+				reader->name, CONV_COUNTS_HEADER_SIZE + offset);
+	} while (body.left > 0);
+	return NULL;
+}
+
+struct conv_error *conv_counts_file_add(struct conv_cursor bytes, const char *name, uint64_t weight,
+					struct conv_count_set *set)
+{
+	size_t size = bytes.left;
+	struct header header;
+	CONV_TRY(read_header(&bytes, name, &header));
+	struct conv_cursor body = conv_cursor_split(&bytes, header.body_size);
+	if (body.overrun)
+		return truncated(name, size, "records");
+	if (header.body_checksum != counts_checksum(body.next, body.left))
+		return damaged(name, "the checksum of its records is wrong");
+
+	CONV_CLEANUP(reader_deinit) struct reader reader = { .name = name,
+							     .weight = weight,
+							     .set = set };
+	return read_records(&reader, body);
+}

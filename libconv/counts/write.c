@@ -1,0 +1,146 @@
+/* Writes a counts file. */
+#include "counts/format.h"
+
+struct writer {
+	struct conv_buffer body;
+	struct conv_buffer record; /* the fields of the one being written */
+};
+
+static void writer_deinit(struct writer *writer)
+{
+	conv_buffer_deinit(&writer->body);
+	conv_buffer_deinit(&writer->record);
+}
+
+static void put_number(struct writer *writer, uint64_t number)
+{
+	conv_buffer_append_uleb128(&writer->record, number);
+}
+
+static void put_string(struct writer *writer, const char *text)
+{
+	conv_buffer_append(&writer->record, text, strlen(text) + 1);
+}
+
+static void put_samples(struct writer *writer, struct conv_sample_counts samples)
+{
+	put_number(writer, samples.by_address);
+	put_number(writer, samples.by_branches);
+}
+
+static void end_record(struct writer *writer, enum record_kind kind)
+{
+	struct conv_buffer *record = &writer->record;
+	conv_buffer_append_uleb128(&writer->body, kind);
+	conv_buffer_append_uleb128(&writer->body, record->bytes.count);
+	conv_buffer_append(&writer->body, record->bytes.items, record->bytes.count);
+	writer->body.failed |= record->failed;
+	record->bytes.count = 0;
+}
+
+static void write_totals(struct writer *writer, const struct conv_count_set *set)
+{
+	put_number(writer, set->is_scaled);
+	put_number(writer, set->samples_read);
+	put_number(writer, set->samples_filtered);
+	put_number(writer, set->processes);
+	put_number(writer, set->aux_bytes);
+	end_record(writer, RECORD_TOTALS);
+}
+
+static void write_event(struct writer *writer, const struct conv_event_counts *event)
+{
+	put_string(writer, event->name);
+	put_number(writer, event->period);
+	put_number(writer, event->samples);
+	put_number(writer, event->samples_with_branches);
+	put_number(writer, event->samples_with_filtered_branches);
+	put_samples(writer, event->unmapped);
+	end_record(writer, RECORD_EVENT);
+}
+
+/* Most branches and ranges are short, so the second offset is given by its distance. */
+static void put_pair(struct writer *writer, uint64_t pair, uint64_t previous)
+{
+	uint64_t first = conv_pair_first(pair);
+	uint64_t second = conv_pair_second(pair);
+	put_number(writer, first - conv_pair_first(previous));
+	put_number(writer, second >= first ? 2 * (second - first) : 2 * (first - second) - 1);
+}
+
+static void write_table(struct writer *writer, enum record_kind kind,
+			const struct conv_table *table)
+{
+	if (table->count == 0)
+		return;
+	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
+	writer->body.failed |= !conv_table_sorted(table, &entries);
+	uint64_t previous = 0;
+	conv_vector_for_each(entry, &entries) {
+		if (kind == RECORD_HITS)
+			put_number(writer, entry->key - previous);
+		else
+			put_pair(writer, entry->key, previous);
+		put_number(writer, entry->value);
+		previous = entry->key;
+	}
+	end_record(writer, kind);
+}
+
+static void write_module(struct writer *writer, const struct conv_module_counts *module)
+{
+	const struct conv_module_identity *identity = &module->identity;
+	put_string(writer, identity->path);
+	put_number(writer, identity->build_id.size);
+	conv_buffer_append(&writer->record, identity->build_id.bytes, identity->build_id.size);
+	put_number(writer, (identity->others_have_ids ? MODULE_OTHERS_HAVE_IDS : 0) |
+				   (identity->has_mixed_builds ? MODULE_HAS_MIXED_BUILDS : 0));
+	put_number(writer, module->counts.offset_kind);
+	put_number(writer, module->event);
+	put_samples(writer, module->samples);
+	put_samples(writer, module->processes);
+	put_number(writer, module->counts.backward_ranges);
+	end_record(writer, RECORD_MODULE);
+
+	write_table(writer, RECORD_HITS, &module->counts.hits);
+	write_table(writer, RECORD_BRANCHES, &module->counts.branches);
+	write_table(writer, RECORD_RANGES, &module->counts.ranges);
+}
+
+static void append_u32(struct conv_buffer *bytes, uint32_t number)
+{
+	conv_buffer_append(bytes, &number, sizeof(number));
+}
+
+static void write_header(const struct conv_buffer *body, struct conv_buffer *bytes)
+{
+	size_t start = bytes->bytes.count;
+	conv_buffer_append(bytes, COUNTS_MAGIC, COUNTS_MAGIC_SIZE);
+	append_u32(bytes, COUNTS_VERSION);
+	conv_buffer_append_u64(bytes, body->bytes.count);
+	append_u32(bytes, counts_checksum(body->bytes.items, body->bytes.count));
+	if (!bytes->failed)
+		append_u32(bytes,
+			   counts_checksum(bytes->bytes.items + start, bytes->bytes.count - start));
+}
+
+struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
+					  struct conv_buffer *bytes)
+{
+	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
+	write_totals(&writer, set);
+	conv_vector_for_each(event, &set->events)
+		write_event(&writer, event);
+	conv_vector_for_each(module, &set->modules)
+		write_module(&writer, module);
+	CONV_TRY(conv_buffer_status(&writer.body));
+	if (writer.body.bytes.count > COUNTS_BODY_MAX)
+		return conv_error_create(
+			CONV_LIMIT,
+			"the counts would take more than the 1 GiB that a file may hold; "
+			"add up fewer builds at a time");
+
+	write_header(&writer.body, bytes);
+	conv_buffer_append(bytes, writer.body.bytes.items, writer.body.bytes.count);
+	return conv_buffer_status(bytes);
+}
