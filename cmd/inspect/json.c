@@ -1,4 +1,5 @@
 #include "common/json.h"
+#include "inspect/jit.h"
 #include "inspect/views.h"
 
 static json_t *events_of(const struct conv_census *census)
@@ -67,7 +68,7 @@ struct conv_error *print_census_json(const struct conv_census *census)
 		"lost_samples", json_from_count(info->losses.lost_samples),
 		"throttles", json_from_count(info->losses.throttles),
 		"truncated", info->truncated);
-	return json_print(json_pack("{so ss so so so so so so so so so so ss ss}",
+	return json_print(json_pack("{so ss so so so so so so so so so so so ss ss}",
 		"file", json_from_text(info->name),
 		"format", info->format,
 		"samples", json_from_count(recording->samples_read),
@@ -79,6 +80,7 @@ struct conv_error *print_census_json(const struct conv_census *census)
 		"events", events_of(census),
 		"processes", processes_of(census),
 		"modules", modules_of(census),
+		"jit", jit_as_json(census),
 		"losses", losses,
 		"good_for", uses[census->usefulness],
 		"verdict", census->verdict));

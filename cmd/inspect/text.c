@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "common/messages.h"
+#include "inspect/jit.h"
 #include "inspect/tree.h"
 #include "inspect/views.h"
 
@@ -58,8 +59,7 @@ static void print_modules(const struct conv_census *census, bool lists_all)
 		const struct conv_census_module *module = &census->modules.items[i];
 		print_share(stdout, module->samples, census->recording.samples_read, module->path);
 	}
-	if (listed < count)
-		print_line(stdout, "  and %zu more (--all lists them)", count - listed);
+	print_rest(count, listed);
 }
 
 /* Returns whether there was anything to print. */
@@ -92,6 +92,7 @@ struct conv_error *print_census(const struct conv_census *census, bool lists_all
 	puts("\nProcesses");
 	CONV_TRY(print_process_tree(census, lists_all));
 	print_modules(census, lists_all);
+	CONV_TRY(print_jit(census, lists_all));
 	print_losses(conv_trace_info(census->recording.trace));
 	printf("\nVerdict\n  %s\n", census->verdict);
 	return NULL;

@@ -3,10 +3,18 @@
 #define CMD_INSPECT_VIEWS_H
 
 #include "collect/census.h"
+#include "common/messages.h"
 
 /* `lists_all` includes processes and modules that are otherwise left out for brevity. */
 struct conv_error *print_census(const struct conv_census *census, bool lists_all);
 struct conv_error *print_census_json(const struct conv_census *census);
+
+/* Ends a list that was cut short. */
+static inline void print_rest(size_t count, size_t listed)
+{
+	if (listed < count)
+		print_line(stdout, "  and %zu more (--all lists them)", count - listed);
+}
 
 /* -1 if the recording does not say. */
 static inline int32_t shown_pid(uint32_t pid)

@@ -14,6 +14,7 @@ void conv_census_deinit(struct conv_census *census)
 	conv_vector_deinit(&census->events);
 	conv_vector_deinit(&census->processes);
 	conv_vector_deinit(&census->modules);
+	conv_jit_account_deinit(&census->jit);
 	conv_recording_deinit(&census->recording);
 }
 
@@ -89,6 +90,8 @@ static struct conv_error *take_sample(void *context, const struct conv_event *ev
 	}
 
 	const struct conv_module *module = conv_view_find(view, sample->runtime_addr).module;
+	if (module && module->is_anonymous)
+		CONV_TRY(conv_jit_account_add(&census->jit, &census->recording.tree, view, event));
 	if (!module)
 		conv_accumulate(&taker->unmapped, sample->repeat);
 	else if (!conv_table_add(&taker->samples_by_module, module->index, sample->repeat))
@@ -207,15 +210,19 @@ static void give_verdict(const struct taker *taker)
 }
 
 struct conv_error *conv_census_take(struct conv_census *census, const char *path,
-				    const struct conv_read_options *options)
+				    const struct conv_read_options *options,
+				    const struct conv_jit_options *jit_options)
 {
 	CONV_CLEANUP(taker_deinit) struct taker taker = { .census = census };
 	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &taker };
+	census->jit.options = *jit_options;
 	CONV_TRY(conv_recording_read(&census->recording, path, options, sink));
 	CONV_TRY(add_rows(census));
 	complete_events(census);
 	complete_processes(census);
 	CONV_TRY(list_modules(&taker));
+	CONV_TRY(conv_jit_account_complete(&census->jit, &census->recording.tree,
+					   options->trace.log));
 	if (taker.is_ambiguous)
 		conv_warn_error(options->trace.log, conv_recording_ambiguity(&census->recording));
 	give_verdict(&taker);

@@ -3,6 +3,7 @@
 #define CONV_COLLECT_CENSUS_H
 
 #include "collect/recording.h"
+#include "jit/account.h"
 
 struct conv_census_event {
 	const char *name;
@@ -38,6 +39,7 @@ struct conv_census {
 	CONV_VECTOR(struct conv_census_event) events;
 	CONV_VECTOR(struct conv_census_process) processes; /* indexed like the tree's */
 	CONV_VECTOR(struct conv_census_module) modules;	   /* with samples, most first */
+	struct conv_jit_account jit;
 	uint64_t branch_entries;
 	uint64_t first_time_ns; /* both 0 if samples have no times */
 	uint64_t last_time_ns;
@@ -49,6 +51,7 @@ void conv_census_deinit(struct conv_census *census);
 
 /* Fills a zeroed census. */
 struct conv_error *conv_census_take(struct conv_census *census, const char *path,
-				    const struct conv_read_options *options);
+				    const struct conv_read_options *options,
+				    const struct conv_jit_options *jit_options);
 
 #endif
