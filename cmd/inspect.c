@@ -2,6 +2,7 @@
 #include "common/monitor.h"
 #include "common/read_options.h"
 #include "inspect/views.h"
+#include "pipeline/input.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -46,6 +47,7 @@ static void request_deinit(struct request *request)
 
 static struct conv_error *inspect(const struct read_request *read, const struct request *request)
 {
+	CONV_TRY(refuse_counts(read->inputs.items[0]));
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
 	struct conv_jit_options jit = {
 		.files[CONV_JIT_PERF_MAP] = { request->perf_maps.items, request->perf_maps.count },

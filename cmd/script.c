@@ -10,6 +10,7 @@
 #include "common/read_options.h"
 #include "common/summary.h"
 #include "export/export.h"
+#include "pipeline/input.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -128,6 +129,7 @@ static struct conv_error *write_script(struct request *request)
 {
 	const char *input = request->read.inputs.items[0];
 	const char *path = request->output ? request->output : "-";
+	CONV_TRY(refuse_counts(input));
 	CONV_TRY(output_check_distinct(path, input, "the recording"));
 	conv_vector_for_each(binary, &request->binary.paths)
 		CONV_TRY(output_check_distinct(path, *binary, "the binary"));

@@ -200,6 +200,20 @@ static bool count_entry(struct reader *reader, const struct line *entry)
 	return true;
 }
 
+/* Most ranges miss the code if their addresses are taken to count from the wrong place. */
+static struct conv_error *check_origin(const struct reader *reader)
+{
+	const struct conv_table *ranges = &reader->module.counts.ranges;
+	uint64_t outside =
+		conv_table_get(ranges, conv_offset_pair(OFFSET_OUTSIDE_CODE, OFFSET_OUTSIDE_CODE));
+	if (reader->is_autofdo || outside <= conv_table_total(ranges) / 2)
+		return NULL;
+	return conv_error_create(
+		CONV_WRONG_BUILD,
+		"%s: most of its ranges lie outside the code of %s; give the binary and the --use-offset that it was written with",
+		reader->lines.stream->name, conv_image_path(reader->image));
+}
+
 /* Neither format says how many samples there were, so addresses or else branches stand for them. */
 static struct conv_error *store(struct reader *reader, struct conv_count_set *set)
 {
@@ -246,5 +260,6 @@ struct conv_error *conv_text_counts_add(struct conv_stream *stream, const struct
 		if (!count_entry(&reader, entry))
 			return conv_error_no_memory();
 	}
+	CONV_TRY(check_origin(&reader));
 	return store(&reader, set);
 }

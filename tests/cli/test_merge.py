@@ -1,0 +1,139 @@
+"""Merging is exact: in any order, with weights, and on many machines."""
+
+import gzip
+import itertools
+import os
+import re
+import shutil
+
+import pytest
+
+from support.counts_file import LARGEST, count, dump, merge
+from support.programs import TESTDATA, Build, build_and_record
+from support.tools import HWPGO, ROOT, convert_to_text, hwpgo, run
+
+# Stands in for ssh: each "host" is a folder, and the command runs there.
+SSH = """#!/bin/sh
+cd "$HOSTS/$1" || exit 255
+shift
+[ "$1" != -- ] || shift
+exec sh -c "$*"
+"""
+
+
+@pytest.fixture
+def recordings(recording):
+    other = build_and_record(Build("calls", flags="-O1"))[1]
+    return [recording, other, TESTDATA / "counts/version1.script"]
+
+
+@pytest.fixture
+def parts(recordings, tmp_path):
+    return [count(tmp_path / f"{index}.counts", each) for index, each in enumerate(recordings)]
+
+
+def test_any_order_and_grouping(recordings, parts, tmp_path):
+    expected = count(tmp_path / "at-once", *recordings, recordings[0]).read_bytes()
+    for a, b, c in itertools.permutations(parts):
+        assert merge(tmp_path / "flat", a, parts[0], b, c).read_bytes() == expected
+        halves = merge(tmp_path / "left", a, b), merge(tmp_path / "right", c, parts[0])
+        assert merge(tmp_path / "nested", *halves).read_bytes() == expected
+    assert count(tmp_path / "mixed", *parts, recordings[0]).read_bytes() == expected
+
+
+def test_weights_lists_and_streams(parts, tmp_path):
+    a, b, _ = parts
+    expected = dump(a, a, a, b)
+    assert dump(f"--weighted-input=3,{a}", b) == expected
+    (tmp_path / "list").write_bytes(f"\ufeff# hosts\r\n3,{a}\r\n\r\n{b}".encode())
+    assert dump("--input-files", tmp_path / "list") == expected
+    (tmp_path / "joined").write_bytes(gzip.compress(3 * a.read_bytes() + b.read_bytes()))
+    assert dump(tmp_path / "joined") == expected
+
+
+def test_bad_weights_and_lists(parts, tmp_path):
+    command = ["merge", "-o", tmp_path / "refused"]
+    for weight in ("0", "1.5", "-1", 2**64):
+        hwpgo(*command, f"--weighted-input={weight},{parts[0]}", status=2)
+    listing = f"{parts[0]}\n0,{parts[1]}\n"
+    assert "line 2" in hwpgo(*command, "-f", "-", input=listing, status=1).stderr
+    assert "names no file" in hwpgo(*command, "-f", "-", input="\n", status=1).stderr
+    assert not (tmp_path / "refused").exists()
+
+
+def test_counts_saturate(parts, binary, tmp_path):
+    full = merge(tmp_path / "full", f"--weighted-input={LARGEST},{parts[0]}", parts[0])
+    assert set(re.findall(r"(?m)^  (?:hit|branch|range) \S+: (\d+)", dump(full))) == {str(LARGEST)}
+    assert f": {LARGEST}\n" in convert_to_text(binary, full, tmp_path)
+
+
+def test_builds_at_one_path_stay_apart(tmp_path):
+    script = TESTDATA / "counts/version1.script"
+    (tmp_path / "rebuilt").write_text(script.read_text().replace("<0123", "<ffff"))
+    text = dump(count(tmp_path / "old", script), count(tmp_path / "new", tmp_path / "rebuilt"))
+    assert text.count("  branch 1040->1010: 3\n") == 2
+
+
+def test_scaled_and_unscaled_do_not_add(recording, parts, tmp_path):
+    scaled = count(tmp_path / "scaled", "--sample-period=1000", recording)
+    output = ["-o", tmp_path / "refused"]
+    for command in (
+        ["merge", scaled, parts[0]],
+        ["merge", parts[0], scaled],
+        ["count", scaled, recording],
+        ["count", "--sample-period=1000", recording, parts[0]],
+        ["count", "--sample-period=1000", parts[0]],
+    ):
+        assert "--sample-period" in hwpgo(*command, *output, status=1).stderr
+    assert "--comm" in hwpgo("count", "--pid=1", parts[0], *output, status=1).stderr
+
+
+def test_writing_over_an_input(parts, tmp_path):
+    a, b, _ = parts
+    before, expected = a.read_bytes(), dump(a, b)
+    hwpgo("merge", "-o", a, a, tmp_path / "missing", status=1)
+    hwpgo("merge", "--format=text", "-o", a, a, status=1)
+    hwpgo("count", "-o", a, a, status=1)
+    run("sh", "-c", '"$0" merge -o - "$1" >> "$1"', HWPGO, a, status=1)
+    assert a.read_bytes() == before
+    assert dump(merge(a, a, b)) == expected
+
+
+def test_more_files_than_descriptors(parts, tmp_path):
+    script = 'ulimit -n 32; "$0" merge --format=text -o - -f -'
+    result = run("sh", "-c", script, HWPGO, input=1000 * f"{parts[0]}\n")
+    assert result.stdout == dump(f"--weighted-input=1000,{parts[0]}")
+
+
+@pytest.fixture
+def fleet(recordings, tmp_path, monkeypatch):
+    """A folder to run the recipes of docs/fleet.md in."""
+    (tmp_path / "ssh").write_text(SSH)
+    (tmp_path / "ssh").chmod(0o755)
+    (tmp_path / "hwpgo").symlink_to(HWPGO)
+    (tmp_path / "recordings").mkdir()
+    for host, source in zip(("host1", "host2"), recordings):
+        (tmp_path / host).mkdir()
+        shutil.copy(source, tmp_path / host / "perf.data")
+        shutil.copy(source, tmp_path / "recordings" / f"{host}.data")
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("PARALLEL_SSH", str(tmp_path / "ssh"))
+    monkeypatch.setenv("HOSTS", str(tmp_path))
+    return tmp_path
+
+
+def recipe(index):
+    return re.findall(r"(?s)```sh\n(parallel .*?)```", (ROOT / "docs/fleet.md").read_text())[index]
+
+
+@pytest.mark.parametrize("index", range(2))
+def test_recipe_for_gnu_parallel(index, fleet, recordings):
+    run("sh", "-c", recipe(index), cwd=fleet)
+    expected = count(fleet / "expected", *recordings[:2])
+    assert (fleet / "fleet.counts").read_bytes() == expected.read_bytes()
+
+
+def test_a_failed_host_stops_the_recipe(fleet):
+    (fleet / "host2/perf.data").unlink()
+    assert "perf.data" in run("sh", "-c", recipe(0), cwd=fleet, status=1).stderr
+    assert not (fleet / "fleet.counts").exists()
