@@ -84,3 +84,9 @@ def build(program: Program, recipe: Recipe = Recipe(), layout: int = 0) -> Path:
         run(COMPILER, *words, "-o", folder / program.name)
 
     return cached_folder(f"pgo-{program.name}", words, fill) / program.name
+
+
+def build_each(program: Program, recipes: Sequence[Recipe], layout: int) -> list[Path]:
+    """Side by side, since most programs are one large source."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda recipe: build(program, recipe, layout), recipes))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from support.tools import HWPGO
 
-from .building import Program, Recipe, build
+from .building import Program, Recipe, build, build_each
 from .overlap import overlap
 from .programs import MEASURING_SEED
 from .turns import race
@@ -44,7 +44,7 @@ def speedups(program: Program, recipes: dict[str, Recipe], rounds: int) -> dict[
     """Each round links every variant in a new layout, so that the error includes its luck."""
     ratios: dict[str, list[float]] = {name: [] for name in recipes}
     for layout in range(1, rounds + 1):
-        binaries = [build(program, recipe, layout) for recipe in (Recipe(), *recipes.values())]
+        binaries = build_each(program, [Recipe(), *recipes.values()], layout)
         commands = [program.command(each, MEASURING_SEED, MEASURING_SECONDS) for each in binaries]
         plain, *others = race(commands)
         for name, runner in zip(recipes, others):
