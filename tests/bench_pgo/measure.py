@@ -15,7 +15,7 @@ from .turns import race
 from .variants import Variant
 
 MEASURING_SECONDS = 0.7
-RECORDING_SECONDS = 1.5
+RECORDING_SECONDS = 3
 RECORDING_ROUNDS = 3
 
 
