@@ -44,7 +44,7 @@ static uint64_t peak_memory(void)
 	int descriptor = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
 	if (descriptor < 0)
 		return 0;
-	ssize_t size = read(descriptor, text, sizeof(text) - 1);
+	ssize_t size = pread(descriptor, text, sizeof(text) - 1, 0);
 	close(descriptor);
 	const char *field = size > 0 ? strstr(text, "VmHWM:") : NULL;
 	return field ? strtoull(field + strlen("VmHWM:"), NULL, 10) * 1024 : 0;

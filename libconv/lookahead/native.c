@@ -157,8 +157,8 @@ struct conv_error *conv_native_init(struct conv_native *native)
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (area == MAP_FAILED)
 		return conv_error_no_memory();
-	/* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): slots are refilled during stops.
-	 */
+	/* Slots are refilled during stops, so they stay writable. */
+	/* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec) */
 	if (mprotect(area, CODE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
 		munmap(area, AREA_SIZE);
 		return conv_error_create(

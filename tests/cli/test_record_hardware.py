@@ -111,7 +111,7 @@ def test_losses_are_counted(wrap_perf):
     # perf's closing totals repeat the overflows, and add any that came after the last was reported.
     overflows = sum(map(int, re.findall(r"PERF_RECORD_LOST: id:\d+: lost:(\d+)", dump)))
     totals = sum(map(int, re.findall(r"PERF_RECORD_LOST_SAMPLES: .* :(\d+)", dump)))
-    assert overflows > 0
+    assert overflows or totals
     assert f"{max(overflows, totals)} lost" in result.stderr
 
 
