@@ -9,7 +9,7 @@
 #include "record/software/attach.h"
 #include "record/software/tracer.h"
 
-#define DEFAULT_PERIOD_NS (2 * CONV_MILLISECOND_NS)
+#define DEFAULT_PERIOD_NS (3 * CONV_MILLISECOND_NS)
 /* What a stop costs a thread besides its burst, as measured in a virtual machine. */
 #define STOP_COST_NS UINT64_C(40000)
 /* A thread stops within this time unless it has to wait for a CPU. */
@@ -18,7 +18,7 @@
 
 enum {
 	/* By default, a thread runs at least this many times as long as it is stopped. */
-	RUN_TO_PAUSE_RATIO = 25,
+	RUN_TO_PAUSE_RATIO = 40,
 	POLLS_PER_TICK = 128,
 };
 
