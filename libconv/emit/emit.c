@@ -40,6 +40,7 @@ static struct conv_error *gather(const struct conv_selection *selection,
 		binary->counts = &binary->sum;
 		CONV_TRY(conv_counts_merge(&binary->sum, &module->counts));
 	}
+	assert(binary->counts); /* some sample was kept */
 	return NULL;
 }
 
@@ -104,7 +105,6 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 
 	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
 	CONV_TRY(gather(&selection, &binary));
-	assert(binary.counts); /* some sample was kept */
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from peer.test_windows import PLAIN, write_scripts
 from support.builds import BUILDS
 from support.counts_file import count, dump
 from support.profgen import profgen_text
@@ -33,6 +34,15 @@ def test_written_and_read(name, offsets, tmp_path):
     ours = hwpgo("emit", "--binary", binary, "--format=text", "-o", "-", *flags).stdout
     assert ours == profgen_text(binary, tmp_path, *flags)
     assert convert_to_text(binary, raw, tmp_path, offsets) == ours
+
+
+def test_a_windows_binary_counts_from_its_image_base(tmp_path):
+    binary = PLAIN.build()
+    ours, theirs = write_scripts(binary, tmp_path)
+    expected = profgen_text(binary, tmp_path, "--perfscript", theirs, SKIP)
+    assert convert_to_text(binary, ours, tmp_path, SKIP) == expected
+    (tmp_path / "raw").write_text(expected)
+    assert convert_to_text(binary, tmp_path / "raw", tmp_path, SKIP) == expected
 
 
 def test_writing_needs_no_debug_info(binary, recording, unsymbolized, tmp_path):
