@@ -24,19 +24,49 @@ static bool is_flow_sensitive(const struct conv_image *image, const struct conv_
 	return marked;
 }
 
+static struct conv_error *prepare_units(struct conv_debuginfo *debuginfo,
+					const struct conv_runs *runs)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) starts = { 0 };
+	conv_vector_for_each(run, runs) {
+		if (!conv_vector_push(&starts, run->start))
+			return conv_error_no_memory();
+	}
+	return conv_debuginfo_prepare(debuginfo, starts.items, starts.count);
+}
+
+static struct conv_error *find_functions(struct conv_code_map *code,
+					 struct conv_debuginfo *debuginfo,
+					 const struct conv_runs *runs,
+					 const struct conv_progress *progress,
+					 struct conv_survey *survey)
+{
+	conv_note_size(progress, code->pieces.count, "symbols");
+	conv_note_size(progress, runs->count, "stretches of sampled code");
+	if (debuginfo) {
+		CONV_TRY(prepare_units(debuginfo, runs));
+		conv_begin_phase(progress, "finding functions", conv_image_path(code->image), 0);
+	}
+	return conv_survey_runs(code, debuginfo, runs, survey);
+}
+
 static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
-				    const struct conv_counts *counts, enum conv_evidence evidence,
+				    const struct conv_counts *counts,
+				    const struct conv_build_options *options,
 				    struct conv_flow *flow, struct conv_build_report *report)
 {
+	enum conv_evidence evidence = options->evidence;
+	conv_begin_phase(options->progress, "decoding the code", conv_image_path(code->image), 0);
 	if (evidence == CONV_FROM_BRANCHES) {
 		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
-		return conv_survey_runs(code, debuginfo, &flow->runs, &report->survey);
+		return find_functions(code, debuginfo, &flow->runs, options->progress,
+				      &report->survey);
 	}
 
 	CONV_AUTO_VECTOR struct conv_runs placed = { 0 };
 	struct conv_runs *hits = evidence == CONV_FROM_LEADING_IP ? &flow->runs : &placed;
 	CONV_TRY(conv_place_hits(code, counts, evidence, hits, report));
-	CONV_TRY(conv_survey_runs(code, debuginfo, hits, &report->survey));
+	CONV_TRY(find_functions(code, debuginfo, hits, options->progress, &report->survey));
 	if (evidence == CONV_FROM_LEADING_IP || !debuginfo)
 		return NULL;
 	return conv_estimate_flow(code, debuginfo, hits, flow);
@@ -51,7 +81,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
 	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts));
-	CONV_TRY(find_flow(&code, debuginfo, counts, options->evidence, &flow, report));
+	CONV_TRY(find_flow(&code, debuginfo, counts, options, &flow, report));
 	if (!debuginfo)
 		return NULL;
 
@@ -61,8 +91,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	CONV_TRY(conv_runs_flatten(&flow.runs));
 
 	profile->flow_sensitive = is_flow_sensitive(image, options->log);
-	CONV_TRY(
-		conv_count_lines(&code, debuginfo, &flow.runs, &calls, options->evidence, profile));
+	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, options, profile));
 	conv_profile_remove(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
 }

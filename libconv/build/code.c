@@ -12,7 +12,7 @@ static struct conv_error *add_function_starts(struct conv_code_map *code,
 					      struct conv_debuginfo *debuginfo)
 {
 	const struct conv_functions *functions;
-	CONV_TRY(conv_debuginfo_all_functions(debuginfo, &functions));
+	CONV_TRY(conv_debuginfo_functions_without_symbols(debuginfo, &functions));
 	conv_vector_for_each(function, functions) {
 		conv_vector_for_each(range, &(*function)->ranges)
 			CONV_TRY(add_start(code, range->start));

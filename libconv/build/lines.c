@@ -180,16 +180,23 @@ static void raise_lines_to_calls(struct conv_profile_node *function)
 
 struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				    const struct conv_runs *runs, const struct conv_calls *calls,
-				    enum conv_evidence evidence, struct conv_profile *profile)
+				    const struct conv_build_options *options,
+				    struct conv_profile *profile)
 {
-	CONV_CLEANUP(counter_deinit) struct counter counter = {
-		.code = code, .debuginfo = debuginfo, .profile = profile, .evidence = evidence
-	};
-	conv_vector_for_each(run, runs)
+	CONV_CLEANUP(counter_deinit) struct counter counter = { .code = code,
+								.debuginfo = debuginfo,
+								.profile = profile,
+								.evidence = options->evidence };
+	conv_begin_phase(options->progress, "counting lines", conv_image_path(code->image),
+			 runs->count);
+	conv_vector_for_each(run, runs) {
 		CONV_TRY(count_run(&counter, run));
+		conv_advance(options->progress, 1);
+	}
 	conv_vector_for_each(call, calls)
 		CONV_TRY(count_call(&counter, call));
 	conv_vector_for_each(function, &profile->functions)
 		raise_lines_to_calls(*function);
+	conv_note_size(options->progress, profile->functions.count, "functions");
 	return NULL;
 }

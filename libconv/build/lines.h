@@ -7,6 +7,7 @@
 /* The runs are disjoint. */
 struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				    const struct conv_runs *runs, const struct conv_calls *calls,
-				    enum conv_evidence evidence, struct conv_profile *profile);
+				    const struct conv_build_options *options,
+				    struct conv_profile *profile);
 
 #endif

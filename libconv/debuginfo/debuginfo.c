@@ -1,5 +1,11 @@
 #include "debuginfo/internal.h"
 
+/* Debug info takes about a second for each 256 MiB that is decompressed, or read in full. */
+enum {
+	MEBIBYTE = 1 << 20,
+	HEAVY_MEBIBYTES = 256,
+};
+
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(CONV_NO_DEBUG_INFO,
@@ -21,6 +27,17 @@ static struct conv_error *attach_alternate_file(struct conv_debuginfo *debuginfo
 	return NULL;
 }
 
+static void warn_if_costly_to_expand(const struct conv_debuginfo *debuginfo)
+{
+	size_t mebibytes = debuginfo->data.expanded_size / MEBIBYTE;
+	if (mebibytes >= HEAVY_MEBIBYTES)
+		conv_warn(
+			debuginfo->options.log, CONV_HEAVY_INPUT,
+			"%s: its compressed debug info takes %zu MiB of memory, and time to expand; "
+			"to spare both, run `objcopy --decompress-debug-sections` on it once",
+			conv_image_path(conv_image_debug_file(debuginfo->image)), mebibytes);
+}
+
 static struct conv_error *load(struct conv_debuginfo *debuginfo)
 {
 	const struct conv_error *failure = conv_image_debug_failure(debuginfo->image);
@@ -29,7 +46,13 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 					 conv_error_message(failure));
 	const struct conv_image *file = conv_image_debug_file(debuginfo->image);
 	struct conv_dwarf_data *data = &debuginfo->data;
-	CONV_TRY(conv_dwarf_data_read(data, file, false));
+	const struct conv_progress *progress = debuginfo->options.progress;
+	struct conv_dwarf_reading reading = { .thread_count = debuginfo->options.thread_count,
+					      .progress = progress };
+	CONV_TRY(conv_dwarf_data_read_with(data, file, reading));
+	warn_if_costly_to_expand(debuginfo);
+	if (data->expanded_size > 0)
+		conv_begin_phase(progress, "indexing debug info", conv_image_path(file), 0);
 	debuginfo->line_section = conv_dwarf_data_section(data, ".debug_line");
 	if (conv_dwarf_data_section(data, ".debug_info").left == 0 ||
 	    debuginfo->line_section.left == 0)
@@ -38,6 +61,7 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 		conv_dwarf_handle_open(&debuginfo->handle, &data->sections, conv_image_path(file)));
 	CONV_TRY(attach_alternate_file(debuginfo));
 	CONV_TRY(conv_units_index(debuginfo));
+	conv_note_size(progress, debuginfo->units.count, "compilation units");
 	CONV_TRY(conv_split_find_package(debuginfo));
 	return debuginfo->unit_ranges.count > 0 ? NULL : no_debug_info(debuginfo);
 }
@@ -45,11 +69,18 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 struct conv_error *conv_debuginfo_open(const struct conv_image *image, const struct conv_log *log,
 				       struct conv_debuginfo **ret)
 {
+	return conv_debuginfo_open_with(image, (struct conv_debuginfo_options){ .log = log }, ret);
+}
+
+struct conv_error *conv_debuginfo_open_with(const struct conv_image *image,
+					    struct conv_debuginfo_options options,
+					    struct conv_debuginfo **ret)
+{
 	struct conv_debuginfo *debuginfo = calloc(1, sizeof(*debuginfo));
 	if (!debuginfo)
 		return conv_error_no_memory();
 	debuginfo->image = image;
-	debuginfo->log = log;
+	debuginfo->options = options;
 	struct conv_error *error = load(debuginfo);
 	if (error) {
 		conv_debuginfo_destroy(debuginfo);
@@ -101,15 +132,13 @@ struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint6
 	if (!span)
 		return NULL;
 	struct conv_unit *unit = &debuginfo->units.items[span->owner];
-	CONV_TRY(conv_unit_map(debuginfo, unit));
-	span = conv_spans_find(&unit->scope_map, link_addr);
-	if (!span)
-		return NULL;
+	size_t innermost;
+	CONV_TRY(conv_unit_scope_at(debuginfo, unit, link_addr, &innermost));
 
 	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr);
 	uint32_t line = row ? row->line : 0;
 	uint32_t discriminator = row ? row->discriminator : 0;
-	for (size_t index = span->owner; index != CONV_NO_SCOPE;) {
+	for (size_t index = innermost; index != CONV_NO_SCOPE;) {
 		struct conv_scope *scope = &unit->scopes.items[index];
 		CONV_TRY(conv_scope_describe(debuginfo, scope));
 		struct conv_frame frame = { scope->name, scope->declaration_line, line,
@@ -152,11 +181,29 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
 						const struct conv_functions **ret)
 {
+	*ret = &debuginfo->functions;
+	if (debuginfo->all_units_read)
+		return NULL;
+	CONV_TRY(conv_units_prepare_all(debuginfo));
 	conv_vector_for_each(range, &debuginfo->unit_ranges) {
 		struct conv_unit *unit = &debuginfo->units.items[range->owner];
 		CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
 		conv_unit_warn_if_missing(debuginfo, unit);
 	}
-	*ret = &debuginfo->functions;
+	debuginfo->all_units_read = true;
 	return NULL;
+}
+
+struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,
+							    const struct conv_functions **ret)
+{
+	size_t size = 0;
+	conv_vector_for_each(section, &debuginfo->data.sections)
+		size += section->size;
+	if (!debuginfo->all_units_read && size / MEBIBYTE >= HEAVY_MEBIBYTES)
+		conv_warn(debuginfo->options.log, CONV_HEAVY_INPUT,
+			  "%s: sampled functions have no symbols, so all %zu MiB of debug info are "
+			  "searched; keep .symtab, with its local symbols, to read only what ran",
+			  conv_image_path(debuginfo->image), size / MEBIBYTE);
+	return conv_debuginfo_all_functions(debuginfo, ret);
 }

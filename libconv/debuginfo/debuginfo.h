@@ -5,6 +5,7 @@
 #ifndef CONV_DEBUGINFO_DEBUGINFO_H
 #define CONV_DEBUGINFO_DEBUGINFO_H
 
+#include "base/progress.h"
 #include "image/image.h"
 
 struct conv_debuginfo;
@@ -38,10 +39,26 @@ struct conv_function {
 
 struct conv_functions CONV_VECTOR_OF(struct conv_function *);
 
-/* `image` and `log` must outlive the handle. Fails with CONV_NO_DEBUG_INFO if there is no DWARF. */
+struct conv_debuginfo_options {
+	size_t thread_count; /* 0 for one per CPU */
+	const struct conv_log *log;
+	const struct conv_progress *progress;
+};
+
+/*
+ * `image`, and what the options point to, must outlive the handle. Fails with CONV_NO_DEBUG_INFO if
+ * there is no DWARF. The short form uses every CPU and shows no progress.
+ */
+struct conv_error *conv_debuginfo_open_with(const struct conv_image *image,
+					    struct conv_debuginfo_options options,
+					    struct conv_debuginfo **ret);
 struct conv_error *conv_debuginfo_open(const struct conv_image *image, const struct conv_log *log,
 				       struct conv_debuginfo **ret);
 void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo);
+
+/* Reads ahead for these addresses on several threads. It changes no answer, only the wait. */
+struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
+					  const uint64_t *link_addrs, size_t count);
 
 /* Replaces `frames` by the inline stack, outermost first. It is empty outside any function. */
 struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint64_t link_addr,
@@ -58,5 +75,9 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 /* Reads every unit, and gives every function that has code. */
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
 						const struct conv_functions **ret);
+
+/* The same, for want of symbols to say where to look. It warns if that is costly. */
+struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,
+							    const struct conv_functions **ret);
 
 #endif

@@ -33,8 +33,13 @@ struct conv_error *conv_dwarf_error_in(const char *path, Dwarf_Die *die)
 		return conv_error_create(
 			CONV_DAMAGED, "%s: cannot read the debug info (%s); copy or build it again",
 			path, reason);
+	return conv_dwarf_error_at(path, dwarf_dieoffset(die), reason);
+}
+
+struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset, const char *reason)
+{
 	return conv_error_create(CONV_DAMAGED,
 				 "%s: cannot read the debug info near offset %#" PRIx64
 				 " of .debug_info (%s); copy or build it again",
-				 path, dwarf_dieoffset(die), reason);
+				 path, offset, reason);
 }

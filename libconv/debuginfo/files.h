@@ -26,6 +26,10 @@ struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
 					  const char *path);
 void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
 
+/* The error for a damaged entry at an offset of .debug_info. */
+CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset,
+							const char *reason);
+
 /* The error for libdw's last failure, which happened at `die` unless that is NULL. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_in(const char *path, Dwarf_Die *die);
 

@@ -10,8 +10,7 @@ static bool list_claims(const struct conv_unit *unit, struct conv_spans *claims)
 {
 	conv_vector_for_each(span, &unit->scope_ranges) {
 		const struct conv_scope *scope = &unit->scopes.items[span->owner];
-		if (scope->caller == CONV_NO_SCOPE && scope->name && scope->declaration_line != 0 &&
-		    !conv_vector_push(claims, *span))
+		if (scope->name && scope->declaration_line != 0 && !conv_vector_push(claims, *span))
 			return false;
 	}
 	conv_vector_sort(claims, conv_compare_spans);
@@ -52,19 +51,12 @@ static bool choose(const struct conv_unit *unit, const struct conv_line_table *l
 	return true;
 }
 
-static size_t subprogram_of(const struct conv_unit *unit, size_t scope)
-{
-	while (unit->scopes.items[scope].caller != CONV_NO_SCOPE)
-		scope = unit->scopes.items[scope].caller;
-	return scope;
-}
-
 static void drop_losing_scopes(struct conv_unit *unit, const struct conv_spans *winners)
 {
 	size_t kept = 0;
 	conv_vector_for_each(span, &unit->scope_ranges) {
 		const struct conv_span *winner = conv_spans_find(winners, span->start);
-		if (!winner || winner->owner == subprogram_of(unit, span->owner))
+		if (!winner || winner->owner == span->owner)
 			unit->scope_ranges.items[kept++] = *span;
 	}
 	unit->scope_ranges.count = kept;
@@ -90,10 +82,9 @@ struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo, str
 	if (!has_shared_start(&claims))
 		return NULL;
 
-	CONV_CLEANUP(conv_line_table_deinit) struct conv_line_table lines = { 0 };
 	CONV_AUTO_VECTOR struct conv_spans winners = { 0 };
-	CONV_TRY(conv_unit_read_lines(debuginfo, unit, &lines));
-	if (!choose(unit, &lines, &claims, &winners))
+	CONV_TRY(conv_unit_read_lines(debuginfo, unit));
+	if (!choose(unit, &unit->lines, &claims, &winners))
 		return conv_error_no_memory();
 	drop_losing_scopes(unit, &winners);
 	drop_losing_functions(unit, &winners);

@@ -6,6 +6,7 @@
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/lines.h"
 #include "debuginfo/package.h"
+#include "debuginfo/scan.h"
 #include "debuginfo/spans.h"
 #include "debuginfo/split.h"
 #include "image/lookup.h"
@@ -13,6 +14,7 @@
 #include <elfutils/libdw.h>
 
 #define CONV_NO_SCOPE SIZE_MAX
+#define CONV_NO_LINES UINT64_MAX
 
 /* A subprogram, or a function inlined into one. */
 struct conv_scope {
@@ -32,19 +34,25 @@ struct conv_unit {
 	struct conv_split_unit *split; /* NULL unless `die` is a skeleton that has been read */
 	struct conv_error *split_failure;
 
+	bool scanned;
+	struct conv_entry_offsets subprogram_offsets; /* freed once they are scopes */
+
 	bool scopes_read;
-	CONV_VECTOR(struct conv_scope) scopes;
-	struct conv_spans scope_ranges;		     /* parents first; freed once mapped */
+	CONV_VECTOR(struct conv_scope) scopes; /* all subprograms, then the inlinees read so far */
+	struct conv_spans scope_ranges;	       /* of the subprograms; freed once mapped */
 	struct conv_function_ranges function_ranges; /* by start, one for each */
 
 	bool mapped;
-	struct conv_spans scope_map;
+	struct conv_spans subprogram_map;
+	CONV_VECTOR(struct conv_spans) inlinee_maps; /* for each subprogram; empty until needed */
+
+	bool lines_read;
 	struct conv_line_table lines;
 };
 
 struct conv_debuginfo {
 	const struct conv_image *image;
-	const struct conv_log *log;
+	struct conv_debuginfo_options options;
 	struct conv_dwarf_data data;
 	struct conv_dwarf_handle handle;
 	struct conv_dwarf_part alternate;
@@ -54,6 +62,7 @@ struct conv_debuginfo {
 	struct conv_cursor line_section;
 	bool warned_of_split_unit;
 	bool warned_of_names;
+	bool all_units_read;
 
 	/* Several units describe one address when the linker has merged copies of a function. */
 	CONV_VECTOR(struct conv_unit) units;
@@ -86,9 +95,29 @@ struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);
 
 void conv_unit_deinit(struct conv_unit *unit);
 
-/* Fills an empty table from the unit's line program, if it has one. */
-struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-					struct conv_line_table *lines);
+/* Scans every unit that has code, on several threads. */
+struct conv_error *conv_units_prepare_all(struct conv_debuginfo *debuginfo);
+
+/* Where its entries are. A skeleton must have been opened. */
+struct conv_scan conv_unit_scan(const struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+
+/* Where its line program is in .debug_line, or CONV_NO_LINES. */
+struct conv_error *conv_unit_line_offset(const struct conv_debuginfo *debuginfo,
+					 struct conv_unit *unit, uint64_t *ret);
+
+/* Threads may call these two for different units. After one success they do nothing. */
+struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debuginfo,
+					      struct conv_unit *unit, const struct conv_scan *scan);
+struct conv_error *conv_unit_read_lines_at(const struct conv_debuginfo *debuginfo,
+					   struct conv_unit *unit, uint64_t offset);
+
+/* Appends the live ranges of one of the unit's scopes. */
+struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+				     size_t scope, struct conv_spans *ranges);
+
+/* The innermost scope at the address, or CONV_NO_SCOPE. It may add to the unit's scopes. */
+struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+				      uint64_t link_addr, size_t *ret);
 
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
@@ -100,7 +129,8 @@ struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct co
 /* Warns once for each handle. */
 void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_unit *unit);
 
-/* These three do their work once, and nothing on later calls. */
+/* These four do their work once, and nothing on later calls. */
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
 struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
 struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
 struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct conv_scope *scope);

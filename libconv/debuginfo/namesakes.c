@@ -132,6 +132,15 @@ static struct conv_error *read_candidate(struct conv_debuginfo *debuginfo,
 	return read_copies(debuginfo, symbol->link_addr);
 }
 
+/* A user can keep symbols, but cannot help it if gcc's names for constructors match none. */
+static struct conv_error *read_every_unit(struct conv_debuginfo *debuginfo, struct conv_function_range unmatched)
+{
+	const struct conv_functions *all;
+	if (conv_image_symbol_from(debuginfo->image, unmatched.start) == conv_image_symbol_from(debuginfo->image, unmatched.end))
+		return conv_debuginfo_functions_without_symbols(debuginfo, &all);
+	return conv_debuginfo_all_functions(debuginfo, &all);
+}
+
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 					   const struct conv_functions *functions)
 {
@@ -145,9 +154,8 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 	conv_vector_for_each(function, functions) {
 		bool found;
 		CONV_TRY(check_range(debuginfo, &search, (*function)->ranges.items[0], &found));
-		const struct conv_functions *all;
 		if (!found)
-			return conv_debuginfo_all_functions(debuginfo, &all);
+			return read_every_unit(debuginfo, (*function)->ranges.items[0]);
 	}
 	conv_vector_for_each(symbol, conv_image_symbols(debuginfo->image)) {
 		if (is_candidate(&search, symbol))

@@ -65,7 +65,7 @@ static void warn_of_unreadable_name(struct conv_debuginfo *debuginfo, Dwarf_Die 
 		return;
 	debuginfo->warned_of_names = true;
 	struct conv_error *error = conv_dwarf_error(debuginfo, die);
-	conv_warn(debuginfo->log, CONV_DAMAGED,
+	conv_warn(debuginfo->options.log, CONV_DAMAGED,
 		  "functions whose names cannot be read are left out: %s",
 		  conv_error_message(error));
 	conv_error_destroy(error);

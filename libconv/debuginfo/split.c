@@ -86,6 +86,7 @@ struct conv_error *conv_split_unit_open(struct conv_split_unit *split,
 	Dwarf_Attribute attribute;
 	split->path = path;
 	split->entries = conv_debug_sections_find(sections, ".debug_info");
+	split->abbreviations = conv_debug_sections_find(sections, ".debug_abbrev");
 	split->addresses =
 		from_base(binary, ".debug_addr",
 			  either(skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base, &attribute));

@@ -20,7 +20,8 @@ struct conv_split_unit {
 	uint8_t address_size;
 	uint8_t offset_size;
 	uint64_t base_link_addr;
-	struct conv_cursor entries;	/* its .debug_info */
+	struct conv_cursor entries; /* its .debug_info */
+	struct conv_cursor abbreviations;
 	struct conv_cursor addresses;	/* the unit's part of the binary's .debug_addr */
 	struct conv_cursor range_lists; /* from where the unit's offsets count */
 	struct conv_cursor range_table; /* what DW_FORM_rnglistx indexes */

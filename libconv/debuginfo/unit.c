@@ -1,15 +1,7 @@
-/* One pass over the entries of a unit, to find its functions and what was inlined into them. */
+/* The functions and lines of a unit. */
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
-
-struct walk {
-	struct conv_debuginfo *debuginfo;
-	struct conv_unit *unit;
-	Dwarf_Die die;
-	CONV_VECTOR(size_t)
-	enclosing; /* for each ancestor of `die`, the scope its children are in */
-};
 
 void conv_unit_deinit(struct conv_unit *unit)
 {
@@ -19,7 +11,11 @@ void conv_unit_deinit(struct conv_unit *unit)
 	conv_vector_deinit(&unit->scopes);
 	conv_vector_deinit(&unit->scope_ranges);
 	conv_vector_deinit(&unit->function_ranges);
-	conv_vector_deinit(&unit->scope_map);
+	conv_vector_deinit(&unit->subprogram_offsets);
+	conv_vector_deinit(&unit->subprogram_map);
+	conv_vector_for_each(map, &unit->inlinee_maps)
+		conv_vector_deinit(map);
+	conv_vector_deinit(&unit->inlinee_maps);
 	conv_line_table_deinit(&unit->lines);
 }
 
@@ -41,14 +37,14 @@ static struct conv_function *function_named(struct conv_debuginfo *debuginfo, co
 }
 
 /* Gives the newest scope's ranges, which begin at index `first`, to the function of its name. */
-static struct conv_error *add_function_ranges(struct walk *walk, size_t first)
+static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
+					      struct conv_unit *unit, size_t first)
 {
-	struct conv_unit *unit = walk->unit;
 	struct conv_scope *scope = conv_vector_last(&unit->scopes);
-	CONV_TRY(conv_scope_describe(walk->debuginfo, scope));
+	CONV_TRY(conv_scope_describe(debuginfo, scope));
 	if (!scope->name)
 		return NULL;
-	struct conv_function *function = function_named(walk->debuginfo, scope->name);
+	struct conv_function *function = function_named(debuginfo, scope->name);
 	if (!function)
 		return conv_error_no_memory();
 	for (size_t i = first; i < unit->scope_ranges.count; i++) {
@@ -61,84 +57,69 @@ static struct conv_error *add_function_ranges(struct walk *walk, size_t first)
 	return NULL;
 }
 
-static struct conv_error *add_entry_ranges(struct walk *walk)
+struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+				     size_t scope, struct conv_spans *ranges)
 {
-	struct conv_unit *unit = walk->unit;
-	if (unit->split)
-		return conv_split_ranges(walk->debuginfo, unit->split, &walk->die,
-					 unit->scopes.count, &unit->scope_ranges);
-	return conv_die_ranges(walk->debuginfo, &walk->die, unit->scopes.count,
-			       &unit->scope_ranges);
+	Dwarf_Die *die = &unit->scopes.items[scope].die;
+	return unit->split ? conv_split_ranges(debuginfo, unit->split, die, scope, ranges)
+			   : conv_die_ranges(debuginfo, die, scope, ranges);
 }
 
-/* Records the current entry if it is a scope. `scope` moves from its parent's to its children's. */
-static struct conv_error *visit(struct walk *walk, size_t *scope)
+static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+					 uint64_t offset)
 {
-	int tag = dwarf_tag(&walk->die);
-	if (tag == DW_TAG_invalid)
-		return conv_dwarf_error(walk->debuginfo, &walk->die);
-	bool is_subprogram = tag == DW_TAG_subprogram;
-	if (is_subprogram)
-		*scope = CONV_NO_SCOPE;
-	else if (tag != DW_TAG_inlined_subroutine || *scope == CONV_NO_SCOPE)
-		return NULL;
-
-	struct conv_unit *unit = walk->unit;
-	size_t first = unit->scope_ranges.count;
-	CONV_TRY(add_entry_ranges(walk));
-	/* What was inlined into a discarded function can have addresses that look real. */
-	if (is_subprogram && unit->scope_ranges.count == first)
-		return NULL;
-	struct conv_scope added = { .die = walk->die, .caller = *scope };
+	Dwarf_Die *root = unit->split ? &unit->split->root : &unit->die;
+	struct conv_scope added = { .caller = CONV_NO_SCOPE };
+	if (!dwarf_offdie(dwarf_cu_getdwarf(root->cu), offset, &added.die))
+		return conv_dwarf_error(debuginfo, root);
 	if (!conv_vector_push(&unit->scopes, added))
 		return conv_error_no_memory();
-	*scope = unit->scopes.count - 1;
-	return is_subprogram ? add_function_ranges(walk, first) : NULL;
-}
-
-/*
- * Moves to the entry after a childless one. Asking libdw for an ancestor's sibling would parse that
- * ancestor's children again, so this steps over the zero bytes that end each list of children.
- */
-static struct conv_error *step_past_leaf(struct walk *walk)
-{
-	Dwarf_Die next = { 0 };
-	int status = dwarf_siblingof(&walk->die, &next);
-	if (status < 0)
-		return conv_dwarf_error(walk->debuginfo, &walk->die);
-	Dwarf *dwarf = dwarf_cu_getdwarf(walk->die.cu);
-	while (status != 0 && --walk->enclosing.count > 0) {
-		if (!next.addr || !dwarf_die_addr_die(dwarf, (uint8_t *)next.addr + 1, &next) ||
-		    next.cu != walk->die.cu) {
-			walk->enclosing.count = 0;
-			break;
-		}
-		status = *(const uint8_t *)next.addr == 0;
-	}
-	walk->die = next;
+	size_t first = unit->scope_ranges.count;
+	CONV_TRY(conv_scope_ranges(debuginfo, unit, unit->scopes.count - 1, &unit->scope_ranges));
+	if (unit->scope_ranges.count > first)
+		return add_function_ranges(debuginfo, unit, first);
+	unit->scopes.count--; /* the linker discarded it */
 	return NULL;
 }
 
-static struct conv_error *walk_entries(struct walk *walk)
+struct conv_scan conv_unit_scan(const struct conv_debuginfo *debuginfo, struct conv_unit *unit)
 {
-	size_t scope = CONV_NO_SCOPE;
-	for (;;) {
-		Dwarf_Die child;
-		int status = dwarf_child(&walk->die, &child);
-		if (status < 0)
-			return conv_dwarf_error(walk->debuginfo, &walk->die);
-		if (status == 0) {
-			if (!conv_vector_push(&walk->enclosing, scope))
-				return conv_error_no_memory();
-			walk->die = child;
-		} else if (walk->enclosing.count > 0) {
-			CONV_TRY(step_past_leaf(walk));
-		}
-		if (walk->enclosing.count == 0)
-			return NULL;
-		scope = *conv_vector_last(&walk->enclosing);
-		CONV_TRY(visit(walk, &scope));
-	}
+	struct conv_split_unit *split = unit->split;
+	if (split)
+		return conv_scan_of(&split->root, split->entries, split->abbreviations,
+				    split->path);
+	return conv_scan_of(&unit->die, conv_dwarf_data_section(&debuginfo->data, ".debug_info"),
+			    conv_dwarf_data_section(&debuginfo->data, ".debug_abbrev"),
+			    conv_image_path(conv_image_debug_file(debuginfo->image)));
+}
+
+static void release_entries(const struct conv_debuginfo *debuginfo, const struct conv_scan *scan)
+{
+	conv_image_release(conv_image_debug_file(debuginfo->image), scan->entries.next,
+			   scan->entries.left);
+}
+
+struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debuginfo,
+					      struct conv_unit *unit, const struct conv_scan *scan)
+{
+	if (unit->scanned)
+		return NULL;
+	unit->subprogram_offsets.count = 0;
+	CONV_TRY(conv_scan_subprograms(scan, &unit->subprogram_offsets));
+	unit->scanned = true;
+	release_entries(debuginfo, scan);
+	return NULL;
+}
+
+static struct conv_error *add_subprograms(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+{
+	struct conv_scan scan = conv_unit_scan(debuginfo, unit);
+	CONV_TRY(conv_unit_find_subprograms(debuginfo, unit, &scan));
+	conv_vector_for_each(offset, &unit->subprogram_offsets)
+		CONV_TRY(add_subprogram(debuginfo, unit, *offset));
+	conv_vector_deinit(&unit->subprogram_offsets);
+	release_entries(debuginfo, &scan);
+	return NULL;
 }
 
 static struct conv_error *sort_function_ranges(struct conv_function_ranges *ranges)
@@ -181,7 +162,7 @@ void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct co
 	if (!unit->split_failure || debuginfo->warned_of_split_unit)
 		return;
 	debuginfo->warned_of_split_unit = true;
-	conv_warn(debuginfo->log, CONV_NO_DEBUG_INFO,
+	conv_warn(debuginfo->options.log, CONV_NO_DEBUG_INFO,
 		  "leaving out the code of this unit, and of any like it: %s",
 		  conv_error_message(unit->split_failure));
 }
@@ -204,16 +185,12 @@ struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struc
 	if (unit->scopes_read)
 		return NULL;
 	unit->scopes_read = true;
-	struct walk walk = { .debuginfo = debuginfo, .unit = unit, .die = unit->die };
 	if (conv_skeleton_dwo_name(&unit->die)) {
 		CONV_TRY(open_split_unit(debuginfo, unit));
 		if (unit->split_failure)
 			return NULL;
-		walk.die = unit->split->root;
 	}
-	struct conv_error *error = walk_entries(&walk);
-	conv_vector_deinit(&walk.enclosing);
-	CONV_TRY(error);
+	CONV_TRY(add_subprograms(debuginfo, unit));
 	CONV_TRY(conv_unit_settle_folded(debuginfo, unit));
 	return sort_function_ranges(&unit->function_ranges);
 }
@@ -224,20 +201,42 @@ struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_u
 		return NULL;
 	CONV_TRY(conv_unit_require(debuginfo, unit));
 	unit->mapped = true;
-	if (!conv_spans_map_innermost(&unit->scope_ranges, &unit->scope_map))
+	for (size_t i = 0; i < unit->scopes.count; i++) {
+		if (!conv_vector_push(&unit->inlinee_maps, (struct conv_spans){ 0 }))
+			return conv_error_no_memory();
+	}
+	if (!conv_spans_map_innermost(&unit->scope_ranges, &unit->subprogram_map))
 		return conv_error_no_memory();
 	conv_vector_deinit(&unit->scope_ranges);
-	return conv_unit_read_lines(debuginfo, unit, &unit->lines);
+	return conv_unit_read_lines(debuginfo, unit);
 }
 
-struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-					struct conv_line_table *lines)
+struct conv_error *conv_unit_line_offset(const struct conv_debuginfo *debuginfo,
+					 struct conv_unit *unit, uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
-		return NULL;
-	if (dwarf_formudata(&attribute, &offset) != 0)
+	*ret = CONV_NO_LINES;
+	if (dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute) &&
+	    dwarf_formudata(&attribute, ret) != 0)
 		return conv_dwarf_error(debuginfo, &unit->die);
-	return conv_line_table_read(lines, debuginfo->image, debuginfo->line_section, offset);
+	return NULL;
+}
+
+struct conv_error *conv_unit_read_lines_at(const struct conv_debuginfo *debuginfo,
+					   struct conv_unit *unit, uint64_t offset)
+{
+	if (unit->lines_read || offset == CONV_NO_LINES)
+		return NULL;
+	conv_line_table_deinit(&unit->lines); /* what a failed attempt left */
+	CONV_TRY(conv_line_table_read(&unit->lines, debuginfo->image, debuginfo->line_section,
+				      offset));
+	unit->lines_read = true;
+	return NULL;
+}
+
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+{
+	uint64_t offset;
+	CONV_TRY(conv_unit_line_offset(debuginfo, unit, &offset));
+	return conv_unit_read_lines_at(debuginfo, unit, offset);
 }

@@ -51,7 +51,9 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 {
 	conv_begin_phase(options->progress, "reading debug info", conv_image_path(image), 0);
 	struct conv_debuginfo *debuginfo = NULL;
-	struct conv_error *open_error = conv_debuginfo_open(image, options->log, &debuginfo);
+	struct conv_debuginfo_options reading = { options->thread_count, options->log,
+						  options->progress };
+	struct conv_error *open_error = conv_debuginfo_open_with(image, reading, &debuginfo);
 	struct conv_error *build_error =
 		conv_build_profile(image, debuginfo, counts, options, profile, report);
 	conv_debuginfo_destroy(debuginfo);

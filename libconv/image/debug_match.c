@@ -1,6 +1,6 @@
 #include "image/debug_match.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include "image/debug_sections.h"
 #include "image/format.h"
@@ -66,7 +66,13 @@ static bool has_same_code(const struct conv_image *binary, const struct conv_ima
 
 static bool has_checksum(const struct conv_image *debug, uint32_t checksum)
 {
-	return crc32_z(0, debug->bytes, debug->size) == checksum;
+	uint32_t sum = 0;
+	for (size_t done = 0; done < debug->size; done += CONV_RELEASE_STEP) {
+		size_t size = CONV_MIN(debug->size - done, (size_t)CONV_RELEASE_STEP);
+		sum = crc32_gzip_refl(sum, debug->bytes + done, size);
+		conv_image_release(debug, debug->bytes + done, size);
+	}
+	return sum == checksum;
 }
 
 /* Tools such as dwz change a debug file for good reasons, so a changed one is still used. */

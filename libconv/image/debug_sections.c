@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <gelf.h>
 
+#include "base/workers.h"
 #include "image/decompress.h"
 #include "image/format.h"
 #include "image/kernel_module.h"
@@ -56,40 +57,92 @@ static const char *plain_name(const char *name, bool split)
 	return NULL;
 }
 
-static struct conv_error *read_contents(struct conv_dwarf_data *data, const struct conv_image *file,
-					const struct section *section,
-					struct conv_debug_section *ret)
+/* A wanted section on its way from the file. */
+struct loaded_section {
+	struct section source;
+	struct conv_debug_section plain;
+	struct conv_compressed_section compressed; /* zeroed if it is not */
+	uint8_t *copy;
+};
+
+struct loaded_sections CONV_VECTOR_OF(struct loaded_section);
+
+static struct conv_error *find_contents(Elf *elf, const struct conv_image *file,
+					struct loaded_section *loaded)
 {
+	const struct section *section = &loaded->source;
 	bool is_flagged = section->header.sh_flags & SHF_COMPRESSED;
 	Elf_Data *stored = (is_flagged ? elf_rawdata : elf_getdata)(section->handle, NULL);
 	if (!stored || !stored->d_buf)
 		return conv_error_create(
 			CONV_DAMAGED, "%s: section %s lies outside the file; copy the file again",
 			file->path, section->name);
-	uint8_t *bytes = stored->d_buf;
-	ret->size = stored->d_size;
-	if (is_flagged || section->name[1] == 'z') {
-		struct conv_compressed_section compressed = {
-			.path = file->path,
+	loaded->plain.bytes = stored->d_buf;
+	loaded->plain.size = stored->d_size;
+	/* Only pages of our own mapping can be released. A module is relocated in libelf's. */
+	if (file->format == &conv_elf_format && file->kind != CONV_IMAGE_KERNEL_MODULE &&
+	    conv_saturating_add(section->header.sh_offset, stored->d_size) <= file->size)
+		loaded->plain.bytes = file->bytes + section->header.sh_offset;
+	if (is_flagged || section->name[1] == 'z')
+		loaded->compressed = (struct conv_compressed_section){
+			.file = file,
 			.name = section->name,
-			.contents = conv_cursor_over(bytes, ret->size),
+			.contents = conv_cursor_over(loaded->plain.bytes, loaded->plain.size),
 			.has_gnu_header = !is_flagged,
-			.is_64_bit = gelf_getclass(data->source) == ELFCLASS64,
+			.is_64_bit = gelf_getclass(elf) == ELFCLASS64,
 		};
-		if (!conv_vector_reserve(&data->copies, 1))
-			return conv_error_no_memory();
-		CONV_TRY(conv_decompress_section(compressed, &bytes, &ret->size));
-		data->copies.items[data->copies.count++] = bytes;
-	}
-	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
-		conv_module_relocate(data->source, section->handle, bytes, ret->size);
-	ret->bytes = bytes;
-	/* libdw would read past the end. */
-	if (conv_ends_with(ret->name, "_str") && ret->size > 0 && bytes[ret->size - 1] != '\0')
-		return conv_error_create(CONV_DAMAGED,
-					 "%s: section %s ends within a string; copy the file again",
-					 file->path, section->name);
 	return NULL;
+}
+
+static struct conv_error *expand_one(void *context, size_t worker, size_t job)
+{
+	(void)worker;
+	struct loaded_section *section = ((struct loaded_section **)context)[job];
+	CONV_TRY(
+		conv_decompress_section(section->compressed, &section->copy, &section->plain.size));
+	section->plain.bytes = section->copy;
+	return NULL;
+}
+
+static int compare_by_falling_size(const void *left, const void *right)
+{
+	const struct loaded_section *a = *(struct loaded_section *const *)left;
+	const struct loaded_section *b = *(struct loaded_section *const *)right;
+	return a->plain.size != b->plain.size ? CONV_COMPARE(b->plain.size, a->plain.size)
+					      : CONV_COMPARE(a, b);
+}
+
+/* A section cannot be shared among threads, so the largest starts first. */
+static struct conv_error *expand_all(struct conv_dwarf_data *data, const struct conv_image *file,
+				     struct conv_dwarf_reading reading,
+				     struct loaded_sections *sections)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(struct loaded_section *) jobs = { 0 };
+	uint64_t total = 0;
+	conv_vector_for_each(section, sections) {
+		if (!section->compressed.file)
+			continue;
+		section->compressed.progress = reading.progress;
+		total += section->plain.size;
+		if (!conv_vector_push(&jobs, section))
+			return conv_error_no_memory();
+	}
+	if (jobs.count == 0)
+		return NULL;
+	if (!conv_vector_reserve(&data->copies, jobs.count))
+		return conv_error_no_memory();
+	conv_vector_sort(&jobs, compare_by_falling_size);
+	conv_begin_phase(reading.progress, "decompressing debug info", file->path, total);
+	struct conv_error *error =
+		conv_run_jobs(jobs.count, conv_worker_count(reading.thread_count), expand_one,
+			      (void *)jobs.items);
+	conv_vector_for_each(job, &jobs) {
+		data->copies.items[data->copies.count++] = (*job)->copy;
+		data->expanded_size += (*job)->plain.size;
+	}
+	if (!error)
+		conv_note_size(reading.progress, data->expanded_size, "bytes");
+	return error;
 }
 
 static struct conv_debug_section *find(const struct conv_debug_sections *sections, const char *name)
@@ -113,24 +166,56 @@ static bool starts_with_type_unit(const struct conv_debug_section *section)
 	       (type == DW_UT_type || type == DW_UT_split_type);
 }
 
+static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_image *file,
+				const struct loaded_section *section)
+{
+	struct conv_debug_section added = section->plain;
+	struct conv_debug_section *earlier = find(&data->sections, added.name);
+	if (earlier && !starts_with_type_unit(earlier))
+		return NULL;
+	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
+		conv_module_relocate(data->source, section->source.handle, (uint8_t *)added.bytes,
+				     added.size);
+	/* libdw would read past the end. */
+	if (conv_ends_with(added.name, "_str") && added.size > 0 &&
+	    added.bytes[added.size - 1] != '\0')
+		return conv_error_create(CONV_DAMAGED,
+					 "%s: section %s ends within a string; copy the file again",
+					 file->path, section->source.name);
+	if (earlier)
+		*earlier = added;
+	else if (!conv_vector_push(&data->sections, added))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
+					     const struct conv_image *file,
+					     struct conv_dwarf_reading reading)
+{
+	CONV_TRY(conv_image_open_debug_sections(file, &data->source));
+	CONV_AUTO_VECTOR struct loaded_sections sections = { 0 };
+	for (struct section section = { 0 }; next_section(data->source, &section);) {
+		struct loaded_section added = { .source = section,
+						.plain.name =
+							plain_name(section.name, reading.split) };
+		if (!added.plain.name)
+			continue;
+		CONV_TRY(find_contents(data->source, file, &added));
+		if (!conv_vector_push(&sections, added))
+			return conv_error_no_memory();
+	}
+	CONV_TRY(expand_all(data, file, reading, &sections));
+	conv_vector_for_each(section, &sections)
+		CONV_TRY(adopt(data, file, section));
+	return NULL;
+}
+
 struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const struct conv_image *file,
 					bool split)
 {
-	CONV_TRY(conv_image_open_debug_sections(file, &data->source));
-	for (struct section section = { 0 }; next_section(data->source, &section);) {
-		struct conv_debug_section added = { .name = plain_name(section.name, split) };
-		if (!added.name)
-			continue;
-		struct conv_debug_section *earlier = find(&data->sections, added.name);
-		if (earlier && !starts_with_type_unit(earlier))
-			continue;
-		CONV_TRY(read_contents(data, file, &section, &added));
-		if (earlier)
-			*earlier = added;
-		else if (!conv_vector_push(&data->sections, added))
-			return conv_error_no_memory();
-	}
-	return NULL;
+	struct conv_dwarf_reading reading = { .split = split, .thread_count = 1 };
+	return conv_dwarf_data_read_with(data, file, reading);
 }
 
 void conv_dwarf_data_deinit(struct conv_dwarf_data *data)

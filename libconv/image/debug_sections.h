@@ -3,13 +3,21 @@
 #define CONV_IMAGE_DEBUG_SECTIONS_H
 
 #include "base/cursor.h"
+#include "base/progress.h"
 #include "image/dwarf_view.h"
 
 /* Threads may share it, each through a view of its own. Zeroed, it is empty. */
 struct conv_dwarf_data {
 	struct conv_debug_sections sections; /* named .debug_*, without "z" or ".dwo" */
 	CONV_VECTOR(void *) copies;
+	size_t expanded_size; /* of all copies */
 	struct Elf *source;
+};
+
+struct conv_dwarf_reading {
+	bool split;
+	size_t thread_count; /* for decompressing; 0 for one per CPU */
+	const struct conv_progress *progress;
 };
 
 /*
@@ -18,6 +26,9 @@ struct conv_dwarf_data {
  */
 struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const struct conv_image *file,
 					bool split);
+struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
+					     const struct conv_image *file,
+					     struct conv_dwarf_reading reading);
 void conv_dwarf_data_deinit(struct conv_dwarf_data *data);
 
 /* Empty if there is no such section. */

@@ -1,6 +1,7 @@
 #include "image/decompress.h"
 
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 /* ELFCOMPRESS_ZLIB and ELFCOMPRESS_ZSTD; older C libraries lack the second. */
@@ -13,6 +14,10 @@ enum method {
 enum {
 	ZLIB_RATIO_MAX = 1032,
 	ZSTD_RATIO_MAX = 32768,
+};
+
+enum {
+	HUGE_PAGE_SIZE = 2 << 20
 };
 
 struct header {
@@ -36,19 +41,65 @@ static struct header read_header(struct conv_compressed_section *section)
 	return header;
 }
 
-static bool expand(struct header header, struct conv_cursor input, uint8_t *output)
-{
-	if (header.method == METHOD_ZSTD)
-		return ZSTD_decompress(output, header.size, input.next, input.left) == header.size;
-	uLongf size = header.size;
-	return uncompress(output, &size, input.next, input.left) == Z_OK && size == header.size;
-}
-
 static struct conv_error *damaged(const struct conv_compressed_section *section)
 {
 	return conv_error_create(CONV_DAMAGED,
 				 "%s: the compressed section %s is damaged; copy the file again",
-				 section->path, section->name);
+				 conv_image_path(section->file), section->name);
+}
+
+static void consume(struct conv_compressed_section *section, size_t size)
+{
+	conv_image_release(section->file, conv_cursor_take(&section->contents, size), size);
+	conv_advance(section->progress, size);
+}
+
+/* ISA-L is three times as fast as zlib. Steps keep the input from staying in memory. */
+static struct conv_error *expand_zlib(struct conv_compressed_section *section, uint8_t *output,
+				      size_t size)
+{
+	CONV_AUTO_FREE struct inflate_state *state = calloc(1, sizeof(*state));
+	if (!state)
+		return conv_error_no_memory();
+	isal_inflate_init(state);
+	state->crc_flag = ISAL_ZLIB;
+	state->next_out = output;
+	const uint8_t *end = output + size;
+	while (state->block_state != ISAL_BLOCK_FINISH) {
+		const uint8_t *before = state->next_out;
+		uint32_t offered = CONV_MIN(section->contents.left, (size_t)CONV_RELEASE_STEP);
+		state->next_in = (uint8_t *)section->contents.next;
+		state->avail_in = offered;
+		state->avail_out = CONV_MIN(end - before, INT32_MAX);
+		if (isal_inflate(state) != ISAL_DECOMP_OK)
+			return damaged(section);
+		if (state->avail_in == offered && state->next_out == before)
+			break;
+		consume(section, offered - state->avail_in);
+	}
+	bool is_whole = state->block_state == ISAL_BLOCK_FINISH && state->next_out == end;
+	return is_whole ? NULL : damaged(section);
+}
+
+static struct conv_error *expand_zstd(struct conv_compressed_section *section, uint8_t *output,
+				      size_t size)
+{
+	if (ZSTD_decompress(output, size, section->contents.next, section->contents.left) != size)
+		return damaged(section);
+	consume(section, section->contents.left);
+	return NULL;
+}
+
+/* All of it is about to be written, so huge pages save page faults and waste nothing. */
+static uint8_t *allocate_output(size_t size)
+{
+	if (size < HUGE_PAGE_SIZE)
+		return malloc(CONV_MAX(size, 1));
+	void *output;
+	if (posix_memalign(&output, HUGE_PAGE_SIZE, size) != 0)
+		return NULL;
+	madvise(output, size, MADV_HUGEPAGE);
+	return output;
 }
 
 struct conv_error *conv_decompress_section(struct conv_compressed_section section, uint8_t **bytes,
@@ -59,16 +110,19 @@ struct conv_error *conv_decompress_section(struct conv_compressed_section sectio
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: section %s is compressed by the unknown method %u; "
 					 "link with -gz=zlib or -gz=zstd",
-					 section.path, section.name, header.method);
+					 conv_image_path(section.file), section.name,
+					 header.method);
 	uint64_t ratio = header.method == METHOD_ZSTD ? ZSTD_RATIO_MAX : ZLIB_RATIO_MAX;
 	if (section.contents.overrun || header.size / ratio > section.contents.left)
 		return damaged(&section);
-	uint8_t *output = malloc(CONV_MAX(header.size, 1));
+	uint8_t *output = allocate_output(header.size);
 	if (!output)
 		return conv_error_no_memory();
-	if (!expand(header, section.contents, output)) {
+	struct conv_error *error = (header.method == METHOD_ZSTD ? expand_zstd : expand_zlib)(
+		&section, output, header.size);
+	if (error) {
 		free(output);
-		return damaged(&section);
+		return error;
 	}
 	*bytes = output;
 	*size = header.size;

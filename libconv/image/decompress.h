@@ -3,14 +3,16 @@
 #define CONV_IMAGE_DECOMPRESS_H
 
 #include "base/cursor.h"
-#include "base/error.h"
+#include "base/progress.h"
+#include "image/image.h"
 
 struct conv_compressed_section {
-	const char *path;
+	const struct conv_image *file;
 	const char *name;
 	struct conv_cursor contents;
 	bool has_gnu_header; /* as in .zdebug_*, rather than ELF's own */
 	bool is_64_bit;
+	const struct conv_progress *progress; /* advances by the compressed bytes */
 };
 
 /* The caller frees the bytes. */

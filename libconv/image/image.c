@@ -295,6 +295,15 @@ size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr
 	return conv_vector_partition(&image->symbols, symbol_is_before, &link_addr);
 }
 
+void conv_image_release(const struct conv_image *image, const uint8_t *bytes, size_t size)
+{
+	size_t file_offset = (uintptr_t)bytes - (uintptr_t)image->bytes;
+	if (file_offset >= image->size || size > image->size - file_offset)
+		return;
+	size_t into_page = file_offset % (size_t)sysconf(_SC_PAGESIZE);
+	madvise((void *)(bytes - into_page), into_page + size, MADV_DONTNEED);
+}
+
 struct conv_error *conv_image_open_debug_sections(const struct conv_image *image, struct Elf **ret)
 {
 	return image->format->open_debug_sections(image, ret);

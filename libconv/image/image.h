@@ -93,6 +93,17 @@ const struct conv_symbols *conv_image_symbols(const struct conv_image *image);
 /* The index of the first symbol at or after the address. */
 size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr);
 
+/* How much of a long stretch to read between calls of conv_image_release. */
+enum {
+	CONV_RELEASE_STEP = 4 << 20
+};
+
+/*
+ * Gives back the memory of bytes that have been read. They stay readable. It does nothing unless
+ * they lie in the image's file.
+ */
+void conv_image_release(const struct conv_image *image, const uint8_t *bytes, size_t size);
+
 /*
  * A new libelf handle on the file's own DWARF sections, as they are stored. The caller
  * ends it before destroying the image.

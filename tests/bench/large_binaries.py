@@ -62,14 +62,15 @@ class Program:
     def __init__(self, binary: Path, share: float, folder: Path) -> None:
         self.chance = random.Random(0)
         symbols = run("llvm-nm-22", "--defined-only", "--print-size", binary).stdout
-        names = {
+        self.names = {
             int(start, 16): name
             for start, size, name in re.findall(r"(?m)^(\w+) (\w+) [TtW] (\S+)$", symbols)
             if int(size, 16) > 0 and not name.endswith(".cold")
         }
-        self.entries = self.chance.sample(sorted(names), round(share * len(names)))
+        self.entries = self.chance.sample(sorted(self.names), round(share * len(self.names)))
         flags = folder / "objdump.flags"
-        flags.write_text("--disassemble-symbols=" + ",".join(names[each] for each in self.entries))
+        chosen = ",".join(self.names[entry] for entry in self.entries)
+        flags.write_text(f"--disassemble-symbols={chosen}")
         listing = run("llvm-objdump-22", f"@{flags}", binary).stdout
         line = r"(?m)^ *(\w+): ((?:\w\w )+)\s*\t(\w+)(?:\t0x(\w+) <)?"
         self.code = {
@@ -88,6 +89,8 @@ class Program:
             last, instruction = place, self.code[place]
             place = instruction.following
             if instruction.mnemonic.startswith("call"):
+                if place not in self.code or place in self.names:
+                    break
                 callee = instruction.target or self.chance.choice(self.entries)
                 is_followed = callee in self.code and depth < CALL_DEPTH
                 yield from self.call(last, callee if is_followed else ELSEWHERE, place, depth + 1)
@@ -101,8 +104,20 @@ class Program:
         yield Branch(last, back)
 
     def branches(self) -> Iterator[Branch]:
+        """One indirect call in a loop reaches every function.
+
+        Calls from outside would meet a defect of llvm-profgen: it credits them to a function that
+        the linker discarded.
+        """
+        site, call = next(
+            (place, each)
+            for place, each in self.code.items()
+            if each.mnemonic.startswith("call") and each.target is None
+            and each.following in self.code and each.following not in self.names
+        )
         for entry in itertools.cycle(self.entries):
-            yield from self.call(ELSEWHERE, entry, ELSEWHERE, 0)
+            yield from self.call(site, entry, call.following, 0)
+            yield Branch(call.following, site)
 
 
 def record(binary: Path, share: float, size: int, folder: Path) -> Inputs:

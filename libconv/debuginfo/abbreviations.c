@@ -1,0 +1,106 @@
+#include "debuginfo/abbreviations.h"
+
+#include <dwarf.h>
+
+#include "debuginfo/leb128.h"
+
+void conv_abbreviations_deinit(struct conv_abbreviations *table)
+{
+	conv_vector_deinit(&table->all);
+	conv_vector_deinit(&table->varying);
+	conv_table_deinit(&table->others);
+}
+
+/* 0 for the forms that are not listed. */
+static const uint8_t plain_sizes[] = {
+	[DW_FORM_data1] = 1,  [DW_FORM_data2] = 2,    [DW_FORM_data4] = 4,
+	[DW_FORM_data8] = 8,  [DW_FORM_data16] = 16,  [DW_FORM_flag] = 1,
+	[DW_FORM_ref1] = 1,   [DW_FORM_ref2] = 2,     [DW_FORM_ref4] = 4,
+	[DW_FORM_ref8] = 8,   [DW_FORM_ref_sup4] = 4, [DW_FORM_ref_sup8] = 8,
+	[DW_FORM_strx1] = 1,  [DW_FORM_strx2] = 2,    [DW_FORM_strx3] = 3,
+	[DW_FORM_strx4] = 4,  [DW_FORM_addrx1] = 1,   [DW_FORM_addrx2] = 2,
+	[DW_FORM_addrx3] = 3, [DW_FORM_addrx4] = 4,   [DW_FORM_ref_sig8] = 8,
+};
+
+bool conv_form_size(uint64_t form, struct conv_unit_encoding encoding, size_t *ret)
+{
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		*ret = 0;
+		return true;
+	case DW_FORM_addr:
+		*ret = encoding.address_size;
+		return true;
+	case DW_FORM_ref_addr:
+		*ret = encoding.version == 2 ? encoding.address_size : encoding.offset_size;
+		return true;
+	case DW_FORM_strp:
+	case DW_FORM_strp_sup:
+	case DW_FORM_line_strp:
+	case DW_FORM_sec_offset:
+	case DW_FORM_GNU_ref_alt:
+	case DW_FORM_GNU_strp_alt:
+		*ret = encoding.offset_size;
+		return true;
+	default:
+		*ret = form < CONV_ARRAY_COUNT(plain_sizes) ? plain_sizes[form] : 0;
+		return *ret > 0;
+	}
+}
+
+/* This and the next return false if out of memory. */
+static bool read_attributes(struct conv_abbreviations *table, uint64_t tag,
+			    struct conv_abbreviation *abbreviation)
+{
+	for (;;) {
+		uint64_t name = conv_read_leb128(&table->unread, false);
+		uint64_t form = conv_read_leb128(&table->unread, false);
+		if (name == 0 && form == 0)
+			return true;
+		if (form == DW_FORM_implicit_const)
+			conv_read_leb128(&table->unread, true);
+		if (tag == DW_TAG_subprogram && (name == DW_AT_low_pc || name == DW_AT_ranges))
+			abbreviation->is_subprogram_with_code = true;
+
+		size_t size;
+		if (conv_form_size(form, table->encoding, &size)) {
+			abbreviation->bytes_after += size;
+			continue;
+		}
+		struct conv_varying_form varying = { abbreviation->bytes_after, form };
+		if (!conv_vector_push(&table->varying, varying))
+			return false;
+		abbreviation->varying_count++;
+		abbreviation->bytes_after = 0;
+	}
+}
+
+static bool read_abbreviation(struct conv_abbreviations *table, uint64_t code)
+{
+	struct conv_abbreviation added = { .first_varying = table->varying.count };
+	uint64_t tag = conv_read_leb128(&table->unread, false);
+	conv_cursor_u8(&table->unread); /* whether it has children */
+	if (!read_attributes(table, tag, &added) || !conv_vector_push(&table->all, added))
+		return false;
+	if (code != table->all.count || code != table->in_order + 1)
+		return conv_table_set(&table->others, code, table->all.count);
+	table->in_order++;
+	return true;
+}
+
+const struct conv_abbreviation *conv_abbreviations_search(struct conv_abbreviations *table,
+							  uint64_t code)
+{
+	uint64_t position = conv_table_get(&table->others, code);
+	if (position > 0)
+		return &table->all.items[position - 1];
+	for (uint64_t next; (next = conv_read_leb128(&table->unread, false)) != 0;) {
+		table->out_of_memory = !read_abbreviation(table, next);
+		if (table->out_of_memory || table->unread.overrun)
+			return NULL;
+		if (next == code)
+			return conv_vector_last(&table->all);
+	}
+	return NULL;
+}

@@ -1,0 +1,55 @@
+/* A unit's abbreviations, reduced to what it takes to step over its entries. */
+#ifndef CONV_DEBUGINFO_ABBREVIATIONS_H
+#define CONV_DEBUGINFO_ABBREVIATIONS_H
+
+#include "base/cursor.h"
+#include "base/table.h"
+
+struct conv_unit_encoding {
+	uint16_t version;
+	uint8_t address_size;
+	uint8_t offset_size;
+};
+
+/* An attribute whose size varies, after a run of those whose size does not. */
+struct conv_varying_form {
+	uint64_t bytes_before;
+	uint64_t form;
+};
+
+struct conv_abbreviation {
+	size_t first_varying;
+	size_t varying_count;
+	uint64_t bytes_after;
+	bool is_subprogram_with_code;
+};
+
+/* Zeroed, it is empty. */
+struct conv_abbreviations {
+	CONV_VECTOR(struct conv_abbreviation) all;
+	CONV_VECTOR(struct conv_varying_form) varying;
+	size_t in_order;	  /* how many at the start have the codes 1, 2, 3 and so on */
+	struct conv_table others; /* by code, the index plus one */
+	struct conv_cursor unread;
+	struct conv_unit_encoding encoding;
+	bool out_of_memory;
+};
+
+void conv_abbreviations_deinit(struct conv_abbreviations *table);
+
+/* Reads on in `unread` only as far as the code, since units may share one long table. */
+const struct conv_abbreviation *conv_abbreviations_search(struct conv_abbreviations *table,
+							  uint64_t code);
+
+/* NULL if there is no such code, or no memory. It lives until the next call. */
+static inline const struct conv_abbreviation *
+conv_abbreviations_find(struct conv_abbreviations *table, uint64_t code)
+{
+	return code - 1 < table->in_order ? &table->all.items[code - 1]
+					  : conv_abbreviations_search(table, code);
+}
+
+/* False if the size varies, or the form is unknown. */
+bool conv_form_size(uint64_t form, struct conv_unit_encoding encoding, size_t *ret);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Finding the subprograms of a unit that have code. They can be nested anywhere, so every entry has
+ * to be stepped over. libdw is many times slower at that, and its handles serve only one thread.
+ */
+#ifndef CONV_DEBUGINFO_SCAN_H
+#define CONV_DEBUGINFO_SCAN_H
+
+#include "debuginfo/abbreviations.h"
+#include "debuginfo/files.h"
+
+/* All that a scan reads. Any thread may use it. */
+struct conv_scan {
+	const char *path;
+	struct conv_cursor entries;
+	uint64_t offset; /* of `entries` in .debug_info */
+	struct conv_cursor abbreviations;
+	struct conv_unit_encoding encoding;
+};
+
+struct conv_entry_offsets CONV_VECTOR_OF(uint64_t);
+
+/* For the unit of `root`, which lies in these sections of the file at `path`. */
+struct conv_scan conv_scan_of(Dwarf_Die *root, struct conv_cursor info,
+			      struct conv_cursor abbreviations, const char *path);
+
+/* Appends the offset in .debug_info of each subprogram that has an address or ranges. */
+struct conv_error *conv_scan_subprograms(const struct conv_scan *scan,
+					 struct conv_entry_offsets *offsets);
+
+#endif
