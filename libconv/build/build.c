@@ -78,7 +78,9 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 		   struct conv_profile *profile, struct conv_build_report *report)
 {
 	*report = (struct conv_build_report){ 0 };
-	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
+	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = {
+		.thread_count = options->thread_count
+	};
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
 	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts));
 	CONV_TRY(find_flow(&code, debuginfo, counts, options, &flow, report));

@@ -1,5 +1,7 @@
 #include "build/code.h"
 
+#include "base/workers.h"
+
 static struct conv_error *add_start(struct conv_code_map *code, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
@@ -44,7 +46,7 @@ struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct c
 void conv_code_map_deinit(struct conv_code_map *code)
 {
 	conv_vector_for_each(piece, &code->pieces)
-		conv_vector_deinit(piece);
+		conv_vector_deinit(&piece->insns);
 	conv_vector_deinit(&code->pieces);
 	conv_vector_deinit(&code->starts);
 	conv_vector_deinit(&code->unknown);
@@ -58,10 +60,22 @@ bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, 
 	       conv_image_place(code->image, code->offset_kind, offset, ret);
 }
 
-bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr)
+/* How many pieces start at or below the address. Most questions are about the latest piece. */
+static size_t pieces_through(struct conv_code_map *code, uint64_t link_addr)
+{
+	size_t after = code->latest_piece + 1;
+	if (after < code->starts.count && code->starts.items[after - 1] <= link_addr &&
+	    link_addr < code->starts.items[after])
+		return after;
+	after = conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr);
+	code->latest_piece = after > 0 ? after - 1 : 0;
+	return after;
+}
+
+bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
-	size_t after = conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr);
+	size_t after = pieces_through(code, link_addr);
 	return section && after > 0 && code->starts.items[after - 1] >= section->link_addr;
 }
 
@@ -86,45 +100,90 @@ static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t li
 	return NULL;
 }
 
-static struct conv_error *decode_piece(struct conv_code_map *code, size_t index,
-				       struct conv_code_insns *piece)
+static uint64_t piece_end(const struct conv_code_map *code, size_t index)
 {
-	uint64_t link_addr = code->starts.items[index];
-	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
+	const struct conv_code_section *section =
+		conv_image_section_at(code->image, code->starts.items[index]);
 	uint64_t end = section->link_addr + section->size;
-	if (index + 1 < code->starts.count)
-		end = CONV_MIN(end, code->starts.items[index + 1]);
+	return index + 1 < code->starts.count ? CONV_MIN(end, code->starts.items[index + 1]) : end;
+}
 
+/* Goes on to the piece's end, or to bytes that need a bridge. Threads may do different pieces. */
+static struct conv_error *decode_known(const struct conv_code_map *code,
+				       struct conv_code_piece *piece)
+{
+	if (piece->next >= piece->end)
+		return NULL;
+	const struct conv_code_section *section = conv_image_section_at(code->image, piece->next);
 	enum conv_machine machine = conv_image_machine(code->image);
-	while (link_addr < end) {
-		uint64_t distance = link_addr - section->link_addr;
+	while (piece->next < piece->end) {
+		uint64_t distance = piece->next - section->link_addr;
 		struct conv_insn decoded = conv_insn_decode(machine, section->bytes + distance,
 							    section->size - distance);
-		if (decoded.kind == CONV_INSN_INVALID && machine == CONV_MACHINE_X86_64) {
-			CONV_TRY(bridge_unknown(code, link_addr, end, piece, &link_addr));
-			continue;
-		}
+		if (decoded.kind == CONV_INSN_INVALID && machine == CONV_MACHINE_X86_64)
+			break;
 		if (decoded.kind != CONV_INSN_INVALID &&
-		    !conv_vector_push(piece, (struct conv_code_insn){ link_addr, decoded }))
+		    !conv_vector_push(&piece->insns,
+				      (struct conv_code_insn){ piece->next, decoded }))
 			return conv_error_no_memory();
-		link_addr += decoded.length;
+		piece->next += decoded.length;
 	}
 	return NULL;
+}
+
+/* It may not be decoded yet, and moves when another is added. NULL if out of memory. */
+static struct conv_code_piece *find_piece(struct conv_code_map *code, size_t index)
+{
+	uint64_t position = conv_table_get(&code->piece_by_start, index);
+	if (position > 0)
+		return &code->pieces.items[position - 1];
+	struct conv_code_piece added = { .next = code->starts.items[index],
+					 .end = piece_end(code, index) };
+	if (!conv_vector_push(&code->pieces, added) ||
+	    !conv_table_set(&code->piece_by_start, index, code->pieces.count))
+		return NULL;
+	return conv_vector_last(&code->pieces);
 }
 
 static struct conv_error *get_piece(struct conv_code_map *code, size_t index,
 				    const struct conv_code_insns **ret)
 {
-	uint64_t position = conv_table_get(&code->piece_by_start, index);
-	if (position == 0) {
-		position = code->pieces.count + 1;
-		if (!conv_vector_push(&code->pieces, (struct conv_code_insns){ 0 }) ||
-		    !conv_table_set(&code->piece_by_start, index, position))
-			return conv_error_no_memory();
-		CONV_TRY(decode_piece(code, index, conv_vector_last(&code->pieces)));
+	struct conv_code_piece *piece = find_piece(code, index);
+	if (!piece)
+		return conv_error_no_memory();
+	while (piece->next < piece->end) {
+		CONV_TRY(decode_known(code, piece));
+		if (piece->next < piece->end)
+			CONV_TRY(bridge_unknown(code, piece->next, piece->end, &piece->insns,
+						&piece->next));
 	}
-	*ret = &code->pieces.items[position - 1];
+	*ret = &piece->insns;
 	return NULL;
+}
+
+static struct conv_error *decode_job(void *context, size_t worker, size_t job)
+{
+	(void)worker;
+	struct conv_code_map *code = context;
+	/* Neighbours share a cache line, so the work is done on a copy. */
+	struct conv_code_piece piece = code->pieces.items[job];
+	struct conv_error *error = decode_known(code, &piece);
+	code->pieces.items[job] = piece;
+	return error;
+}
+
+struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
+					 const struct conv_table_entries *counted)
+{
+	conv_vector_for_each(entry, counted) {
+		uint64_t link_addr;
+		if (conv_code_map_link_addr(code, conv_pair_second(entry->key), &link_addr) &&
+		    conv_code_map_covers(code, link_addr) &&
+		    !find_piece(code, pieces_through(code, link_addr) - 1))
+			return conv_error_no_memory();
+	}
+	return conv_run_jobs(code->pieces.count, conv_worker_count(code->thread_count), decode_job,
+			     code);
 }
 
 static bool insn_is_before(const void *item, const void *link_addr)
@@ -133,16 +192,28 @@ static bool insn_is_before(const void *item, const void *link_addr)
 	return insn->link_addr < *(const uint64_t *)link_addr;
 }
 
+/* How many instructions start below the address. Most questions step on from the latest. */
+static size_t insns_before(struct conv_code_map *code, const struct conv_code_insns *piece,
+			   uint64_t link_addr)
+{
+	size_t count = code->latest_insn + 1;
+	if (count >= piece->count || piece->items[count - 1].link_addr >= link_addr ||
+	    piece->items[count].link_addr < link_addr)
+		count = conv_vector_partition(piece, insn_is_before, &link_addr);
+	code->latest_insn = count;
+	return count;
+}
+
 struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,
 				      const struct conv_code_insn **ret)
 {
 	*ret = NULL;
-	size_t after = conv_vector_partition(&code->starts, conv_address_is_at_most, &start);
+	size_t after = pieces_through(code, start);
 	for (size_t index = after > 0 ? after - 1 : 0;
 	     index < code->starts.count && code->starts.items[index] < end; index++) {
 		const struct conv_code_insns *piece;
 		CONV_TRY(get_piece(code, index, &piece));
-		size_t first = conv_vector_partition(piece, insn_is_before, &start);
+		size_t first = insns_before(code, piece, start);
 		if (first < piece->count) {
 			if (piece->items[first].link_addr < end)
 				*ret = &piece->items[first];
@@ -159,9 +230,7 @@ struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t 
 	if (!conv_code_map_covers(code, link_addr))
 		return NULL;
 	const struct conv_code_insns *piece;
-	CONV_TRY(get_piece(
-		code, conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr) - 1,
-		&piece));
+	CONV_TRY(get_piece(code, pieces_through(code, link_addr) - 1, &piece));
 	uint64_t next_byte = link_addr + 1;
 	size_t after = conv_vector_partition(piece, insn_is_before, &next_byte);
 	const struct conv_code_insn *insn = after > 0 ? &piece->items[after - 1] : NULL;

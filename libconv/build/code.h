@@ -22,14 +22,24 @@ static inline uint64_t conv_code_insn_target(const struct conv_code_insn *insn)
 	return insn->link_addr + (uint64_t)insn->decoded.target_distance;
 }
 
+struct conv_code_piece {
+	struct conv_code_insns insns;
+	uint64_t next; /* the link address at which decoding goes on */
+	uint64_t end;
+};
+
 struct conv_code_map {
+	size_t thread_count; /* 0 for one per CPU */
 	const struct conv_image *image;
 	enum conv_offset_kind offset_kind;
 	CONV_VECTOR(uint64_t) starts;		    /* of the pieces, rising */
-	CONV_VECTOR(struct conv_code_insns) pieces; /* those decoded so far */
+	CONV_VECTOR(struct conv_code_piece) pieces; /* those asked about so far */
 	struct conv_table piece_by_start;	    /* index in `starts` to place in `pieces` */
 	struct conv_landmarks landmarks;
 	CONV_VECTOR(uint64_t) unknown; /* where the decoder failed in those pieces */
+	/* Where searches try first: an index in `starts`, and one in a piece. */
+	size_t latest_piece;
+	size_t latest_insn;
 };
 
 /*
@@ -41,11 +51,15 @@ struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct c
 				      const struct conv_counts *counts);
 void conv_code_map_deinit(struct conv_code_map *code);
 
+/* Decodes ahead, on several threads, where these hits lie or these ranges end. */
+struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
+					 const struct conv_table_entries *counted);
+
 /* Translates an offset of the counts. False if that is not in the binary's executable part. */
 bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, uint64_t *ret);
 
 /* Whether the address is in swept code, which leaves out the linker's stubs. */
-bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr);
+bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr);
 
 /* The first instruction that starts in [start, end), or NULL. It lives as long as the map. */
 struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,

@@ -12,7 +12,7 @@ void conv_flow_deinit(struct conv_flow *flow)
 	conv_vector_deinit(&flow->branches);
 }
 
-static bool translate(const struct conv_code_map *code, uint32_t offset, uint64_t *link_addr)
+static bool translate(struct conv_code_map *code, uint32_t offset, uint64_t *link_addr)
 {
 	return conv_code_map_link_addr(code, offset, link_addr) &&
 	       conv_code_map_covers(code, *link_addr);
@@ -114,6 +114,7 @@ struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 	    !conv_table_sorted(&counts->branches, &branches))
 		return conv_error_no_memory();
 
+	CONV_TRY(conv_code_map_prepare(code, &ranges));
 	conv_accumulate(&report->ranges, counts->backward_ranges);
 	conv_accumulate(&report->ranges_backward, counts->backward_ranges);
 	struct clear_stretch clear = { 0 };

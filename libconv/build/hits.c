@@ -38,6 +38,7 @@ struct conv_error *conv_place_hits(struct conv_code_map *code, const struct conv
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	if (!conv_table_sorted(&counts->hits, &entries))
 		return conv_error_no_memory();
+	CONV_TRY(conv_code_map_prepare(code, &entries));
 	conv_vector_for_each(entry, &entries)
 		CONV_TRY(place_hit(code, *entry, evidence, hits, report));
 	return conv_runs_flatten(hits);

@@ -21,6 +21,10 @@ struct counter {
 	/* The inline stack of the latest address. Its neighbours share most of it. */
 	struct conv_frames frames;
 	CONV_VECTOR(struct level) levels;
+	/* The stack, and this line, hold for all addresses in [start, end). */
+	struct conv_profile_line *line;
+	uint64_t start;
+	uint64_t end;
 };
 
 static void counter_deinit(struct counter *counter)
@@ -80,13 +84,12 @@ static bool add_level(struct counter *counter)
 	return level.node && conv_vector_push(&counter->levels, level);
 }
 
-/* Makes the stack that of an address, and gives its innermost line, or NULL if it has none. */
-static struct conv_error *move_to(struct counter *counter, uint64_t link_addr,
-				  struct conv_profile_line **ret)
+static struct conv_error *find_line(struct counter *counter, uint64_t link_addr)
 {
-	*ret = NULL;
+	counter->line = NULL;
+	counter->start = link_addr;
 	struct conv_frames *frames = &counter->frames;
-	CONV_TRY(conv_debuginfo_frames(counter->debuginfo, link_addr, frames));
+	CONV_TRY(conv_debuginfo_frames_until(counter->debuginfo, link_addr, frames, &counter->end));
 	if (frames->count == 0)
 		return NULL;
 	if (frames->count > CONV_INLINE_DEPTH_MAX)
@@ -106,9 +109,19 @@ static struct conv_error *move_to(struct counter *counter, uint64_t link_addr,
 		if (!add_level(counter))
 			return conv_error_no_memory();
 	}
-	*ret = conv_profile_line(conv_vector_last(&counter->levels)->node,
-				 location_of(counter, conv_vector_last(frames)));
-	return *ret ? NULL : conv_error_no_memory();
+	counter->line = conv_profile_line(conv_vector_last(&counter->levels)->node,
+					  location_of(counter, conv_vector_last(frames)));
+	return counter->line ? NULL : conv_error_no_memory();
+}
+
+/* Makes the stack that of an address, and gives its innermost line, or NULL if it has none. */
+static struct conv_error *move_to(struct counter *counter, uint64_t link_addr,
+				  struct conv_profile_line **ret)
+{
+	if (link_addr < counter->start || link_addr >= counter->end)
+		CONV_TRY(find_line(counter, link_addr));
+	*ret = counter->line;
+	return NULL;
 }
 
 static struct conv_error *count_insn(struct counter *counter, const struct conv_code_insn *insn,

@@ -127,18 +127,27 @@ static void reverse_frames(struct conv_frames *frames)
 struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					 struct conv_frames *frames)
 {
+	uint64_t end;
+	return conv_debuginfo_frames_until(debuginfo, link_addr, frames, &end);
+}
+
+struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					       struct conv_frames *frames, uint64_t *end)
+{
 	frames->count = 0;
+	*end = link_addr + 1;
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
 	struct conv_unit *unit = &debuginfo->units.items[span->owner];
-	size_t innermost;
+	struct conv_span innermost;
 	CONV_TRY(conv_unit_scope_at(debuginfo, unit, link_addr, &innermost));
 
-	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr);
+	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr, end);
+	*end = CONV_MIN(*end, CONV_MIN(span->end, innermost.end));
 	uint32_t line = row ? row->line : 0;
 	uint32_t discriminator = row ? row->discriminator : 0;
-	for (size_t index = innermost; index != CONV_NO_SCOPE;) {
+	for (size_t index = innermost.owner; index != CONV_NO_SCOPE;) {
 		struct conv_scope *scope = &unit->scopes.items[index];
 		CONV_TRY(conv_scope_describe(debuginfo, scope));
 		struct conv_frame frame = { scope->name, scope->declaration_line, line,

@@ -64,6 +64,10 @@ struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 struct conv_error *conv_debuginfo_frames(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					 struct conv_frames *frames);
 
+/* The same, and an address above, up to which the stack stays as it is. */
+struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					       struct conv_frames *frames, uint64_t *end);
+
 /* Gives NULL outside any function. Of ranges that share a start, the first in the file counts. */
 struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					   const struct conv_function_range **ret);

@@ -90,7 +90,8 @@ struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uin
 		return NULL;
 	struct conv_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_map(debuginfo, unit));
-	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr);
+	uint64_t end;
+	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr, &end);
 	if (row && row < conv_vector_last(&unit->lines.rows) && row[1].link_addr > link_addr)
 		*ret = row[1].link_addr;
 	return NULL;

@@ -96,9 +96,9 @@ static struct conv_error *map_inlinees(struct conv_debuginfo *debuginfo, struct 
 }
 
 struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-				      uint64_t link_addr, size_t *ret)
+				      uint64_t link_addr, struct conv_span *ret)
 {
-	*ret = CONV_NO_SCOPE;
+	*ret = (struct conv_span){ link_addr, link_addr + 1, CONV_NO_SCOPE };
 	CONV_TRY(conv_unit_map(debuginfo, unit));
 	const struct conv_span *span = conv_spans_find(&unit->subprogram_map, link_addr);
 	if (!span)
@@ -106,8 +106,9 @@ struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct c
 	struct conv_spans *map = &unit->inlinee_maps.items[span->owner];
 	if (map->count == 0)
 		CONV_TRY(map_inlinees(debuginfo, unit, span->owner, map));
-	span = conv_spans_find(map, link_addr);
-	if (span)
-		*ret = span->owner;
+	const struct conv_span *inner = conv_spans_find(map, link_addr);
+	if (inner)
+		*ret = (struct conv_span){ link_addr, CONV_MIN(span->end, inner->end),
+					   inner->owner };
 	return NULL;
 }

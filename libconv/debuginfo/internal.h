@@ -115,9 +115,9 @@ struct conv_error *conv_unit_read_lines_at(const struct conv_debuginfo *debuginf
 struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, struct conv_unit *unit,
 				     size_t scope, struct conv_spans *ranges);
 
-/* The innermost scope at the address, or CONV_NO_SCOPE. It may add to the unit's scopes. */
+/* A span from the address, owned by the innermost scope or CONV_NO_SCOPE. It may add scopes. */
 struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-				      uint64_t link_addr, size_t *ret);
+				      uint64_t link_addr, struct conv_span *ret);
 
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,

@@ -37,9 +37,9 @@ struct conv_error *conv_line_table_read(struct conv_line_table *table,
 					const struct conv_image *image, struct conv_cursor section,
 					uint64_t offset);
 
-/* The last row at or below the address, or NULL if no sequence holds it. */
+/* The last row at or below the address and where it ends, or NULL if no sequence holds it. */
 const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
-						 uint64_t link_addr);
+						 uint64_t link_addr, uint64_t *end);
 
 /* The line at which the sequence that holds the address opens, or 0. */
 uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);

@@ -133,10 +133,12 @@ static struct conv_error *read_candidate(struct conv_debuginfo *debuginfo,
 }
 
 /* A user can keep symbols, but cannot help it if gcc's names for constructors match none. */
-static struct conv_error *read_every_unit(struct conv_debuginfo *debuginfo, struct conv_function_range unmatched)
+static struct conv_error *read_every_unit(struct conv_debuginfo *debuginfo,
+					  struct conv_function_range unmatched)
 {
 	const struct conv_functions *all;
-	if (conv_image_symbol_from(debuginfo->image, unmatched.start) == conv_image_symbol_from(debuginfo->image, unmatched.end))
+	if (conv_image_symbol_from(debuginfo->image, unmatched.start) ==
+	    conv_image_symbol_from(debuginfo->image, unmatched.end))
 		return conv_debuginfo_functions_without_symbols(debuginfo, &all);
 	return conv_debuginfo_all_functions(debuginfo, &all);
 }
