@@ -18,7 +18,11 @@ static struct conv_error *trickle(void *state, uint8_t *bytes, size_t capacity, 
 
 static struct conv_stream *open_pipe(void)
 {
-	struct conv_source source = { trickle, NULL, free, calloc(1, sizeof(size_t)) };
+	struct conv_source source = {
+		.read = trickle,
+		.destroy = free,
+		.state = calloc(1, sizeof(size_t)),
+	};
 	struct conv_stream *stream;
 	assert_succeeds(conv_stream_create("pipe", source, CONV_SIZE_UNKNOWN, &stream));
 	return stream;
