@@ -47,14 +47,15 @@ static void request_deinit(struct request *request)
 
 static struct conv_error *inspect(const struct read_request *read, const struct request *request)
 {
-	CONV_TRY(refuse_counts(read->inputs.items[0]));
+	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_TRY(input_open_recording(&input, read->inputs.items[0]));
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
 	struct conv_jit_options jit = {
 		.files[CONV_JIT_PERF_MAP] = { request->perf_maps.items, request->perf_maps.count },
 		.files[CONV_JIT_DUMP] = { request->jitdumps.items, request->jitdumps.count },
 		.folder = request->jit_folder,
 	};
-	CONV_TRY(conv_census_take(&census, read->inputs.items[0], &read->options, &jit));
+	CONV_TRY(conv_census_take(&census, &input.stream, &read->options, &jit));
 	monitor_stop();
 	return request->as_json ? print_census_json(&census)
 				: print_census(&census, request->lists_all);

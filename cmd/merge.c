@@ -101,7 +101,7 @@ static struct conv_error *add_list(struct merge *merge, const char *path)
 	for (;;) {
 		CONV_TRY(conv_lines_next(&lines));
 		if (lines.is_past_end)
-			return input_check_whole(&list);
+			return NULL;
 		if (!conv_scan_is_done(conv_scan_trimmed(lines.text)))
 			CONV_TRY(add_listed(merge, &lines));
 	}

@@ -102,13 +102,16 @@ static struct conv_error *save_if_pipe(const char **input)
 static struct conv_error *rebase(struct request *request, struct conv_text_sink sink)
 {
 	CONV_CLEANUP(rebasing_deinit) struct rebasing rebasing = { 0 };
-	const char **input = &request->read.inputs.items[0];
+	const char **path = &request->read.inputs.items[0];
 	const char *binary = request->binary.paths.items[0];
 	CONV_TRY(conv_image_open(binary, &rebasing.image));
-	CONV_TRY(save_if_pipe(input));
+	CONV_TRY(save_if_pipe(path));
 
 	struct conv_collect_options options = { .read = request->read.options };
-	CONV_TRY(count_recordings(&request->read.inputs, &options, &rebasing.counts));
+	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_TRY(input_open_recording(&input, *path));
+	CONV_TRY(conv_collect(&input.stream, &options, &rebasing.counts));
+	CONV_TRY(check_for_samples(&request->read.inputs, &rebasing.counts));
 	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &request->binary.options,
 			     &rebasing.selection));
 	struct conv_error *error = conv_account(&rebasing.selection, binary, &rebasing.summary);
@@ -121,15 +124,22 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 			  "use `hwpgo convert`",
 			  binary);
 	options.read.trace.log = NULL;
-	return conv_export_rebased(*input, &options.read, rebasing.image, &rebasing.selection,
-				   sink);
+	CONV_TRY(input_open_recording(&input, *path));
+	return conv_export_rebased(&input.stream, &options.read, rebasing.image,
+				   &rebasing.selection, sink);
+}
+
+static struct conv_error *copy_events(const struct request *request, struct conv_text_sink sink)
+{
+	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_TRY(input_open_recording(&input, request->read.inputs.items[0]));
+	return conv_export_script(&input.stream, &request->read.options, sink);
 }
 
 static struct conv_error *write_script(struct request *request)
 {
 	const char *input = request->read.inputs.items[0];
 	const char *path = request->output ? request->output : "-";
-	CONV_TRY(refuse_counts(input));
 	CONV_TRY(output_check_distinct(path, input, "the recording"));
 	conv_vector_for_each(binary, &request->binary.paths)
 		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
@@ -137,9 +147,8 @@ static struct conv_error *write_script(struct request *request)
 	CONV_TRY(output_open(&output, path));
 
 	struct conv_text_sink sink = { write_text, &output };
-	CONV_TRY(request->binary.paths.count > 0
-			 ? rebase(request, sink)
-			 : conv_export_script(input, &request->read.options, sink));
+	CONV_TRY(request->binary.paths.count > 0 ? rebase(request, sink)
+						 : copy_events(request, sink));
 	return output_commit(&output);
 }
 

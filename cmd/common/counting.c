@@ -48,12 +48,3 @@ struct conv_error *check_for_samples(const struct text_list *inputs,
 		"period",
 		first, others);
 }
-
-struct conv_error *count_recordings(const struct text_list *inputs,
-				    const struct conv_collect_options *options,
-				    struct conv_count_set *counts)
-{
-	conv_vector_for_each(input, inputs)
-		CONV_TRY(conv_collect(*input, options, counts));
-	return check_for_samples(inputs, counts);
-}

@@ -23,9 +23,4 @@ enum exit_status complete_count_request(const char *verb, struct count_request *
 struct conv_error *check_for_samples(const struct text_list *inputs,
 				     const struct conv_count_set *counts);
 
-/* Fails if they hold no sample. */
-struct conv_error *count_recordings(const struct text_list *inputs,
-				    const struct conv_collect_options *options,
-				    struct conv_count_set *counts);
-
 #endif

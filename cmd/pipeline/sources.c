@@ -43,13 +43,12 @@ static bool filters(const struct count_request *count)
 			 count->read.time_range);
 }
 
-static struct conv_error *add_counted(const struct sources *sources, const char *path, bool is_text,
-				      const struct conv_images *binaries,
+static struct conv_error *add_counted(const struct sources *sources, struct input *input,
+				      bool is_text, const struct conv_images *binaries,
 				      struct conv_count_set *counts)
 {
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open(&input, path));
-	const char *name = input.stream->name;
+	CONV_TRY(input_require_whole(input));
+	const char *name = input->stream->name;
 	conv_begin_phase(sources->progress, "reading counts", name, 0);
 	if (filters(sources->count))
 		return conv_error_create(
@@ -57,8 +56,8 @@ static struct conv_error *add_counted(const struct sources *sources, const char 
 			"%s: holds counts, which know no processes or times; give --pid, --comm "
 			"and --time when counting the recording",
 			name);
-	if (input.kind == INPUT_COUNTS || (!is_text && input.kind != INPUT_TEXT_COUNTS))
-		return input_add_counts(&input, 1, counts);
+	if (input->kind == INPUT_COUNTS || (!is_text && input->kind != INPUT_TEXT_COUNTS))
+		return input_add_counts(input, 1, counts);
 
 	if (binaries->count != 1)
 		return conv_error_create(
@@ -67,8 +66,7 @@ static struct conv_error *add_counted(const struct sources *sources, const char 
 			name);
 	const struct conv_image *image = binaries->items[0];
 	uint64_t origin = conv_unsymbolized_origin(image, sources->uses_offsets);
-	CONV_TRY(conv_text_counts_add(input.stream, image, origin, counts));
-	return input_check_whole(&input);
+	return conv_text_counts_add(input->stream, image, origin, counts);
 }
 
 struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
@@ -79,15 +77,19 @@ struct conv_error *add_sources(const struct sources *sources, const struct conv_
 	for (size_t i = 0; i < inputs->count; i++) {
 		const char *path = inputs->items[i];
 		bool is_text = i >= inputs->count - sources->text_counts.count;
-		if (is_text || !sources->count || input_kind_of(path) != INPUT_OTHER) {
-			CONV_TRY(add_counted(sources, path, is_text, binaries, counts));
+		bool may_be_recording = sources->count && !is_text;
+		CONV_CLEANUP(input_deinit) struct input input = { 0 };
+		CONV_TRY(may_be_recording ? input_open_any(&input, path)
+					  : input_open(&input, path));
+		if (!may_be_recording || input.kind != INPUT_OTHER) {
+			CONV_TRY(add_counted(sources, &input, is_text, binaries, counts));
 			continue;
 		}
 		has_recording = true;
 		CONV_TRY(conv_count_set_agree_on_scale(counts, scales(sources->count), path));
 		struct conv_collect_options options = sources->count->options;
 		options.code_test = code_test;
-		CONV_TRY(conv_collect(path, &options, counts));
+		CONV_TRY(conv_collect(&input.stream, &options, counts));
 	}
 	if (scales(sources->count) && !has_recording)
 		return conv_error_create(

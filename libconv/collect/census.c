@@ -209,14 +209,14 @@ static void give_verdict(const struct taker *taker)
 	}
 }
 
-struct conv_error *conv_census_take(struct conv_census *census, const char *path,
+struct conv_error *conv_census_take(struct conv_census *census, struct conv_stream **stream,
 				    const struct conv_read_options *options,
 				    const struct conv_jit_options *jit_options)
 {
 	CONV_CLEANUP(taker_deinit) struct taker taker = { .census = census };
 	struct conv_sample_sink sink = { .take_sample = take_sample, .context = &taker };
 	census->jit.options = *jit_options;
-	CONV_TRY(conv_recording_read(&census->recording, path, options, sink));
+	CONV_TRY(conv_recording_read(&census->recording, stream, options, sink));
 	CONV_TRY(add_rows(census));
 	complete_events(census);
 	complete_processes(census);

@@ -50,7 +50,7 @@ struct conv_census {
 void conv_census_deinit(struct conv_census *census);
 
 /* Fills a zeroed census. */
-struct conv_error *conv_census_take(struct conv_census *census, const char *path,
+struct conv_error *conv_census_take(struct conv_census *census, struct conv_stream **stream,
 				    const struct conv_read_options *options,
 				    const struct conv_jit_options *jit_options);
 

@@ -189,7 +189,8 @@ static void note_sizes(const struct conv_counter *counter, const struct conv_pro
 	conv_note_size(progress, ranges, "distinct ranges");
 }
 
-struct conv_error *conv_collect(const char *path, const struct conv_collect_options *options,
+struct conv_error *conv_collect(struct conv_stream **stream,
+				const struct conv_collect_options *options,
 				struct conv_count_set *set)
 {
 	CONV_CLEANUP(conv_recording_deinit) struct conv_recording recording = { 0 };
@@ -198,7 +199,7 @@ struct conv_error *conv_collect(const char *path, const struct conv_collect_opti
 	struct conv_sample_sink sink = {
 		.take_sample = take_sample, .context = &collector, .branch = branch, .join = join
 	};
-	CONV_TRY(conv_recording_read(&recording, path, &options->read, sink));
+	CONV_TRY(conv_recording_read(&recording, stream, &options->read, sink));
 	conv_recording_warn_of_losses(&recording, options->read.trace.log);
 	note_sizes(&collector.counter, options->read.trace.progress);
 	return store(&collector, set);

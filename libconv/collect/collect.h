@@ -13,8 +13,9 @@ struct conv_collect_options {
 	struct conv_code_test code_test;
 };
 
-/* Adds every sample of the recording at `path` to the set. */
-struct conv_error *conv_collect(const char *path, const struct conv_collect_options *options,
+/* Adds every sample of the recording to the set. Takes over `*stream`. */
+struct conv_error *conv_collect(struct conv_stream **stream,
+				const struct conv_collect_options *options,
 				struct conv_count_set *set);
 
 #endif

@@ -66,11 +66,12 @@ static struct conv_error *join(void *context, void *branched)
 	return filtered->sink.join(filtered->sink.context, copy->sink.context);
 }
 
-struct conv_error *conv_recording_read(struct conv_recording *recording, const char *path,
+struct conv_error *conv_recording_read(struct conv_recording *recording,
+				       struct conv_stream **stream,
 				       const struct conv_read_options *options,
 				       struct conv_sample_sink sink)
 {
-	CONV_TRY(conv_trace_open(path, &options->trace, &recording->trace));
+	CONV_TRY(conv_trace_create(stream, &options->trace, &recording->trace));
 	struct filtered_sink filtered = {
 		.recording = recording,
 		.filter.filter = &options->filter,

@@ -21,8 +21,12 @@ struct conv_recording {
 
 void conv_recording_deinit(struct conv_recording *recording);
 
-/* Gives the sink the samples that pass the filter. It may look at the recording meanwhile. */
-struct conv_error *conv_recording_read(struct conv_recording *recording, const char *path,
+/*
+ * Gives the sink the samples that pass the filter. It may look at the recording meanwhile.
+ * Takes over `*stream`, as conv_trace_create does.
+ */
+struct conv_error *conv_recording_read(struct conv_recording *recording,
+				       struct conv_stream **stream,
 				       const struct conv_read_options *options,
 				       struct conv_sample_sink sink);
 

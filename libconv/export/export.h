@@ -24,14 +24,16 @@ static inline struct conv_error *conv_text_sink_offer(struct conv_text_sink sink
 
 /* Writes, in the order of time, all task and mapping events and the samples that pass the filter.
  */
-struct conv_error *conv_export_script(const char *path, const struct conv_read_options *options,
+struct conv_error *conv_export_script(struct conv_stream **stream,
+				      const struct conv_read_options *options,
 				      struct conv_text_sink sink);
 
 /*
  * Writes the selected samples as if one process had run the binary at its link addresses.
  * `selection` comes from the counts of the same recording, read with the same options.
  */
-struct conv_error *conv_export_rebased(const char *path, const struct conv_read_options *options,
+struct conv_error *conv_export_rebased(struct conv_stream **stream,
+				       const struct conv_read_options *options,
 				       const struct conv_image *image,
 				       const struct conv_selection *selection,
 				       struct conv_text_sink sink);

@@ -159,7 +159,8 @@ static void write_mappings(const struct conv_image *image, struct conv_buffer *t
 	}
 }
 
-struct conv_error *conv_export_rebased(const char *path, const struct conv_read_options *options,
+struct conv_error *conv_export_rebased(struct conv_stream **stream,
+				       const struct conv_read_options *options,
 				       const struct conv_image *image,
 				       const struct conv_selection *selection,
 				       struct conv_text_sink sink)
@@ -172,6 +173,6 @@ struct conv_error *conv_export_rebased(const char *path, const struct conv_read_
 	else
 		write_mappings(image, &rebaser.text);
 	struct conv_sample_sink samples = { .take_sample = take_sample, .context = &rebaser };
-	CONV_TRY(conv_recording_read(&rebaser.recording, path, options, samples));
+	CONV_TRY(conv_recording_read(&rebaser.recording, stream, options, samples));
 	return sink.write(sink.context, &rebaser.text);
 }

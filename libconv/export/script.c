@@ -63,13 +63,14 @@ static struct conv_error *take_other(void *context, const struct conv_event *ori
 	return conv_text_sink_offer(exporter->sink, &exporter->text);
 }
 
-struct conv_error *conv_export_script(const char *path, const struct conv_read_options *options,
+struct conv_error *conv_export_script(struct conv_stream **stream,
+				      const struct conv_read_options *options,
 				      struct conv_text_sink sink)
 {
 	CONV_CLEANUP(exporter_deinit) struct exporter exporter = { .sink = sink };
 	struct conv_sample_sink events = { take_sample, take_other, &exporter,
 					   .needs_order = true };
-	CONV_TRY(conv_recording_read(&exporter.recording, path, options, events));
+	CONV_TRY(conv_recording_read(&exporter.recording, stream, options, events));
 
 	const struct conv_recording *recording = &exporter.recording;
 	const char *name = conv_trace_info(recording->trace)->name;

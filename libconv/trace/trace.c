@@ -1,7 +1,6 @@
 #include "trace/reader.h"
 
-#include <sys/stat.h>
-
+#include "trace/folder.h"
 #include "trace/sep/result.h"
 #include "trace/unwrap/unwrap.h"
 
@@ -28,12 +27,11 @@ static struct conv_error *open_in_folder(const char *folder, struct conv_stream 
 		"%s: is a folder that no recorder wrote; name the recording itself", folder);
 }
 
-static struct conv_error *open_stream(const char *path, struct conv_stream **stream)
+struct conv_error *conv_trace_open_stream(const char *path, struct conv_stream **stream)
 {
-	struct stat status;
-	if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		return open_in_folder(path, stream);
-	return conv_stream_open(path, stream);
+	bool is_folder = strcmp(path, "-") != 0 && conv_path_is_folder(path);
+	CONV_TRY(is_folder ? open_in_folder(path, stream) : conv_stream_open(path, stream));
+	return conv_unwrap(stream);
 }
 
 static struct conv_error *unknown_format(const char *name, struct conv_cursor head)
@@ -53,10 +51,14 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 				 name);
 }
 
-static struct conv_error *open_reader(struct conv_trace *trace, const char *path)
+static struct conv_error *note_cut(void *trace, const char *file, const char *how)
 {
-	CONV_TRY(open_stream(path, &trace->stream));
-	CONV_TRY(conv_unwrap(trace, &trace->stream));
+	return conv_trace_truncated(trace, file, how);
+}
+
+static struct conv_error *open_reader(struct conv_trace *trace)
+{
+	CONV_TRY(conv_unwrap_on_cut(trace->stream, (struct conv_cut_handler){ note_cut, trace }));
 	trace->info.name = trace->stream->name;
 
 	struct conv_cursor head;
@@ -72,17 +74,20 @@ static struct conv_error *open_reader(struct conv_trace *trace, const char *path
 	return unknown_format(trace->info.name, head);
 }
 
-struct conv_error *conv_trace_open(const char *path, const struct conv_trace_options *options,
-				   struct conv_trace **ret)
+struct conv_error *conv_trace_create(struct conv_stream **stream,
+				     const struct conv_trace_options *options,
+				     struct conv_trace **ret)
 {
 	struct conv_trace *trace = calloc(1, sizeof(*trace));
 	if (!trace)
 		return conv_error_no_memory();
+	trace->stream = *stream;
+	*stream = NULL;
 	trace->strict = options->strict;
 	trace->progress = options->progress;
 	trace->log = options->log;
 	trace->truncation_log = options->log;
-	struct conv_error *error = open_reader(trace, path);
+	struct conv_error *error = open_reader(trace);
 	if (error) {
 		conv_trace_destroy(trace);
 		return error;

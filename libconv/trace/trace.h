@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/strings.h"
 #include "trace/event.h"
+#include "trace/stream.h"
 
 /* What the branch stacks of a trigger's samples hold. */
 enum conv_branch_mode {
@@ -62,9 +63,13 @@ enum conv_pass {
 
 struct conv_trace;
 
-/* `path` is a file, a recorder's folder, or "-" for standard input. */
-struct conv_error *conv_trace_open(const char *path, const struct conv_trace_options *options,
-				   struct conv_trace **ret);
+/* Opens and unwraps a file, a recorder's folder, or "-". Destroy `*stream` even on failure. */
+struct conv_error *conv_trace_open_stream(const char *path, struct conv_stream **stream);
+
+/* Takes over `*stream`, which is unwrapped and at its start, and sets it to NULL. */
+struct conv_error *conv_trace_create(struct conv_stream **stream,
+				     const struct conv_trace_options *options,
+				     struct conv_trace **ret);
 void conv_trace_destroy(struct conv_trace *trace);
 
 const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace);

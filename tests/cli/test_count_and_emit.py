@@ -36,11 +36,26 @@ def test_same_profile_and_summary(counting, emitting, tmp_path):
         assert profile.read_bytes() == expected
 
 
-@pytest.mark.parametrize("last", ["emit $flags -", "convert $flags -", "convert $flags <(cat)"])
+@pytest.mark.parametrize(
+    "last",
+    [
+        "emit $flags -",
+        "convert $flags -",
+        "convert $flags <(cat)",
+        "convert $flags <(gzip)",
+    ],
+)
 def test_the_verbs_pipe(last, binary, recording, tmp_path):
     script = f"""set -o pipefail; flags="--binary=$2 --format=text -o -"
         cat "$1" | "$0" count -o - - | "$0" merge -o - - | {{ "$0" {last}; }}"""
     result = run("bash", "-c", script, HWPGO, recording, binary)
+    assert result.stdout == convert_to_text(binary, recording, tmp_path)
+
+
+def test_counts_through_a_named_pipe(binary, recording, tmp_path):
+    script = """mkfifo "$3"; "$0" count -o - "$1" > "$3" &
+        "$0" convert --binary="$2" --format=text -o - "$3" """
+    result = run("bash", "-c", script, HWPGO, recording, binary, tmp_path / "pipe")
     assert result.stdout == convert_to_text(binary, recording, tmp_path)
 
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "trace/reader.h"
 #include "trace/unwrap/codec.h"
 
 enum {
@@ -29,11 +30,12 @@ static const struct refused_wrapping {
 };
 
 struct layer {
-	struct conv_trace *trace;
 	struct conv_stream *wrapped;
 	const struct conv_codec *codec;
 	void *state; /* NULL until the first read after each rewind */
 	bool is_whole;
+	bool is_cut;
+	struct conv_cut_handler on_cut;
 	/* Output for a reader that has less room than a step needs. */
 	uint8_t spare[CONV_CODEC_UNIT];
 	struct conv_cursor spare_left;
@@ -56,13 +58,13 @@ static struct conv_error *create_state(struct layer *layer)
 	return layer->state ? NULL : conv_error_no_memory();
 }
 
-static struct conv_error *end_input(const struct layer *layer)
+static struct conv_error *report_cut(const struct layer *layer)
 {
-	if (layer->is_whole)
+	if (!layer->is_cut || !layer->on_cut.handle)
 		return NULL;
 	char how[64];
 	snprintf(how, sizeof(how), "its %s data ends early", layer->codec->name);
-	return conv_trace_truncated(layer->trace, layer->wrapped->name, how);
+	return layer->on_cut.handle(layer->on_cut.context, layer->wrapped->name, how);
 }
 
 static struct conv_error *decode(struct layer *layer, struct conv_codec_step *step)
@@ -81,8 +83,10 @@ static struct conv_error *decode(struct layer *layer, struct conv_codec_step *st
 				layer->wrapped->name, layer->codec->name, fault);
 		conv_stream_consume(layer->wrapped, offered - step->input.left);
 		layer->is_whole = step->is_whole;
-		if (step->size == 0 && step->input.left == offered)
-			return end_input(layer);
+		if (step->size == 0 && step->input.left == offered) {
+			layer->is_cut = !layer->is_whole;
+			return report_cut(layer);
+		}
 	}
 	return NULL;
 }
@@ -125,13 +129,12 @@ static void layer_destroy(void *state)
 	free(layer);
 }
 
-static struct conv_error *add_layer(struct conv_trace *trace, const struct conv_codec *codec,
-				    struct conv_stream **stream)
+static struct conv_error *add_layer(const struct conv_codec *codec, struct conv_stream **stream)
 {
 	struct layer *layer = malloc(sizeof(*layer));
 	if (!layer)
 		return conv_error_no_memory();
-	*layer = (struct layer){ .trace = trace, .wrapped = *stream, .codec = codec };
+	*layer = (struct layer){ .wrapped = *stream, .codec = codec };
 	*stream = NULL;
 	struct conv_source source = {
 		.read = layer_read,
@@ -166,7 +169,7 @@ static const struct conv_codec *find_codec(struct conv_cursor head)
 	return NULL;
 }
 
-struct conv_error *conv_unwrap(struct conv_trace *trace, struct conv_stream **stream)
+struct conv_error *conv_unwrap(struct conv_stream **stream)
 {
 	for (unsigned int layers = 0;; layers++) {
 		struct conv_cursor head;
@@ -179,6 +182,17 @@ struct conv_error *conv_unwrap(struct conv_trace *trace, struct conv_stream **st
 						 "%s: has more than %d layers of compression or "
 						 "encoding; unpack it first",
 						 (*stream)->name, LAYERS_MAX);
-		CONV_TRY(add_layer(trace, codec, stream));
+		CONV_TRY(add_layer(codec, stream));
 	}
+}
+
+struct conv_error *conv_unwrap_on_cut(struct conv_stream *stream, struct conv_cut_handler handler)
+{
+	while (stream->source.read == layer_read) {
+		struct layer *layer = stream->source.state;
+		layer->on_cut = handler;
+		CONV_TRY(report_cut(layer));
+		stream = layer->wrapped;
+	}
+	return NULL;
 }

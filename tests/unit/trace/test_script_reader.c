@@ -15,7 +15,9 @@ static void open_text(const char *text)
 {
 	conv_trace_destroy(trace);
 	workshop_write("script", text);
-	assert_succeeds(conv_trace_open("script", &(struct conv_trace_options){ 0 }, &trace));
+	struct conv_stream *stream = NULL;
+	assert_succeeds(conv_trace_open_stream("script", &stream));
+	assert_succeeds(conv_trace_create(&stream, &(struct conv_trace_options){ 0 }, &trace));
 	assert_succeeds(conv_trace_start(trace, CONV_PASS_EVERYTHING));
 }
 
