@@ -125,6 +125,9 @@ struct conv_error *conv_account(const struct conv_selection *selection, const ch
 	summary->kept = take(&left, totals.in_binary);
 	dropped[CONV_DROPPED_OTHER_BUILD] = take(&left, totals.in_other_builds);
 	dropped[CONV_DROPPED_OTHER_MODULE] = left;
+	/* Sums that have saturated no longer add up, so others may have taken all that was read. */
+	if (set->samples_read == UINT64_MAX)
+		summary->kept = totals.in_binary;
 
 	summary->is_filled = true;
 	summary->evidence = selection->evidence;
