@@ -25,6 +25,7 @@ struct merge {
 	struct result result;
 	struct conv_count_set counts;
 	uint64_t files_added;
+	bool has_read_standard_input;
 };
 
 static const struct option_spec merge_options[] = {
@@ -62,11 +63,22 @@ static struct conv_error *check_overwriting(struct result *result, const char *p
 	return NULL;
 }
 
+/* Lists name inputs too, so the command line alone does not show a second "-". */
+static struct conv_error *open_input(struct merge *merge, struct input *input, const char *path)
+{
+	bool is_standard = strcmp(path, "-") == 0;
+	if (is_standard && merge->has_read_standard_input)
+		return conv_error_create(CONV_UNSUPPORTED,
+					 "standard input can be read only once; name \"-\" once");
+	merge->has_read_standard_input |= is_standard;
+	return input_open(input, path);
+}
+
 static struct conv_error *add_file(struct merge *merge, const char *path, uint64_t weight)
 {
 	CONV_TRY(check_overwriting(&merge->result, path));
 	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open(&input, path));
+	CONV_TRY(open_input(merge, &input, path));
 	CONV_TRY(input_add_counts(&input, weight, &merge->counts));
 	merge->files_added++;
 	conv_advance(merge->result.progress, 1);
@@ -96,7 +108,7 @@ static struct conv_error *add_list(struct merge *merge, const char *path)
 {
 	CONV_TRY(result_check_distinct(&merge->result, path, "the list of inputs"));
 	CONV_CLEANUP(input_deinit) struct input list = { 0 };
-	CONV_TRY(input_open(&list, path));
+	CONV_TRY(open_input(merge, &list, path));
 	struct conv_lines lines = { .stream = list.stream };
 	for (;;) {
 		CONV_TRY(conv_lines_next(&lines));

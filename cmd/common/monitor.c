@@ -58,7 +58,7 @@ static void enforce_limit(void)
 	print_line(
 		stderr,
 		"hwpgo: error: %s%sneeds more than --max-memory (%.1f MiB) while %s%s; raise the limit, "
-		"use fewer threads (-j 1), or take less of the input (--pid, --time)",
+		"use fewer threads (-j 1), or give less input (of a recording, with --pid or --time)",
 		monitor.subject, *monitor.subject ? ": " : "", (double)limit / MEBIBYTE,
 		*monitor.phase ? monitor.phase : "starting", monitor.sizes);
 	output_discard_all();

@@ -65,6 +65,16 @@ static bool read_time_range(const char *next, struct conv_filter *filter)
 	return !are_comparable || filter->start.time_ns <= filter->end.time_ns;
 }
 
+enum exit_status check_standard_input(const char *verb, const struct text_list *inputs)
+{
+	size_t standard_inputs = 0;
+	conv_vector_for_each(input, inputs)
+		standard_inputs += strcmp(*input, "-") == 0;
+	if (standard_inputs > 1)
+		return misuse(verb, "standard input can be read only once");
+	return STATUS_SUCCESS;
+}
+
 static enum exit_status check_inputs(const char *verb, const struct text_list *inputs,
 				     bool allows_several)
 {
@@ -72,12 +82,7 @@ static enum exit_status check_inputs(const char *verb, const struct text_list *i
 		return misuse(verb, "name a recording, such as perf.data");
 	if (inputs->count > 1 && !allows_several)
 		return misuse(verb, "%s takes one recording at a time", verb);
-	size_t standard_inputs = 0;
-	conv_vector_for_each(input, inputs)
-		standard_inputs += strcmp(*input, "-") == 0;
-	if (standard_inputs > 1)
-		return misuse(verb, "standard input can be read only once");
-	return STATUS_SUCCESS;
+	return check_standard_input(verb, inputs);
 }
 
 enum exit_status complete_read_request(const char *verb, struct read_request *request,

@@ -22,4 +22,7 @@ void read_request_deinit(struct read_request *request);
 enum exit_status complete_read_request(const char *verb, struct read_request *request,
 				       const struct run_request *run, bool allows_several_inputs);
 
+/* Refuses inputs that name "-" twice. */
+enum exit_status check_standard_input(const char *verb, const struct text_list *inputs);
+
 #endif

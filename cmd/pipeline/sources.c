@@ -29,7 +29,7 @@ enum exit_status complete_sources(const char *verb, struct sources *sources,
 		return complete_count_request(verb, sources->count, run);
 	if (sources->inputs->count == 0)
 		return misuse(verb, "name a counts file, from `hwpgo count`");
-	return STATUS_SUCCESS;
+	return check_standard_input(verb, sources->inputs);
 }
 
 static bool scales(const struct count_request *count)

@@ -5,10 +5,12 @@ import itertools
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from support.counts_file import LARGEST, count, dump, merge
+from support.perf_data import PerfData
 from support.programs import TESTDATA, Build, build_and_record
 from support.tools import HWPGO, ROOT, convert_to_text, hwpgo, run
 
@@ -65,6 +67,25 @@ def test_counts_saturate(parts, binary, tmp_path):
     full = merge(tmp_path / "full", f"--weighted-input={LARGEST},{parts[0]}", parts[0])
     assert set(re.findall(r"(?m)^  (?:hit|branch|range) \S+: (\d+)", dump(full))) == {str(LARGEST)}
     assert f": {LARGEST}\n" in convert_to_text(binary, full, tmp_path)
+
+
+def test_saturated_unmapped_samples_do_not_hide_the_binary(binary, recording, tmp_path):
+    data = PerfData.read(recording)
+    strays = [replace(sample, pid=1, tid=1) for sample in data.samples]
+    data.write_encoded(tmp_path / "strays.data", [data.encode([*data.records, *strays])])
+    counts = count(tmp_path / "counts", tmp_path / "strays.data")
+    full = merge(tmp_path / "full", f"--weighted-input={LARGEST},{counts}")
+    assert f": {LARGEST}\n" in convert_to_text(binary, full, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "words, status",
+    [("merge - -", 1), ("merge - --weighted-input=2,-", 1), ('emit --binary "$2" - -', 2)],
+)
+def test_standard_input_is_not_added_twice(words, status, parts, binary, tmp_path):
+    script = f'"$0" {words} -o out < "$1"'
+    result = run("sh", "-c", script, HWPGO, parts[0], binary, cwd=tmp_path, status=status)
+    assert "only once" in result.stderr and not (tmp_path / "out").exists()
 
 
 def test_builds_at_one_path_stay_apart(tmp_path):
