@@ -62,8 +62,9 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 				    const struct conv_module **ret)
 {
 	uint64_t family = family_of(path);
-	if (is_anonymous(path) ||
-	    conv_table_get(&modules->family_sizes, family) >= CONV_FLOOD_SIZE) {
+	bool is_in_flood =
+		!build_id && conv_table_get(&modules->family_sizes, family) >= CONV_FLOOD_SIZE;
+	if (is_in_flood || is_anonymous(path)) {
 		path = CONV_ANONYMOUS_PATH;
 		build_id = NULL;
 	}

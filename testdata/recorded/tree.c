@@ -72,7 +72,7 @@ static void thread_execs(void)
 
 static void work_briefly(void)
 {
-	churn((uint64_t)getpid(), 100000);
+	churn((uint64_t)getpid(), 1500000);
 }
 
 static void short_children(void)
