@@ -96,8 +96,11 @@ struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct 
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute attribute;
 	scope->declaration_line = number_in(conv_die_inherited(die, DW_AT_decl_line, &attribute));
-	scope->call_line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute));
-	scope->call_discriminator = number_in(dwarf_attr(die, CALL_DISCRIMINATOR, &attribute));
+	if (scope->caller != CONV_NO_SCOPE) {
+		scope->call_line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute));
+		scope->call_discriminator =
+			number_in(dwarf_attr(die, CALL_DISCRIMINATOR, &attribute));
+	}
 	scope->described = true;
 	return NULL;
 }
