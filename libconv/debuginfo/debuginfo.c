@@ -6,6 +6,22 @@ enum {
 	HEAVY_MEBIBYTES = 256,
 };
 
+enum {
+	VISITS_PER_RELEASE = 32,
+	SMALLEST_RELEASED_SECTION = 16 * MEBIBYTE,
+};
+
+void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo)
+{
+	if (++debuginfo->visits % VISITS_PER_RELEASE != 0)
+		return;
+	conv_vector_for_each(section, &debuginfo->data.sections) {
+		if (section->size >= SMALLEST_RELEASED_SECTION)
+			conv_image_release(conv_image_debug_file(debuginfo->image), section->bytes,
+					   section->size);
+	}
+}
+
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(CONV_NO_DEBUG_INFO,
@@ -34,7 +50,7 @@ static void warn_if_costly_to_expand(const struct conv_debuginfo *debuginfo)
 		conv_warn(
 			debuginfo->options.log, CONV_HEAVY_INPUT,
 			"%s: its compressed debug info takes %zu MiB of memory, and time to expand; "
-			"to spare both, run `objcopy --decompress-debug-sections` on it once",
+			"to save both, run `objcopy --decompress-debug-sections` on it once",
 			conv_image_path(conv_image_debug_file(debuginfo->image)), mebibytes);
 }
 

@@ -76,6 +76,7 @@ static struct conv_error *list_units(struct conv_debuginfo *debuginfo,
 		/* libdw takes a DWARF 4 skeleton that has children for a split unit. */
 		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
+		conv_debuginfo_count_visit(debuginfo);
 		size_t index = debuginfo->units.count;
 		size_t ranges_before = debuginfo->unit_ranges.count;
 		if (!conv_vector_push(&debuginfo->units, (struct conv_unit){ .die = die }))

@@ -90,6 +90,7 @@ static struct conv_error *map_inlinees(struct conv_debuginfo *debuginfo, struct 
 		.unit = unit,
 		.die = unit->scopes.items[subprogram].die,
 	};
+	conv_debuginfo_count_visit(debuginfo);
 	CONV_TRY(conv_scope_ranges(debuginfo, unit, subprogram, &walk.ranges));
 	CONV_TRY(walk_entries(&walk, subprogram));
 	return conv_spans_map_innermost(&walk.ranges, map) ? NULL : conv_error_no_memory();

@@ -63,6 +63,7 @@ struct conv_debuginfo {
 	bool warned_of_split_unit;
 	bool warned_of_names;
 	bool all_units_read;
+	size_t visits;
 
 	/* Several units describe one address when the linker has merged copies of a function. */
 	CONV_VECTOR(struct conv_unit) units;
@@ -78,6 +79,12 @@ struct conv_debuginfo {
 /* The error for libdw's last failure, which happened at `die` unless that is NULL. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,
 						     Dwarf_Die *die);
+
+/*
+ * Call it for each unit or function that is read. One touch can make megabytes of a file resident,
+ * so now and then this gives back the pages of large sections.
+ */
+void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo);
 
 /* An attribute of the entry or of its abstract origin or specification, or NULL. */
 Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result);

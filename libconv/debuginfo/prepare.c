@@ -39,6 +39,7 @@ static struct conv_error *plan_unit(struct plan *plan, const struct conv_span *s
 	if (!span || conv_table_get(&plan->planned, span->owner))
 		return NULL;
 	struct conv_unit *unit = &plan->debuginfo->units.items[span->owner];
+	conv_debuginfo_count_visit(plan->debuginfo);
 	struct job job = { .unit = unit, .line_offset = CONV_NO_LINES };
 	if (!unit->scanned && !conv_skeleton_dwo_name(&unit->die))
 		job.scan = conv_unit_scan(plan->debuginfo, unit);

@@ -71,9 +71,10 @@ static void try_packages(struct conv_lookup *lookup, const struct conv_image *im
 		try_installed_package(lookup, conv_image_recorded_path(image));
 }
 
-static bool has_skeletons(const struct conv_debuginfo *debuginfo)
+static bool has_skeletons(struct conv_debuginfo *debuginfo)
 {
 	conv_vector_for_each(unit, &debuginfo->units) {
+		conv_debuginfo_count_visit(debuginfo);
 		if (conv_skeleton_dwo_name(&unit->die))
 			return true;
 	}

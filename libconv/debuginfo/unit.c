@@ -93,12 +93,6 @@ struct conv_scan conv_unit_scan(const struct conv_debuginfo *debuginfo, struct c
 			    conv_image_path(conv_image_debug_file(debuginfo->image)));
 }
 
-static void release_entries(const struct conv_debuginfo *debuginfo, const struct conv_scan *scan)
-{
-	conv_image_release(conv_image_debug_file(debuginfo->image), scan->entries.next,
-			   scan->entries.left);
-}
-
 struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debuginfo,
 					      struct conv_unit *unit, const struct conv_scan *scan)
 {
@@ -107,7 +101,8 @@ struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debug
 	unit->subprogram_offsets.count = 0;
 	CONV_TRY(conv_scan_subprograms(scan, &unit->subprogram_offsets));
 	unit->scanned = true;
-	release_entries(debuginfo, scan);
+	conv_image_release(conv_image_debug_file(debuginfo->image), scan->entries.next,
+			   scan->entries.left);
 	return NULL;
 }
 
@@ -118,7 +113,7 @@ static struct conv_error *add_subprograms(struct conv_debuginfo *debuginfo, stru
 	conv_vector_for_each(offset, &unit->subprogram_offsets)
 		CONV_TRY(add_subprogram(debuginfo, unit, *offset));
 	conv_vector_deinit(&unit->subprogram_offsets);
-	release_entries(debuginfo, &scan);
+	conv_debuginfo_count_visit(debuginfo);
 	return NULL;
 }
 
