@@ -24,6 +24,16 @@ void conv_arena_deinit(struct conv_arena *arena)
 	arena->used = 0;
 }
 
+void conv_arena_reset(struct conv_arena *arena)
+{
+	if (!arena->newest)
+		return;
+	conv_arena_deinit(&(struct conv_arena){ .newest = arena->newest->older });
+	arena->newest->older = NULL;
+	memset(arena->newest->bytes, 0, arena->used);
+	arena->used = 0;
+}
+
 static bool add_block(struct conv_arena *arena, size_t least_size)
 {
 	size_t size = FIRST_BLOCK_SIZE;

@@ -11,6 +11,9 @@ struct conv_arena {
 
 void conv_arena_deinit(struct conv_arena *arena);
 
+/* Ends the life of all that it gave out, and keeps its newest block for reuse. */
+void conv_arena_reset(struct conv_arena *arena);
+
 /* Zeroed and aligned for 64-bit integers. NULL if out of memory. */
 void *conv_arena_allocate(struct conv_arena *arena, size_t size);
 

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <sys/mman.h>
 
+#include "base/radix.h"
+
 /* A collision costs a mispredicted branch, so tables small enough to be cached are kept sparse. */
 enum {
 	SPARSE_SLOT_LIMIT = 8192
@@ -14,20 +16,20 @@ void conv_table_deinit(struct conv_table *table)
 	*table = (struct conv_table){ 0 };
 }
 
-static size_t capacity_of(size_t slot_count)
+size_t conv_slots_capacity(size_t slot_count)
 {
 	return slot_count < SPARSE_SLOT_LIMIT ? slot_count / 8 : slot_count / 2;
 }
 
 /* Look-ups land anywhere, so with small pages each would also miss the TLB. */
-static struct conv_table_entry *allocate_slots(size_t count)
+void *conv_allocate_slots(size_t count, size_t slot_size)
 {
 	enum {
 		HUGE_PAGE = 2 << 20
 	};
-	size_t size = count * sizeof(struct conv_table_entry);
+	size_t size = count * slot_size;
 	if (size < HUGE_PAGE)
-		return calloc(count, sizeof(struct conv_table_entry));
+		return calloc(count, slot_size);
 	void *slots = aligned_alloc(HUGE_PAGE, size);
 	if (!slots)
 		return NULL;
@@ -35,14 +37,14 @@ static struct conv_table_entry *allocate_slots(size_t count)
 	return memset(slots, 0, size);
 }
 
-static bool reserve(struct conv_table *table, size_t count)
+bool conv_table_reserve(struct conv_table *table, size_t count)
 {
-	if (count <= capacity_of(table->slot_count))
+	if (count <= conv_slots_capacity(table->slot_count))
 		return true;
 	struct conv_table grown = { .slot_count = 16, .count = table->count };
-	while (capacity_of(grown.slot_count) < count)
+	while (conv_slots_capacity(grown.slot_count) < count)
 		grown.slot_count *= 2;
-	grown.slots = allocate_slots(grown.slot_count);
+	grown.slots = conv_allocate_slots(grown.slot_count, sizeof(*grown.slots));
 	if (!grown.slots)
 		return false;
 
@@ -58,7 +60,7 @@ static bool reserve(struct conv_table *table, size_t count)
 bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value)
 {
 	assert(value != 0);
-	if (!reserve(table, table->count + 1))
+	if (!conv_table_reserve(table, table->count + 1))
 		return false;
 	struct conv_table_entry *slot = conv_table_slot(table, key);
 	if (slot->value == 0)
@@ -70,7 +72,7 @@ bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value)
 bool conv_table_merge(struct conv_table *table, const struct conv_table *other)
 {
 	/* Keys that arrive in hash order would pile up in a smaller table. */
-	if (!reserve(table, other->count))
+	if (!conv_table_reserve(table, other->count))
 		return false;
 	for (size_t i = 0; i < other->slot_count; i++) {
 		const struct conv_table_entry *entry = &other->slots[i];
@@ -78,13 +80,6 @@ bool conv_table_merge(struct conv_table *table, const struct conv_table *other)
 			return false;
 	}
 	return true;
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-	const struct conv_table_entry *a = left;
-	const struct conv_table_entry *b = right;
-	return CONV_COMPARE(a->key, b->key);
 }
 
 bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries *entries)
@@ -95,8 +90,7 @@ bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries
 		if (table->slots[i].value != 0 && !conv_vector_push(entries, table->slots[i]))
 			return false;
 	}
-	conv_vector_sort(entries, compare_keys);
-	return true;
+	return conv_vector_sort_by_key(entries);
 }
 
 uint64_t conv_table_total(const struct conv_table *table)

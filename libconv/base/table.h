@@ -25,6 +25,9 @@ void conv_table_deinit(struct conv_table *table);
 /* Each call that returns bool gives false if it ran out of memory. */
 bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value);
 
+/* Makes room for `count` keys in all. */
+bool conv_table_reserve(struct conv_table *table, size_t count);
+
 /* Adds every count of `other`. */
 bool conv_table_merge(struct conv_table *table, const struct conv_table *other);
 
@@ -33,6 +36,10 @@ bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries
 
 /* The sum of all counts. */
 uint64_t conv_table_total(const struct conv_table *table);
+
+/* For any open-addressed table: how many keys its slots may hold, and zeroed memory for them. */
+size_t conv_slots_capacity(size_t slot_count);
+void *conv_allocate_slots(size_t count, size_t slot_size);
 
 static inline uint64_t conv_hash_integer(uint64_t key)
 {
@@ -48,14 +55,6 @@ static inline struct conv_table_entry *conv_table_slot(const struct conv_table *
 	while (table->slots[index].key != key && table->slots[index].value != 0)
 		index = (index + 1) & mask;
 	return &table->slots[index];
-}
-
-/* Starts to fetch the key's slot into the cache. The table has slots. Unless this is inlined early,
- * gcc takes it for a function without effect and drops it. */
-__attribute__((always_inline)) static inline void
-conv_table_prefetch(const struct conv_table *table, uint64_t key)
-{
-	__builtin_prefetch(&table->slots[conv_hash_integer(key) & (table->slot_count - 1)], 1);
 }
 
 /* 0 if the key is absent. */

@@ -192,14 +192,21 @@ static bool insn_is_before(const void *item, const void *link_addr)
 	return insn->link_addr < *(const uint64_t *)link_addr;
 }
 
-/* How many instructions start below the address. Most questions step on from the latest. */
+/* How many instructions start below the address. Most questions are near the latest. */
 static size_t insns_before(struct conv_code_map *code, const struct conv_code_insns *piece,
 			   uint64_t link_addr)
 {
-	size_t count = code->latest_insn + 1;
-	if (count >= piece->count || piece->items[count - 1].link_addr >= link_addr ||
-	    piece->items[count].link_addr < link_addr)
+	enum {
+		NEARBY = 8
+	};
+	size_t count = code->latest_insn > NEARBY ? code->latest_insn - NEARBY : 0;
+	size_t limit = code->latest_insn + NEARBY;
+	if (limit >= piece->count || piece->items[count].link_addr >= link_addr ||
+	    piece->items[limit].link_addr < link_addr)
 		count = conv_vector_partition(piece, insn_is_before, &link_addr);
+	else
+		while (piece->items[count].link_addr < link_addr)
+			count++;
 	code->latest_insn = count;
 	return count;
 }
@@ -231,8 +238,7 @@ struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t 
 		return NULL;
 	const struct conv_code_insns *piece;
 	CONV_TRY(get_piece(code, pieces_through(code, link_addr) - 1, &piece));
-	uint64_t next_byte = link_addr + 1;
-	size_t after = conv_vector_partition(piece, insn_is_before, &next_byte);
+	size_t after = insns_before(code, piece, link_addr + 1);
 	const struct conv_code_insn *insn = after > 0 ? &piece->items[after - 1] : NULL;
 	if (insn && link_addr - insn->link_addr < insn->decoded.length)
 		*ret = insn;

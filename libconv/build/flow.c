@@ -1,5 +1,7 @@
 #include "build/flow.h"
 
+#include "base/radix.h"
+
 /* No instruction that starts in [start, end) is a barrier. */
 struct clear_stretch {
 	uint64_t start;
@@ -131,13 +133,6 @@ struct run_edge {
 	int direction; /* 1 at a start, -1 at an end */
 };
 
-static int compare_run_edges(const void *left, const void *right)
-{
-	const struct run_edge *a = left;
-	const struct run_edge *b = right;
-	return CONV_COMPARE(a->link_addr, b->link_addr);
-}
-
 struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 {
 	CONV_AUTO_VECTOR CONV_VECTOR(struct run_edge) edges = { 0 };
@@ -146,7 +141,8 @@ struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 		    !conv_vector_push(&edges, (struct run_edge){ run->end, run->count, -1 }))
 			return conv_error_no_memory();
 	}
-	conv_vector_sort(&edges, compare_run_edges);
+	if (!conv_vector_sort_by_key(&edges))
+		return conv_error_no_memory();
 
 	runs->count = 0;
 	__int128 sum = 0; /* a saturated sum could not be taken apart again */

@@ -1,5 +1,7 @@
 #include "build/landmarks.h"
 
+#include "base/radix.h"
+
 #include "debuginfo/detail.h"
 
 void conv_landmarks_deinit(struct conv_landmarks *landmarks)
@@ -48,7 +50,8 @@ static struct conv_error *list_sampled(struct conv_landmarks *landmarks)
 	    !add_keys(landmarks, &counts->branches, true) ||
 	    !add_keys(landmarks, &counts->ranges, true))
 		return conv_error_no_memory();
-	conv_vector_sort(&landmarks->sampled, conv_compare_addresses);
+	if (!conv_vector_sort_by_key(&landmarks->sampled))
+		return conv_error_no_memory();
 	landmarks->are_listed = true;
 	return NULL;
 }

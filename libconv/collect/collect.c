@@ -201,6 +201,7 @@ struct conv_error *conv_collect(struct conv_stream **stream,
 	};
 	CONV_TRY(conv_recording_read(&recording, stream, &options->read, sink));
 	conv_recording_warn_of_losses(&recording, options->read.trace.log);
+	CONV_TRY(conv_counter_finish(&collector.counter));
 	note_sizes(&collector.counter, options->read.trace.progress);
 	return store(&collector, set);
 }

@@ -15,9 +15,8 @@ struct place {
 
 /* An addition to a table too large for the caches waits while its slot is being fetched. */
 struct addition {
-	struct conv_table *table;
-	uint64_t key;
-	uint64_t amount;
+	struct conv_tally *tally;
+	struct conv_step_key key;
 };
 
 enum {
@@ -41,6 +40,7 @@ void conv_counter_deinit(struct conv_counter *counter)
 {
 	conv_vector_for_each(tally, &counter->tallies) {
 		conv_counts_deinit(&(*tally)->counts);
+		conv_steps_deinit(&(*tally)->steps);
 		conv_process_set_deinit(&(*tally)->processes_by_address);
 		conv_process_set_deinit(&(*tally)->processes_by_branches);
 	}
@@ -82,6 +82,18 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		conv_sample_counts_add(&sum->samples, more->samples);
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
+		if (!conv_steps_flush(&more->steps, &sum->counts))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+struct conv_error *conv_counter_finish(struct conv_counter *counter)
+{
+	conv_vector_for_each(tally, &counter->tallies) {
+		if (!conv_steps_flush(&(*tally)->steps, &(*tally)->counts))
+			return conv_error_no_memory();
+		conv_steps_deinit(&(*tally)->steps);
 	}
 	return NULL;
 }
@@ -176,44 +188,34 @@ static inline struct place locate(struct walk *walk, struct window *window, uint
 	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
 }
 
-static void finish_additions(struct walk *walk)
+static inline void add_now(struct walk *walk, struct conv_tally *tally, struct conv_step_key key)
 {
-	for (size_t i = 0; i < walk->waiting_count; i++) {
-		const struct addition *addition = &walk->waiting[i];
-		if (!conv_table_add(addition->table, addition->key, addition->amount))
-			walk->out_of_memory = true;
-	}
-	walk->waiting_count = 0;
+	if (!conv_steps_add(&tally->steps, key, tally->weight, &tally->counts))
+		walk->out_of_memory = true;
 }
 
-static inline void add(struct walk *walk, struct conv_table *table, uint64_t key, uint64_t amount)
+static void finish_additions(struct walk *walk)
 {
-	if (table->slot_count <= CACHED_SLOTS_MAX) {
-		if (!conv_table_add(table, key, amount))
-			walk->out_of_memory = true;
-		return;
-	}
-	if (walk->waiting_count == ADDITIONS_WAITING_MAX)
-		finish_additions(walk);
-	conv_table_prefetch(table, key);
-	walk->waiting[walk->waiting_count] = (struct addition){ table, key, amount };
-	walk->waiting_count++;
+	for (size_t i = 0; i < walk->waiting_count; i++)
+		add_now(walk, walk->waiting[i].tally, walk->waiting[i].key);
+	walk->waiting_count = 0;
 }
 
 /* Counts a branch into a module, and the run from its target to the next newer branch. */
 static inline void count_arrival(struct walk *walk, struct conv_tally *tally, uint32_t source,
 				 uint32_t target)
 {
-	uint64_t weight = tally->weight;
-	uint32_t range_end = tally->range_end;
+	struct conv_step_key key = { source, target, tally->range_end };
 	tally->range_end = source;
-	add(walk, &tally->counts.branches, conv_offset_pair(source, target), weight);
-	if (range_end == CONV_OFFSET_EXTERNAL)
+	if (tally->steps.slot_count <= CACHED_SLOTS_MAX) {
+		add_now(walk, tally, key);
 		return;
-	if (target > range_end)
-		conv_accumulate(&tally->counts.backward_ranges, weight);
-	else
-		add(walk, &tally->counts.ranges, conv_offset_pair(target, range_end), weight);
+	}
+	if (walk->waiting_count == ADDITIONS_WAITING_MAX)
+		finish_additions(walk);
+	__builtin_prefetch(&tally->steps.slots[conv_steps_home(&tally->steps, key)], 1);
+	walk->waiting[walk->waiting_count] = (struct addition){ tally, key };
+	walk->waiting_count++;
 }
 
 static bool is_own_code(const struct conv_counter *counter, struct place place)

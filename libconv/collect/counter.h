@@ -3,13 +3,15 @@
 #define CONV_COLLECT_COUNTER_H
 
 #include "collect/process_set.h"
+#include "collect/steps.h"
 #include "counts/set.h"
 
 /* One module under one trigger, while counting. */
 struct conv_tally {
 	const struct conv_module *module;
 	uint32_t trigger;
-	struct conv_counts counts;
+	struct conv_counts counts; /* whole only once the counter has finished */
+	struct conv_steps steps;
 	struct conv_sample_counts samples;
 	struct conv_process_set processes_by_address;
 	struct conv_process_set processes_by_branches;
@@ -61,6 +63,8 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
 					     const struct conv_sample *sample, uint64_t period,
 					     bool *is_mapped);
+
+struct conv_error *conv_counter_finish(struct conv_counter *counter);
 
 /* Adds all that `other` has counted, which may lose its counts. */
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other);

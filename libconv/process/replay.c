@@ -4,6 +4,7 @@
 
 #include "process/changes.h"
 #include "process/parallel.h"
+#include "process/read_ahead.h"
 #include "trace/order.h"
 
 /* With more than this, a process is named as the reason for slow work. */
@@ -46,8 +47,9 @@ static struct conv_error *map_link_addresses(struct replay *replay)
 	return apply_changes(replay);
 }
 
-static struct conv_error *deliver(struct replay *replay, const struct conv_event *event)
+static struct conv_error *deliver(void *context, const struct conv_event *event)
 {
+	struct replay *replay = context;
 	const struct conv_sample_sink *sink = &replay->sink;
 	if (event->kind != CONV_EVENT_SAMPLE)
 		return sink->take_other ? sink->take_other(sink->context, event) : NULL;
@@ -166,8 +168,12 @@ static struct conv_error *replay_file(struct replay *replay, size_t thread_count
 	describe_tree(replay, options);
 	if (replay->sink.needs_order)
 		return deliver_by_rounds(replay, true);
-	if (!replay->sink.branch || thread_count == 1 || conv_trace_slice_count(replay->trace) < 2)
+	if (!replay->sink.branch || thread_count == 1)
 		return deliver_in_file_order(replay);
+	if (conv_trace_slice_count(replay->trace) < 2) {
+		CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));
+		return conv_read_ahead(replay->trace, deliver, replay);
+	}
 	conv_trace_announce(replay->trace, CONV_PASS_ONLY_SAMPLES);
 	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);
 }

@@ -1,17 +1,13 @@
 #include "trace/order.h"
 
+#include "trace/copy.h"
+
 /*
  * Where no marker ends a round, its size does: soon if the recorder seems to write none, else only
  * far beyond any real buffers.
  */
 #define UNMARKED_ROUND_SIZE ((size_t)16 << 20)
 #define MARKED_ROUND_SIZE ((size_t)1 << 30)
-
-struct copier {
-	struct conv_arena *arena;
-	size_t size;
-	bool out_of_memory;
-};
 
 void conv_order_deinit(struct conv_order *order)
 {
@@ -20,44 +16,9 @@ void conv_order_deinit(struct conv_order *order)
 	conv_arena_deinit(&order->last_round);
 }
 
-static void *copy_bytes(struct copier *copier, const void *bytes, size_t size)
-{
-	if (!bytes || size == 0)
-		return NULL;
-	void *copy = conv_arena_allocate(copier->arena, size);
-	if (!copy) {
-		copier->out_of_memory = true;
-		return NULL;
-	}
-	copier->size += size;
-	return memcpy(copy, bytes, size);
-}
-
-static const char *copy_text(struct copier *copier, const char *text)
-{
-	return text ? copy_bytes(copier, text, strlen(text) + 1) : NULL;
-}
-
-static const struct conv_event *copy_event(struct copier *copier, struct conv_event event)
-{
-	event.name = copy_text(copier, event.name);
-	if (event.kind == CONV_EVENT_SAMPLE) {
-		struct conv_sample *sample = &event.sample;
-		sample->branches = copy_bytes(copier, sample->branches,
-					      sample->branch_count * sizeof(*sample->branches));
-		sample->call_chain = copy_bytes(copier, sample->call_chain,
-						sample->call_chain_length * sizeof(uint64_t));
-	} else if (event.kind == CONV_EVENT_MAP || event.kind == CONV_EVENT_BUILD_ID) {
-		struct conv_map *map = &event.map;
-		map->path = copy_text(copier, map->path);
-		map->build_id = copy_bytes(copier, map->build_id, sizeof(*map->build_id));
-	}
-	return copy_bytes(copier, &event, sizeof(event));
-}
-
 static struct conv_error *read_round(struct conv_order *order, bool *is_last)
 {
-	struct copier copier = { .arena = &order->this_round };
+	struct conv_event_copier copier = { .arena = &order->this_round };
 	while (copier.size < (order->has_markers ? MARKED_ROUND_SIZE : UNMARKED_ROUND_SIZE)) {
 		struct conv_event event;
 		CONV_TRY(conv_trace_next(order->trace, &event));
@@ -66,7 +27,7 @@ static struct conv_error *read_round(struct conv_order *order, bool *is_last)
 		if (event.kind == CONV_EVENT_END || event.kind == CONV_EVENT_ROUND)
 			break;
 
-		struct conv_held_event held = { .event = copy_event(&copier, event) };
+		struct conv_held_event held = { .event = conv_event_copy(&copier, event) };
 		if (event.kind != CONV_EVENT_BUILD_ID)
 			held.moment = event.moment;
 		if (copier.out_of_memory || !conv_vector_push(&order->held, held))

@@ -145,6 +145,12 @@ struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pas
 	return trace->reader->start(trace);
 }
 
+struct conv_error *conv_trace_pin_triggers(struct conv_trace *trace)
+{
+	size_t room = CONV_TRIGGERS_MAX - trace->info.triggers.count;
+	return conv_vector_reserve(&trace->info.triggers, room) ? NULL : conv_error_no_memory();
+}
+
 size_t conv_trace_slice_count(const struct conv_trace *trace)
 {
 	return trace->reader->slice_count && trace->stream->source.reopen

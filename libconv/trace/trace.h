@@ -86,6 +86,9 @@ void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass);
 /* The next event in the file's order, which need not be the order of time. */
 struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event);
 
+/* Makes room for as many triggers as there can be, so that adding one moves none. */
+struct conv_error *conv_trace_pin_triggers(struct conv_trace *trace);
+
 /* After a pass without samples: into how many slices they can be cut, for threads. May be 0. */
 size_t conv_trace_slice_count(const struct conv_trace *trace);
 

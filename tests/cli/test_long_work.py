@@ -53,6 +53,15 @@ def test_any_number_of_threads_gives_one_result(binary, recording, tmp_path):
             assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
 
 
+def test_text_is_read_ahead_to_the_same_result(binary, recording, tmp_path):
+    long_recording, stacks = long_history(binary, recording, tmp_path)
+    script = tmp_path / "long.script"
+    hwpgo("script", "-o", script, long_recording)
+    expected = profile_of_one_process(binary, stacks, tmp_path)
+    for jobs in (1, 2):
+        assert convert_to_text(binary, script, tmp_path, "-j", jobs) == expected
+
+
 @pytest.mark.parametrize("path", ["//anon", "/tmp/jitted-1-{}.so"])
 def test_a_flood_of_generated_code(path, binary, recording, tmp_path):
     history = History(binary, recording)

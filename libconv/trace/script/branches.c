@@ -73,6 +73,54 @@ static inline bool read_entry(struct conv_scan *scan, struct conv_branch *branch
 	       read_address(scan, &branch->to) && read_flags(scan, &branch->flags);
 }
 
+/* The most that read_usual_entry looks at before the cycles. */
+enum {
+	USUAL_ENTRY_SIZE = 48
+};
+
+/*
+ * Reads "0xFROM/0xTO/P/-/-/CYCLES" and the like, if both addresses have so many digits. Knowing
+ * where each part lies, the processor works on several entries at once. False, consuming nothing,
+ * for any other form.
+ */
+static inline bool read_usual_entry(struct conv_scan *scan, size_t digits,
+				    struct conv_branch *branch)
+{
+	if (conv_scan_left(*scan) < USUAL_ENTRY_SIZE)
+		return false;
+	const char *from = scan->next + strlen("0x");
+	const char *to = from + digits + strlen("/0x");
+	const char *next = to + digits;
+	char prediction = next[1];
+	bool is_known = (prediction == 'P') | (prediction == 'M') | (prediction == '-');
+	if (memcmp(from - 2, "0x", 2) != 0 || memcmp(to - 3, "/0x", 3) != 0 || next[0] != '/' ||
+	    !is_known || memcmp(next + 2, "/-/-/", 5) != 0)
+		return false;
+	size_t digits_found = conv_leading_hex_digits(from, &branch->from) +
+			      conv_leading_hex_digits(to, &branch->to);
+	if (digits_found != 2 * digits)
+		return false;
+
+	uint64_t cycles = 0;
+	for (next += 7;
+	     next < scan->end && conv_is_digit(*next) && cycles <= CONV_BRANCH_CYCLES_MASK; next++)
+		cycles = cycles * 10 + (uint64_t)(*next - '0');
+	if (next < scan->end && *next == '/')
+		next++;
+	if (cycles > CONV_BRANCH_CYCLES_MASK || next == scan->end || *next != ' ')
+		return false;
+	branch->flags = cycles << CONV_BRANCH_CYCLES_SHIFT |
+			(prediction == 'P' ? CONV_BRANCH_PREDICTED : 0) |
+			(prediction == 'M' ? CONV_BRANCH_MISPREDICTED : 0);
+	scan->next = next + 1;
+	return true;
+}
+
+static size_t hex_digits_of(uint64_t value)
+{
+	return (size_t)(63 - __builtin_clzll(value | 1)) / 4 + 1;
+}
+
 const char *conv_script_branches_find(struct conv_scan line)
 {
 	const char *letter = line.next;
@@ -112,17 +160,23 @@ struct conv_error *conv_script_branches_read(const struct conv_lines *lines, con
 					     struct conv_script_branches *branches)
 {
 	struct conv_scan scan = { start, lines->text.end };
+	size_t digits = 1;
 	while (!conv_scan_is_done(scan)) {
-		const char *entry = scan.next;
-		struct conv_branch branch;
-		if (!read_entry(&scan, &branch)) {
-			if (is_later_column((struct conv_scan){ entry, scan.end }))
-				return NULL;
-			return conv_lines_unreadable(lines, entry,
-						     "a branch such as 0x4011a0/0x401130/P/-/-/0");
-		}
-		if (!conv_vector_push(branches, branch))
+		if (!conv_vector_reserve(branches, 1))
 			return conv_error_no_memory();
+		struct conv_branch *branch = &branches->items[branches->count];
+		struct conv_scan entry = scan;
+		if (!read_usual_entry(&scan, digits, branch)) {
+			if (!read_entry(&entry, branch))
+				return is_later_column(scan)
+					       ? NULL
+					       : conv_lines_unreadable(
+							 lines, scan.next,
+							 "a branch such as 0x4011a0/0x401130/P/-/-/0");
+			scan.next = entry.next;
+			digits = hex_digits_of(branch->from);
+		}
+		branches->count++;
 		conv_scan_blanks(&scan);
 	}
 	return NULL;

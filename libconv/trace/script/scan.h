@@ -2,6 +2,10 @@
 #ifndef CONV_TRACE_SCRIPT_SCAN_H
 #define CONV_TRACE_SCRIPT_SCAN_H
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/util.h"
 
 struct conv_scan {
@@ -84,23 +88,31 @@ static inline struct conv_scan conv_scan_word(struct conv_scan *scan)
 	return (struct conv_scan){ start, scan->next };
 }
 
-/* Whether all eight bytes are lower-case hex digits. Converts them side by side. */
-static inline bool conv_eight_hex_digits(const char *text, uint64_t *ret)
+/* Converts the lower-case hex digits that start 16 bytes, side by side. Returns their number. */
+static inline size_t conv_leading_hex_digits(const char *text, uint64_t *value)
 {
-	const uint64_t each = 0x0101010101010101;
-	uint64_t bytes;
-	memcpy(&bytes, text, sizeof(bytes));
-	bytes = __builtin_bswap64(bytes);
-	uint64_t values = ((bytes & each * 0xf) + ((bytes >> 6) & each) * 9) & each * 0xf;
+#ifdef __SSE2__
+	__m128i bytes = _mm_loadu_si128((const void *)text);
+	__m128i as_digits = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
+	__m128i as_letters = _mm_sub_epi8(bytes, _mm_set1_epi8('a'));
+	__m128i is_digit = _mm_cmpeq_epi8(_mm_min_epu8(as_digits, _mm_set1_epi8(9)), as_digits);
+	__m128i is_letter = _mm_cmpeq_epi8(_mm_min_epu8(as_letters, _mm_set1_epi8(5)), as_letters);
+	size_t count = (size_t)__builtin_ctz(
+		~(unsigned int)_mm_movemask_epi8(_mm_or_si128(is_digit, is_letter)));
 
-	/* Only digits come out the same when they are printed again. */
-	uint64_t letters = ((values + each * 6) >> 4) & each;
-	if (values + each * '0' + letters * ('a' - '0' - 10) != bytes)
-		return false;
-	values = (values | values >> 4) & 0x00ff00ff00ff00ff;
-	values = (values | values >> 8) & 0x0000ffff0000ffff;
-	*ret = (uint32_t)(values | values >> 16);
-	return true;
+	__m128i nibbles = _mm_add_epi8(_mm_and_si128(bytes, _mm_set1_epi8(0xf)),
+				       _mm_and_si128(is_letter, _mm_set1_epi8(9)));
+	__m128i pairs = _mm_or_si128(_mm_slli_epi16(nibbles, 4), _mm_srli_epi16(nibbles, 8));
+	pairs = _mm_and_si128(pairs, _mm_set1_epi16(0xff));
+	uint64_t all_sixteen =
+		__builtin_bswap64((uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(pairs, pairs)));
+	*value = count > 0 ? all_sixteen >> (64 - 4 * count) : 0;
+	return count;
+#else
+	(void)text;
+	*value = 0;
+	return 0;
+#endif
 }
 
 /* One to sixteen digits, without "0x". */
@@ -108,8 +120,8 @@ static inline bool conv_scan_hex(struct conv_scan *scan, uint64_t *ret)
 {
 	const char *next = scan->next;
 	uint64_t value = 0;
-	if (scan->end - next >= 8 && conv_eight_hex_digits(next, &value))
-		next += 8;
+	if (scan->end - next >= 16)
+		next += conv_leading_hex_digits(next, &value);
 	for (; next < scan->end && conv_scan_digits[(uint8_t)*next]; next++)
 		value = (value << 4) + conv_scan_digits[(uint8_t)*next] - 1;
 	if (next == scan->next || next - scan->next > 16)

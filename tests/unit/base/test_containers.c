@@ -1,3 +1,4 @@
+#include "base/radix.h"
 #include "base/strings.h"
 #include "support/unit.h"
 
@@ -59,11 +60,38 @@ UNIT_TEST(vector_refuses_an_impossible_size)
 	assert_int_equal(numbers.count, 1);
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+	const struct conv_table_entry *a = left;
+	const struct conv_table_entry *b = right;
+	return a->key != b->key ? CONV_COMPARE(a->key, b->key) : CONV_COMPARE(a->value, b->value);
+}
+
+UNIT_TEST(sorting_by_key_agrees_with_qsort)
+{
+	enum {
+		COUNT = 3000
+	};
+	const uint64_t masks[] = { 0, 0x70, 0xfff00000fff, UINT64_C(7) << 61, UINT64_MAX };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(masks); i++) {
+		struct conv_table_entry ours[COUNT];
+		struct conv_table_entry expected[COUNT];
+		for (uint64_t n = 0; n < COUNT; n++)
+			ours[n] =
+				(struct conv_table_entry){ n * 0x9e3779b97f4a7c15U & masks[i], n };
+		memcpy(expected, ours, sizeof(ours));
+		qsort(expected, COUNT, sizeof(*expected), compare_entries);
+		assert_true(conv_sort_by_key(ours, COUNT, sizeof(*ours)));
+		assert_memory_equal(ours, expected, sizeof(ours));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_counts_through_growth),
 		cmocka_unit_test(table_merges_sorts_and_saturates),
+		cmocka_unit_test(sorting_by_key_agrees_with_qsort),
 		cmocka_unit_test(equal_strings_share_a_number),
 		cmocka_unit_test(vector_refuses_an_impossible_size),
 	};

@@ -37,6 +37,7 @@ static const struct conv_tally *count(struct fixture *fixture, const struct conv
 	assert_succeeds(
 		conv_counter_add_branches(&fixture->counter, &view, &sample, 0, &is_mapped));
 	assert_true(is_mapped);
+	assert_succeeds(conv_counter_finish(&fixture->counter));
 	return fixture->counter.tallies.items[0];
 }
 

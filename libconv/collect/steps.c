@@ -1,0 +1,78 @@
+#include "collect/steps.h"
+
+/* At 16 MiB the table is emptied rather than grown, whatever the number of combinations. */
+enum {
+	FIRST_SLOT_COUNT = 64,
+	SLOT_COUNT_MAX = 1 << 20
+};
+
+void conv_steps_deinit(struct conv_steps *steps)
+{
+	free(steps->slots);
+	*steps = (struct conv_steps){ 0 };
+}
+
+static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_counts *counts)
+{
+	if (!conv_table_add(&counts->branches, conv_offset_pair(key.source, key.target), amount))
+		return false;
+	if (key.range_end == CONV_OFFSET_EXTERNAL)
+		return true;
+	if (key.target <= key.range_end)
+		return conv_table_add(&counts->ranges, conv_offset_pair(key.target, key.range_end),
+				      amount);
+	conv_accumulate(&counts->backward_ranges, amount);
+	return true;
+}
+
+bool conv_steps_flush(struct conv_steps *steps, struct conv_counts *counts)
+{
+	if (!conv_table_reserve(&counts->branches, steps->count) ||
+	    !conv_table_reserve(&counts->ranges, steps->count))
+		return false;
+	for (size_t i = 0; i < steps->slot_count; i++) {
+		struct conv_step_slot *slot = &steps->slots[i];
+		if (slot->count != 0 && !pass_on(slot->key, slot->count, counts))
+			return false;
+		slot->count = 0;
+	}
+	steps->count = 0;
+	return true;
+}
+
+static bool grow(struct conv_steps *steps)
+{
+	struct conv_steps grown = {
+		.slot_count = steps->slot_count ? 2 * steps->slot_count : FIRST_SLOT_COUNT,
+		.count = steps->count,
+	};
+	grown.slots = conv_allocate_slots(grown.slot_count, sizeof(*grown.slots));
+	if (!grown.slots)
+		return false;
+	for (size_t i = 0; i < steps->slot_count; i++) {
+		if (steps->slots[i].count != 0)
+			*conv_steps_slot(&grown, steps->slots[i].key) = steps->slots[i];
+	}
+	free(steps->slots);
+	*steps = grown;
+	return true;
+}
+
+bool conv_steps_add_slowly(struct conv_steps *steps, struct conv_step_key key, uint64_t amount,
+			   struct conv_counts *counts)
+{
+	if (amount > UINT32_MAX)
+		return pass_on(key, amount, counts);
+	bool is_full = steps->count >= conv_slots_capacity(steps->slot_count);
+	if (is_full &&
+	    !(steps->slot_count < SLOT_COUNT_MAX ? grow(steps) : conv_steps_flush(steps, counts)))
+		return false;
+
+	struct conv_step_slot *slot = conv_steps_slot(steps, key);
+	if (slot->count == 0)
+		steps->count++;
+	else if (!pass_on(key, slot->count, counts))
+		return false;
+	*slot = (struct conv_step_slot){ key, (uint32_t)amount };
+	return true;
+}
