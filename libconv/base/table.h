@@ -47,6 +47,13 @@ static inline uint64_t conv_hash_integer(uint64_t key)
 	return (uint64_t)(product >> 64) ^ (uint64_t)(product >> 32);
 }
 
+/* Where the search for a key starts, for fetching ahead. The table has slots. */
+static inline const struct conv_table_entry *conv_table_home(const struct conv_table *table,
+							     uint64_t key)
+{
+	return &table->slots[conv_hash_integer(key) & (table->slot_count - 1)];
+}
+
 /* The slot that holds `key`, or the unused one where it belongs. The table has slots. */
 static inline struct conv_table_entry *conv_table_slot(const struct conv_table *table, uint64_t key)
 {

@@ -82,7 +82,7 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		conv_sample_counts_add(&sum->samples, more->samples);
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
-		if (!conv_steps_flush(&more->steps, &sum->counts))
+		if (!conv_steps_merge(&sum->steps, &more->steps, &sum->counts))
 			return conv_error_no_memory();
 	}
 	return NULL;

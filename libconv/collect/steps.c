@@ -12,34 +12,6 @@ void conv_steps_deinit(struct conv_steps *steps)
 	*steps = (struct conv_steps){ 0 };
 }
 
-static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_counts *counts)
-{
-	if (!conv_table_add(&counts->branches, conv_offset_pair(key.source, key.target), amount))
-		return false;
-	if (key.range_end == CONV_OFFSET_EXTERNAL)
-		return true;
-	if (key.target <= key.range_end)
-		return conv_table_add(&counts->ranges, conv_offset_pair(key.target, key.range_end),
-				      amount);
-	conv_accumulate(&counts->backward_ranges, amount);
-	return true;
-}
-
-bool conv_steps_flush(struct conv_steps *steps, struct conv_counts *counts)
-{
-	if (!conv_table_reserve(&counts->branches, steps->count) ||
-	    !conv_table_reserve(&counts->ranges, steps->count))
-		return false;
-	for (size_t i = 0; i < steps->slot_count; i++) {
-		struct conv_step_slot *slot = &steps->slots[i];
-		if (slot->count != 0 && !pass_on(slot->key, slot->count, counts))
-			return false;
-		slot->count = 0;
-	}
-	steps->count = 0;
-	return true;
-}
-
 static bool grow(struct conv_steps *steps)
 {
 	struct conv_steps grown = {
@@ -55,6 +27,67 @@ static bool grow(struct conv_steps *steps)
 	}
 	free(steps->slots);
 	*steps = grown;
+	return true;
+}
+
+static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_counts *counts)
+{
+	if (!conv_table_add(&counts->branches, conv_offset_pair(key.source, key.target), amount))
+		return false;
+	if (key.range_end == CONV_OFFSET_EXTERNAL)
+		return true;
+	if (key.target <= key.range_end)
+		return conv_table_add(&counts->ranges, conv_offset_pair(key.target, key.range_end),
+				      amount);
+	conv_accumulate(&counts->backward_ranges, amount);
+	return true;
+}
+
+/* Always inlined, or gcc takes it for a function without effect and drops it. */
+__attribute__((always_inline)) static inline void fetch_places(struct conv_step_key key,
+							       const struct conv_counts *counts)
+{
+	__builtin_prefetch(
+		conv_table_home(&counts->branches, conv_offset_pair(key.source, key.target)));
+	__builtin_prefetch(
+		conv_table_home(&counts->ranges, conv_offset_pair(key.target, key.range_end)));
+}
+
+bool conv_steps_merge(struct conv_steps *steps, const struct conv_steps *other,
+		      struct conv_counts *counts)
+{
+	/* Keys that arrive in hash order would pile up in a smaller table. */
+	while (steps->slot_count < other->slot_count) {
+		if (!grow(steps))
+			return false;
+	}
+	for (size_t i = 0; i < other->slot_count; i++) {
+		const struct conv_step_slot *slot = &other->slots[i];
+		if (slot->count != 0 && !conv_steps_add(steps, slot->key, slot->count, counts))
+			return false;
+	}
+	return true;
+}
+
+bool conv_steps_flush(struct conv_steps *steps, struct conv_counts *counts)
+{
+	enum {
+		FETCH_AHEAD = 24
+	};
+	if (steps->count == 0)
+		return true;
+	if (!conv_table_reserve(&counts->branches, steps->count) ||
+	    !conv_table_reserve(&counts->ranges, steps->count))
+		return false;
+	for (size_t i = 0; i < steps->slot_count; i++) {
+		if (i + FETCH_AHEAD < steps->slot_count)
+			fetch_places(steps->slots[i + FETCH_AHEAD].key, counts);
+		struct conv_step_slot *slot = &steps->slots[i];
+		if (slot->count != 0 && !pass_on(slot->key, slot->count, counts))
+			return false;
+		slot->count = 0;
+	}
+	steps->count = 0;
 	return true;
 }
 

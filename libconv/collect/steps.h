@@ -28,8 +28,12 @@ struct conv_steps {
 
 void conv_steps_deinit(struct conv_steps *steps);
 
-/* Moves all that is held into `counts`. This and the next two give false if out of memory. */
+/* Moves all that is held into `counts`. Each call that returns bool gives false if out of memory.
+ */
 bool conv_steps_flush(struct conv_steps *steps, struct conv_counts *counts);
+
+bool conv_steps_merge(struct conv_steps *steps, const struct conv_steps *other,
+		      struct conv_counts *counts);
 
 bool conv_steps_add_slowly(struct conv_steps *steps, struct conv_step_key key, uint64_t amount,
 			   struct conv_counts *counts);

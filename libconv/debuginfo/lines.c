@@ -201,15 +201,20 @@ uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint6
 	return sequence ? sequence->opening_line : 0;
 }
 
-const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
-						 uint64_t link_addr, uint64_t *end)
+const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, uint64_t link_addr,
+						 uint64_t *end)
 {
 	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
 	if (!sequence)
 		return NULL;
 	const struct conv_line_row *rows = &table->rows.items[sequence->first_row];
-	size_t index = conv_partition(rows + 1, sequence->row_count - 1, sizeof(*rows),
-				      row_starts_by, &link_addr);
+	/* Most questions are about the row after the latest. */
+	size_t index = table->latest_index + 1;
+	if (index + 1 >= sequence->row_count || rows[index].link_addr > link_addr ||
+	    rows[index + 1].link_addr <= link_addr)
+		index = conv_partition(rows + 1, sequence->row_count - 1, sizeof(*rows),
+				       row_starts_by, &link_addr);
+	table->latest_index = index;
 	*end = sequence->end;
 	if (index + 1 < sequence->row_count)
 		*end = CONV_MIN(*end, rows[index + 1].link_addr);

@@ -27,6 +27,7 @@ struct conv_line_sequence {
 struct conv_line_table {
 	CONV_VECTOR(struct conv_line_row) rows;
 	CONV_VECTOR(struct conv_line_sequence) sequences; /* by end, then as read */
+	size_t latest_index; /* of the row found last, in its sequence */
 };
 
 void conv_line_table_deinit(struct conv_line_table *table);
@@ -38,8 +39,8 @@ struct conv_error *conv_line_table_read(struct conv_line_table *table,
 					uint64_t offset);
 
 /* The last row at or below the address and where it ends, or NULL if no sequence holds it. */
-const struct conv_line_row *conv_line_table_find(const struct conv_line_table *table,
-						 uint64_t link_addr, uint64_t *end);
+const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, uint64_t link_addr,
+						 uint64_t *end);
 
 /* The line at which the sequence that holds the address opens, or 0. */
 uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);

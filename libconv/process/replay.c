@@ -7,6 +7,10 @@
 #include "process/read_ahead.h"
 #include "trace/order.h"
 
+enum {
+	SIZE_WORTH_THREADS = 8 << 20
+};
+
 /* With more than this, a process is named as the reason for slow work. */
 enum {
 	MANY_CODE_REGIONS = 100000
@@ -168,7 +172,8 @@ static struct conv_error *replay_file(struct replay *replay, size_t thread_count
 	describe_tree(replay, options);
 	if (replay->sink.needs_order)
 		return deliver_by_rounds(replay, true);
-	if (!replay->sink.branch || thread_count == 1)
+	if (!replay->sink.branch || thread_count == 1 ||
+	    conv_trace_size(replay->trace) < SIZE_WORTH_THREADS)
 		return deliver_in_file_order(replay);
 	if (conv_trace_slice_count(replay->trace) < 2) {
 		CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));

@@ -118,6 +118,11 @@ const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace)
 	return &trace->info;
 }
 
+uint64_t conv_trace_size(const struct conv_trace *trace)
+{
+	return trace->stream->size;
+}
+
 bool conv_trace_can_rewind(const struct conv_trace *trace)
 {
 	return conv_stream_can_rewind(trace->stream);

@@ -74,6 +74,9 @@ void conv_trace_destroy(struct conv_trace *trace);
 
 const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace);
 
+/* The bytes that a pass has to read; UINT64_MAX if that is not known, as for compressed text. */
+uint64_t conv_trace_size(const struct conv_trace *trace);
+
 /* False for a pipe, which allows one pass. */
 bool conv_trace_can_rewind(const struct conv_trace *trace);
 
