@@ -59,11 +59,6 @@ def test_counts_through_a_named_pipe(binary, recording, tmp_path):
     assert result.stdout == convert_to_text(binary, recording, tmp_path)
 
 
-def test_threads_do_not_change_the_bytes(recording, tmp_path):
-    one, four = (count(tmp_path / jobs, jobs, recording) for jobs in ("-j1", "-j4"))
-    assert one.read_bytes() == four.read_bytes()
-
-
 def test_a_filter_that_leaves_nothing_is_reported(recording, tmp_path):
     result = hwpgo("count", "--comm=absent", "-o", tmp_path / "counts", recording)
     assert "no sample passes the filter" in result.stderr

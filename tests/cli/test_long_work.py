@@ -17,7 +17,7 @@ from support.profgen import profile_of_one_process
 from support.tools import HWPGO, convert_to_text, hwpgo, refusal
 
 HERE, THERE, HEAP = 0x555500000000, 0x566600000000, 0x200000000000
-# Enough for several slices.
+# Enough for several slices, and past the size below which no threads start.
 COPIES = 700
 
 
@@ -53,10 +53,18 @@ def test_any_number_of_threads_gives_one_result(binary, recording, tmp_path):
             assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr)
 
 
+def test_threads_do_not_change_a_counts_file(binary, recording, tmp_path):
+    long_recording, _ = long_history(binary, recording, tmp_path)
+    for jobs in ("1", "4"):
+        hwpgo("count", "-j", jobs, "-o", tmp_path / jobs, long_recording)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "4").read_bytes()
+
+
 def test_text_is_read_ahead_to_the_same_result(binary, recording, tmp_path):
     long_recording, stacks = long_history(binary, recording, tmp_path)
     script = tmp_path / "long.script"
     hwpgo("script", "-o", script, long_recording)
+    assert script.stat().st_size > 12 << 20
     expected = profile_of_one_process(binary, stacks, tmp_path)
     for jobs in (1, 2):
         assert convert_to_text(binary, script, tmp_path, "-j", jobs) == expected
