@@ -1,12 +1,21 @@
 """Settings shared by the end-to-end tests. The helpers are in support/."""
 
 import os
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support.programs import Build, build_and_record  # noqa: E402
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_not_ignored():
+    """A run in the background or under nohup would pass its ignored signals on to every command."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

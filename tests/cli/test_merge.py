@@ -19,7 +19,7 @@ SSH = """#!/bin/sh
 cd "$HOSTS/$1" || exit 255
 shift
 [ "$1" != -- ] || shift
-exec sh -c "$*"
+SHELL=/bin/sh exec sh -c "$*"
 """
 
 
