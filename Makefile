@@ -39,6 +39,7 @@ $(BUILD)/hwpgo: $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
 
 $(BUILD)/obj/cmd/%.o: override CPPFLAGS += -Icmd
+$(BUILD)/obj/cmd/report/page.o: $(wildcard cmd/report/page.html cmd/report/*.css cmd/report/*.js)
 $(BUILD)/obj/tests/unit/%.o: override CPPFLAGS += -Itests/unit
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT_SOURCES)) $(BUILD)/libconv.a

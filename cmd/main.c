@@ -14,6 +14,8 @@ static const struct verb {
 } verbs[] = {
 	{ "record", run_record, "run a command and sample its branches, on any machine" },
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
+	{ "check", run_check, "say whether a profile is good, and still fits a build" },
+	{ "report", run_report, "show hot functions and lines, as text, JSON or a web page" },
 	{ "inspect", run_inspect, "show a recording's events, processes, modules and losses" },
 	{ "script", run_script, "write any recording as perf script text" },
 	{ "count", run_count, "turn recordings into a small counts file; needs no binary" },

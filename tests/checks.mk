@@ -1,7 +1,8 @@
 # Linters, strict builds and sanitizers. Included by the top Makefile.
 
-C_FILES := $(sort $(shell find cmd include libconv tests testdata -name '*.[ch]' -o -name '*.[ch]pp'))
-SHELL_SCRIPTS := .ci/run scripts/setup $(wildcard tests/support/*.sh)
+C_FILES := $(sort $(shell find $(wildcard examples) cmd include libconv tests testdata \
+	-name '*.[ch]' -o -name '*.[ch]pp'))
+SHELL_SCRIPTS := .ci/run $(wildcard scripts/* tests/support/*.sh share/*/*.sh share/*/*.bash)
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
