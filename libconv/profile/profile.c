@@ -35,42 +35,54 @@ static struct conv_profile_node *create_node(struct conv_profile *profile, const
 	return node->name ? node : NULL;
 }
 
-struct conv_profile_node *conv_profile_function(struct conv_profile *profile, const char *name)
+struct conv_profile_node *conv_profile_find_function(const struct conv_profile *profile,
+						     const char *name)
 {
-	name = keep_name(profile, name);
+	name = conv_strings_find(&profile->names, name, strlen(name));
 	if (!name)
 		return NULL;
-	uint32_t number = conv_strings_number(name);
-	struct conv_profile_nodes *functions = &profile->functions;
-	uint64_t position = conv_table_get(&profile->function_by_name, number);
+	const struct conv_profile_nodes *functions = &profile->functions;
+	uint64_t position = conv_table_get(&profile->function_by_name, conv_strings_number(name));
 	/* The position of a removed function is stale. */
 	if (position > 0 && position <= functions->count &&
 	    functions->items[position - 1]->name == name)
 		return functions->items[position - 1];
+	return NULL;
+}
 
-	struct conv_profile_node *node = create_node(profile, name);
-	if (!node || !conv_vector_push(functions, node) ||
-	    !conv_table_set(&profile->function_by_name, number, functions->count))
+struct conv_profile_node *conv_profile_function(struct conv_profile *profile, const char *name)
+{
+	struct conv_profile_node *node = conv_profile_find_function(profile, name);
+	if (node)
+		return node;
+	node = create_node(profile, name);
+	if (!node || !conv_vector_push(&profile->functions, node) ||
+	    !conv_table_set(&profile->function_by_name, conv_strings_number(node->name),
+			    profile->functions.count))
 		return NULL;
 	return node;
 }
 
-static int compare_locations(struct conv_location a, struct conv_location b)
-{
-	if (a.line_offset != b.line_offset)
-		return CONV_COMPARE(a.line_offset, b.line_offset);
-	return CONV_COMPARE(a.discriminator, b.discriminator);
-}
-
 static int compare_inlinees(const struct conv_profile_node *a, const struct conv_profile_node *b)
 {
-	int order = compare_locations(a->call_site, b->call_site);
+	int order = conv_compare_locations(a->call_site, b->call_site);
 	return order ? order : strcmp(a->name, b->name);
 }
 
 static bool inlinee_is_before(const void *item, const void *key)
 {
 	return compare_inlinees(*(struct conv_profile_node *const *)item, key) < 0;
+}
+
+struct conv_profile_node *conv_profile_find_inlinee(const struct conv_profile_node *caller,
+						    struct conv_location call_site,
+						    const char *name)
+{
+	struct conv_profile_node key = { .name = name, .call_site = call_site };
+	size_t index = conv_vector_partition(&caller->inlinees, inlinee_is_before, &key);
+	bool present = index < caller->inlinees.count &&
+		       compare_inlinees(caller->inlinees.items[index], &key) == 0;
+	return present ? caller->inlinees.items[index] : NULL;
 }
 
 struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
@@ -93,7 +105,7 @@ struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
 static bool line_is_before(const void *item, const void *key)
 {
 	const struct conv_profile_line *line = item;
-	return compare_locations(line->location, *(const struct conv_location *)key) < 0;
+	return conv_compare_locations(line->location, *(const struct conv_location *)key) < 0;
 }
 
 struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
@@ -101,7 +113,7 @@ struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 {
 	size_t index = conv_vector_partition(&node->lines, line_is_before, &location);
 	bool present = index < node->lines.count &&
-		       compare_locations(node->lines.items[index].location, location) == 0;
+		       conv_compare_locations(node->lines.items[index].location, location) == 0;
 	struct conv_profile_line line = { .location = location };
 	if (!present && !conv_vector_insert(&node->lines, index, line))
 		return NULL;

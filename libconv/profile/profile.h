@@ -16,6 +16,13 @@ struct conv_location {
 	uint32_t discriminator;
 };
 
+static inline int conv_compare_locations(struct conv_location a, struct conv_location b)
+{
+	if (a.line_offset != b.line_offset)
+		return CONV_COMPARE(a.line_offset, b.line_offset);
+	return CONV_COMPARE(a.discriminator, b.discriminator);
+}
+
 struct conv_call_target {
 	const char *name;
 	uint64_t count;
@@ -29,23 +36,38 @@ struct conv_profile_line {
 	struct conv_call_targets targets; /* by name */
 };
 
+struct conv_profile_nodes CONV_VECTOR_OF(struct conv_profile_node *);
+
+/* What the pre-inliner notes about a context. */
+enum {
+	CONV_WAS_INLINED = 1,
+	CONV_SHOULD_BE_INLINED = 2,
+	CONV_COPIED_INTO_BASE = 4, /* its counts are also in the top-level function */
+};
+
 /* A function, or one inlined copy of it. */
 struct conv_profile_node {
 	const char *name;
 	struct conv_location call_site; /* of an inlinee, in its caller */
 	uint64_t total;
-	uint64_t head_count;				  /* of a top-level function */
-	CONV_VECTOR(struct conv_profile_line) lines;	  /* by location */
-	CONV_VECTOR(struct conv_profile_node *) inlinees; /* by call site, then name */
+	uint64_t head_count; /* of a top-level function */
+	uint64_t checksum;   /* of the control flow, in a probe-based profile */
+	uint32_t attributes;
+	CONV_VECTOR(struct conv_profile_line) lines; /* by location */
+	struct conv_profile_nodes inlinees;	     /* by call site, then name */
 };
-
-struct conv_profile_nodes CONV_VECTOR_OF(struct conv_profile_node *);
 
 /* A zeroed profile is empty. It owns its nodes and copies every name that it is given. */
 struct conv_profile {
 	struct conv_profile_nodes functions; /* in no particular order */
 	struct conv_strings symbol_list;     /* functions of the binary, sampled or not */
 	bool flow_sensitive;		     /* discriminators are whole flow-sensitive ones */
+	bool probe_based;		     /* line offsets are the indexes of pseudo probes */
+	bool context_sensitive; /* top-level names are calling contexts; see context.h */
+	bool pre_inlined;	/* attributes say what to inline */
+	bool partial;		/* code without samples is unknown rather than cold */
+	bool hashed_names; /* each name is its MD5 hash, in decimal; the symbol list is plain */
+	bool hashed_unique_names; /* some had a .__uniq. suffix before they were hashed */
 
 	struct conv_strings names;
 	struct conv_table function_by_name; /* number in `names` to place in `functions` */
@@ -64,6 +86,13 @@ struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
 					       struct conv_location call_site, const char *name);
 struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 					    struct conv_location location);
+
+/* These two only find, and return NULL if there is none. */
+struct conv_profile_node *conv_profile_find_function(const struct conv_profile *profile,
+						     const char *name);
+struct conv_profile_node *conv_profile_find_inlinee(const struct conv_profile_node *caller,
+						    struct conv_location call_site,
+						    const char *name);
 
 struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 						struct conv_profile_line *line, const char *name,

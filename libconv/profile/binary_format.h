@@ -1,0 +1,45 @@
+/* The constants of LLVM's binary sample profiles. Integers are ULEB128 unless written as u64. */
+#ifndef CONV_PROFILE_BINARY_FORMAT_H
+#define CONV_PROFILE_BINARY_FORMAT_H
+
+#include <stdint.h>
+
+/* "SPROF42", then a byte for the layout. */
+#define CONV_PROFILE_MAGIC UINT64_C(0x5350524f46343200)
+
+enum {
+	CONV_LAYOUT_COMPACT = 0x02, /* written by LLVM 16 and older */
+	CONV_LAYOUT_EXTENSIBLE = 0x04,
+	CONV_LAYOUT_PLAIN = 0xff,
+};
+
+enum {
+	CONV_PROFILE_VERSION = 103
+};
+
+enum conv_section_type {
+	CONV_SECTION_SUMMARY = 1,
+	CONV_SECTION_NAMES = 2,
+	CONV_SECTION_SYMBOLS = 3,
+	CONV_SECTION_OFFSETS = 4,
+	CONV_SECTION_METADATA = 5,
+	CONV_SECTION_CONTEXTS = 6,
+	CONV_SECTION_FUNCTIONS = 32,
+};
+
+#define CONV_SECTION_COMPRESSED UINT64_C(1)
+
+/* The upper half of a section's flags depends on its type. */
+#define CONV_SUMMARY_PARTIAL (UINT64_C(1) << 32)
+#define CONV_SUMMARY_CONTEXTS (UINT64_C(2) << 32)
+#define CONV_SUMMARY_FLOW_SENSITIVE (UINT64_C(4) << 32)
+#define CONV_SUMMARY_PRE_INLINED (UINT64_C(16) << 32)
+#define CONV_SUMMARY_VTABLES (UINT64_C(32) << 32)
+#define CONV_NAMES_HASHED (UINT64_C(1) << 32)
+#define CONV_NAMES_FIXED_WIDTH (UINT64_C(2) << 32)
+#define CONV_NAMES_UNIQUE_SUFFIX (UINT64_C(4) << 32)
+#define CONV_OFFSETS_ORDERED (UINT64_C(1) << 32)
+#define CONV_METADATA_CHECKSUMS (UINT64_C(1) << 32)
+#define CONV_METADATA_ATTRIBUTES (UINT64_C(2) << 32)
+
+#endif

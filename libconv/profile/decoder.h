@@ -1,0 +1,35 @@
+/* The parts that LLVM's binary profile formats are made of. */
+#ifndef CONV_PROFILE_DECODER_H
+#define CONV_PROFILE_DECODER_H
+
+#include "profile/readers.h"
+
+struct conv_profile_decoder {
+	const char *file_name;
+	struct conv_profile *profile;
+	struct conv_cursor bytes; /* of the part that is being read */
+	bool has_vtables;
+	CONV_VECTOR(const char *) names;
+	CONV_VECTOR(const char *) contexts;
+};
+
+void conv_profile_decoder_deinit(struct conv_profile_decoder *decoder);
+
+/* A ULEB128. One that does not fit 64 bits overruns the cursor. */
+uint64_t conv_decode_number(struct conv_cursor *bytes);
+
+CONV_MAKES_ERROR struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decoder,
+							 const char *part);
+
+struct conv_error *conv_skip_summary(struct conv_profile_decoder *decoder);
+/* `flags` are those of a name section. */
+struct conv_error *conv_decode_names(struct conv_profile_decoder *decoder, uint64_t flags);
+struct conv_error *conv_decode_contexts(struct conv_profile_decoder *decoder);
+
+/* These three read to the end of the part. */
+struct conv_error *conv_decode_functions(struct conv_profile_decoder *decoder);
+struct conv_error *conv_decode_symbols(struct conv_profile_decoder *decoder);
+/* Needs a profile whose loading is finished. */
+struct conv_error *conv_decode_metadata(struct conv_profile_decoder *decoder, uint64_t flags);
+
+#endif

@@ -1,0 +1,144 @@
+#include "profile/read.h"
+
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "profile/readers.h"
+#include "trace/unwrap/unwrap.h"
+
+#define INSTRUMENTED "an instrumentation profile, for -fprofile-use"
+#define RAW "a raw instrumentation profile, from -fprofile-generate"
+#define GCOV "a gcov file, for gcc"
+
+static const struct other_profile {
+	const char *magic;
+	const char *description;
+} other_profiles[] = {
+	{ "\377lprofi\201", INSTRUMENTED },
+	{ "\201rforpl\377", RAW },
+	{ "\201Rforpl\377", RAW },
+	{ "\377lprofr\201", RAW },
+	{ "# IR level Instrumentation", INSTRUMENTED },
+	{ "# CSIR level Instrumentation", INSTRUMENTED },
+	{ ":ir\n", INSTRUMENTED },
+	{ ":fe\n", INSTRUMENTED },
+	{ "adcg", GCOV },
+	{ "oncg", GCOV },
+};
+
+static bool starts_with(struct conv_cursor head, const char *magic)
+{
+	return head.left >= strlen(magic) && memcmp(head.next, magic, strlen(magic)) == 0;
+}
+
+/* NULL if the file is none of them. */
+static const char *describe_other_profile(struct conv_cursor head)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(other_profiles); i++) {
+		if (starts_with(head, other_profiles[i].magic))
+			return other_profiles[i].description;
+	}
+	return NULL;
+}
+
+bool conv_starts_as_profile(struct conv_cursor head)
+{
+	return conv_is_binary_profile(head) || conv_is_text_profile(head) ||
+	       describe_other_profile(head);
+}
+
+static void close_stream(struct conv_stream **stream)
+{
+	conv_stream_destroy(*stream);
+}
+
+static struct conv_error *look_at_file(const char *path, bool *is_profile)
+{
+	CONV_CLEANUP(close_stream) struct conv_stream *stream = NULL;
+	CONV_TRY(conv_stream_open(path, &stream));
+	CONV_TRY(conv_unwrap(&stream));
+	struct conv_cursor head;
+	CONV_TRY(conv_stream_peek(stream, CONV_PROFILE_HEAD_SIZE, &head));
+	*is_profile = conv_starts_as_profile(head);
+	return NULL;
+}
+
+bool conv_file_is_profile(const char *path)
+{
+	struct stat status;
+	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return false;
+	bool is_profile = false;
+	conv_error_destroy(look_at_file(path, &is_profile));
+	return is_profile;
+}
+
+static struct conv_error *refuse(const char *name, struct conv_cursor head)
+{
+	if (head.left == 0)
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: is empty; make a profile with `hwpgo convert`", name);
+	const char *description = describe_other_profile(head);
+	if (starts_with(head, "PERFILE2"))
+		description = "a recording";
+	if (starts_with(head, "\177ELF") || starts_with(head, "MZ"))
+		description = "a binary";
+	return conv_error_create(
+		CONV_WRONG_KIND,
+		"%s: is %s%snot an LLVM sample profile; make one with `hwpgo convert`", name,
+		description ? description : "", description ? ", " : "");
+}
+
+static struct conv_error *read_rest(struct conv_stream *stream, struct conv_buffer *contents)
+{
+	struct conv_cursor bytes;
+	do {
+		CONV_TRY(conv_stream_peek(stream, 1, &bytes));
+		conv_buffer_append(contents, bytes.next, bytes.left);
+		conv_stream_consume(stream, bytes.left);
+	} while (bytes.left > 0 && !contents->failed);
+	return conv_buffer_status(contents);
+}
+
+static struct conv_error *refuse_cut(void *context, const char *file, const char *how)
+{
+	(void)context;
+	return conv_error_create(CONV_TRUNCATED, "%s: %s; copy it again", file, how);
+}
+
+struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const struct conv_log *log,
+					    struct conv_profile *profile)
+{
+	CONV_TRY(conv_unwrap_on_cut(stream, (struct conv_cut_handler){ .handle = refuse_cut }));
+	struct conv_cursor head;
+	CONV_TRY(conv_stream_peek(stream, CONV_PROFILE_HEAD_SIZE, &head));
+	bool is_binary = conv_is_binary_profile(head);
+	if (!is_binary && !conv_is_text_profile(head))
+		return refuse(stream->name, head);
+
+	CONV_AUTO_BUFFER struct conv_buffer contents = { 0 };
+	CONV_TRY(read_rest(stream, &contents));
+	struct conv_profile_file file = {
+		.name = stream->name,
+		.bytes = conv_cursor_over(contents.bytes.items, contents.bytes.count),
+		.log = log,
+	};
+	return is_binary ? conv_read_binary_profile(&file, profile)
+			 : conv_read_text_profile(&file, profile);
+}
+
+struct conv_error *conv_profile_read(const char *path, const struct conv_log *log,
+				     struct conv_profile *profile)
+{
+	CONV_CLEANUP(close_stream) struct conv_stream *stream = NULL;
+	CONV_TRY(conv_stream_open(path, &stream));
+	const struct conv_stream *as_saved = stream;
+	CONV_TRY(conv_unwrap(&stream));
+	CONV_TRY(conv_profile_read_stream(stream, log, profile));
+	if (stream != as_saved)
+		conv_warn(log, CONV_UNSUPPORTED,
+			  "%s: clang cannot read a profile that is packed or in UTF-16; give it a "
+			  "plain copy",
+			  stream->name);
+	return NULL;
+}

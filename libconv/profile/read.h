@@ -1,0 +1,33 @@
+/*
+ * Reading sample profiles in LLVM's text and binary formats, whoever wrote them. Counts of vtables
+ * are read and left out.
+ */
+#ifndef CONV_PROFILE_READ_H
+#define CONV_PROFILE_READ_H
+
+#include "profile/profile.h"
+#include "trace/stream.h"
+
+/* How much of a file's start conv_starts_as_profile should see. */
+enum {
+	CONV_PROFILE_HEAD_SIZE = 256 << 10
+};
+
+/* Also true for the profiles that the reader refuses by name, such as instrumented ones. */
+bool conv_starts_as_profile(struct conv_cursor head);
+
+/* False for what cannot be read, and for "-" and pipes, where looking would consume the bytes. */
+bool conv_file_is_profile(const char *path);
+
+/*
+ * Fills an empty profile, which is to be deinitialised on failure too. "-" is standard input.
+ * Warns of what it can read and clang cannot.
+ */
+struct conv_error *conv_profile_read(const char *path, const struct conv_log *log,
+				     struct conv_profile *profile);
+
+/* The same for an unwrapped stream that is at its start. */
+struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const struct conv_log *log,
+					    struct conv_profile *profile);
+
+#endif

@@ -1,0 +1,189 @@
+/* Finds the parts of a binary profile: in a table of sections, or one after the other. */
+#include <inttypes.h>
+#include <zlib.h>
+
+#include "profile/binary_format.h"
+#include "profile/decoder.h"
+#include "profile/loading.h"
+
+enum {
+	SECTIONS_MAX = 64,
+	DEFLATE_RATIO_MAX = 1032,
+};
+
+struct section {
+	uint64_t type;
+	uint64_t flags;
+	struct conv_cursor bytes;
+};
+
+struct sections {
+	struct section items[SECTIONS_MAX];
+	size_t count;
+};
+
+bool conv_is_binary_profile(struct conv_cursor head)
+{
+	return conv_decode_number(&head) >> 8 == CONV_PROFILE_MAGIC >> 8;
+}
+
+static struct conv_error *read_section_table(struct conv_profile_decoder *decoder,
+					     struct conv_cursor file, struct sections *sections)
+{
+	struct conv_cursor *table = &decoder->bytes;
+	uint64_t count = conv_cursor_u64(table);
+	if (table->overrun || count > SECTIONS_MAX)
+		return conv_profile_damaged(decoder, "section table");
+	while (sections->count < count) {
+		struct section *section = &sections->items[sections->count++];
+		section->type = conv_cursor_u64(table);
+		section->flags = conv_cursor_u64(table);
+		struct conv_cursor start = conv_cursor_at(file, conv_cursor_u64(table));
+		section->bytes = conv_cursor_split(&start, conv_cursor_u64(table));
+		if (table->overrun || section->bytes.overrun)
+			return conv_error_create(
+				CONV_TRUNCATED,
+				"%s: ends at byte %zu, before its section %zu does; "
+				"copy or make it again",
+				decoder->file_name, file.left, sections->count);
+	}
+	return NULL;
+}
+
+/* Points the decoder at the inflated bytes, which the caller frees. */
+static struct conv_error *inflate_part(struct conv_profile_decoder *decoder, uint8_t **plain)
+{
+	uLongf size = conv_decode_number(&decoder->bytes);
+	struct conv_cursor packed =
+		conv_cursor_split(&decoder->bytes, conv_decode_number(&decoder->bytes));
+	if (packed.overrun || size / DEFLATE_RATIO_MAX > packed.left)
+		return conv_profile_damaged(decoder, "compressed data");
+	*plain = malloc(size + 1);
+	if (!*plain)
+		return conv_error_no_memory();
+	if (uncompress(*plain, &size, packed.next, packed.left) != Z_OK)
+		return conv_profile_damaged(decoder, "compressed data");
+	decoder->bytes = conv_cursor_over(*plain, size);
+	return NULL;
+}
+
+static struct conv_error *read_summary(struct conv_profile_decoder *decoder, uint64_t flags)
+{
+	struct conv_profile *profile = decoder->profile;
+	profile->partial = (flags & CONV_SUMMARY_PARTIAL) != 0;
+	profile->context_sensitive = (flags & CONV_SUMMARY_CONTEXTS) != 0;
+	profile->flow_sensitive = (flags & CONV_SUMMARY_FLOW_SENSITIVE) != 0;
+	profile->pre_inlined = (flags & CONV_SUMMARY_PRE_INLINED) != 0;
+	decoder->has_vtables = (flags & CONV_SUMMARY_VTABLES) != 0;
+	return conv_skip_summary(decoder);
+}
+
+static struct conv_error *read_section(struct conv_profile_decoder *decoder,
+				       const struct section *section)
+{
+	if (section->bytes.left == 0)
+		return NULL;
+	decoder->bytes = section->bytes;
+	CONV_AUTO_FREE uint8_t *plain = NULL;
+	if (section->flags & CONV_SECTION_COMPRESSED)
+		CONV_TRY(inflate_part(decoder, &plain));
+	switch (section->type) {
+	case CONV_SECTION_SUMMARY:
+		return read_summary(decoder, section->flags);
+	case CONV_SECTION_NAMES:
+		return conv_decode_names(decoder, section->flags);
+	case CONV_SECTION_CONTEXTS:
+		return conv_decode_contexts(decoder);
+	case CONV_SECTION_FUNCTIONS:
+		return conv_decode_functions(decoder);
+	case CONV_SECTION_SYMBOLS:
+		return conv_decode_symbols(decoder);
+	case CONV_SECTION_METADATA:
+		return conv_decode_metadata(decoder, section->flags);
+	default:
+		return NULL;
+	}
+}
+
+/* The split layout has two sections of some types. */
+static struct conv_error *read_sections(struct conv_profile_decoder *decoder,
+					const struct sections *sections,
+					enum conv_section_type type)
+{
+	for (size_t i = 0; i < sections->count; i++) {
+		if (sections->items[i].type == type)
+			CONV_TRY(read_section(decoder, &sections->items[i]));
+	}
+	return NULL;
+}
+
+static bool has_section(const struct sections *sections, enum conv_section_type type)
+{
+	for (size_t i = 0; i < sections->count; i++) {
+		if (sections->items[i].type == type && sections->items[i].bytes.left > 0)
+			return true;
+	}
+	return false;
+}
+
+static struct conv_error *read_extensible(struct conv_profile_decoder *decoder,
+					  const struct conv_profile_file *file)
+{
+	struct sections sections = { 0 };
+	CONV_TRY(read_section_table(decoder, file->bytes, &sections));
+	if (!has_section(&sections, CONV_SECTION_SUMMARY))
+		return conv_profile_damaged(decoder, "summary");
+	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_SUMMARY));
+	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_NAMES));
+	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_CONTEXTS));
+	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_FUNCTIONS));
+	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_SYMBOLS));
+	CONV_TRY(conv_load_finish(decoder->profile));
+	if (decoder->profile->functions.count > 0 && !has_section(&sections, CONV_SECTION_OFFSETS))
+		conv_warn(file->log, CONV_DAMAGED,
+			  "%s: has no table of function offsets, so clang applies none of it; "
+			  "rewrite it with `llvm-profdata merge --sample`",
+			  file->name);
+	return read_sections(decoder, &sections, CONV_SECTION_METADATA);
+}
+
+static struct conv_error *read_plain(struct conv_profile_decoder *decoder,
+				     const struct conv_profile_file *file, bool is_compact)
+{
+	CONV_TRY(conv_skip_summary(decoder));
+	CONV_TRY(conv_decode_names(decoder, is_compact ? CONV_NAMES_HASHED : 0));
+	if (is_compact) {
+		/* A table of offsets follows the functions. */
+		uint64_t end = conv_cursor_u64(&decoder->bytes);
+		uint64_t start = file->bytes.left - decoder->bytes.left;
+		decoder->bytes = conv_cursor_split(&decoder->bytes, end - start);
+		if (decoder->bytes.overrun)
+			return conv_profile_damaged(decoder, "functions");
+	}
+	CONV_TRY(conv_decode_functions(decoder));
+	return conv_load_finish(decoder->profile);
+}
+
+struct conv_error *conv_read_binary_profile(const struct conv_profile_file *file,
+					    struct conv_profile *profile)
+{
+	CONV_CLEANUP(conv_profile_decoder_deinit) struct conv_profile_decoder decoder = {
+		.file_name = file->name,
+		.profile = profile,
+		.bytes = file->bytes,
+	};
+	uint8_t layout = (uint8_t)conv_decode_number(&decoder.bytes);
+	uint64_t version = conv_decode_number(&decoder.bytes);
+	if (decoder.bytes.overrun)
+		return conv_profile_damaged(&decoder, "header");
+	if (version == CONV_PROFILE_VERSION && layout == CONV_LAYOUT_EXTENSIBLE)
+		return read_extensible(&decoder, file);
+	if (version == CONV_PROFILE_VERSION &&
+	    (layout == CONV_LAYOUT_PLAIN || layout == CONV_LAYOUT_COMPACT))
+		return read_plain(&decoder, file, layout == CONV_LAYOUT_COMPACT);
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: is a sample profile of version %" PRIu64 " and layout %u, "
+				 "which hwpgo does not know; turn it into text with "
+				 "`llvm-profdata merge --sample --text`",
+				 file->name, version, layout);
+}
