@@ -1,10 +1,11 @@
 /* hwpgo record: run a command and sample its process tree. */
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "common/ending.h"
+#include "common/events.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "record/record.h"
@@ -13,6 +14,11 @@
 enum {
 	FREQUENCY_MAX = 20000
 };
+
+/* How long a command may take to end after a signal. A program expects an answer within a second.
+ */
+#define GRACE_NS (3 * CONV_SECOND_NS)
+#define GRACE_FOR_PROGRAMS_NS (500 * CONV_MILLISECOND_NS)
 
 static const char introduction[] =
 	"Examples:\n"
@@ -108,9 +114,31 @@ static enum exit_status complete_request(struct request *request)
 }
 
 /* The file takes its place at once, so that it is there even if we are killed. */
-static struct conv_error *on_start(void *output)
+static struct conv_error *on_start(void *context)
 {
-	return output_commit(output);
+	struct output *output = context;
+	CONV_TRY(output_commit(output));
+	events_send_phase("recording", output->name);
+	return NULL;
+}
+
+static void on_tick(const struct conv_record_options *options, uint64_t elapsed_ns,
+		    uint64_t samples)
+{
+	uint64_t total_ns = options->duration_ns;
+	uint64_t done_ns = total_ns > 0 ? CONV_MIN(elapsed_ns, total_ns) : elapsed_ns;
+	events_send_progress(done_ns / CONV_MILLISECOND_NS, total_ns / CONV_MILLISECOND_NS,
+			     json_pack("{s:o}", "samples", json_from_count(samples)));
+}
+
+static void add_to_result(const struct conv_record_report *report)
+{
+	events_add_to_result("recordings",
+			     json_pack("{s:s, s:o, s:o, s:o}", "method",
+				       method_names[report->method], "samples",
+				       json_from_count(report->samples), "samples_lost",
+				       json_from_count(report->samples_lost), "processes",
+				       json_from_count(report->processes)));
 }
 
 static void print_survivors(const struct conv_record_report *report)
@@ -166,34 +194,31 @@ static struct conv_error *record(struct request *request, struct conv_record_rep
 	options.descriptor = output.descriptor;
 	options.output_name = output.name;
 	options.on_start = on_start;
+	options.on_tick = events_are_on() ? on_tick : NULL;
 	options.context = &output;
+	options.grace_ns = events_are_on() ? GRACE_FOR_PROGRAMS_NS : GRACE_NS;
 	CONV_TRY(conv_record(&options, report));
 	print_report(report, &options);
+	add_to_result(report);
 	return NULL;
 }
 
-/* A shell tells a death by a signal from an exit, and stops its loop for one by SIGINT. */
-static void die_by(int signal_number)
+static _Noreturn void pass_on_status(const struct conv_record_report *report, bool ran_command,
+				     enum exit_status own_status)
 {
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	signal(signal_number, SIG_DFL);
-	sigset_t only;
-	sigemptyset(&only);
-	sigaddset(&only, signal_number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(signal_number);
-}
+	int exit_code = own_status;
+	int fatal_signal = 0;
+	if (!report->has_status)
+		fatal_signal = ran_command ? report->ending_signal : 0;
+	else if (WIFSIGNALED(report->wait_status))
+		fatal_signal = WTERMSIG(report->wait_status);
+	else if (WEXITSTATUS(report->wait_status) != 0)
+		exit_code = WEXITSTATUS(report->wait_status);
 
-static enum exit_status pass_on_status(const struct conv_record_report *report, bool ran_command,
-				       enum exit_status own_status)
-{
-	if (report->has_status && WIFSIGNALED(report->wait_status))
-		die_by(WTERMSIG(report->wait_status));
-	if (report->has_status && WEXITSTATUS(report->wait_status) != 0)
-		exit(WEXITSTATUS(report->wait_status));
-	if (ran_command && !report->has_status && report->ending_signal != 0)
-		die_by(report->ending_signal);
-	return own_status;
+	end_run(fatal_signal ? status_of_death(fatal_signal) : exit_code, report->ending_signal);
+	if (fatal_signal)
+		die_by(fatal_signal);
+	exit(exit_code);
 }
 
 enum exit_status run_record(char **arguments)
@@ -207,5 +232,5 @@ enum exit_status run_record(char **arguments)
 
 	struct conv_record_report report = { 0 };
 	enum exit_status status = finish(record(&request, &report));
-	return pass_on_status(&report, request.options.command != NULL, status);
+	pass_on_status(&report, request.options.command != NULL, status);
 }

@@ -1,13 +1,35 @@
 #include "common/messages.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "common/events.h"
+
+#define OUT_OF_MEMORY "out of memory"
 
 /* Guarded by the lock of stderr. */
 static bool shows_status;
+
+static const char *command_name;
+
+bool is_capable_terminal(FILE *stream)
+{
+	const char *terminal = getenv("TERM");
+	return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void print_coloured(FILE *stream, enum colour colour, const char *text)
+{
+	const char *refusal = getenv("NO_COLOR");
+	if (is_capable_terminal(stream) && !(refusal && *refusal))
+		fprintf(stream, "\033[1;%dm%s\033[0m", colour, text);
+	else
+		fputs(text, stream);
+}
 
 void show_status(const char *text)
 {
@@ -18,30 +40,42 @@ void show_status(const char *text)
 	funlockfile(stderr);
 }
 
-__attribute__((format(printf, 3, 0))) static void
-print_prefixed(FILE *stream, const char *prefix, const char *format, va_list arguments)
+void leave_status_line(void)
 {
-	CONV_AUTO_FREE char *text = NULL;
+	struct pollfd request = { STDERR_FILENO, POLLOUT, 0 };
+	if (ftrylockfile(stderr) == 0 && poll(&request, 1, 0) > 0)
+		show_status(NULL);
+}
+
+static void print_text(FILE *stream, const char *text)
+{
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
-	if (vasprintf(&text, format, arguments) < 0) {
-		text = NULL;
-		line.failed = true;
-	} else {
-		conv_buffer_append_printable(&line, text);
-	}
+	conv_buffer_append_printable(&line, text);
 	const char *printable = conv_buffer_text(&line);
 	flockfile(stderr);
 	show_status(NULL);
-	fprintf(stream, "%s%s\n", prefix, line.failed ? "hwpgo: out of memory" : printable);
+	fprintf(stream, "%s\n", line.failed ? OUT_OF_MEMORY : printable);
 	funlockfile(stderr);
+}
+
+/* NULL if out of memory. */
+__attribute__((format(printf, 1, 0))) static char *format_text(const char *format,
+							       va_list arguments)
+{
+	char *text;
+	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
 }
 
 void print_line(FILE *stream, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	print_prefixed(stream, "", format, arguments);
+	CONV_AUTO_FREE char *text = format_text(format, arguments);
 	va_end(arguments);
+	if (stream == stderr && events_are_on())
+		events_send_message(text ? text : OUT_OF_MEMORY);
+	else
+		print_text(stream, text ? text : OUT_OF_MEMORY);
 }
 
 void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what)
@@ -49,11 +83,26 @@ void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what)
 	print_line(stream, "  %9" PRIu64 " %5.1f%%  %s", part, conv_percent(part, whole), what);
 }
 
+static void print_diagnostic(const char *severity, enum colour colour, const char *code,
+			     const char *message)
+{
+	if (events_are_on()) {
+		events_send_diagnostic(severity, code, message);
+		return;
+	}
+	flockfile(stderr);
+	show_status(NULL);
+	fputs("hwpgo: ", stderr);
+	print_coloured(stderr, colour, severity);
+	fputs(": ", stderr);
+	print_text(stderr, message);
+	funlockfile(stderr);
+}
+
 static void print_warning(void *context, const char *code, const char *message)
 {
 	(void)context;
-	(void)code;
-	print_line(stderr, "hwpgo: warning: %s", message);
+	print_diagnostic("warning", COLOUR_YELLOW, code, message);
 }
 
 const struct conv_log warning_log = { .warn = print_warning };
@@ -62,17 +111,26 @@ enum exit_status finish(struct conv_error *error)
 {
 	if (!error)
 		return STATUS_SUCCESS;
-	print_line(stderr, "hwpgo: error: %s", conv_error_message(error));
+	print_diagnostic("error", COLOUR_RED, conv_error_code(error), conv_error_message(error));
 	conv_error_destroy(error);
 	return STATUS_FAILURE;
+}
+
+void set_command_name(const char *name)
+{
+	command_name = name;
 }
 
 enum exit_status misuse(const char *verb, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	print_prefixed(stderr, "hwpgo: error: ", format, arguments);
+	CONV_AUTO_FREE char *text = format_text(format, arguments);
 	va_end(arguments);
-	fprintf(stderr, "See `hwpgo %s%s--help`.\n", verb ? verb : "", verb ? " " : "");
+	print_diagnostic("error", COLOUR_RED, "usage", text ? text : OUT_OF_MEMORY);
+	if (command_name)
+		print_line(stderr, "See `%s --help`.", command_name);
+	else
+		print_line(stderr, "See `hwpgo %s%s--help`.", verb ? verb : "", verb ? " " : "");
 	return STATUS_MISUSE;
 }

@@ -1,7 +1,8 @@
-/* Messages for people, on standard error. */
+/* Messages for people, on standard error. With --progress=json they become events instead. */
 #ifndef CMD_MESSAGES_H
 #define CMD_MESSAGES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -22,6 +23,18 @@ enum exit_status {
 			return tried_status;            \
 	} while (0)
 
+enum colour {
+	COLOUR_RED = 31,
+	COLOUR_GREEN = 32,
+	COLOUR_YELLOW = 33,
+};
+
+/* Whether the stream is a terminal that understands escape sequences. */
+bool is_capable_terminal(FILE *stream);
+
+/* Prints our own text, in colour on a terminal unless NO_COLOR is set. */
+void print_coloured(FILE *stream, enum colour colour, const char *text);
+
 /* Prints the library's warnings. */
 extern const struct conv_log warning_log;
 
@@ -34,11 +47,17 @@ CONV_PRINTF(2) void print_line(FILE *stream, const char *format, ...);
 /* Shows a line on the terminal until the next message or status. NULL just removes it. */
 void show_status(const char *text);
 
+/* Removes it on the way out, unless that would mean waiting for the terminal. */
+void leave_status_line(void);
+
 /* Prints a row of a table: a count, its share of the whole, and what it counts. */
 void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what);
 
 /* Prints and destroys the error, if there is one, and gives the exit status. */
 enum exit_status finish(struct conv_error *error);
+
+/* For a drop-in: the whole command, which `misuse` names in place of "hwpgo VERB". */
+void set_command_name(const char *name);
 
 /* Prints what is wrong with the command line. `verb` may be NULL. Gives STATUS_MISUSE. */
 CONV_PRINTF(2) enum exit_status misuse(const char *verb, const char *format, ...);

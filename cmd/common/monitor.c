@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "common/ending.h"
+#include "common/events.h"
 #include "common/messages.h"
-#include "common/output.h"
 
 #define CHECK_NS (5 * CONV_MILLISECOND_NS)
 #define REDRAW_NS (100 * CONV_MILLISECOND_NS)
@@ -55,14 +56,13 @@ static void enforce_limit(void)
 	uint64_t limit = monitor.settings.memory_limit;
 	if (limit == 0 || peak_memory() <= limit)
 		return;
-	print_line(
-		stderr,
-		"hwpgo: error: %s%sneeds more than --max-memory (%.1f MiB) while %s%s; raise the limit, "
+	struct conv_error *error = conv_error_create(
+		CONV_LIMIT,
+		"%s%sneeds more than --max-memory (%.1f MiB) while %s%s; raise the limit, "
 		"use fewer threads (-j 1), or give less input (of a recording, with --pid or --time)",
 		monitor.subject, *monitor.subject ? ": " : "", (double)limit / MEBIBYTE,
 		*monitor.phase ? monitor.phase : "starting", monitor.sizes);
-	output_discard_all();
-	_exit(STATUS_FAILURE);
+	abandon_run(finish(error));
 }
 
 static void draw_bar(void)
@@ -82,15 +82,23 @@ static void draw_bar(void)
 	show_status(line);
 }
 
+static void show_progress(void)
+{
+	uint64_t done = monitor.done;
+	if (monitor.settings.draws_bar)
+		draw_bar();
+	events_send_progress(monitor.total > 0 ? CONV_MIN(done, monitor.total) : done,
+			     monitor.total, NULL);
+}
+
 static void *watch(void *unused)
 {
 	pthread_mutex_lock(&monitor.lock);
 	while (monitor.is_running) {
 		enforce_limit();
 		uint64_t now_ns = conv_now_ns();
-		if (monitor.settings.draws_bar && *monitor.phase &&
-		    now_ns >= monitor.next_draw_ns) {
-			draw_bar();
+		if (*monitor.phase && now_ns >= monitor.next_draw_ns) {
+			show_progress();
 			monitor.next_draw_ns = now_ns + REDRAW_NS;
 		}
 		uint64_t wake_ns = now_ns + (monitor.settings.memory_limit ? CHECK_NS : REDRAW_NS);
@@ -124,6 +132,8 @@ static void begin(void *context, const char *phase, const char *subject, uint64_
 	monitor.began_ns = conv_now_ns();
 	monitor.total = total;
 	monitor.done = 0;
+	events_send_phase(phase, subject);
+	events_send_progress(0, total, NULL);
 	pthread_mutex_unlock(&monitor.lock);
 }
 
@@ -147,12 +157,12 @@ static void note_size(void *context, uint64_t count, const char *things)
 const struct conv_progress *monitor_start(const struct monitor_settings *settings)
 {
 	static const struct conv_progress progress = { begin, step, note_size, NULL };
-	bool needs_thread = settings->draws_bar || settings->memory_limit > 0;
+	bool needs_thread = settings->draws_bar || events_are_on() || settings->memory_limit > 0;
 	if (!needs_thread && !settings->logs_phases)
 		return NULL;
 	monitor.settings = *settings;
 	monitor.is_running = true;
-	monitor.next_draw_ns = conv_now_ns() + BAR_DELAY_NS;
+	monitor.next_draw_ns = conv_now_ns() + (events_are_on() ? REDRAW_NS : BAR_DELAY_NS);
 	/* Without the thread, the limit is still checked between phases. */
 	monitor.has_thread =
 		needs_thread && pthread_create(&monitor.thread, NULL, watch, NULL) == 0;

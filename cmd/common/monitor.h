@@ -1,4 +1,4 @@
-/* Watches long work: draws a progress bar, logs its phases, and enforces a limit on memory. */
+/* Watches long work: shows its progress, logs its phases, and enforces a limit on memory. */
 #ifndef CMD_MONITOR_H
 #define CMD_MONITOR_H
 

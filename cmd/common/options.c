@@ -4,11 +4,14 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "common/progress_options.h"
+
 enum {
 	HELP_COLUMN = 32
 };
 
 struct found_option {
+	const struct option_group *group;
 	const struct option_spec *spec; /* NULL if there is none */
 	void *variable;
 	const char *value; /* NULL if none is attached */
@@ -27,32 +30,45 @@ static void print_option_help(const struct option_spec *spec)
 	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
 }
 
+static void print_group_help(const struct option_group *group)
+{
+	printf("\n%s:\n", group->title);
+	for (const struct option_spec *spec = group->options; spec->name; spec++)
+		print_option_help(spec);
+}
+
 static void print_help(const struct command_line *line)
 {
 	fputs(line->introduction, stdout);
-	for (const struct option_group *group = line->groups; group->title; group++) {
-		printf("\n%s:\n", group->title);
-		for (const struct option_spec *spec = group->options; spec->name; spec++)
-			print_option_help(spec);
-	}
+	for (const struct option_group *group = line->groups; group->title; group++)
+		print_group_help(group);
+	print_group_help(&progress_group);
 }
 
 /* `length` bytes of `name` are an option's name or its letter. */
+static struct found_option find_in_group(const struct option_group *group, const char *name,
+					 size_t length)
+{
+	for (const struct option_spec *spec = group->options; spec->name; spec++) {
+		bool is_named =
+			strlen(spec->name) == length && memcmp(spec->name, name, length) == 0;
+		if (is_named || (length == 1 && spec->letter == *name))
+			return (struct found_option){
+				.group = group,
+				.spec = spec,
+				.variable = (char *)group->values + spec->offset,
+			};
+	}
+	return (struct found_option){ 0 };
+}
+
 static struct found_option find_by_name(const struct command_line *line, const char *name,
 					size_t length)
 {
-	for (const struct option_group *group = line->groups; group->title; group++) {
-		for (const struct option_spec *spec = group->options; spec->name; spec++) {
-			bool is_named = strlen(spec->name) == length &&
-					memcmp(spec->name, name, length) == 0;
-			if (is_named || (length == 1 && spec->letter == *name))
-				return (struct found_option){
-					.spec = spec,
-					.variable = (char *)group->values + spec->offset,
-				};
-		}
-	}
-	return (struct found_option){ 0 };
+	struct found_option found = find_in_group(&progress_group, name, length);
+	for (const struct option_group *group = line->groups; group->title && !found.spec; group++)
+		found = find_in_group(group, name, length);
+	return found;
 }
 
 static struct found_option find_option(const struct command_line *line, const char *argument)
@@ -62,6 +78,12 @@ static struct found_option find_option(const struct command_line *line, const ch
 	struct found_option found = find_by_name(line, name, length);
 	if (name[length] == '=')
 		found.value = name + length + 1;
+	if (!found.spec && line->has_abseil_flags && !found.value && conv_starts_with(name, "no")) {
+		struct found_option negated = find_by_name(line, name + 2, length - 2);
+		negated.value = "false";
+		if (negated.spec && negated.spec->kind == OPTION_FLAG)
+			return negated;
+	}
 	/* As in -j4. Only before a digit, so that no mistyped name passes for a value. */
 	if (!found.spec && argument[1] != '-' && isdigit((unsigned char)name[1])) {
 		found = find_by_name(line, name, 1);
@@ -103,20 +125,45 @@ static enum exit_status set_value(const char *verb, struct found_option option)
 }
 
 /* Leaves `next` at the last argument that it used. */
-static enum exit_status take_option(const struct command_line *line, char ***next)
+static struct found_option read_option(const struct command_line *line, char ***next)
 {
 	struct found_option option = find_option(line, **next);
-	if (!option.spec)
-		return misuse(line->verb, "unknown option %s", **next);
-	if (option.spec->kind == OPTION_FLAG)
-		return set_flag(line->verb, option);
-
 	const char *following = (*next)[1];
-	if (!option.value && following && !conv_starts_with(following, "--")) {
+	if (option.spec && option.spec->kind != OPTION_FLAG && !option.value && following &&
+	    !conv_starts_with(following, "--")) {
 		option.value = following;
 		++*next;
 	}
-	return set_value(line->verb, option);
+	return option;
+}
+
+static enum exit_status take_option(const struct command_line *line, char ***next)
+{
+	struct found_option option = read_option(line, next);
+	if (!option.spec)
+		return misuse(line->verb, "unknown option %s", **next);
+	return option.spec->kind == OPTION_FLAG ? set_flag(line->verb, option)
+						: set_value(line->verb, option);
+}
+
+static bool is_operand(const char *argument)
+{
+	return argument[0] != '-' || argument[1] == '\0';
+}
+
+/* These come first, so that a program hears of a mistake in any other option as JSON. */
+static enum exit_status take_progress_options(const struct command_line *line, char **arguments)
+{
+	for (char **next = arguments; *next && strcmp(*next, "--") != 0; next++) {
+		if (is_operand(*next) && line->operands_end_options)
+			break;
+		if (is_operand(*next))
+			continue;
+		struct found_option option = read_option(line, &next);
+		if (option.spec && option.group == &progress_group)
+			TRY_STATUS(set_value(line->verb, option));
+	}
+	return start_progress(line->verb);
 }
 
 static bool asks_for_help(const char *argument)
@@ -127,10 +174,11 @@ static bool asks_for_help(const char *argument)
 
 enum exit_status parse_command_line(const struct command_line *line, char **arguments)
 {
+	TRY_STATUS(take_progress_options(line, arguments));
 	bool options_ended = false;
 	for (char **next = arguments; *next; next++) {
 		const char *argument = *next;
-		if (options_ended || argument[0] != '-' || argument[1] == '\0') {
+		if (options_ended || is_operand(argument)) {
 			TRY_STATUS(add_to_list(line->operands, argument));
 			options_ended |= line->operands_end_options;
 		} else if (strcmp(argument, "--") == 0) {
@@ -171,12 +219,19 @@ bool read_seconds(const char **next, uint64_t *time_ns)
 	return true;
 }
 
+enum exit_status read_number_option(const char *verb, const char *name, const char *text,
+				    uint64_t least, uint64_t largest, uint64_t *number)
+{
+	const char *next = text;
+	if (!text ||
+	    (read_number(&next, number) && !*next && *number >= least && *number <= largest))
+		return STATUS_SUCCESS;
+	return misuse(verb, "--%s takes a number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name,
+		      least, largest, text);
+}
+
 enum exit_status read_count_option(const char *verb, const char *name, const char *text,
 				   uint64_t largest, uint64_t *count)
 {
-	const char *next = text;
-	if (!text || (read_number(&next, count) && !*next && *count >= 1 && *count <= largest))
-		return STATUS_SUCCESS;
-	return misuse(verb, "--%s takes a number from 1 to %" PRIu64 ", not \"%s\"", name, largest,
-		      text);
+	return read_number_option(verb, name, text, 1, largest, count);
 }

@@ -40,9 +40,10 @@ struct command_line {
 	const struct option_group *groups;
 	struct text_list *operands;
 	bool operands_end_options; /* they are a command, with options of its own */
+	bool has_abseil_flags;	   /* --noFLAG turns FLAG off */
 };
 
-/* Parses the arguments that follow the verb. */
+/* Parses the arguments that follow the verb. Every verb also takes --progress. */
 enum exit_status parse_command_line(const struct command_line *line, char **arguments);
 
 /* Consumes a decimal number. False if there is none, or if it is too large. */
@@ -51,7 +52,11 @@ bool read_number(const char **next, uint64_t *number);
 /* Consumes a time such as "1.5". A double would lose the last digits of those that perf prints. */
 bool read_seconds(const char **next, uint64_t *time_ns);
 
-/* Reads the value of an option, from 1 to `largest`, unless `text` is NULL. */
+/* Reads the value of an option, unless `text` is NULL. */
+enum exit_status read_number_option(const char *verb, const char *name, const char *text,
+				    uint64_t least, uint64_t largest, uint64_t *number);
+
+/* The same, for a value of at least 1. */
 enum exit_status read_count_option(const char *verb, const char *name, const char *text,
 				   uint64_t largest, uint64_t *count);
 

@@ -8,13 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/events.h"
+
 enum {
 	LINKS_MAX = 40,
 	NAME_ATTEMPTS = 100
 };
 
-/* Every temporary name in use. */
+/* Every temporary name in use, and the folder that was made for them. */
 static CONV_VECTOR(const char *) asides;
+static const char *new_folder;
 static pthread_mutex_t asides_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The lock is kept, so that no new name appears. */
@@ -23,6 +26,18 @@ void output_discard_all(void)
 	pthread_mutex_lock(&asides_lock);
 	conv_vector_for_each(aside, &asides)
 		unlink(*aside);
+	if (new_folder)
+		rmdir(new_folder);
+}
+
+int output_make_folder(const char *path)
+{
+	pthread_mutex_lock(&asides_lock);
+	int failure = mkdir(path, 0777) == 0 ? 0 : errno;
+	if (failure == 0)
+		new_folder = path;
+	pthread_mutex_unlock(&asides_lock);
+	return failure;
 }
 
 static void forget_aside(struct output *output)
@@ -202,8 +217,16 @@ struct conv_error *output_close(struct output *output)
 struct conv_error *output_commit(struct output *output)
 {
 	CONV_TRY(output_close(output));
-	if (output->aside && rename(output->aside, output->destination) != 0)
-		return conv_error_from_errno(errno, output->name, "write");
+	if (!output->aside)
+		return NULL;
+	/* Under the lock, so that a cancelled run lists exactly the files that it replaced. */
+	pthread_mutex_lock(&asides_lock);
+	int failure = rename(output->aside, output->destination) == 0 ? 0 : errno;
+	if (failure == 0)
+		events_add_to_result("outputs", json_from_text(output->name));
+	pthread_mutex_unlock(&asides_lock);
+	if (failure != 0)
+		return conv_error_from_errno(failure, output->name, "write");
 	forget_aside(output);
 	return NULL;
 }

@@ -22,6 +22,9 @@ void output_deinit(struct output *output);
 /* Removes the temporary files of all outputs, from any thread. The process must then exit. */
 void output_discard_all(void);
 
+/* Returns an errno value, or 0. Discarding removes the folder too, if it is empty. */
+int output_make_folder(const char *path);
+
 /* Opening early finds an unwritable place before the work is done. */
 struct conv_error *output_open(struct output *output, const char *path);
 

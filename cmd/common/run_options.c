@@ -1,10 +1,11 @@
 #include "common/run_options.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
 #include "base/workers.h"
+#include "common/ending.h"
 #include "common/monitor.h"
+#include "common/progress_options.h"
 
 #define FIELD(member) offsetof(struct run_request, member)
 
@@ -38,12 +39,6 @@ static bool read_size(const char *next, uint64_t *size)
 	return !*next || strcasecmp(next, "B") == 0 || (unit && strcasecmp(next, "iB") == 0);
 }
 
-static bool can_draw_bar(void)
-{
-	const char *terminal = getenv("TERM");
-	return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
 enum exit_status complete_run_request(const char *verb, struct run_request *request)
 {
 	uint64_t jobs = 0;
@@ -51,12 +46,13 @@ enum exit_status complete_run_request(const char *verb, struct run_request *requ
 	request->thread_count = conv_worker_count(jobs);
 
 	struct monitor_settings settings = {
-		.draws_bar = !request->forbids_bar && can_draw_bar(),
+		.draws_bar = !request->forbids_bar && progress_bar_is_wanted(),
 		.logs_phases = request->is_verbose,
 	};
 	if (request->max_memory && !read_size(request->max_memory, &settings.memory_limit))
 		return misuse(verb, "--max-memory takes a size such as 512M or 2G, not \"%s\"",
 			      request->max_memory);
+	cancel_on_signals();
 	request->progress = monitor_start(&settings);
 	return STATUS_SUCCESS;
 }

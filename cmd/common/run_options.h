@@ -21,7 +21,7 @@ extern const struct option_spec run_options[];
 
 void run_request_deinit(struct run_request *request);
 
-/* Starts the monitor. */
+/* Starts the monitor, and lets signals cancel the run. */
 enum exit_status complete_run_request(const char *verb, struct run_request *request);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/events.h"
 #include "common/messages.h"
 
 enum {
@@ -103,10 +104,25 @@ static void print_events(const struct conv_emit_summary *summary)
 	}
 }
 
+static void add_to_result(const struct conv_emit_summary *summary)
+{
+	json_t *dropped = json_object();
+	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
+		json_object_set_new(dropped, conv_drop_reason_name(reason),
+				    json_from_count(summary->dropped[reason]));
+	events_add_to_result("binaries",
+			     json_pack("{s:o, s:o, s:o, s:o, s:o}", "path",
+				       json_from_text(summary->binary), "samples_read",
+				       json_from_count(summary->read), "samples_kept",
+				       json_from_count(summary->kept), "samples_dropped", dropped,
+				       "processes", json_from_count(summary->processes_kept)));
+}
+
 void print_summary(const struct conv_emit_summary *summary)
 {
 	if (!summary->is_filled)
 		return;
+	add_to_result(summary);
 	print_events(summary);
 	print_samples(summary);
 	if (summary->kept == 0) {

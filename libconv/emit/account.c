@@ -7,17 +7,26 @@ void conv_emit_summary_deinit(struct conv_emit_summary *summary)
 	conv_vector_deinit(&summary->other_modules);
 }
 
+static const struct {
+	const char *name;
+	const char *text;
+} drop_reasons[CONV_DROP_REASON_COUNT] = {
+	[CONV_DROPPED_BY_FILTER] = { "filtered", "left out by a filter" },
+	[CONV_DROPPED_OTHER_EVENT] = { "other_event", "of other events" },
+	[CONV_DROPPED_NO_BRANCHES] = { "no_branches", "without a usable branch stack" },
+	[CONV_DROPPED_OTHER_BUILD] = { "other_build", "in a different build of the binary" },
+	[CONV_DROPPED_OTHER_MODULE] = { "other_module", "in other modules" },
+	[CONV_DROPPED_UNMAPPED] = { "unmapped", "at addresses that no mapping covers" },
+};
+
+const char *conv_drop_reason_name(enum conv_drop_reason reason)
+{
+	return drop_reasons[reason].name;
+}
+
 const char *conv_drop_reason_text(enum conv_drop_reason reason)
 {
-	static const char *const texts[CONV_DROP_REASON_COUNT] = {
-		[CONV_DROPPED_BY_FILTER] = "left out by a filter",
-		[CONV_DROPPED_OTHER_EVENT] = "of other events",
-		[CONV_DROPPED_NO_BRANCHES] = "without a usable branch stack",
-		[CONV_DROPPED_OTHER_BUILD] = "in a different build of the binary",
-		[CONV_DROPPED_OTHER_MODULE] = "in other modules",
-		[CONV_DROPPED_UNMAPPED] = "at addresses that no mapping covers",
-	};
-	return texts[reason];
+	return drop_reasons[reason].text;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -130,6 +139,7 @@ struct conv_error *conv_account(const struct conv_selection *selection, const ch
 		summary->kept = totals.in_binary;
 
 	summary->is_filled = true;
+	summary->binary = binary;
 	summary->evidence = selection->evidence;
 
 	summary->read = set->samples_read;

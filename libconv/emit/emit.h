@@ -24,9 +24,10 @@ struct conv_module_share {
 	uint64_t samples;
 };
 
-/* `kept` plus all of `dropped` is `read`. Its strings live as long as the counts. */
+/* `kept` plus all of `dropped` is `read`. Its strings live as long as the counts and image. */
 struct conv_emit_summary {
 	bool is_filled;
+	const char *binary;
 	CONV_VECTOR(const char *) events; /* those used */
 	enum conv_evidence evidence;
 
@@ -44,6 +45,9 @@ void conv_emit_summary_deinit(struct conv_emit_summary *summary);
 /* Fills a zeroed summary, all but its build report. Fails, once it has, if no sample is kept. */
 struct conv_error *conv_account(const struct conv_selection *selection, const char *binary,
 				struct conv_emit_summary *summary);
+
+/* A stable word, for programs. */
+const char *conv_drop_reason_name(enum conv_drop_reason reason);
 
 /* A few words that follow a number of samples. */
 const char *conv_drop_reason_text(enum conv_drop_reason reason);

@@ -10,8 +10,7 @@
 #include "record/launch.h"
 #include "record/proc.h"
 
-/* How long a command may take to end after Ctrl-C, before it is left running. */
-#define GRACE_NS (3 * CONV_SECOND_NS)
+#define TICK_NS (200 * CONV_MILLISECOND_NS)
 
 struct session {
 	const struct conv_record_options *options;
@@ -19,6 +18,8 @@ struct session {
 	struct conv_signal_settings signals;
 	struct conv_collector collector;
 	struct conv_launch launch;
+	uint64_t began_ns;
+	uint64_t next_tick_ns;
 	int ending_signal;
 	uint64_t patience_ends_ns; /* for the command, once the collector has ended */
 	bool has_status;
@@ -95,8 +96,9 @@ static void take_signal(struct session *session, const siginfo_t *info)
 	if (is_repeated && info->si_code == SI_KERNEL)
 		session->patience_ends_ns = 0;
 	else if (!is_repeated)
-		session->patience_ends_ns =
-			session->options->waits_for_all ? UINT64_MAX : conv_now_ns() + GRACE_NS;
+		session->patience_ends_ns = session->options->waits_for_all
+						    ? UINT64_MAX
+						    : conv_now_ns() + session->options->grace_ns;
 }
 
 /* Job control stops us along with the command; while there is a collector, it sees to that. */
@@ -125,6 +127,21 @@ static bool command_has_ended(struct session *session)
 	return session->has_status || !session->options->command;
 }
 
+/* Returns when to call it next. */
+static uint64_t tick(struct session *session)
+{
+	const struct conv_record_options *options = session->options;
+	if (!options->on_tick)
+		return UINT64_MAX;
+	uint64_t now_ns = conv_now_ns();
+	if (now_ns >= session->next_tick_ns) {
+		options->on_tick(options, now_ns - session->began_ns,
+				 session->collector.outcome->report.samples);
+		session->next_tick_ns = now_ns + TICK_NS;
+	}
+	return session->next_tick_ns;
+}
+
 /* Only --duration and a signal leave the command running; a failure of ours does not. */
 static void wait_for_end(struct session *session)
 {
@@ -132,7 +149,7 @@ static void wait_for_end(struct session *session)
 		if (command_has_ended(session) && session->has_status &&
 		    !session->options->waits_for_all)
 			conv_collector_ask_to_finish(&session->collector);
-		wait_for_signal(session, UINT64_MAX);
+		wait_for_signal(session, tick(session));
 	}
 	if (session->ending_signal == 0) {
 		bool leaves_it = session->collector.outcome->ran_out_of_time &&
@@ -171,6 +188,7 @@ static struct conv_error *run_session(struct session *session, const struct conv
 {
 	const struct conv_record_options *options = session->options;
 	CONV_TRY(begin(session, sampler));
+	session->began_ns = conv_now_ns();
 	struct conv_error *error = options->on_start ? options->on_start(options->context) : NULL;
 	if (error)
 		conv_collector_ask_to_finish(&session->collector);

@@ -53,6 +53,7 @@ struct conv_record_options {
 	const char *output_name;
 
 	uint64_t duration_ns; /* 0 for no limit */
+	uint64_t grace_ns;    /* for the command to end after a signal, before it is left running */
 	bool waits_for_all;   /* go on until the last descendant has ended */
 	bool call_chains;
 	uint64_t frequency;  /* software: stops per second of a thread's CPU time; 0 for the default
@@ -64,6 +65,9 @@ struct conv_record_options {
 	/* Called once sampling has begun. An error ends it. */
 	struct conv_error *(*on_start)(void *context);
 	void *context;
+	/* If set, called a few times a second with the samples written so far. */
+	void (*on_tick)(const struct conv_record_options *options, uint64_t elapsed_ns,
+			uint64_t samples);
 };
 
 /*

@@ -101,7 +101,7 @@ struct conv_error *conv_relay_pump(struct conv_relay *relay, int input, bool *go
 
 void conv_relay_report(const struct conv_relay *relay, struct conv_record_report *report)
 {
-	report->samples += relay->samples;
+	report->samples = relay->samples;
 	/* When it ends, a newer perf states the buffers' losses again, by event. */
 	report->samples_lost += CONV_MAX(relay->lost_by_buffers, relay->lost_by_events);
 	conv_family_report(&relay->family, report);

@@ -118,6 +118,7 @@ static struct conv_error *work(void *state, struct conv_sampler_status *status)
 	}
 	bool got_bytes;
 	CONV_TRY(conv_perf_run_serve(sampler->run, &got_bytes));
+	sampler->report->samples = sampler->run->relay.samples;
 
 	struct pollfd end = { .fd = sampler->target_end, .events = POLLIN };
 	struct conv_proc_status target;

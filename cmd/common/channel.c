@@ -1,0 +1,118 @@
+#include "common/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+	WAITING_MAX = 1 << 20,
+	/* A quarter of a pipe, so that a caller who reads only at the end still gets the result. */
+	UNREAD_MAX = 1 << 14
+};
+
+/*
+ * O_NONBLOCK on the descriptor itself would reach everyone who shares it, a recorded command among
+ * them, so a pipe or terminal is opened anew.
+ */
+void channel_open(struct channel *channel, int descriptor)
+{
+	*channel = (struct channel){ .descriptor = descriptor };
+	struct stat status;
+	if (fstat(descriptor, &status) != 0 || S_ISREG(status.st_mode))
+		return;
+	channel->is_socket = S_ISSOCK(status.st_mode);
+	char own_path[64];
+	snprintf(own_path, sizeof(own_path), "/proc/self/fd/%d", descriptor);
+	int own = open(own_path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (own >= 0)
+		channel->descriptor = own;
+}
+
+/* SIGPIPE stays in force for standard output, where it ends `hwpgo script | head`. */
+static ssize_t write_without_signal(int descriptor, const void *bytes, size_t size)
+{
+	sigset_t pipe_only;
+	sigset_t before;
+	sigemptyset(&pipe_only);
+	sigaddset(&pipe_only, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
+	ssize_t written = write(descriptor, bytes, size);
+	int failure = errno;
+	if (written < 0 && failure == EPIPE)
+		sigtimedwait(&pipe_only, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = failure;
+	return written;
+}
+
+static bool has_room(const struct channel *channel, uint64_t deadline_ns)
+{
+	struct pollfd request = { channel->descriptor, POLLOUT, 0 };
+	struct timespec timeout = conv_time_until(deadline_ns);
+	return ppoll(&request, 1, &timeout, NULL) > 0;
+}
+
+/* A line at a time, since a pipe keeps a short write apart from those of other writers. */
+static void flush(struct channel *channel, uint64_t deadline_ns)
+{
+	char *bytes = channel->waiting.bytes.items;
+	size_t count = channel->waiting.bytes.count;
+	size_t done = 0;
+	while (done < count && !channel->is_broken && has_room(channel, deadline_ns)) {
+		const char *line = bytes + done;
+		size_t size = CONV_MIN(count - done, (size_t)PIPE_BUF);
+		const char *end = memchr(line, '\n', size);
+		if (end)
+			size = (size_t)(end - line) + 1;
+		ssize_t written =
+			channel->is_socket
+				? send(channel->descriptor, line, size, MSG_DONTWAIT | MSG_NOSIGNAL)
+				: write_without_signal(channel->descriptor, line, size);
+		if (written > 0)
+			done += (size_t)written;
+		else if (errno != EAGAIN && errno != EINTR)
+			channel->is_broken = true;
+		else if (conv_now_ns() >= deadline_ns)
+			break;
+	}
+	if (done > 0)
+		memmove(bytes, bytes + done, count - done);
+	channel->waiting.bytes.count = count - done;
+}
+
+bool channel_is_behind(struct channel *channel)
+{
+	flush(channel, 0);
+	int unread = 0;
+	ioctl(channel->descriptor, channel->is_socket ? TIOCOUTQ : FIONREAD, &unread);
+	return channel->waiting.bytes.count > 0 || unread > UNREAD_MAX;
+}
+
+bool channel_send(struct channel *channel, const char *line, bool is_last)
+{
+	flush(channel, 0);
+	size_t size = strlen(line);
+	if (channel->is_broken || (channel->waiting.bytes.count > WAITING_MAX && !is_last) ||
+	    !conv_vector_reserve(&channel->waiting.bytes, size + 1))
+		return false;
+	conv_buffer_append_text(&channel->waiting, line);
+	conv_buffer_append_text(&channel->waiting, "\n");
+	flush(channel, 0);
+	return true;
+}
+
+void channel_close(struct channel *channel, uint64_t patience_ns)
+{
+	flush(channel, conv_now_ns() + patience_ns);
+	channel->is_broken = true;
+	conv_buffer_deinit(&channel->waiting);
+}

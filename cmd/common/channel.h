@@ -1,0 +1,25 @@
+/* Lines for another program, which may be slow to read them, or gone. Sending never waits. */
+#ifndef CMD_CHANNEL_H
+#define CMD_CHANNEL_H
+
+#include "base/buffer.h"
+
+struct channel {
+	int descriptor;
+	bool is_socket;
+	bool is_broken;
+	struct conv_buffer waiting; /* what the reader has had no room for */
+};
+
+void channel_open(struct channel *channel, int descriptor);
+
+/* Whether the reader has left so much unread that lines of passing interest should be skipped. */
+bool channel_is_behind(struct channel *channel);
+
+/* Appends a line break. False if too much is waiting already, which a last line ignores. */
+bool channel_send(struct channel *channel, const char *line, bool is_last);
+
+/* Gives the reader this long to take what is waiting. */
+void channel_close(struct channel *channel, uint64_t patience_ns);
+
+#endif

@@ -1,0 +1,23 @@
+/* How a run ends before its verb returns: by a signal, or by a failure on another thread. */
+#ifndef CMD_ENDING_H
+#define CMD_ENDING_H
+
+/* Has SIGINT, SIGTERM and SIGHUP end the run cleanly. Call it before starting any other thread. */
+void cancel_on_signals(void);
+
+/* Sends the result. After it, neither a signal nor another thread can send a second one. */
+void end_run(int exit_code, int cancelling_signal);
+
+/* Removes unfinished outputs, sends the result and exits. */
+_Noreturn void abandon_run(int exit_code);
+
+/* A shell tells a death by a signal from an exit, and stops its loop for one by SIGINT. */
+_Noreturn void die_by(int signal_number);
+
+/* The status that a shell gives such a death. */
+static inline int status_of_death(int signal_number)
+{
+	return 128 + signal_number;
+}
+
+#endif

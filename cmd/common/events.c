@@ -1,0 +1,124 @@
+#include "common/events.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "common/channel.h"
+#include "common/remedy.h"
+
+#define SCHEMA_VERSION 1
+#define PATIENCE_NS (300 * CONV_MILLISECOND_NS)
+
+static struct {
+	atomic_bool are_on;
+	const char *verb;
+	uint64_t began_ns;
+	pthread_mutex_t lock; /* guards all below */
+	struct channel channel;
+	uint64_t lines_dropped;
+	json_t *result;
+} events = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+bool events_are_on(void)
+{
+	return events.are_on;
+}
+
+/* Takes over `fields`. The lock is held. */
+static void send_line(const char *type, json_t *fields, bool is_last)
+{
+	json_int_t elapsed_ms =
+		(json_int_t)((conv_now_ns() - events.began_ns) / CONV_MILLISECOND_NS);
+	json_t *event = json_pack("{s:i, s:s, s:I}", "version", SCHEMA_VERSION, "type", type,
+				  "elapsed_ms", elapsed_ms);
+	bool is_whole = json_object_update_new(event, fields) == 0;
+	CONV_AUTO_FREE char *line =
+		is_whole ? json_dumps(event, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
+	json_decref(event);
+	if (!line || !channel_send(&events.channel, line, is_last))
+		events.lines_dropped++;
+}
+
+static void send_event(const char *type, json_t *fields)
+{
+	pthread_mutex_lock(&events.lock);
+	send_line(type, fields, false);
+	pthread_mutex_unlock(&events.lock);
+}
+
+void events_start(const char *verb, int descriptor)
+{
+	events.verb = verb;
+	events.began_ns = conv_now_ns();
+	events.result = json_pack("{s:[]}", "outputs");
+	channel_open(&events.channel, descriptor);
+	events.are_on = true;
+	send_event("start", json_pack("{s:s}", "verb", verb));
+}
+
+void events_send_phase(const char *name, const char *subject)
+{
+	if (events.are_on)
+		send_event("phase", json_pack("{s:s, s:o?}", "name", name, "subject",
+					      subject ? json_from_text(subject) : NULL));
+}
+
+void events_send_progress(uint64_t done, uint64_t total, json_t *details)
+{
+	pthread_mutex_lock(&events.lock);
+	if (events.are_on && !channel_is_behind(&events.channel)) {
+		json_t *fields = json_pack("{s:o, s:o?}", "done", json_from_count(done), "total",
+					   total > 0 ? json_from_count(total) : NULL);
+		json_object_update(fields, details);
+		send_line("progress", fields, false);
+	}
+	pthread_mutex_unlock(&events.lock);
+	json_decref(details);
+}
+
+void events_send_diagnostic(const char *severity, const char *code, const char *message)
+{
+	if (events.are_on)
+		send_event("diagnostic",
+			   json_pack("{s:s, s:s, s:o, s:o}", "severity", severity, "code", code,
+				     "message", json_from_text(message), "remedy",
+				     json_from_text(remedy_of(code, message))));
+}
+
+void events_send_message(const char *text)
+{
+	if (events.are_on)
+		send_event("message", json_pack("{s:o}", "text", json_from_text(text)));
+}
+
+void events_add_to_result(const char *list, json_t *item)
+{
+	pthread_mutex_lock(&events.lock);
+	if (events.result && !json_object_get(events.result, list))
+		json_object_set_new(events.result, list, json_array());
+	json_array_append_new(json_object_get(events.result, list), item);
+	pthread_mutex_unlock(&events.lock);
+}
+
+static const char *status_name(int exit_code, int signal_number)
+{
+	if (signal_number != 0)
+		return "cancelled";
+	return exit_code == 0 ? "ok" : "failed";
+}
+
+void events_send_result(int exit_code, int signal_number)
+{
+	if (!events.are_on)
+		return;
+	pthread_mutex_lock(&events.lock);
+	json_t *fields = json_pack("{s:s, s:s, s:i, s:o}", "verb", events.verb, "status",
+				   status_name(exit_code, signal_number), "exit_code", exit_code,
+				   "lines_dropped", json_from_count(events.lines_dropped));
+	json_object_update_new(fields, events.result);
+	events.result = NULL;
+	send_line("result", fields, true);
+	channel_close(&events.channel, PATIENCE_NS);
+	pthread_mutex_unlock(&events.lock);
+}
