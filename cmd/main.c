@@ -1,8 +1,10 @@
-/* hwpgo: picks the verb. */
+/* hwpgo: picks the verb, or the converter to stand in for. */
 #include <errno.h>
 #include <signal.h>
 
 #include "base/util.h"
+#include "common/ending.h"
+#include "dropin/dropins.h"
 #include "verbs.h"
 
 #define VERSION "0.1.0"
@@ -23,6 +25,14 @@ static const struct verb {
 	{ "emit", run_emit, "turn counts files into a profile" },
 };
 
+static const struct dropin {
+	const char *name;
+	enum exit_status (*run)(char **arguments);
+} dropins[] = {
+	{ "llvm-profgen", run_as_llvm_profgen },
+	{ "create_llvm_prof", run_as_create_llvm_prof },
+};
+
 static void print_help(FILE *stream)
 {
 	fputs("Example:\n"
@@ -37,17 +47,44 @@ static void print_help(FILE *stream)
 		fprintf(stream, "  %-10s%s\n", verbs[i].name, verbs[i].help);
 }
 
-static enum exit_status run(char **arguments)
+static bool is_option(const char *word, const char *name)
+{
+	return strcmp(word + strspn(word, "-"), name) == 0;
+}
+
+/* Distributions add a version, as in llvm-profgen-22. */
+static const struct dropin *find_dropin(const char *command)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(dropins); i++) {
+		if (conv_starts_with(command, dropins[i].name))
+			return &dropins[i];
+	}
+	return NULL;
+}
+
+static enum exit_status run_dropin(const struct dropin *dropin, char **arguments)
+{
+	set_command_name(dropin->name);
+	if (!arguments[0] || !is_option(arguments[0], "version"))
+		return dropin->run(arguments);
+	printf("hwpgo " VERSION ", standing in for %s\n", dropin->name);
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status run_verb(char **arguments)
 {
 	const char *word = arguments[0];
+	if (!word) {
+		print_help(stderr);
+		return STATUS_MISUSE;
+	}
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(verbs); i++) {
 		if (strcmp(word, verbs[i].name) == 0)
 			return verbs[i].run(arguments + 1);
 	}
-	const char *option = word + strspn(word, "-");
-	if (strcmp(option, "help") == 0 || strcmp(option, "h") == 0)
+	if (is_option(word, "help") || is_option(word, "h"))
 		print_help(stdout);
-	else if (strcmp(option, "version") == 0)
+	else if (is_option(word, "version"))
 		puts("hwpgo " VERSION);
 	else
 		return misuse(NULL, "unknown verb \"%s\"", word);
@@ -62,18 +99,18 @@ static void do_nothing(int signal_number)
 
 int main(int argc, char **argv)
 {
-	if (argc < 2) {
-		print_help(stderr);
+	if (argc < 1)
 		return STATUS_MISUSE;
-	}
 	/* Past a file size limit, write then fails and the failure is reported like any other. */
 	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
 
-	enum exit_status status = run(argv + 1);
+	const struct dropin *dropin = find_dropin(conv_file_name(argv[0]));
+	enum exit_status status = dropin ? run_dropin(dropin, argv + 1) : run_verb(argv + 1);
 	if (status == STATUS_HELPED)
 		status = STATUS_SUCCESS;
 	if (status == STATUS_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
 		status = finish(conv_error_from_errno(errno, "standard output", "write"));
+	end_run(status, 0);
 	return (int)status;
 }

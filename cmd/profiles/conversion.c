@@ -17,8 +17,8 @@ static struct conv_error *gather(const struct sources *sources, const struct pro
 	return add_sources(sources, &production->images, own_code_test(&code), counts);
 }
 
-struct conv_error *make_profiles(const struct sources *sources,
-				 const struct profile_request *request)
+static struct conv_error *make_profiles(const struct sources *sources,
+					const struct profile_request *request)
 {
 	CONV_CLEANUP(production_deinit) struct production production = { 0 };
 	CONV_TRY(production_begin(&production, request, sources->inputs));
@@ -27,4 +27,52 @@ struct conv_error *make_profiles(const struct sources *sources,
 	if (request->skips_symbolization)
 		return write_unsymbolized(&production, &counts, sources->uses_offsets);
 	return production_finish(&production, &counts);
+}
+
+void conversion_init(struct conversion *conversion, bool takes_recordings)
+{
+	struct count_request *count = &conversion->count;
+	conversion->sources = sources_of(&count->read.inputs, takes_recordings ? count : NULL);
+}
+
+void conversion_deinit(struct conversion *conversion)
+{
+	run_request_deinit(&conversion->run);
+	profile_request_deinit(&conversion->profile);
+	count_request_deinit(&conversion->count);
+	conv_vector_deinit(&conversion->sources.text_counts);
+}
+
+enum exit_status parse_conversion(struct conversion *conversion, const char *introduction,
+				  const struct option_group *more, char **arguments)
+{
+	const struct option_group groups[] = {
+		{ "Recordings", read_options, &conversion->count.read },
+		{ "Counting", count_options, &conversion->count },
+		{ "Counts as text", text_counts_options, &conversion->sources },
+		{ "Binary and event", binary_options, &conversion->profile.binary },
+		{ "Finding files", search_options, &conversion->profile.search },
+		{ "Output", profile_options, &conversion->profile },
+		{ "Trimming and density", tuning_options, &conversion->profile.tuning },
+		{ "Running", run_options, &conversion->run },
+		more ? *more : (struct option_group){ 0 },
+		{ 0 },
+	};
+	bool takes_recordings = conversion->sources.count != NULL;
+	size_t groups_for_recordings = 2;
+	struct command_line line = {
+		.verb = takes_recordings ? "convert" : "emit",
+		.introduction = introduction,
+		.groups = takes_recordings ? groups : groups + groups_for_recordings,
+		.operands = conversion->sources.inputs,
+	};
+	return parse_command_line(&line, arguments);
+}
+
+enum exit_status run_conversion(const char *verb, struct conversion *conversion)
+{
+	TRY_STATUS(complete_run_request(verb, &conversion->run));
+	TRY_STATUS(complete_profile_request(verb, &conversion->profile, &conversion->run));
+	TRY_STATUS(complete_sources(verb, &conversion->sources, &conversion->run));
+	return finish(make_profiles(&conversion->sources, &conversion->profile));
 }

@@ -45,9 +45,10 @@ struct conv_error *profile_files_make_folder(struct profile_files *files)
 		mkdir(parent, 0777);
 		*slash = '/';
 	}
-	files->made_folder = mkdir(folder, 0777) == 0;
-	if (!files->made_folder && errno != EEXIST)
-		return conv_error_from_errno(errno, folder, "make the folder");
+	int failure = output_make_folder(folder);
+	files->made_folder = failure == 0;
+	if (failure != 0 && failure != EEXIST)
+		return conv_error_from_errno(failure, folder, "make the folder");
 	return NULL;
 }
 
@@ -63,6 +64,8 @@ struct conv_error *profile_files_write(struct profile_files *files, const char *
 	const char *kept_path = conv_strings_find(&files->paths, path, strlen(path));
 	struct profile_file *file = &files->all.items[conv_strings_number(kept_path)];
 	file->functions = profile->functions.count;
+	FILE *free_stream = file->output.destination ? stdout : stderr;
+	CONV_TRY(report_density(&files->request->tuning, profile, file->output.name, free_stream));
 	CONV_TRY(output_write(&file->output, &bytes));
 	return output_close(&file->output);
 }

@@ -12,7 +12,7 @@ const struct option_spec profile_options[] = {
 	{ "all", 0, OPTION_FLAG, FIELD(takes_all_modules), NULL,
 	  "take every sampled module that has debug info" },
 	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT",
-	  "extbinary (the default) or text" },
+	  "extbinary (the default), text or binary" },
 	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
 	  "write llvm-profgen's unsymbolized profile; needs no debug info" },
 	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,
@@ -58,7 +58,7 @@ static enum exit_status complete_format(const char *verb, struct profile_request
 	request->format = request->format_name ? conv_profile_format_named(request->format_name)
 					       : conv_profile_formats[0];
 	if (!request->format)
-		return misuse(verb, "unknown format \"%s\"; use extbinary or text",
+		return misuse(verb, "unknown format \"%s\"; use extbinary, text or binary",
 			      request->format_name);
 	bool is_for_terminal =
 		request->output && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO);
@@ -107,6 +107,7 @@ enum exit_status complete_profile_request(const char *verb, struct profile_reque
 	request->build.progress = run->progress;
 	TRY_STATUS(complete_binary_request(verb, &request->binary));
 	TRY_STATUS(complete_search_request(verb, &request->search));
+	TRY_STATUS(complete_tuning_request(verb, &request->tuning, &request->build));
 	TRY_STATUS(check_binaries(verb, request));
 	if (!request->output == !request->output_folder)
 		return misuse(verb,

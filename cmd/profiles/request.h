@@ -6,10 +6,12 @@
 #include "common/run_options.h"
 #include "common/search_options.h"
 #include "profile/write.h"
+#include "profiles/tuning.h"
 
 struct profile_request {
 	struct binary_request binary;
 	struct search_request search;
+	struct tuning_request tuning;
 	bool takes_all_modules;
 	const char *output;
 	const char *output_folder;

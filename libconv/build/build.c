@@ -72,6 +72,23 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 	return conv_estimate_flow(code, debuginfo, hits, flow);
 }
 
+static struct conv_error *tune(struct conv_profile *profile,
+			       const struct conv_build_options *options)
+{
+	if (options->recounts_totals) {
+		conv_vector_for_each(function, &profile->functions)
+			conv_node_recount_total(*function);
+	}
+	if (!options->trims_cold || profile->functions.count == 0)
+		return NULL;
+	CONV_TRY(conv_profile_trim(profile, options->cold));
+	if (profile->functions.count > 0)
+		return NULL;
+	return conv_error_create(CONV_NO_SAMPLES,
+				 "every function is below the cold count, and would be trimmed; "
+				 "lower --profile-summary-cold-count");
+}
+
 struct conv_error *
 conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 		   const struct conv_counts *counts, const struct conv_build_options *options,
@@ -92,8 +109,10 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs));
 	CONV_TRY(conv_runs_flatten(&flow.runs));
 
-	profile->flow_sensitive = is_flow_sensitive(image, options->log);
+	profile->flow_sensitive =
+		options->assumes_flow_sensitive || is_flow_sensitive(image, options->log);
 	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, options, profile));
+	CONV_TRY(tune(profile, options));
 	conv_profile_remove(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
 }

@@ -6,7 +6,7 @@
 #include "counts/counts.h"
 #include "debuginfo/detail.h"
 #include "image/image.h"
-#include "profile/profile.h"
+#include "profile/trim.h"
 
 /* Which counts a profile is made from. */
 enum conv_evidence {
@@ -19,7 +19,11 @@ struct conv_build_options {
 	enum conv_evidence evidence;
 	bool symbol_list;	 /* list every function of the binary in the profile */
 	bool zero_all_functions; /* give unsampled functions zero counts too */
-	size_t thread_count;	 /* 0 for one per CPU */
+	bool assumes_flow_sensitive;
+	bool recounts_totals; /* as sums of line counts */
+	bool trims_cold;
+	struct conv_threshold cold;
+	size_t thread_count; /* 0 for one per CPU */
 	const struct conv_log *log;
 	const struct conv_progress *progress;
 };

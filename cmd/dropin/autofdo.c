@@ -1,0 +1,111 @@
+/* hwpgo as AutoFDO's create_llvm_prof. */
+#include "dropin/dropins.h"
+#include "profiles/conversion.h"
+
+static const char introduction[] =
+	"Examples:\n"
+	"  create_llvm_prof --binary=app --profile=perf.data --out=app.prof\n"
+	"  create_llvm_prof --binary=vmlinux --format=extbinary --out=kernel.afdo\n"
+	"\n"
+	"Usage: create_llvm_prof --out FILE [OPTION]...\n"
+	"\n"
+	"This is hwpgo, taking the flags and defaults of AutoFDO's create_llvm_prof. A flag that is\n"
+	"not listed here is refused. --noFLAG turns a flag off.\n";
+
+struct request {
+	const char *binary;
+	const char *recording;
+	const char *profiler;
+	bool uses_branches;
+	bool decodes_discriminators;
+	struct conversion conversion;
+};
+
+#define FIELD(member) offsetof(struct request, member)
+
+static const struct option_spec input_options[] = {
+	{ "binary", 0, OPTION_TEXT, FIELD(binary), "FILE", "a.out by default" },
+	{ "profile", 0, OPTION_TEXT, FIELD(recording), "FILE",
+	  "the recording; perf.data by default" },
+	{ "profiler", 0, OPTION_TEXT, FIELD(profiler), "KIND", "perf (the default) or text" },
+	{ "use_lbr", 0, OPTION_FLAG, FIELD(uses_branches), NULL,
+	  "with =false, use sampled addresses and no branch stacks" },
+	{ "ignore_build_id", 0, OPTION_FLAG,
+	  FIELD(conversion.profile.binary.options.match.ignore_build_id), NULL,
+	  "accept a different build of the binary" },
+	{ 0 },
+};
+
+static const struct option_spec llvm_options[] = {
+	{ "out", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE",
+	  "where to write the profile" },
+	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE", "the same" },
+	{ "format", 0, OPTION_TEXT, FIELD(conversion.profile.format_name), "FORMAT",
+	  "text (the default), binary or extbinary" },
+	{ "prof_sym_list", 0, OPTION_FLAG, FIELD(conversion.profile.build.symbol_list), NULL,
+	  "list all functions, so unsampled ones are cold (extbinary)" },
+	{ "use_fs_discriminator", 0, OPTION_FLAG,
+	  FIELD(conversion.profile.build.assumes_flow_sensitive), NULL,
+	  "they are flow-sensitive, even if the binary does not say so" },
+	{ "use_discriminator_encoding", 0, OPTION_FLAG, FIELD(decodes_discriminators), NULL,
+	  "they are in LLVM's encoding; cannot be turned off" },
+	{ 0 },
+};
+
+static void request_deinit(struct request *request)
+{
+	conversion_deinit(&request->conversion);
+}
+
+static enum exit_status complete_input(struct request *request)
+{
+	struct conversion *conversion = &request->conversion;
+	struct text_list *inputs = &conversion->count.read.inputs;
+	if (inputs->count > 0)
+		return misuse(NULL, "\"%s\" is no flag; name the recording with --profile",
+			      inputs->items[0]);
+	const char *profiler = request->profiler ? request->profiler : "perf";
+	if (strcmp(profiler, "text") == 0)
+		inputs = &conversion->sources.text_counts;
+	else if (strcmp(profiler, "perf") != 0)
+		return misuse(NULL, "--profiler=%s is not supported; use perf or text", profiler);
+
+	struct binary_request *binary = &conversion->profile.binary;
+	binary->addresses_only = !request->uses_branches;
+	if (!conv_vector_push(inputs, request->recording ? request->recording : "perf.data") ||
+	    !conv_vector_push(&binary->paths, request->binary ? request->binary : "a.out"))
+		return finish(conv_error_no_memory());
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status parse(struct request *request, const char *help,
+			      const struct option_spec *output_options, char **arguments)
+{
+	struct conversion *conversion = &request->conversion;
+	conversion_init(conversion, true);
+	request->uses_branches = true;
+	const struct option_group groups[] = {
+		{ "Input", input_options, request },
+		{ "Output", output_options, request },
+		{ "Running", run_options, &conversion->run },
+		{ 0 },
+	};
+	struct command_line line = { "convert", help, groups, &conversion->count.read.inputs,
+				     .has_abseil_flags = true };
+	TRY_STATUS(parse_command_line(&line, arguments));
+	return complete_input(request);
+}
+
+enum exit_status run_as_create_llvm_prof(char **arguments)
+{
+	CONV_CLEANUP(request_deinit) struct request request = { .decodes_discriminators = true };
+	TRY_STATUS(parse(&request, introduction, llvm_options, arguments));
+	struct profile_request *profile = &request.conversion.profile;
+	if (!profile->output)
+		return misuse(NULL, "say where to write, with --out FILE");
+	if (!request.decodes_discriminators)
+		return misuse(NULL, "--use_discriminator_encoding=false is not supported");
+	if (!profile->format_name)
+		profile->format_name = "text";
+	return run_conversion("convert", &request.conversion);
+}

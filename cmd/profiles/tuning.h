@@ -1,0 +1,34 @@
+/* llvm-profgen's options for trimming a profile and judging its density. */
+#ifndef CMD_PROFILES_TUNING_H
+#define CMD_PROFILES_TUNING_H
+
+#include "build/build.h"
+#include "common/options.h"
+
+struct tuning_request {
+	bool trims_cold;
+	bool recounts_totals;
+	const char *cold_count;
+	const char *cold_cutoff;
+	bool shows_density;
+	bool warns_of_density; /* also when not asked, as llvm-profgen does */
+	const char *least_density_text;
+	const char *density_cutoff_text;
+
+	/* Ready once the request is completed: */
+	double least_density;
+	uint64_t density_cutoff;
+};
+
+/* Their values are a struct tuning_request. */
+extern const struct option_spec tuning_options[];
+
+enum exit_status complete_tuning_request(const char *verb, struct tuning_request *request,
+					 struct conv_build_options *build);
+
+/* Shows the density on `stream` and warns of a low one, as far as the request wants that. */
+struct conv_error *report_density(const struct tuning_request *request,
+				  const struct conv_profile *profile, const char *path,
+				  FILE *stream);
+
+#endif

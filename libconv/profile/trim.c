@@ -1,0 +1,42 @@
+#include "profile/trim.h"
+
+uint64_t conv_threshold_count(struct conv_threshold threshold,
+			      const struct conv_profile_summary *summary)
+{
+	if (threshold.has_count)
+		return threshold.count;
+	size_t i = 0;
+	while (i + 1 < CONV_CUTOFF_COUNT &&
+	       summary->cutoffs[i].parts_per_million < threshold.cutoff)
+		i++;
+	return summary->cutoffs[i].least_count;
+}
+
+static bool is_nameless(const char *name)
+{
+	return !*name;
+}
+
+struct conv_error *conv_profile_trim(struct conv_profile *profile, struct conv_threshold threshold)
+{
+	struct conv_profile_summary summary;
+	CONV_TRY(conv_profile_summarize(profile, &summary));
+	uint64_t least = conv_threshold_count(threshold, &summary);
+	conv_vector_for_each(function, &profile->functions) {
+		if ((*function)->total < least)
+			(*function)->name = "";
+	}
+	conv_profile_remove(profile, is_nameless);
+	return NULL;
+}
+
+void conv_node_recount_total(struct conv_profile_node *node)
+{
+	node->total = 0;
+	conv_vector_for_each(line, &node->lines)
+		conv_accumulate(&node->total, line->count);
+	conv_vector_for_each(inlinee, &node->inlinees) {
+		conv_node_recount_total(*inlinee);
+		conv_accumulate(&node->total, (*inlinee)->total);
+	}
+}
