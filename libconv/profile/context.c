@@ -50,6 +50,28 @@ struct conv_context_frame conv_context_leaf(const char *context)
 	return frame;
 }
 
+static int compare_frames(const struct conv_context_frame *a, const struct conv_context_frame *b)
+{
+	int order = memcmp(a->name, b->name, CONV_MIN(a->name_length, b->name_length));
+	if (order == 0)
+		order = CONV_COMPARE(a->name_length, b->name_length);
+	return order ? order : conv_compare_locations(a->call_site, b->call_site);
+}
+
+int conv_compare_contexts(const char *left, const char *right)
+{
+	while (left && right) {
+		struct conv_context_frame a;
+		struct conv_context_frame b;
+		conv_context_next(&left, &a);
+		conv_context_next(&right, &b);
+		int order = compare_frames(&a, &b);
+		if (order != 0)
+			return order;
+	}
+	return CONV_COMPARE(left != NULL, right != NULL);
+}
+
 void conv_context_format(struct conv_buffer *text, const struct conv_context_frame *frames,
 			 size_t count)
 {

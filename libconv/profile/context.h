@@ -20,6 +20,9 @@ bool conv_context_next(const char **rest, struct conv_context_frame *frame);
 /* The function that a context's counts belong to. */
 struct conv_context_frame conv_context_leaf(const char *context);
 
+/* LLVM's order: frame by frame, so that a context comes right before those that it leads to. */
+int conv_compare_contexts(const char *left, const char *right);
+
 /* Appends the text of a context of at least one frame. */
 void conv_context_format(struct conv_buffer *text, const struct conv_context_frame *frames,
 			 size_t count);

@@ -3,18 +3,8 @@
 
 #include <zlib.h>
 
-#include "profile/name_table.h"
-#include "profile/summary.h"
-
-#define MAGIC UINT64_C(0x5350524f46343204)
-enum {
-	VERSION = 103
-};
-
-#define FLAG_COMPRESSED UINT64_C(1)
-#define SUMMARY_FLOW_SENSITIVE (UINT64_C(4) << 32)
-#define NAMES_HASHED (UINT64_C(3) << 32) /* MD5, and of fixed width */
-#define NAMES_HAVE_UNIQUE_SUFFIX (UINT64_C(4) << 32)
+#include "profile/binary_format.h"
+#include "profile/encoder.h"
 
 /* In the order of their data in the file. */
 enum section_id {
@@ -31,10 +21,12 @@ enum section_id {
 /* In the order that readers take them: the offsets before the functions that they point into. */
 static const struct {
 	enum section_id id;
-	uint64_t type;
+	enum conv_section_type type;
 } section_table[SECTION_COUNT] = {
-	{ SUMMARY, 1 },	   { NAMES, 2 },   { CONTEXTS, 6 }, { OFFSETS, 4 },
-	{ FUNCTIONS, 32 }, { SYMBOLS, 3 }, { METADATA, 5 },
+	{ SUMMARY, CONV_SECTION_SUMMARY },     { NAMES, CONV_SECTION_NAMES },
+	{ CONTEXTS, CONV_SECTION_CONTEXTS },   { OFFSETS, CONV_SECTION_OFFSETS },
+	{ FUNCTIONS, CONV_SECTION_FUNCTIONS }, { SYMBOLS, CONV_SECTION_SYMBOLS },
+	{ METADATA, CONV_SECTION_METADATA },
 };
 
 struct section {
@@ -43,110 +35,137 @@ struct section {
 };
 
 struct writer {
-	const struct conv_profile *profile;
-	struct conv_name_table names;
-	struct conv_call_targets targets;
+	struct conv_profile_encoder encoder;
 	struct section sections[SECTION_COUNT];
 };
 
 static void writer_deinit(struct writer *writer)
 {
-	conv_name_table_deinit(&writer->names);
-	conv_vector_deinit(&writer->targets);
+	conv_profile_encoder_deinit(&writer->encoder);
 	for (size_t i = 0; i < SECTION_COUNT; i++)
 		conv_buffer_deinit(&writer->sections[i].data);
 }
 
-static struct conv_error *write_summary(const struct conv_profile *profile, struct section *section)
+static uint64_t summary_flags(const struct conv_profile *profile)
 {
-	struct conv_profile_summary summary;
-	CONV_TRY(conv_profile_summarize(profile, &summary));
-	struct conv_buffer *data = &section->data;
-	conv_buffer_append_uleb128(data, summary.sum);
-	conv_buffer_append_uleb128(data, summary.largest_count);
-	conv_buffer_append_uleb128(data, summary.largest_head_count);
-	conv_buffer_append_uleb128(data, summary.lines);
-	conv_buffer_append_uleb128(data, summary.functions);
-	conv_buffer_append_uleb128(data, CONV_CUTOFF_COUNT);
-	for (size_t i = 0; i < CONV_CUTOFF_COUNT; i++) {
-		conv_buffer_append_uleb128(data, summary.cutoffs[i].parts_per_million);
-		conv_buffer_append_uleb128(data, summary.cutoffs[i].least_count);
-		conv_buffer_append_uleb128(data, summary.cutoffs[i].lines);
-	}
-	if (profile->flow_sensitive)
-		section->flags |= SUMMARY_FLOW_SENSITIVE;
-	return NULL;
+	return (profile->partial ? CONV_SUMMARY_PARTIAL : 0) |
+	       (profile->context_sensitive ? CONV_SUMMARY_CONTEXTS : 0) |
+	       (profile->flow_sensitive ? CONV_SUMMARY_FLOW_SENSITIVE : 0) |
+	       (profile->pre_inlined ? CONV_SUMMARY_PRE_INLINED : 0);
 }
 
-static void write_names(const struct conv_name_table *table, bool hash_names,
+static bool has_unique_names(const struct conv_profile_encoder *encoder)
+{
+	conv_vector_for_each(name, &encoder->names.names) {
+		if (strstr(*name, ".__uniq."))
+			return true;
+	}
+	return encoder->profile->hashed_unique_names;
+}
+
+static void write_names(const struct conv_profile_encoder *encoder, bool as_hashes,
 			struct section *section)
 {
-	conv_buffer_append_uleb128(&section->data, table->names.count);
-	if (hash_names)
-		section->flags |= NAMES_HASHED;
-	conv_vector_for_each(name, &table->names) {
-		if (hash_names)
-			conv_buffer_append_u64(&section->data, conv_name_hash(*name));
-		else
-			conv_buffer_append(&section->data, *name, strlen(*name) + 1);
-		/* Without the flag clang strips the suffix, and then finds neither name nor hash.
-		 */
-		if (strstr(*name, ".__uniq."))
-			section->flags |= NAMES_HAVE_UNIQUE_SUFFIX;
+	conv_encode_names(encoder, &section->data, as_hashes);
+	if (as_hashes)
+		section->flags |= CONV_NAMES_HASHED | CONV_NAMES_FIXED_WIDTH;
+	/* Without the flag clang strips the suffix, and then finds neither name nor hash. */
+	if (has_unique_names(encoder))
+		section->flags |= CONV_NAMES_UNIQUE_SUFFIX;
+}
+
+static void write_contexts(const struct conv_name_table *names, struct conv_buffer *data)
+{
+	conv_buffer_append_uleb128(data, names->contexts.count);
+	conv_vector_for_each(context, &names->contexts) {
+		struct conv_context_frame frame;
+		size_t depth = 0;
+		for (const char *rest = *context; conv_context_next(&rest, &frame);)
+			depth++;
+		conv_buffer_append_uleb128(data, depth);
+		for (const char *rest = *context; conv_context_next(&rest, &frame);) {
+			conv_buffer_append_uleb128(data, conv_frame_name_index(names, &frame));
+			conv_encode_location(data, frame.call_site);
+		}
 	}
 }
 
-static void write_location(struct conv_buffer *data, struct conv_location location)
-{
-	conv_buffer_append_uleb128(data, location.line_offset);
-	conv_buffer_append_uleb128(data, location.discriminator);
-}
+struct place {
+	uint32_t name_index;
+	uint64_t offset;
+};
 
-static void write_line(struct writer *writer, const struct conv_profile_line *line)
+static int compare_places(const void *left, const void *right)
 {
-	struct conv_buffer *data = &writer->sections[FUNCTIONS].data;
-	if (!conv_targets_in_file_order(line, &writer->targets))
-		data->failed = true;
-	write_location(data, line->location);
-	conv_buffer_append_uleb128(data, line->count);
-	conv_buffer_append_uleb128(data, writer->targets.count);
-	conv_vector_for_each(target, &writer->targets) {
-		conv_buffer_append_uleb128(data, conv_name_index(&writer->names, target->name));
-		conv_buffer_append_uleb128(data, target->count);
-	}
-}
-
-static void write_node(struct writer *writer, const struct conv_profile_node *node)
-{
-	struct conv_buffer *data = &writer->sections[FUNCTIONS].data;
-	conv_buffer_append_uleb128(data, conv_name_index(&writer->names, node->name));
-	conv_buffer_append_uleb128(data, node->total);
-	conv_buffer_append_uleb128(data, node->lines.count);
-	conv_vector_for_each(line, &node->lines)
-		write_line(writer, line);
-	conv_buffer_append_uleb128(data, node->inlinees.count);
-	conv_vector_for_each(inlinee, &node->inlinees) {
-		write_location(data, (*inlinee)->call_site);
-		write_node(writer, *inlinee);
-	}
+	const struct place *a = left;
+	const struct place *b = right;
+	return CONV_COMPARE(a->name_index, b->name_index);
 }
 
 /* Without the offsets, clang silently applies nothing. */
-static struct conv_error *write_functions_and_offsets(struct writer *writer)
+static struct conv_error *write_functions(struct conv_profile_encoder *encoder,
+					  struct conv_buffer *data, struct section *offsets)
 {
-	CONV_AUTO_VECTOR struct conv_profile_nodes functions = { 0 };
-	CONV_TRY(conv_functions_in_file_order(writer->profile, &functions));
-	struct conv_buffer *data = &writer->sections[FUNCTIONS].data;
-	struct conv_buffer *offsets = &writer->sections[OFFSETS].data;
-	conv_buffer_append_uleb128(offsets, functions.count);
-	conv_vector_for_each(function, &functions) {
-		conv_buffer_append_uleb128(offsets,
-					   conv_name_index(&writer->names, (*function)->name));
-		conv_buffer_append_uleb128(offsets, data->bytes.count);
-		conv_buffer_append_uleb128(data, (*function)->head_count);
-		write_node(writer, *function);
+	CONV_AUTO_VECTOR CONV_VECTOR(struct place) places = { 0 };
+	conv_vector_for_each(function, &encoder->functions) {
+		struct place place = { conv_name_index(&encoder->names, (*function)->name),
+				       data->bytes.count };
+		if (!conv_vector_push(&places, place))
+			return conv_error_no_memory();
+		conv_encode_function(encoder, data, *function);
+	}
+	/* clang loads a context together with the run of those that it leads to. */
+	if (encoder->profile->context_sensitive) {
+		conv_vector_sort(&places, compare_places);
+		offsets->flags |= CONV_OFFSETS_ORDERED;
+	}
+	conv_buffer_append_uleb128(&offsets->data, places.count);
+	conv_vector_for_each(place, &places) {
+		conv_buffer_append_uleb128(&offsets->data, place->name_index);
+		conv_buffer_append_uleb128(&offsets->data, place->offset);
 	}
 	return NULL;
+}
+
+static bool has_attributes(const struct conv_profile_nodes *nodes)
+{
+	conv_vector_for_each(node, nodes) {
+		if ((*node)->attributes != 0 || has_attributes(&(*node)->inlinees))
+			return true;
+	}
+	return false;
+}
+
+static void write_node_metadata(const struct conv_profile_encoder *encoder,
+				const struct conv_profile_node *node, struct section *section)
+{
+	struct conv_buffer *data = &section->data;
+	conv_encode_name(encoder, data, node->name);
+	if (section->flags & CONV_METADATA_CHECKSUMS)
+		conv_buffer_append_uleb128(data, node->checksum);
+	if (section->flags & CONV_METADATA_ATTRIBUTES)
+		conv_buffer_append_uleb128(data, node->attributes);
+	if (encoder->profile->context_sensitive)
+		return;
+	conv_buffer_append_uleb128(data, node->inlinees.count);
+	conv_vector_for_each(inlinee, &node->inlinees) {
+		conv_encode_location(data, (*inlinee)->call_site);
+		write_node_metadata(encoder, *inlinee, section);
+	}
+}
+
+static void write_metadata(const struct conv_profile_encoder *encoder, struct section *section)
+{
+	const struct conv_profile *profile = encoder->profile;
+	if (profile->probe_based)
+		section->flags |= CONV_METADATA_CHECKSUMS;
+	if (profile->context_sensitive || profile->pre_inlined ||
+	    has_attributes(&profile->functions))
+		section->flags |= CONV_METADATA_ATTRIBUTES;
+	if (section->flags == 0)
+		return;
+	conv_vector_for_each(function, &encoder->functions)
+		write_node_metadata(encoder, *function, section);
 }
 
 static struct conv_error *write_symbols(const struct conv_strings *symbols, struct section *section)
@@ -165,7 +184,7 @@ static struct conv_error *write_symbols(const struct conv_strings *symbols, stru
 /* An empty section keeps the flag but stays empty. */
 static struct conv_error *compress_section(struct section *section)
 {
-	section->flags |= FLAG_COMPRESSED;
+	section->flags |= CONV_SECTION_COMPRESSED;
 	size_t size = section->data.bytes.count;
 	if (size == 0)
 		return NULL;
@@ -186,8 +205,7 @@ static struct conv_error *compress_section(struct section *section)
 static struct conv_error *assemble(const struct section *sections, struct conv_buffer *file)
 {
 	size_t start = file->bytes.count;
-	conv_buffer_append_uleb128(file, MAGIC);
-	conv_buffer_append_uleb128(file, VERSION);
+	conv_encode_header(file, CONV_LAYOUT_EXTENSIBLE);
 	conv_buffer_append_u64(file, SECTION_COUNT);
 
 	uint64_t offsets[SECTION_COUNT];
@@ -214,15 +232,18 @@ static struct conv_error *write_extbinary(const struct conv_profile *profile,
 					  const struct conv_write_options *options,
 					  struct conv_buffer *file)
 {
-	CONV_CLEANUP(writer_deinit) struct writer writer = { .profile = profile };
+	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
+	struct conv_profile_encoder *encoder = &writer.encoder;
 	struct section *sections = writer.sections;
-	CONV_TRY(conv_name_table_fill(&writer.names, profile));
+	CONV_TRY(conv_profile_encoder_init(encoder, profile));
 
-	CONV_TRY(write_summary(profile, &sections[SUMMARY]));
-	write_names(&writer.names, options->hash_names, &sections[NAMES]);
-	conv_buffer_append_uleb128(&sections[CONTEXTS].data, 0);
-	CONV_TRY(write_functions_and_offsets(&writer));
+	CONV_TRY(conv_encode_summary(encoder, &sections[SUMMARY].data));
+	sections[SUMMARY].flags = summary_flags(profile);
+	write_names(encoder, options->hash_names || profile->hashed_names, &sections[NAMES]);
+	write_contexts(&encoder->names, &sections[CONTEXTS].data);
+	CONV_TRY(write_functions(encoder, &sections[FUNCTIONS].data, &sections[OFFSETS]));
 	CONV_TRY(write_symbols(&profile->symbol_list, &sections[SYMBOLS]));
+	write_metadata(encoder, &sections[METADATA]);
 
 	for (size_t id = 0; options->compress && id < SECTION_COUNT; id++)
 		CONV_TRY(compress_section(&sections[id]));

@@ -159,12 +159,31 @@ static size_t remove_nodes(struct conv_profile_node **nodes, size_t count,
 	return kept;
 }
 
+static void reindex_functions(struct conv_profile *profile)
+{
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		uint32_t number = conv_strings_number(profile->functions.items[i]->name);
+		conv_table_slot(&profile->function_by_name, number)->value = i + 1;
+	}
+}
+
 void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name))
 {
 	struct conv_profile_nodes *functions = &profile->functions;
 	functions->count = remove_nodes(functions->items, functions->count, unwanted);
-	for (size_t i = 0; i < functions->count; i++) {
-		uint32_t number = conv_strings_number(functions->items[i]->name);
-		conv_table_slot(&profile->function_by_name, number)->value = i + 1;
+	reindex_functions(profile);
+}
+
+void conv_profile_remove_functions(struct conv_profile *profile, conv_function_test *unwanted,
+				   const void *context)
+{
+	size_t kept = 0;
+	conv_vector_for_each(function, &profile->functions) {
+		if (unwanted(*function, context))
+			node_deinit(*function);
+		else
+			profile->functions.items[kept++] = *function;
 	}
+	profile->functions.count = kept;
+	reindex_functions(profile);
 }

@@ -101,4 +101,10 @@ struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 /* Removes the functions and inlinees whose name is `unwanted`. Callers' totals do not change. */
 void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name));
 
+typedef bool conv_function_test(const struct conv_profile_node *function, const void *context);
+
+/* Removes top-level functions only. The others keep their order. */
+void conv_profile_remove_functions(struct conv_profile *profile, conv_function_test *unwanted,
+				   const void *context);
+
 #endif

@@ -1,5 +1,7 @@
 #include "profile/summary.h"
 
+#include "profile/context.h"
+
 static const uint32_t cutoff_shares[CONV_CUTOFF_COUNT] = {
 	10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
 	800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
@@ -16,7 +18,8 @@ static bool add_lines(const struct conv_profile_node *node, struct conv_table *l
 			return false;
 	}
 	conv_vector_for_each(inlinee, &node->inlinees) {
-		if (!add_lines(*inlinee, lines_by_count, summary))
+		bool is_copy = (*inlinee)->attributes & CONV_COPIED_INTO_BASE;
+		if (!is_copy && !add_lines(*inlinee, lines_by_count, summary))
 			return false;
 	}
 	return true;
@@ -44,8 +47,8 @@ static void find_cutoffs(const struct conv_table_entries *groups,
 	}
 }
 
-struct conv_error *conv_profile_summarize(const struct conv_profile *profile,
-					  struct conv_profile_summary *summary)
+static struct conv_error *summarize_functions(const struct conv_profile *profile,
+					      struct conv_profile_summary *summary)
 {
 	*summary = (struct conv_profile_summary){ .functions = profile->functions.count };
 	CONV_CLEANUP(conv_table_deinit) struct conv_table lines_by_count = { 0 };
@@ -60,4 +63,15 @@ struct conv_error *conv_profile_summarize(const struct conv_profile *profile,
 		return conv_error_no_memory();
 	find_cutoffs(&groups, summary);
 	return NULL;
+}
+
+struct conv_error *conv_profile_summarize(const struct conv_profile *profile,
+					  struct conv_profile_summary *summary)
+{
+	if (!profile->context_sensitive)
+		return summarize_functions(profile, summary);
+	/* Split among its contexts, a hot function would look lukewarm. */
+	CONV_CLEANUP(conv_profile_deinit) struct conv_profile merged = { 0 };
+	CONV_TRY(conv_profile_without_contexts(profile, &merged));
+	return summarize_functions(&merged, summary);
 }

@@ -1,11 +1,16 @@
 /* LLVM's text format for sample profiles. */
 #include "profile/write.h"
 
-static void write_location(struct conv_buffer *file, unsigned int depth,
-			   struct conv_location location)
+static void indent(struct conv_buffer *file, unsigned int depth)
 {
 	for (unsigned int i = 0; i < depth; i++)
 		conv_buffer_append_text(file, " ");
+}
+
+static void write_location(struct conv_buffer *file, unsigned int depth,
+			   struct conv_location location)
+{
+	indent(file, depth);
 	conv_buffer_append_decimal(file, location.line_offset);
 	if (location.discriminator != 0) {
 		conv_buffer_append_text(file, ".");
@@ -38,16 +43,29 @@ static void write_lines(struct conv_buffer *file, const struct conv_profile_node
 	}
 }
 
-static void write_body(struct conv_buffer *file, const struct conv_profile_node *node,
-		       unsigned int depth)
+static void write_metadata(struct conv_buffer *file, unsigned int depth, const char *label,
+			   uint64_t value)
+{
+	indent(file, depth);
+	conv_buffer_append_text(file, label);
+	conv_buffer_append_decimal(file, value);
+	conv_buffer_append_text(file, "\n");
+}
+
+static void write_body(struct conv_buffer *file, const struct conv_profile *profile,
+		       const struct conv_profile_node *node, unsigned int depth)
 {
 	write_lines(file, node, depth);
 	conv_vector_for_each(inlinee, &node->inlinees) {
 		write_location(file, depth, (*inlinee)->call_site);
 		write_name_and_count(file, (*inlinee)->name, (*inlinee)->total);
 		conv_buffer_append_text(file, "\n");
-		write_body(file, *inlinee, depth + 1);
+		write_body(file, profile, *inlinee, depth + 1);
 	}
+	if (profile->probe_based)
+		write_metadata(file, depth, "!CFGChecksum: ", node->checksum);
+	if (node->attributes != 0)
+		write_metadata(file, depth, "!Attributes: ", node->attributes);
 }
 
 /* The format has no quoting, so such a name would be read back as more lines. */
@@ -77,7 +95,7 @@ static struct conv_error *write_text(const struct conv_profile *profile,
 		conv_buffer_append_text(file, ":");
 		conv_buffer_append_decimal(file, (*function)->head_count);
 		conv_buffer_append_text(file, "\n");
-		write_body(file, *function, 1);
+		write_body(file, profile, *function, 1);
 	}
 	return conv_buffer_status(file);
 }

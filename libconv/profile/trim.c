@@ -12,9 +12,9 @@ uint64_t conv_threshold_count(struct conv_threshold threshold,
 	return summary->cutoffs[i].least_count;
 }
 
-static bool is_nameless(const char *name)
+static bool is_below(const struct conv_profile_node *function, const void *least)
 {
-	return !*name;
+	return function->total < *(const uint64_t *)least;
 }
 
 struct conv_error *conv_profile_trim(struct conv_profile *profile, struct conv_threshold threshold)
@@ -22,11 +22,7 @@ struct conv_error *conv_profile_trim(struct conv_profile *profile, struct conv_t
 	struct conv_profile_summary summary;
 	CONV_TRY(conv_profile_summarize(profile, &summary));
 	uint64_t least = conv_threshold_count(threshold, &summary);
-	conv_vector_for_each(function, &profile->functions) {
-		if ((*function)->total < least)
-			(*function)->name = "";
-	}
-	conv_profile_remove(profile, is_nameless);
+	conv_profile_remove_functions(profile, is_below, &least);
 	return NULL;
 }
 

@@ -1,8 +1,11 @@
 #include "profile/write.h"
 
+#include "profile/context.h"
+
 const struct conv_profile_format *const conv_profile_formats[] = {
 	&conv_extbinary_format,
 	&conv_text_format,
+	&conv_binary_format,
 	NULL,
 };
 
@@ -22,6 +25,14 @@ static int compare_functions(const void *left, const void *right)
 	return a->total != b->total ? CONV_COMPARE(b->total, a->total) : strcmp(a->name, b->name);
 }
 
+static int compare_contexts(const void *left, const void *right)
+{
+	const struct conv_profile_node *a = *(struct conv_profile_node *const *)left;
+	const struct conv_profile_node *b = *(struct conv_profile_node *const *)right;
+	return a->total != b->total ? CONV_COMPARE(b->total, a->total)
+				    : conv_compare_contexts(a->name, b->name);
+}
+
 struct conv_error *conv_functions_in_file_order(const struct conv_profile *profile,
 						struct conv_profile_nodes *functions)
 {
@@ -29,7 +40,8 @@ struct conv_error *conv_functions_in_file_order(const struct conv_profile *profi
 		if (!conv_vector_push(functions, *function))
 			return conv_error_no_memory();
 	}
-	conv_vector_sort(functions, compare_functions);
+	conv_vector_sort(functions,
+			 profile->context_sensitive ? compare_contexts : compare_functions);
 	return NULL;
 }
 

@@ -23,6 +23,7 @@ struct conv_profile_format {
 
 extern const struct conv_profile_format conv_text_format;
 extern const struct conv_profile_format conv_extbinary_format;
+extern const struct conv_profile_format conv_binary_format;
 
 /* Ends in NULL. The first is the default. */
 extern const struct conv_profile_format *const conv_profile_formats[];

@@ -11,6 +11,7 @@ from support.tools import convert, run
 FORMATS = {
     "text": (["--format=text"], []),
     "extbinary": (["--format=extbinary"], []),
+    "binary": (["--format=binary"], []),
     "md5-compressed": (["--use-md5", "--populate-profile-symbol-list"], ["--compress"]),
 }
 
