@@ -16,7 +16,10 @@ $(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
 
-test-e2e: $(TEST_TOOLS)
+$(BUILD)/convert-example: examples/library/convert.c $(BUILD)/libconv.a
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
+
+test-e2e: $(TEST_TOOLS) $(BUILD)/convert-example
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 check-recordings: $(BUILD)/hwpgo
