@@ -1,4 +1,4 @@
-# `make` builds build/hwpgo; `make help` lists the other targets.
+# `make` builds build/hwpgo and the shared library; `make help` lists the other targets.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -27,7 +27,7 @@ OBJECTS := $(call objects,$(LIBCONV_SOURCES) $(CMD_SOURCES) $(UNIT_SOURCES) $(UN
 
 all: $(BUILD)/hwpgo
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -38,6 +38,8 @@ $(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
 $(BUILD)/hwpgo: $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
 
+# The same objects serve the shared library, whose inner calls cannot be interposed.
+$(BUILD)/obj/libconv/%.o: override CFLAGS += -fPIC -fno-semantic-interposition
 $(BUILD)/obj/cmd/%.o: override CPPFLAGS += -Icmd
 $(BUILD)/obj/cmd/report/page.o: $(wildcard cmd/report/page.html cmd/report/*.css cmd/report/*.js)
 $(BUILD)/obj/tests/unit/%.o: override CPPFLAGS += -Itests/unit
@@ -59,7 +61,9 @@ clean:
 	$(RM) -r $(BUILD)
 
 help:
-	@echo 'make          build $(BUILD)/hwpgo'
+	@echo 'make          build $(BUILD)/hwpgo and the shared library'
+	@echo 'make install  install below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it'
+	@echo 'make deb      build a Debian package in $(BUILD)/'
 	@echo 'make demo     record a forking program, rebuild it and print the speed-up'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
 	@echo 'make stress   record a program of threads, forks, signals and sleeps 1,000 times'
@@ -69,5 +73,5 @@ help:
 	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'
 
-include tests/tests.mk tests/stress.mk tests/checks.mk
+include install.mk tests/tests.mk tests/stress.mk tests/checks.mk
 -include $(OBJECTS:.o=.d)

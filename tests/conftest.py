@@ -7,6 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.installing import install  # noqa: E402
 from support.programs import Build, build_and_record  # noqa: E402
 
 
@@ -42,3 +43,9 @@ def binary():
 def recording():
     """A recording of `binary`, with its build id."""
     return build_and_record(Build("calls"))[1]
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where the build under test has been installed."""
+    return install(tmp_path_factory.mktemp("installed"))

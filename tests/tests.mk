@@ -19,8 +19,14 @@ $(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
 $(BUILD)/convert-example: examples/library/convert.c $(BUILD)/libconv.a
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
 
+ifeq ($(findstring -fsanitize,$(CFLAGS)),)
+test-e2e: $(INSTALLABLES)
+else
+PYTEST_SELECTION := -m 'not unsanitized'
+endif
+
 test-e2e: $(TEST_TOOLS) $(BUILD)/convert-example
-	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_SELECTION) $(PYTEST_FLAGS)
 
 check-recordings: $(BUILD)/hwpgo
 	$(if $(RECORDINGS),,$(error name a folder: make check-recordings RECORDINGS=folder))

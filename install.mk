@@ -1,0 +1,31 @@
+# The shared library, installing and packaging. Included by the top Makefile.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+# Its --help becomes the man pages and completions. A cross build names one that runs here.
+NATIVE_HWPGO ?= $(BUILD)/hwpgo
+DEB_MAINTAINER ?= hwpgo maintainers <hwpgo@localhost>
+VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"$$/\1/p' cmd/main.c)
+DROPINS := $(shell sed -n 's/^.{ "\(.*\)", run_as_.*/\1/p' cmd/main.c)
+SONAME := libconv.so.1
+EXPORTS := libconv/api/exports.map
+INSTALLABLES := $(BUILD)/hwpgo $(BUILD)/$(SONAME)
+
+quote = '$(subst ','\'',$(1))'
+settings = $(foreach name,BUILD VERSION DROPINS SONAME NATIVE_HWPGO $(1),$(name)=$(call quote,$($(name))))
+
+.PHONY: install uninstall deb
+
+all: $(INSTALLABLES)
+
+# From the archive, so that only what the public functions need is linked.
+$(BUILD)/$(SONAME): $(BUILD)/obj/libconv/api/converter.o $(BUILD)/libconv.a $(EXPORTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$(EXPORTS) \
+		-o $@ $(filter-out $(EXPORTS),$^) $(LIBCONV_LIBS)
+
+install: $(INSTALLABLES)
+install uninstall:
+	$(call settings,DESTDIR PREFIX LIBDIR) scripts/install $@
+
+deb: $(INSTALLABLES)
+	$(call settings,DEB_MAINTAINER) scripts/package
