@@ -151,8 +151,8 @@ struct conv_error *conv_converter_write_profile(struct conv_converter *converter
 		format ? conv_profile_format_named(format) : conv_profile_formats[0];
 	if (!writer)
 		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: unknown format \"%s\"; use extbinary or text", path,
-					 format);
+					 "%s: unknown format \"%s\"; use extbinary, text or binary",
+					 path, format);
 	CONV_TRY(check_not_input(converter, path));
 
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
