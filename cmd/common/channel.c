@@ -77,7 +77,7 @@ static void flush(struct channel *channel, uint64_t deadline_ns)
 			channel->is_socket
 				? send(channel->descriptor, line, size, MSG_DONTWAIT | MSG_NOSIGNAL)
 				: write_without_signal(channel->descriptor, line, size);
-		if (written > 0)
+		if (written >= 0)
 			done += (size_t)written;
 		else if (errno != EAGAIN && errno != EINTR)
 			channel->is_broken = true;

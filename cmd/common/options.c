@@ -32,6 +32,8 @@ static void print_option_help(const struct option_spec *spec)
 
 static void print_group_help(const struct option_group *group)
 {
+	if (!group->options)
+		return;
 	printf("\n%s:\n", group->title);
 	for (const struct option_spec *spec = group->options; spec->name; spec++)
 		print_option_help(spec);
@@ -49,7 +51,7 @@ static void print_help(const struct command_line *line)
 static struct found_option find_in_group(const struct option_group *group, const char *name,
 					 size_t length)
 {
-	for (const struct option_spec *spec = group->options; spec->name; spec++) {
+	for (const struct option_spec *spec = group->options; spec && spec->name; spec++) {
 		bool is_named =
 			strlen(spec->name) == length && memcmp(spec->name, name, length) == 0;
 		if (is_named || (length == 1 && spec->letter == *name))

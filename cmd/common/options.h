@@ -29,8 +29,8 @@ struct option_spec {
 };
 
 struct option_group {
-	const char *title; /* NULL ends a list */
-	const struct option_spec *options;
+	const char *title;		   /* NULL ends a list */
+	const struct option_spec *options; /* NULL leaves the group out */
 	void *values;
 };
 

@@ -46,9 +46,10 @@ void conversion_deinit(struct conversion *conversion)
 enum exit_status parse_conversion(struct conversion *conversion, const char *introduction,
 				  const struct option_group *more, char **arguments)
 {
+	bool takes_recordings = conversion->sources.count != NULL;
 	const struct option_group groups[] = {
-		{ "Recordings", read_options, &conversion->count.read },
-		{ "Counting", count_options, &conversion->count },
+		{ "Recordings", takes_recordings ? read_options : NULL, &conversion->count.read },
+		{ "Counting", takes_recordings ? count_options : NULL, &conversion->count },
 		{ "Counts as text", text_counts_options, &conversion->sources },
 		{ "Binary and event", binary_options, &conversion->profile.binary },
 		{ "Finding files", search_options, &conversion->profile.search },
@@ -58,12 +59,10 @@ enum exit_status parse_conversion(struct conversion *conversion, const char *int
 		more ? *more : (struct option_group){ 0 },
 		{ 0 },
 	};
-	bool takes_recordings = conversion->sources.count != NULL;
-	size_t groups_for_recordings = 2;
 	struct command_line line = {
 		.verb = takes_recordings ? "convert" : "emit",
 		.introduction = introduction,
-		.groups = takes_recordings ? groups : groups + groups_for_recordings,
+		.groups = groups,
 		.operands = conversion->sources.inputs,
 	};
 	return parse_command_line(&line, arguments);
