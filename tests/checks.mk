@@ -6,9 +6,10 @@ SHELL_SCRIPTS := .ci/run $(wildcard scripts/* tests/support/*.sh share/*/*.sh sh
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: lint format check-format check-tidy check-scripts check-gcc check-clang-22 test-sanitized
+.PHONY: lint format check-format check-tidy check-scripts check-page check-gcc check-clang-22 \
+	test-sanitized
 
-lint: check-format check-scripts check-gcc check-clang-22 check-tidy
+lint: check-format check-scripts check-page check-gcc check-clang-22 check-tidy
 
 format:
 	clang-format-22 -i $(C_FILES)
@@ -19,6 +20,12 @@ check-format:
 check-scripts:
 	shellcheck $(SHELL_SCRIPTS)
 	$(PYTHON) -m flake8 tests
+
+# The scripts share one scope, so undefined names are left to tsc, which sees them together.
+# Only Debian's own build of Node.js looks for Debian's modules unasked.
+check-page:
+	NODE_PATH=/usr/share/nodejs eslint --format unix cmd/report
+	tsc --project cmd/report
 
 check-gcc check-clang-22: check-%:
 	$(MAKE) BUILD=$(BUILD)/$* CC=$* CFLAGS='-O2 -Werror' all unit-tests test-tools

@@ -1,0 +1,10 @@
+/* What the page's scripts draw from. types.js describes it; it is no interface for others. */
+#ifndef CMD_REPORT_PAGE_DATA_H
+#define CMD_REPORT_PAGE_DATA_H
+
+#include "report/findings.h"
+
+/* Appends JSON. */
+struct conv_error *write_page_data(struct findings *findings, struct conv_buffer *text);
+
+#endif

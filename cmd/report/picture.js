@@ -1,0 +1,133 @@
+/* The inline tree as a picture, in which width is weight. */
+
+/* As shares of the picture's width. Bundling narrow boxes bounds the work of drawing. */
+const NARROWEST_BOX = 0.004;
+const NARROWEST_BUNDLE = 0.05;
+const NARROWEST_LABEL = 0.02;
+
+/** @typedef {{start: number, span: number}} Stretch of the profile's weight */
+
+class Picture {
+  /**
+   * @param {Profile} profile
+   * @param {ShowFunction} show
+   */
+  constructor(profile, show) {
+    this.profile = profile;
+    this.show = show;
+    /** @type {Stretch[]} The whole profile, then each zoom. */
+    this.views = [{ start: 0, span: spanOf(profile.roots) }];
+    this.hottest = profile.functions.reduce((most, each) => Math.max(most, each.self), 1);
+    /** @type {?HotFunction} */
+    this.chosen = null;
+    byId("zoom-out").addEventListener("click", () => this.keepViews(this.views.length - 1));
+    byId("zoom-reset").addEventListener("click", () => this.keepViews(1));
+  }
+
+  get view() {
+    return this.views[this.views.length - 1];
+  }
+
+  /** @param {number} count */
+  keepViews(count) {
+    this.views.length = count;
+    this.draw();
+  }
+
+  /** @param {Stretch} stretch */
+  zoom(stretch) {
+    if (stretch.start !== this.view.start || stretch.span !== this.view.span) {
+      this.views.push(stretch);
+    }
+  }
+
+  /** @param {HotFunction} chosen */
+  choose(chosen) {
+    this.chosen = chosen;
+    this.draw();
+  }
+
+  draw() {
+    byId("picture").replaceChildren();
+    this.drawSiblings(this.profile.roots, 0);
+    for (const id of ["zoom-out", "zoom-reset"]) {
+      byId(id).toggleAttribute("disabled", this.views.length === 1);
+    }
+    byId("picture").style.height = `${byId("picture").scrollHeight}px`;
+  }
+
+  /**
+   * @param {TreeNode[]} nodes
+   * @param {number} start
+   */
+  drawSiblings(nodes, start) {
+    const { view } = this;
+    for (let i = 0; i < nodes.length && start < view.start + view.span; ) {
+      const first = i;
+      const stretch = { start, span: nodes[i++].span };
+      if (start + stretch.span <= view.start) {
+        start += stretch.span;
+        continue;
+      }
+      const isNarrow = stretch.span < NARROWEST_BOX * view.span;
+      while (isNarrow && i < nodes.length && stretch.span < NARROWEST_BUNDLE * view.span) {
+        stretch.span += nodes[i++].span;
+      }
+      if (i - first > 1) {
+        this.drawBundle(i - first, nodes[first].depth, stretch);
+      } else {
+        this.drawNode(nodes[first], stretch);
+      }
+      start += stretch.span;
+    }
+  }
+
+  /**
+   * @param {TreeNode} node
+   * @param {Stretch} stretch
+   */
+  drawNode(node, stretch) {
+    const box = button(node.of === this.chosen ? "chosen" : "", node.of.name, () => {
+      this.zoom(stretch);
+      this.show(node.of);
+    });
+    box.style.setProperty("--heat", String(Math.sqrt(node.of.self / this.hottest)));
+    this.place(box, node.depth, stretch);
+    this.drawSiblings(node.children, stretch.start);
+  }
+
+  /**
+   * @param {number} count
+   * @param {number} depth
+   * @param {Stretch} stretch
+   */
+  drawBundle(count, depth, stretch) {
+    const box = button("bundle", `${countText(count)} more`, () => {
+      this.zoom(stretch);
+      this.draw();
+    });
+    this.place(box, depth, stretch);
+  }
+
+  /**
+   * @param {HTMLElement} box
+   * @param {number} depth
+   * @param {Stretch} stretch
+   */
+  place(box, depth, stretch) {
+    const { view } = this;
+    const left = Math.max(0, (stretch.start - view.start) / view.span);
+    const right = Math.min(1, (stretch.start + stretch.span - view.start) / view.span);
+    if (right <= left) {
+      return;
+    }
+    box.title += `\n${percentText(stretch.span, this.profile.report.total)} of the profile`;
+    if (right - left < NARROWEST_LABEL) {
+      box.textContent = "";
+    }
+    box.style.left = `${100 * left}%`;
+    box.style.width = `${100 * (right - left)}%`;
+    box.style.setProperty("--depth", String(depth));
+    byId("picture").append(box);
+  }
+}

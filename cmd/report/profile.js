@@ -1,0 +1,75 @@
+/* Unpacks the profile: its functions and its inline tree. */
+
+/**
+ * @typedef {object} HotFunction
+ * @property {string} name
+ * @property {string} symbol
+ * @property {?string} file
+ * @property {number} line
+ * @property {number} total
+ * @property {number} self
+ * @property {number} entries
+ * @property {number[]} rows
+ * @property {TreeNode[]} copies
+ */
+
+/**
+ * @typedef {object} TreeNode
+ * @property {HotFunction} of
+ * @property {number} depth
+ * @property {number} callOffset
+ * @property {number} total
+ * @property {number} span its total, or its children's in a profile where that is more
+ * @property {TreeNode[]} children heaviest first
+ */
+
+/**
+ * @typedef {object} Profile
+ * @property {Report} report
+ * @property {HotFunction[]} functions
+ * @property {TreeNode[]} roots
+ */
+
+/** @typedef {(shown: HotFunction, offset?: number) => void} ShowFunction */
+
+/** @param {TreeNode[]} nodes */
+function spanOf(nodes) {
+  return nodes.reduce((sum, node) => sum + node.span, 0);
+}
+
+/**
+ * @param {number[]} packed
+ * @param {HotFunction[]} functions
+ */
+function unpackTree(packed, functions) {
+  /** @type {TreeNode[]} */
+  const nodes = [];
+  /** @type {TreeNode[][]} */
+  const siblingsByDepth = [[]];
+  for (let i = 0; i < packed.length; i += 4) {
+    const [index, depth, callOffset, total] = packed.slice(i, i + 4);
+    const node = { of: functions[index], depth, callOffset, total, span: total, children: [] };
+    siblingsByDepth[depth].push(node);
+    siblingsByDepth[depth + 1] = node.children;
+    node.of.copies.push(node);
+    nodes.push(node);
+  }
+  for (const node of nodes.reverse()) {
+    node.span = Math.max(node.total, spanOf(node.children));
+  }
+  return siblingsByDepth[0];
+}
+
+/**
+ * @param {Report} report
+ * @returns {Profile}
+ */
+function unpackProfile(report) {
+  const { texts } = report;
+  const functions = report.functions.map((packed) => {
+    const [name, symbol, file, line, total, self, entries, rows] = packed;
+    const names = { name: texts[name], symbol: texts[symbol], file: file < 0 ? null : texts[file] };
+    return { ...names, line, total, self, entries, rows, copies: [] };
+  });
+  return { report, functions, roots: unpackTree(report.nodes, functions) };
+}

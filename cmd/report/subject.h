@@ -1,0 +1,42 @@
+/* What a report is about: a profile, the samples behind it, or both. */
+#ifndef CMD_REPORT_SUBJECT_H
+#define CMD_REPORT_SUBJECT_H
+
+#include "emit/emit.h"
+#include "report/hotspots.h"
+#include "report/request.h"
+
+/* A zeroed subject is empty. */
+struct subject {
+	const char *name; /* of its profile, or else of its first input */
+	bool has_profile; /* that was read, rather than made from the counts */
+	struct conv_profile profile;
+
+	bool has_counts;
+	struct conv_count_set counts;
+	struct conv_emit_summary summary;
+	struct text_list recordings; /* those that can be read again */
+	const char *piped_recording; /* one that cannot, or NULL */
+
+	struct conv_places places;
+	struct conv_hotspots hotspots;
+};
+
+void subject_deinit(struct subject *subject);
+
+/* Tells the inputs apart by their content. At most one may be a profile. */
+struct conv_error *subject_read(struct subject *subject, const struct text_list *inputs,
+				const struct report_request *request);
+
+/* Fails if samples are to be filtered, for an input that is no recording. */
+struct conv_error *refuse_filter(const struct read_request *read, const char *name);
+
+/* Accounts for the samples, if there are any, and makes the profile unless one was read. */
+struct conv_error *subject_convert(struct subject *subject, const struct conv_image *image,
+				   const struct report_request *request);
+
+/* `image` and `debuginfo` may both be NULL. */
+struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_image *image,
+					 struct conv_debuginfo *debuginfo);
+
+#endif

@@ -1,0 +1,232 @@
+#include "report/places.h"
+
+#include "build/keys.h"
+#include "debuginfo/source.h"
+#include "report/names.h"
+
+struct finder {
+	struct conv_places *places;
+	const struct conv_profile *profile;
+	struct conv_debuginfo *debuginfo;
+	struct conv_frames frames;
+	struct conv_buffer path;
+	struct conv_buffer hashed;
+	/* By the number of a name in the profile: the binary's function of that name. */
+	const struct conv_function **functions;
+};
+
+/* Steps through the inline stacks of a range. */
+struct walk {
+	uint64_t link_addr;
+	uint64_t next;
+	uint64_t end;
+};
+
+void conv_places_deinit(struct conv_places *places)
+{
+	conv_vector_deinit(&places->all);
+	conv_table_deinit(&places->by_names);
+	conv_strings_deinit(&places->texts);
+}
+
+static void finder_deinit(struct finder *finder)
+{
+	conv_vector_deinit(&finder->frames);
+	conv_buffer_deinit(&finder->path);
+	conv_buffer_deinit(&finder->hashed);
+	free((void *)finder->functions);
+}
+
+/* Both names are the profile's own copies. Without `function`, the key is for any. */
+static uint64_t key_of(const char *function, const char *name)
+{
+	uint64_t context = function ? conv_strings_number(function) + UINT64_C(1) : 0;
+	return context << 32 | conv_strings_number(name);
+}
+
+const struct conv_place *conv_place_of(const struct conv_places *places,
+				       const struct conv_profile_node *function,
+				       const struct conv_profile_node *node)
+{
+	uint64_t position = conv_table_get(&places->by_names, key_of(function->name, node->name));
+	if (position == 0)
+		position = conv_table_get(&places->by_names, key_of(NULL, node->name));
+	return position > 0 ? &places->all.items[position - 1] : NULL;
+}
+
+/* The profile's copy of a name from the binary, or NULL. */
+static const char *name_in_profile(struct finder *finder, const char *symbol)
+{
+	const struct conv_strings *names = &finder->profile->names;
+	size_t length = conv_canonical_length(symbol);
+	if (!finder->profile->hashed_names)
+		return conv_strings_find(names, symbol, length);
+	const char *hashed = conv_hash_name(symbol, length, &finder->hashed);
+	return conv_strings_find(names, hashed, strlen(hashed));
+}
+
+static void note_function(struct finder *finder, const struct conv_function *function)
+{
+	const char *name = name_in_profile(finder, function->name);
+	if (name && !finder->functions[conv_strings_number(name)])
+		finder->functions[conv_strings_number(name)] = function;
+}
+
+static bool lacks_functions(const struct finder *finder)
+{
+	conv_vector_for_each(node, &finder->profile->functions) {
+		if ((*node)->total > 0 && !finder->functions[conv_strings_number((*node)->name)])
+			return true;
+	}
+	return false;
+}
+
+/* Symbols say which units to read. All are read only if that leaves a function unfound. */
+static struct conv_error *find_functions(struct finder *finder, const struct conv_image *image)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) starts = { 0 };
+	conv_vector_for_each(symbol, conv_image_symbols(image)) {
+		if (name_in_profile(finder, symbol->name) &&
+		    !conv_vector_push(&starts, symbol->link_addr))
+			return conv_error_no_memory();
+	}
+	CONV_TRY(conv_debuginfo_prepare(finder->debuginfo, starts.items, starts.count));
+	conv_vector_for_each(start, &starts) {
+		const struct conv_function_range *range;
+		CONV_TRY(conv_debuginfo_range_at(finder->debuginfo, *start, &range));
+		if (range)
+			note_function(finder, range->function);
+	}
+	if (!lacks_functions(finder))
+		return NULL;
+	const struct conv_functions *all;
+	CONV_TRY(conv_debuginfo_all_functions(finder->debuginfo, &all));
+	conv_vector_for_each(function, all)
+		note_function(finder, *function);
+	return NULL;
+}
+
+static struct conv_error *step(struct finder *finder, struct walk *walk)
+{
+	walk->link_addr = walk->next;
+	CONV_TRY(conv_debuginfo_frames_until(finder->debuginfo, walk->link_addr, &finder->frames,
+					     &walk->next));
+	walk->next = CONV_MAX(walk->next, walk->link_addr + 1);
+	return NULL;
+}
+
+/* The place's file is the finder's `path`. */
+static struct conv_error *add_place(struct finder *finder, const char *function, const char *name,
+				    const char *symbol, uint32_t line)
+{
+	struct conv_places *places = finder->places;
+	struct conv_place place = { .line = line };
+	place.symbol = conv_strings_intern(&places->texts, symbol, conv_canonical_length(symbol));
+	size_t length = finder->path.bytes.count;
+	if (length > 0)
+		place.file = conv_strings_intern(&places->texts, finder->path.bytes.items, length);
+	if (!place.symbol || (length > 0 && !place.file) ||
+	    !conv_vector_push(&places->all, place) ||
+	    !conv_table_set(&places->by_names, key_of(function, name), places->all.count))
+		return conv_error_no_memory();
+	bool is_first = conv_table_get(&places->by_names, key_of(NULL, name)) == 0;
+	if (is_first && !conv_table_set(&places->by_names, key_of(NULL, name), places->all.count))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+static bool is_placed(const struct finder *finder, const char *function, const char *name)
+{
+	return conv_table_get(&finder->places->by_names, key_of(function, name)) > 0;
+}
+
+static struct conv_error *add_places(struct finder *finder, const char *function,
+				     struct conv_function_range range)
+{
+	for (struct walk walk = { .next = range.start, .end = range.end }; walk.next < walk.end;) {
+		CONV_TRY(step(finder, &walk));
+		for (size_t depth = 0; depth < finder->frames.count; depth++) {
+			const struct conv_frame *frame = &finder->frames.items[depth];
+			const char *name = name_in_profile(finder, frame->function);
+			if (!name || frame->line == 0 || is_placed(finder, function, name))
+				continue;
+			CONV_TRY(conv_debuginfo_function_file(finder->debuginfo, walk.link_addr,
+							      depth, &finder->path));
+			CONV_TRY(add_place(finder, function, name, frame->function,
+					   frame->declaration_line));
+		}
+	}
+	return NULL;
+}
+
+static bool line_is_before(const void *item, const void *offset)
+{
+	const struct conv_profile_line *line = item;
+	return line->location.line_offset < *(const uint32_t *)offset;
+}
+
+/* The share of the range's own lines that the profile knows too. */
+static struct conv_error *measure_fit(struct finder *finder, const struct conv_profile_node *node,
+				      struct conv_function_range range, double *fit)
+{
+	uint64_t all = 0;
+	uint64_t known = 0;
+	for (struct walk walk = { .next = range.start, .end = range.end }; walk.next < walk.end;) {
+		CONV_TRY(step(finder, &walk));
+		if (finder->frames.count != 1 || finder->frames.items[0].line == 0)
+			continue;
+		const struct conv_frame *frame = finder->frames.items;
+		uint32_t offset = (frame->line - frame->declaration_line) & UINT16_MAX;
+		size_t index = conv_vector_partition(&node->lines, line_is_before, &offset);
+		all++;
+		known += index < node->lines.count &&
+			 node->lines.items[index].location.line_offset == offset;
+	}
+	*fit = conv_percent(known, all);
+	return NULL;
+}
+
+/* The first place found for a name stays, so of namesakes the one that fits best goes first. */
+static struct conv_error *place_function(struct finder *finder,
+					 const struct conv_profile_node *node)
+{
+	const struct conv_function *function = finder->functions[conv_strings_number(node->name)];
+	if (!function || function->ranges.count == 0)
+		return NULL;
+	size_t count = function->ranges.count;
+	size_t best = 0;
+	double best_fit = 0;
+	for (size_t i = 0; count > 1 && i < count; i++) {
+		double fit;
+		CONV_TRY(measure_fit(finder, node, function->ranges.items[i], &fit));
+		if (fit > best_fit) {
+			best = i;
+			best_fit = fit;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		CONV_TRY(
+			add_places(finder, node->name, function->ranges.items[(best + i) % count]));
+	if (is_placed(finder, node->name, node->name))
+		return NULL;
+	/* What the compiler makes up, such as the caller of static constructors, has no line. */
+	finder->path.bytes.count = 0;
+	return add_place(finder, node->name, node->name, function->name, 0);
+}
+
+struct conv_error *conv_places_find(struct conv_places *places, const struct conv_profile *profile,
+				    const struct conv_image *image,
+				    struct conv_debuginfo *debuginfo)
+{
+	CONV_CLEANUP(finder_deinit) struct finder finder = { .places = places,
+							     .profile = profile,
+							     .debuginfo = debuginfo };
+	finder.functions = (const struct conv_function **)calloc(profile->names.all.count + 1,
+								 sizeof(*finder.functions));
+	if (!finder.functions)
+		return conv_error_no_memory();
+	CONV_TRY(find_functions(&finder, image));
+	conv_vector_for_each(node, &profile->functions)
+		CONV_TRY(place_function(&finder, *node));
+	return conv_buffer_status(&finder.hashed);
+}
