@@ -69,6 +69,19 @@ static struct conv_error *add_counted(const struct sources *sources, struct inpu
 	return conv_text_counts_add(input->stream, image, origin, counts);
 }
 
+struct conv_error *add_source(const struct sources *sources, struct input *input,
+			      const struct conv_images *binaries, struct conv_code_test code_test,
+			      struct conv_count_set *counts)
+{
+	if (input->kind != INPUT_OTHER)
+		return add_counted(sources, input, false, binaries, counts);
+	CONV_TRY(
+		conv_count_set_agree_on_scale(counts, scales(sources->count), input->stream->name));
+	struct conv_collect_options options = sources->count->options;
+	options.code_test = code_test;
+	return conv_collect(&input->stream, &options, counts);
+}
+
 struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
 			       struct conv_code_test code_test, struct conv_count_set *counts)
 {
@@ -81,15 +94,10 @@ struct conv_error *add_sources(const struct sources *sources, const struct conv_
 		CONV_CLEANUP(input_deinit) struct input input = { 0 };
 		CONV_TRY(may_be_recording ? input_open_any(&input, path)
 					  : input_open(&input, path));
-		if (!may_be_recording || input.kind != INPUT_OTHER) {
-			CONV_TRY(add_counted(sources, &input, is_text, binaries, counts));
-			continue;
-		}
-		has_recording = true;
-		CONV_TRY(conv_count_set_agree_on_scale(counts, scales(sources->count), path));
-		struct conv_collect_options options = sources->count->options;
-		options.code_test = code_test;
-		CONV_TRY(conv_collect(&input.stream, &options, counts));
+		has_recording |= may_be_recording && input.kind == INPUT_OTHER;
+		CONV_TRY(may_be_recording
+				 ? add_source(sources, &input, binaries, code_test, counts)
+				 : add_counted(sources, &input, is_text, binaries, counts));
 	}
 	if (scales(sources->count) && !has_recording)
 		return conv_error_create(

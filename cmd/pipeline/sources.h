@@ -4,6 +4,7 @@
 
 #include "common/counting.h"
 #include "emit/targets.h"
+#include "pipeline/input.h"
 
 struct sources {
 	struct text_list *inputs;     /* freed with the sources */
@@ -26,6 +27,11 @@ void sources_deinit(struct sources *sources);
 /* Completes the count request too. */
 enum exit_status complete_sources(const char *verb, struct sources *sources,
 				  const struct run_request *run);
+
+/* Adds one open input, of any kind, to a set. The sources must take recordings. */
+struct conv_error *add_source(const struct sources *sources, struct input *input,
+			      const struct conv_images *binaries, struct conv_code_test code_test,
+			      struct conv_count_set *counts);
 
 /* Fills an empty set and sorts it. Counts as text need `binaries` to be just one. */
 struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,

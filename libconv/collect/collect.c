@@ -6,6 +6,7 @@ struct collector {
 	struct conv_counter counter;
 	CONV_VECTOR(struct conv_event_counts) events; /* by trigger */
 	struct conv_process_set processes;
+	CONV_VECTOR(struct collector) halves; /* none or two */
 };
 
 static struct collector empty_collector(const struct conv_collect_options *options,
@@ -20,6 +21,9 @@ static struct collector empty_collector(const struct conv_collect_options *optio
 
 static void collector_deinit(struct collector *collector)
 {
+	conv_vector_for_each(half, &collector->halves)
+		collector_deinit(half);
+	conv_vector_deinit(&collector->halves);
 	conv_process_set_deinit(&collector->processes);
 	conv_vector_deinit(&collector->events);
 	conv_counter_deinit(&collector->counter);
@@ -91,6 +95,44 @@ static struct conv_error *take_sample(void *context, const struct conv_event *sa
 	return sample->branch_count > 0 ? count_branches(collector, view, sample, period) : NULL;
 }
 
+void conv_halves_deinit(struct conv_halves *halves)
+{
+	conv_count_set_deinit(&halves->sets[0]);
+	conv_count_set_deinit(&halves->sets[1]);
+}
+
+static struct conv_error *make_halves(struct collector *collector)
+{
+	while (collector->halves.count < 2) {
+		if (!conv_vector_push(&collector->halves,
+				      empty_collector(collector->options, collector->recording)))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+/* The samples of one stop of the software sampler share a time, and must stay together. */
+static size_t half_of(const struct conv_event *event)
+{
+	uint64_t key = event->sample.time_ns ? event->sample.time_ns : event->moment.position;
+	return conv_hash_integer(conv_hash_integer(key)) & 1;
+}
+
+static struct conv_error *take_and_deal(void *context, const struct conv_event *event,
+					const struct conv_view *view)
+{
+	struct collector *collector = context;
+	CONV_TRY(take_sample(collector, event, view));
+	CONV_TRY(make_halves(collector));
+	size_t half = half_of(event);
+	struct conv_event part = *event;
+	part.sample.repeat -= event->sample.repeat / 2;
+	CONV_TRY(take_sample(&collector->halves.items[half], &part, view));
+	part.sample.repeat = event->sample.repeat / 2;
+	return part.sample.repeat > 0 ? take_sample(&collector->halves.items[1 - half], &part, view)
+				      : NULL;
+}
+
 static void *branch(void *context)
 {
 	const struct collector *collector = context;
@@ -102,6 +144,10 @@ static void *branch(void *context)
 
 static struct conv_error *add_collector(struct collector *collector, struct collector *other)
 {
+	for (size_t i = 0; i < other->halves.count; i++) {
+		CONV_TRY(make_halves(collector));
+		CONV_TRY(add_collector(&collector->halves.items[i], &other->halves.items[i]));
+	}
 	CONV_TRY(make_room_for_triggers(collector, other->events.count));
 	for (size_t i = 0; i < other->events.count; i++)
 		conv_event_counts_add(&collector->events.items[i], &other->events.items[i]);
@@ -177,6 +223,18 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	return NULL;
 }
 
+static struct conv_error *store_halves(struct collector *collector, struct conv_halves *halves)
+{
+	const struct conv_trace_info *info = conv_trace_info(collector->recording->trace);
+	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_records);
+	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_samples);
+	for (size_t i = 0; i < collector->halves.count; i++) {
+		CONV_TRY(conv_counter_finish(&collector->halves.items[i].counter));
+		CONV_TRY(store(&collector->halves.items[i], &halves->sets[i]));
+	}
+	return NULL;
+}
+
 static void note_sizes(const struct conv_counter *counter, const struct conv_progress *progress)
 {
 	uint64_t branches = 0;
@@ -197,11 +255,16 @@ struct conv_error *conv_collect(struct conv_stream **stream,
 	CONV_CLEANUP(collector_deinit) struct collector collector =
 		empty_collector(options, &recording);
 	struct conv_sample_sink sink = {
-		.take_sample = take_sample, .context = &collector, .branch = branch, .join = join
+		.take_sample = options->halves ? take_and_deal : take_sample,
+		.context = &collector,
+		.branch = branch,
+		.join = join,
 	};
 	CONV_TRY(conv_recording_read(&recording, stream, &options->read, sink));
 	conv_recording_warn_of_losses(&recording, options->read.trace.log);
 	CONV_TRY(conv_counter_finish(&collector.counter));
 	note_sizes(&collector.counter, options->read.trace.progress);
+	if (options->halves)
+		CONV_TRY(store_halves(&collector, options->halves));
 	return store(&collector, set);
 }

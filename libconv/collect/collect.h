@@ -5,12 +5,24 @@
 #include "collect/counter.h"
 #include "collect/recording.h"
 
+/*
+ * The samples of recordings, dealt into two sets as if by a coin. Each set's `samples_read` is that
+ * of the whole. Zeroed, it is empty.
+ */
+struct conv_halves {
+	struct conv_count_set sets[2];
+	uint64_t lost_by_recorder;
+};
+
+void conv_halves_deinit(struct conv_halves *halves);
+
 struct conv_collect_options {
 	struct conv_read_options read;
 	/* How many events one sample stands for. With neither, each sample counts 1. */
 	uint64_t period;
 	bool uses_recorded_period;
 	struct conv_code_test code_test;
+	struct conv_halves *halves; /* get the samples as well, unless this is NULL */
 };
 
 /* Adds every sample of the recording to the set. Takes over `*stream`. */

@@ -16,6 +16,8 @@ enum {
 /* Also true for the profiles that the reader refuses by name, such as instrumented ones. */
 bool conv_starts_as_profile(struct conv_cursor head);
 
+bool conv_starts_as_extbinary(struct conv_cursor head);
+
 /* False for what cannot be read, and for "-" and pipes, where looking would consume the bytes. */
 bool conv_file_is_profile(const char *path);
 

@@ -5,6 +5,7 @@
 #include "profile/binary_format.h"
 #include "profile/decoder.h"
 #include "profile/loading.h"
+#include "profile/read.h"
 
 enum {
 	SECTIONS_MAX = 64,
@@ -25,6 +26,11 @@ struct sections {
 bool conv_is_binary_profile(struct conv_cursor head)
 {
 	return conv_decode_number(&head) >> 8 == CONV_PROFILE_MAGIC >> 8;
+}
+
+bool conv_starts_as_extbinary(struct conv_cursor head)
+{
+	return conv_decode_number(&head) == (CONV_PROFILE_MAGIC | CONV_LAYOUT_EXTENSIBLE);
 }
 
 static struct conv_error *read_section_table(struct conv_profile_decoder *decoder,

@@ -46,7 +46,7 @@ static void rewrite(const struct conv_profile_format *format, struct conv_write_
 	assert_succeeds(conv_profile_read("theirs", NULL, &profile));
 	assert_succeeds(format->write(&profile, &options, &bytes));
 	FILE *file = fopen("ours", "wb");
-	assert_non_null(file);
+	assert(file);
 	assert_int_equal(fwrite(bytes.bytes.items, bytes.bytes.count, 1, file), 1);
 	assert_int_equal(fclose(file), 0);
 }

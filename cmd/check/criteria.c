@@ -1,0 +1,66 @@
+#include "check/criteria.h"
+
+#define LIMIT(value, text) .default_limit = (value), .help = text " (default " #value ")"
+
+const struct criterion criteria[CRITERION_COUNT] = {
+	[CRITERION_SAMPLES] = {
+		.name = "samples",
+		.meaning = "samples are in the binary",
+		.option = "min-samples",
+		LIMIT(200, "samples in the binary"),
+		.is_minimum = true,
+		.code = CONV_WEAK_PROFILE,
+	},
+	[CRITERION_SUM] = {
+		.name = "counts",
+		.meaning = "is the sum of the line counts",
+		.option = "min-counts",
+		LIMIT(15000, "sum of the line counts"),
+		.is_minimum = true,
+		.code = CONV_WEAK_PROFILE,
+	},
+	[CRITERION_DEPTH] = {
+		.name = "depth",
+		.meaning = "is the count of a typical line",
+		.option = "min-depth",
+		LIMIT(10, "count of a typical line"),
+		.is_minimum = true,
+		.code = CONV_WEAK_PROFILE,
+	},
+	[CRITERION_AGREEMENT] = {
+		.name = "agreement",
+		.meaning = "of the counts are common to both halves of the samples",
+		.option = "min-agreement",
+		LIMIT(70, "between the halves of a recording"),
+		.is_minimum = true,
+		.is_percentage = true,
+		.code = CONV_WEAK_PROFILE,
+	},
+	[CRITERION_LOST] = {
+		.name = "lost",
+		.meaning = "of the samples were lost, or do not fit the code",
+		.option = "max-lost",
+		LIMIT(25, "samples lost, or not fitting the code"),
+		.is_percentage = true,
+		.code = CONV_LOST_DATA,
+		.remedy = "record with a longer period, and give the binary that was run",
+	},
+	[CRITERION_WITHOUT_LINES] = {
+		.name = "without_lines",
+		.meaning = "of the samples are in code without debug info",
+		.option = "max-without-lines",
+		LIMIT(25, "samples in code without debug info"),
+		.is_percentage = true,
+		.code = CONV_THIN_DEBUG_INFO,
+		.remedy = "compile the code that `hwpgo convert` names with -g -fdebug-info-for-profiling",
+	},
+	[CRITERION_STALE] = {
+		.name = "stale",
+		.meaning = "of the counts do not fit the binary",
+		.option = "max-stale",
+		LIMIT(5, "counts that do not fit the binary"),
+		.is_percentage = true,
+		.code = CONV_WRONG_BUILD,
+		.remedy = "record this build, and convert again",
+	},
+};

@@ -1,0 +1,83 @@
+/* docs/check.md has the schema. */
+#include "common/json.h"
+
+#include "check/flags.h"
+#include "check/views.h"
+
+enum {
+	SCHEMA_VERSION = 1
+};
+
+static json_t *text_or_null(const char *text)
+{
+	return text ? json_from_text(text) : json_null();
+}
+
+static json_t *array_of(const struct text_list *texts)
+{
+	json_t *array = json_array();
+	conv_vector_for_each(text, texts)
+		json_append(&array, json_from_text(*text));
+	return array;
+}
+
+static json_t *profile_json(const struct assessment *assessment)
+{
+	CONV_AUTO_VECTOR struct text_list traits = { 0 };
+	if (!list_traits(assessment, &traits))
+		return NULL;
+	return json_pack("{s:o, s:o, s:o}", "path", text_or_null(assessment->inputs->profile_path),
+			 "functions", json_from_count(assessment->profile->functions.count),
+			 "traits", array_of(&traits));
+}
+
+static json_t *samples_json(const struct sampled_binary *sampled)
+{
+	if (!sampled->path)
+		return json_null();
+	return json_pack("{s:o, s:o, s:o}", "binary", json_from_text(sampled->path), "read",
+			 json_from_count(sampled->quality.samples_read), "kept",
+			 json_from_count(sampled->quality.samples_kept));
+}
+
+static json_t *verdict_json(const struct assessment *assessment, const struct verdict *verdict)
+{
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	const char *remedy = verdict->passed ? NULL : describe_remedy(assessment, verdict, &text);
+	return json_pack("{s:s, s:b, s:f, s:f, s:s?}", "name", verdict->criterion->name, "passed",
+			 verdict->passed, "value", verdict->value, "limit", verdict->limit,
+			 "remedy", remedy);
+}
+
+static json_t *misfit_json(const struct conv_misfit *misfit)
+{
+	bool is_shifted = misfit->fault == CONV_FAULT_SHIFTED;
+	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o}", "name", json_from_text(misfit->name),
+			 "fault", conv_fault_name(misfit->fault), "percent", misfit->share,
+			 "new_name", text_or_null(misfit->new_name), "line_offset",
+			 is_shifted ? json_integer(misfit->first_shifted_line) : json_null(),
+			 "shift", is_shifted ? json_integer(misfit->shift) : json_null());
+}
+
+static json_t *flags_json(const struct assessment *assessment)
+{
+	CONV_AUTO_BUFFER struct conv_buffer storage = { 0 };
+	CONV_AUTO_VECTOR struct text_list flags = { 0 };
+	return list_compiler_flags(assessment, &storage, &flags) ? array_of(&flags) : NULL;
+}
+
+struct conv_error *print_assessment_json(const struct assessment *assessment)
+{
+	json_t *checks = json_array();
+	conv_vector_for_each(verdict, &assessment->verdicts)
+		json_append(&checks, verdict_json(assessment, verdict));
+	json_t *misfits = json_array();
+	conv_vector_for_each(misfit, &assessment->fit.misfits)
+		json_append(&misfits, misfit_json(misfit));
+	return json_print(json_pack("{s:i, s:b, s:o, s:o, s:o, s:I, s:o, s:o}", "version",
+				    SCHEMA_VERSION, "passed", assessment->passed, "profile",
+				    profile_json(assessment), "samples",
+				    samples_json(&assessment->sampled), "checks", checks,
+				    "length_needed", (json_int_t)assessment->length_needed,
+				    "misfits", misfits, "flags", flags_json(assessment)));
+}

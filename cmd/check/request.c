@@ -1,0 +1,120 @@
+#include "check/request.h"
+
+#include <stdio.h>
+
+#include "trace/folder.h"
+
+#define VERB "check"
+#define FIELD(member) offsetof(struct check_request, member)
+
+static const struct option_spec profile_option[] = {
+	{ "profile", 0, OPTION_TEXT, FIELD(profile), "FILE",
+	  "a text or binary sample profile, as clang gets it" },
+	{ 0 },
+};
+
+static const struct option_spec output_options[] = {
+	{ "json", 0, OPTION_FLAG, FIELD(as_json), NULL, "write JSON" },
+	{ "all", 0, OPTION_FLAG, FIELD(lists_all), NULL, "list every function that does not fit" },
+	{ 0 },
+};
+
+void check_request_deinit(struct check_request *request)
+{
+	run_request_deinit(&request->run);
+	search_request_deinit(&request->search);
+	binary_request_deinit(&request->binary);
+	count_request_deinit(&request->count);
+}
+
+static enum exit_status read_limit(struct check_request *request, enum criterion_id id)
+{
+	const struct criterion *criterion = &criteria[id];
+	const char *text = request->limit_texts[id];
+	request->limits[id] = criterion->default_limit;
+	if (!text)
+		return STATUS_SUCCESS;
+	char *end;
+	double limit = strtod(text, &end);
+	bool is_decimal = end > text && end == text + strspn(text, "0123456789.");
+	end += criterion->is_percentage && *end == '%';
+	if (!is_decimal || *end || limit > (criterion->is_percentage ? 100 : (double)INT64_MAX))
+		return misuse(VERB, "--%s takes %s, not \"%s\"", criterion->option,
+			      criterion->is_percentage ? "a percentage from 0 to 100" : "a number",
+			      text);
+	request->limits[id] = limit;
+	return STATUS_SUCCESS;
+}
+
+static bool is_binary(const char *path)
+{
+	FILE *file = strcmp(path, "-") != 0 && conv_path_is_file(path) ? fopen(path, "rbe") : NULL;
+	if (!file)
+		return false;
+	char magic[4];
+	bool has_magic = fread(magic, sizeof(magic), 1, file) == 1;
+	(void)fclose(file);
+	return has_magic &&
+	       (memcmp(magic, "\177ELF", 4) == 0 || (memcmp(magic, "MZ", 2) == 0 && magic[3] == 0));
+}
+
+/* Binaries are needed before the other operands are read. False if out of memory. */
+static bool sort_operands(struct check_request *request)
+{
+	struct text_list *operands = &request->count.read.inputs;
+	size_t kept = 0;
+	conv_vector_for_each(path, operands) {
+		if (!is_binary(*path))
+			operands->items[kept++] = *path;
+		else if (!conv_vector_push(&request->binary.paths, *path))
+			return false;
+	}
+	operands->count = kept;
+	return !request->profile || conv_vector_insert(operands, 0, request->profile);
+}
+
+static enum exit_status complete(struct check_request *request)
+{
+	for (enum criterion_id id = 0; id < CRITERION_COUNT; id++)
+		TRY_STATUS(read_limit(request, id));
+	if (!sort_operands(request))
+		return finish(conv_error_no_memory());
+	if (request->count.read.inputs.count == 0)
+		return misuse(VERB, "name a profile, a recording or counts");
+	const struct conv_search *search = &request->search.options;
+	if ((search->debug_binary || search->dwp) && request->binary.paths.count != 1)
+		return misuse(VERB, "--debug-binary and --dwp go with just one --binary");
+	TRY_STATUS(complete_run_request(VERB, &request->run));
+	TRY_STATUS(complete_binary_request(VERB, &request->binary));
+	TRY_STATUS(complete_search_request(VERB, &request->search));
+	return complete_sources(VERB, &request->sources, &request->run);
+}
+
+enum exit_status parse_check_request(struct check_request *request, const char *introduction,
+				     char **arguments)
+{
+	request->sources = sources_of(&request->count.read.inputs, &request->count);
+	struct option_spec limit_options[CRITERION_COUNT + 1] = { 0 };
+	for (enum criterion_id id = 0; id < CRITERION_COUNT; id++)
+		limit_options[id] = (struct option_spec){
+			.name = criteria[id].option,
+			.kind = OPTION_TEXT,
+			.offset = id * sizeof(*request->limit_texts),
+			.value_name = criteria[id].is_percentage ? "PERCENT" : "NUMBER",
+			.help = criteria[id].help,
+		};
+	const struct option_group groups[] = {
+		{ "Profile", profile_option, request },
+		{ "Limits", limit_options, (void *)request->limit_texts },
+		{ "Output", output_options, request },
+		{ "Binary and event", binary_options, &request->binary },
+		{ "Recordings", read_options, &request->count.read },
+		{ "Finding files", search_options, &request->search },
+		{ "Running", run_options, &request->run },
+		{ 0 },
+	};
+	struct command_line line = { VERB, introduction, groups,
+				     .operands = request->sources.inputs };
+	TRY_STATUS(parse_command_line(&line, arguments));
+	return complete(request);
+}

@@ -1,0 +1,135 @@
+#include <inttypes.h>
+
+#include "check/flags.h"
+#include "check/views.h"
+
+#define DETAIL "                     "
+
+enum {
+	MISFITS_LISTED = 10
+};
+
+static void print_outcome(bool passed)
+{
+	print_coloured(stdout, passed ? COLOUR_GREEN : COLOUR_RED, passed ? "PASS" : "FAIL");
+}
+
+static struct conv_error *print_subjects(const struct assessment *assessment)
+{
+	CONV_AUTO_VECTOR struct text_list traits = { 0 };
+	if (!list_traits(assessment, &traits))
+		return conv_error_no_memory();
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	conv_vector_for_each(trait, &traits)
+		conv_buffer_format(&text, ", %s", *trait);
+	const struct check_inputs *inputs = assessment->inputs;
+	size_t count = assessment->profile->functions.count;
+	print_line(stdout, "profile:   %s (%zu function%s%s)",
+		   inputs->profile_path ? inputs->profile_path : "as converted", count,
+		   conv_plural(count), conv_buffer_text(&text));
+	const struct conv_quality *quality = &assessment->sampled.quality;
+	if (assessment->sampled.path)
+		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s",
+			   quality->samples_read,
+			   conv_percent(quality->samples_kept, quality->samples_read),
+			   assessment->sampled.path);
+	conv_vector_for_each(image, &inputs->binaries)
+		print_line(stdout, "binary:    %s", conv_image_path(*image));
+	return conv_buffer_status(&text);
+}
+
+static void print_misfit(const struct conv_misfit *misfit)
+{
+	(void)printf("      %5.1f%%  %s  ", misfit->share, conv_fault_name(misfit->fault));
+	if (misfit->fault == CONV_FAULT_RENAMED)
+		print_line(stdout, "%s, probably to %s", misfit->name, misfit->new_name);
+	else if (misfit->fault == CONV_FAULT_SHIFTED)
+		print_line(stdout, "%s, by %+" PRId32 " from its line %" PRIu32, misfit->name,
+			   misfit->shift, misfit->first_shifted_line);
+	else
+		print_line(stdout, "%s", misfit->name);
+}
+
+/* Any rebuild has a tail of small functions of which the optimizer left no trace. */
+static void print_misfits(const struct conv_fit *fit, bool passed, bool lists_all)
+{
+	size_t listed = 0;
+	for (; listed < fit->misfits.count; listed++) {
+		const struct conv_misfit *misfit = &fit->misfits.items[listed];
+		if (!lists_all && (listed == MISFITS_LISTED || (passed && misfit->share < 1)))
+			break;
+		print_misfit(misfit);
+	}
+	if (listed > 0 && listed < fit->misfits.count)
+		print_line(stdout, "      and %zu more, which --all lists",
+			   fit->misfits.count - listed);
+}
+
+static struct conv_error *print_verdict(const struct assessment *assessment,
+					const struct verdict *verdict)
+{
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	print_outcome(verdict->passed);
+	print_line(stdout, "  %-13s  %s", verdict->criterion->name,
+		   describe_verdict(verdict, &text));
+	text.bytes.count = 0;
+	if (!verdict->passed)
+		print_line(stdout, DETAIL "%s", describe_remedy(assessment, verdict, &text));
+	return conv_buffer_status(&text);
+}
+
+static void append_shell_word(struct conv_buffer *text, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+./,:@";
+	const char *quote = word[strspn(word, plain)] ? "'" : "";
+	conv_buffer_format(text, " %s", quote);
+	for (const char *next = word; *next; next++) {
+		if (*next == '\'')
+			conv_buffer_append_text(text, "'\\''");
+		else
+			conv_buffer_append(text, next, 1);
+	}
+	conv_buffer_append_text(text, quote);
+}
+
+static struct conv_error *print_flags(const struct assessment *assessment)
+{
+	CONV_AUTO_BUFFER struct conv_buffer storage = { 0 };
+	CONV_AUTO_VECTOR struct text_list flags = { 0 };
+	if (!list_compiler_flags(assessment, &storage, &flags))
+		return conv_error_no_memory();
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	conv_vector_for_each(flag, &flags)
+		append_shell_word(&text, *flag);
+	print_line(stdout, "flags:    %s", conv_buffer_text(&text));
+	return conv_buffer_status(&text);
+}
+
+static void print_omissions(const struct assessment *assessment)
+{
+	if (!assessment->sampled.path)
+		print_line(stdout, "unchecked: agreement and losses, which need the recording");
+	else if (!assessment->sampled.quality.has_agreement)
+		print_line(stdout, "unchecked: agreement, as these samples cannot be split in two");
+	if (assessment->inputs->binaries.count == 0 && assessment->inputs->profile_path)
+		print_line(stdout, "unchecked: the fit to a build, which needs --binary");
+}
+
+struct conv_error *print_assessment(const struct assessment *assessment, bool lists_all)
+{
+	CONV_TRY(print_subjects(assessment));
+	(void)putchar('\n');
+	conv_vector_for_each(verdict, &assessment->verdicts) {
+		CONV_TRY(print_verdict(assessment, verdict));
+		if (verdict->criterion == &criteria[CRITERION_STALE])
+			print_misfits(&assessment->fit, verdict->passed, lists_all);
+	}
+	(void)putchar('\n');
+	print_omissions(assessment);
+	CONV_TRY(print_flags(assessment));
+	(void)fputs("result:    ", stdout);
+	print_outcome(assessment->passed);
+	(void)putchar('\n');
+	return NULL;
+}

@@ -1,0 +1,23 @@
+/* Where the lines of a function in a profile are to be found in a binary. */
+#ifndef CONV_CHECK_ALIGNMENT_H
+#define CONV_CHECK_ALIGNMENT_H
+
+#include "check/outline.h"
+
+struct conv_aligned_line {
+	uint32_t line_offset; /* in the profile */
+	int32_t shift;	      /* how much further down the binary has it */
+	bool has_code;	      /* there */
+};
+
+struct conv_aligned_lines CONV_VECTOR_OF(struct conv_aligned_line);
+
+/*
+ * Replaces `lines` by those of `function`, which is of a profile's outline and has a namesake in
+ * `binary`. Another build of the same source loses and gains a few marks, so a shift is assumed
+ * only if it explains several.
+ */
+struct conv_error *conv_align(const struct conv_outline_function *function,
+			      const struct conv_outline *binary, struct conv_aligned_lines *lines);
+
+#endif

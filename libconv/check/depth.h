@@ -1,0 +1,22 @@
+/* How well sampled a profile is, judged from its counts alone. */
+#ifndef CONV_CHECK_DEPTH_H
+#define CONV_CHECK_DEPTH_H
+
+#include "profile/profile.h"
+
+/* Both grow in step with the length of a recording, and are freed of any evident scale. */
+struct conv_depth {
+	double counts; /* of all lines */
+	/*
+	 * The count that all lines would need to be as noisy, in all, as these are. Noise goes with
+	 * the root of a count, so this is (sum of counts / sum of their roots) squared.
+	 */
+	double typical_count;
+};
+
+struct conv_depth conv_profile_depth(const struct conv_profile *profile);
+
+/* The percentage of their line counts that two profiles have in the same places. */
+double conv_profile_overlap(const struct conv_profile *a, const struct conv_profile *b);
+
+#endif

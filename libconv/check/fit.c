@@ -1,0 +1,167 @@
+#include "check/fit.h"
+
+#include "check/alignment.h"
+#include "check/renames.h"
+#include "profile/name_table.h"
+
+/* An optimizer can leave nothing of most lines of a shorter function. */
+enum {
+	LINES_TO_SHOW_CHANGE = 6
+};
+
+struct judge {
+	const struct conv_profile *profile;
+	const struct conv_outline *outline;
+	const struct conv_outline *binary;
+	struct conv_misfit *verdicts; /* by function number; shares are counts until the end */
+	struct conv_table shifted_lines;
+	struct conv_aligned_lines lines;
+	double all_counts;
+};
+
+static void judge_deinit(struct judge *judge)
+{
+	conv_table_deinit(&judge->shifted_lines);
+	conv_vector_deinit(&judge->lines);
+}
+
+void conv_fit_deinit(struct conv_fit *fit)
+{
+	conv_vector_deinit(&fit->misfits);
+}
+
+const char *conv_fault_name(enum conv_fault fault)
+{
+	static const char *const names[CONV_FAULT_COUNT] = {
+		[CONV_FAULT_NONE] = "none",	  [CONV_FAULT_MISSING] = "missing",
+		[CONV_FAULT_RENAMED] = "renamed", [CONV_FAULT_SHIFTED] = "shifted",
+		[CONV_FAULT_CHANGED] = "changed",
+	};
+	return names[fault];
+}
+
+static uint64_t line_key(const struct conv_outline_function *function, uint32_t line_offset)
+{
+	return (uint64_t)function->number << 32 | line_offset;
+}
+
+static struct conv_error *judge_lines(struct judge *judge,
+				      const struct conv_outline_function *function,
+				      struct conv_misfit *verdict)
+{
+	CONV_TRY(conv_align(function, judge->binary, &judge->lines));
+	size_t with_code = 0;
+	conv_vector_for_each(line, &judge->lines) {
+		with_code += line->has_code;
+		if (line->shift == 0)
+			continue;
+		if (!conv_table_set(&judge->shifted_lines, line_key(function, line->line_offset),
+				    1))
+			return conv_error_no_memory();
+		if (verdict->fault == CONV_FAULT_NONE) {
+			verdict->fault = CONV_FAULT_SHIFTED;
+			verdict->first_shifted_line = line->line_offset;
+			verdict->shift = line->shift;
+		}
+	}
+	if (judge->lines.count >= LINES_TO_SHOW_CHANGE && with_code < judge->lines.count / 2)
+		verdict->fault = CONV_FAULT_CHANGED;
+	return NULL;
+}
+
+/* `successor` may be NULL. */
+static struct conv_error *judge_function(struct judge *judge,
+					 const struct conv_outline_function *function,
+					 const struct conv_outline_function *successor)
+{
+	struct conv_misfit *verdict = &judge->verdicts[function->number];
+	const struct conv_outline_function *built =
+		conv_outline_find(judge->binary, function->guid);
+	verdict->name = built ? built->name : function->name;
+	if (!built) {
+		verdict->fault = successor ? CONV_FAULT_RENAMED : CONV_FAULT_MISSING;
+		verdict->new_name = successor ? successor->name : NULL;
+	} else if (judge->profile->probe_based) {
+		if (function->checksum != 0 && built->checksum != 0 &&
+		    function->checksum != built->checksum)
+			verdict->fault = CONV_FAULT_CHANGED;
+	} else if (built->marks.count > 0) {
+		return judge_lines(judge, function, verdict);
+	}
+	return NULL;
+}
+
+/* The verdict that makes the compiler miss this line, or NULL. */
+static struct conv_misfit *fault_at(const struct judge *judge,
+				    const struct conv_outline_function *function,
+				    struct conv_location location)
+{
+	struct conv_misfit *verdict = &judge->verdicts[function->number];
+	if (verdict->fault == CONV_FAULT_SHIFTED &&
+	    !conv_table_get(&judge->shifted_lines, line_key(function, location.line_offset)))
+		return NULL;
+	return verdict->fault == CONV_FAULT_NONE ? NULL : verdict;
+}
+
+/* The compiler finds an inlinee through its callers, so the outermost fault is to blame. */
+static void weigh(struct judge *judge, const struct conv_profile_node *node,
+		  struct conv_misfit *outer)
+{
+	const struct conv_outline_function *function = conv_outline_find(
+		judge->outline, conv_profile_name_hash(judge->profile, node->name));
+	conv_vector_for_each(line, &node->lines) {
+		judge->all_counts += (double)line->count;
+		struct conv_misfit *culprit =
+			outer ? outer : fault_at(judge, function, line->location);
+		if (culprit)
+			culprit->share += (double)line->count;
+	}
+	conv_vector_for_each(inlinee, &node->inlinees)
+		weigh(judge, *inlinee,
+		      outer ? outer : fault_at(judge, function, (*inlinee)->call_site));
+}
+
+static int compare_misfits(const void *left, const void *right)
+{
+	const struct conv_misfit *a = left;
+	const struct conv_misfit *b = right;
+	return a->share != b->share ? CONV_COMPARE(b->share, a->share) : strcmp(a->name, b->name);
+}
+
+static struct conv_error *list_misfits(const struct judge *judge, struct conv_fit *fit)
+{
+	for (size_t i = 0; i < judge->outline->functions.count; i++) {
+		struct conv_misfit misfit = judge->verdicts[i];
+		if (misfit.share == 0)
+			continue;
+		misfit.share = 100 * misfit.share / judge->all_counts;
+		fit->shares[misfit.fault] += misfit.share;
+		fit->stale = CONV_MIN(fit->stale + misfit.share, 100);
+		if (!conv_vector_push(&fit->misfits, misfit))
+			return conv_error_no_memory();
+	}
+	conv_vector_sort(&fit->misfits, compare_misfits);
+	return NULL;
+}
+
+struct conv_error *conv_measure_fit(const struct conv_profile *profile,
+				    const struct conv_outline *outline,
+				    const struct conv_outline *binary, struct conv_fit *fit)
+{
+	size_t count = outline->functions.count;
+	CONV_AUTO_FREE struct conv_misfit *verdicts = calloc(count + 1, sizeof(*verdicts));
+	CONV_AUTO_FREE const struct conv_outline_function **successors =
+		(const struct conv_outline_function **)calloc(count + 1, sizeof(*successors));
+	if (!verdicts || !successors)
+		return conv_error_no_memory();
+	CONV_TRY(conv_find_renames(outline, binary, successors));
+
+	CONV_CLEANUP(judge_deinit) struct judge judge = {
+		.profile = profile, .outline = outline, .binary = binary, .verdicts = verdicts
+	};
+	for (size_t i = 0; i < count; i++)
+		CONV_TRY(judge_function(&judge, outline->functions.items[i], successors[i]));
+	conv_vector_for_each(function, &profile->functions)
+		weigh(&judge, *function, NULL);
+	return list_misfits(&judge, fit);
+}

@@ -1,0 +1,12 @@
+/* Guesses at the new names of functions that a profile has and a binary lacks. */
+#ifndef CONV_CHECK_RENAMES_H
+#define CONV_CHECK_RENAMES_H
+
+#include "check/outline.h"
+
+/* Sets a pointer for each function of `profile`: to the one of `binary` that it became, or NULL. */
+struct conv_error *conv_find_renames(const struct conv_outline *profile,
+				     const struct conv_outline *binary,
+				     const struct conv_outline_function **successors);
+
+#endif
