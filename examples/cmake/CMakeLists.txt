@@ -10,4 +10,4 @@ add_executable(checkout main.cpp)
 target_link_libraries(checkout PRIVATE pricing)
 
 find_package(hwpgo REQUIRED)
-hwpgo_add_profile(pgo TARGETS checkout pricing COMMAND checkout 1 100 PROFILE checkout.prof)
+hwpgo_add_profile(pgo TARGETS checkout pricing COMMAND checkout 1 250 PROFILE checkout.prof)
