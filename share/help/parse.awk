@@ -51,7 +51,7 @@ function choices(option,    text) {
 function kind(option) {
 	if (value[option] == "")
 		return "flag"
-	if (value[option] ~ /FILE|PATH|PROFILE|RECORDING|BINARY/)
+	if (value[option] ~ /FILE|PATH|PROFILE|RECORDING|BINARY|OLD/)
 		return "file"
 	if (value[option] ~ /FOLDER/)
 		return "folder"
