@@ -77,7 +77,14 @@ struct conv_error *find_mispredicts(struct findings *findings)
 	bool has_event = findings->request->mispredict_event_list ||
 			 has_misprediction_event(&subject->counts);
 	CONV_TRY(has_event ? find_by_event(findings) : find_by_flags(findings));
-	if (findings->mispredicts.total > 0)
+	const struct conv_mispredicts *mispredicts = &findings->mispredicts;
+	if (has_event && mispredicts->off_branch > mispredicts->total / 2)
+		conv_warn(
+			&warning_log, CONV_WEAK_PROFILE,
+			"%s: %.0f%% of the mispredictions are not at a branch, so the lines shown "
+			"come after the real ones; record a precise event (:pp)",
+			subject->name, conv_percent(mispredicts->off_branch, mispredicts->total));
+	if (mispredicts->total > 0)
 		return NULL;
 	return conv_error_create(
 		CONV_NO_SAMPLES,

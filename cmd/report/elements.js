@@ -24,11 +24,12 @@ function element(tag, className, ...children) {
 /**
  * @param {string} className
  * @param {string} text
+ * @param {string} tip
  * @param {() => void} action
  */
-function button(className, text, action) {
+function button(className, text, tip, action) {
   const result = element("button", className, text);
-  result.title = text;
+  result.title = tip;
   result.addEventListener("click", action);
   return result;
 }
@@ -100,7 +101,7 @@ function shareCell(part, whole) {
 function table(rows, columns) {
   const titles = columns.map(([title, className]) => element("th", className, title));
   const body = element("tbody", "");
-  const more = button("more", "", addRows);
+  const more = button("more", "", "", addRows);
   function addRows() {
     const start = body.rows.length;
     for (const row of rows.slice(start, start + Math.max(start, ROWS_AT_A_TIME))) {

@@ -75,30 +75,31 @@ static bool is_called(const struct conv_hot_function *function, const char *name
 		(function->name[length] == '\0' || function->name[length] == '('));
 }
 
-static bool is_called_in_part(const struct conv_hot_function *function, const char *name)
+static bool has_in_short_name(const struct conv_hot_function *function, const char *name)
+{
+	return strstr(function->short_name, name) != NULL;
+}
+
+static bool has_in_name(const struct conv_hot_function *function, const char *name)
 {
 	return strstr(function->name, name) != NULL;
 }
 
-static struct conv_error *list_matches(struct findings *findings, const char *name,
-				       bool (*matches)(const struct conv_hot_function *,
-						       const char *))
-{
-	conv_vector_for_each(function, &findings->subject.hotspots.functions) {
-		if (matches(*function, name) && !conv_vector_push(&findings->listed, *function))
-			return conv_error_no_memory();
-	}
-	return NULL;
-}
-
+/* Only the closest kind of match counts. */
 static struct conv_error *list_named(struct findings *findings, const char *name)
 {
+	static bool (*const tests[])(const struct conv_hot_function *,
+				     const char *) = { is_called, has_in_short_name, has_in_name };
 	size_t before = findings->listed.count;
-	CONV_TRY(list_matches(findings, name, is_called));
-	if (findings->listed.count == before)
-		CONV_TRY(list_matches(findings, name, is_called_in_part));
-	if (findings->listed.count > before)
-		return NULL;
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(tests); i++) {
+		conv_vector_for_each(function, &findings->subject.hotspots.functions) {
+			if (tests[i](*function, name) &&
+			    !conv_vector_push(&findings->listed, *function))
+				return conv_error_no_memory();
+		}
+		if (findings->listed.count > before)
+			return NULL;
+	}
 	return conv_error_create(
 		CONV_NO_SAMPLES,
 		"%s: has no function with \"%s\" in its name; --json lists them all",
@@ -112,9 +113,8 @@ static int compare_by_own_weight(const void *left, const void *right)
 	return a->self != b->self ? CONV_COMPARE(b->self, a->self) : CONV_COMPARE(a->rank, b->rank);
 }
 
-static bool has_source_lines(const struct conv_hot_function *function, const char *name)
+static bool has_source_lines(const struct conv_hot_function *function)
 {
-	(void)name;
 	return function->self > 0 && function->line_count > 0 && function->lines[0].line > 0;
 }
 
@@ -125,7 +125,10 @@ static struct conv_error *choose_listed(struct findings *findings)
 		CONV_TRY(list_named(findings, *name));
 	if (request->function_names.count > 0 || !request->shows_hotspots || request->as_html)
 		return NULL;
-	CONV_TRY(list_matches(findings, NULL, has_source_lines));
+	conv_vector_for_each(function, &findings->subject.hotspots.functions) {
+		if (has_source_lines(*function) && !conv_vector_push(&findings->listed, *function))
+			return conv_error_no_memory();
+	}
 	conv_vector_sort(&findings->listed, compare_by_own_weight);
 	findings->listed.count = CONV_MIN(findings->listed.count, (size_t)FUNCTIONS_LISTED_UNASKED);
 	return NULL;

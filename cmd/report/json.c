@@ -24,10 +24,12 @@ static json_t *text_or_null(const char *text)
 }
 
 /* The start of every row. */
-static json_t *place_of(const char *name, const char *symbol, const char *file, uint32_t line)
+static json_t *place_of(const char *name, const char *short_name, const char *symbol,
+			const char *file, uint32_t line)
 {
 	json_t *row = json_object();
 	json_set(&row, "name", json_from_text(name));
+	json_set(&row, "short_name", json_from_text(short_name));
 	json_set(&row, "symbol", json_from_text(symbol));
 	json_set(&row, "file", text_or_null(file));
 	json_set(&row, "line", line > 0 ? json_integer(line) : json_null());
@@ -36,7 +38,8 @@ static json_t *place_of(const char *name, const char *symbol, const char *file, 
 
 static json_t *place_in(const struct conv_hot_function *function, uint32_t line)
 {
-	return place_of(function->name, function->symbol, function->file, line);
+	return place_of(function->name, function->short_name, function->symbol, function->file,
+			line);
 }
 
 static json_t *source_of(struct findings *findings, const char *file, uint32_t line)
@@ -143,7 +146,8 @@ static json_t *mispredicts_of(struct findings *findings)
 	json_t *rows = json_array();
 	for (size_t i = 0; i < rows_shown(findings, mispredicts->lines.count); i++) {
 		const struct conv_mispredicted_line *line = &mispredicts->lines.items[i];
-		json_t *row = place_of(line->name, line->symbol, line->file, line->line);
+		json_t *row = place_of(line->name, line->short_name, line->symbol, line->file,
+				       line->line);
 		json_set(&row, "source", source_of(findings, line->file, line->line));
 		json_set(&row, "address", json_sprintf("%#" PRIx64, line->link_addr));
 		json_set(&row, "kind", json_string(line->kind));

@@ -36,8 +36,10 @@ function inlinedCalls(caller) {
  */
 function calleeLinks(weights, report, show) {
   const heaviest = [...(weights || [])].sort((a, b) => b[1] - a[1]).slice(0, CALLEES_NAMED);
-  return heaviest.map(([callee, weight]) =>
-    button("link", `${percentText(weight, report.total)} in ${callee.name}`, () => show(callee)));
+  return heaviest.map(([callee, weight]) => {
+    const text = `${percentText(weight, report.total)} in ${callee.shortName}`;
+    return button("link", text, callee.name, () => show(callee));
+  });
 }
 
 /**
@@ -111,7 +113,7 @@ function drawListing(report, show, shown, chosenOffset) {
     }
   }
 
-  byId("listing-name").textContent = shown.name;
+  byId("listing-name").textContent = shown.shortName;
   byId("listing-name").title = `${shown.name}\n${shown.symbol}`;
   byId("listing-place").textContent = listingNote(report, shown, rows);
   byId("listing-place").title = shown.file || "";

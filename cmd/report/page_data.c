@@ -46,6 +46,7 @@ static struct conv_error *add_function(struct packer *packer,
 	}
 	json_t *packed = json_array();
 	json_append(&packed, index_of_text(packer, function->name));
+	json_append(&packed, index_of_text(packer, function->short_name));
 	json_append(&packed, index_of_text(packer, function->symbol));
 	json_append(&packed, index_of_text(packer, function->file));
 	json_append(&packed, json_integer(function->line));

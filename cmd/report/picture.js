@@ -87,7 +87,8 @@ class Picture {
    * @param {Stretch} stretch
    */
   drawNode(node, stretch) {
-    const box = button(node.of === this.chosen ? "chosen" : "", node.of.name, () => {
+    const { name, shortName } = node.of;
+    const box = button(node.of === this.chosen ? "chosen" : "", shortName, name, () => {
       this.zoom(stretch);
       this.show(node.of);
     });
@@ -102,7 +103,7 @@ class Picture {
    * @param {Stretch} stretch
    */
   drawBundle(count, depth, stretch) {
-    const box = button("bundle", `${countText(count)} more`, () => {
+    const box = button("bundle", `${countText(count)} more`, counted(count, "function"), () => {
       this.zoom(stretch);
       this.draw();
     });

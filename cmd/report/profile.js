@@ -3,6 +3,7 @@
 /**
  * @typedef {object} HotFunction
  * @property {string} name
+ * @property {string} shortName
  * @property {string} symbol
  * @property {?string} file
  * @property {number} line
@@ -67,9 +68,10 @@ function unpackTree(packed, functions) {
 function unpackProfile(report) {
   const { texts } = report;
   const functions = report.functions.map((packed) => {
-    const [name, symbol, file, line, total, self, entries, rows] = packed;
-    const names = { name: texts[name], symbol: texts[symbol], file: file < 0 ? null : texts[file] };
-    return { ...names, line, total, self, entries, rows, copies: [] };
+    const [name, shortName, symbol, file, line, total, self, entries, rows] = packed;
+    const names = { name: texts[name], shortName: texts[shortName], symbol: texts[symbol] };
+    const place = { file: file < 0 ? null : texts[file], line };
+    return { ...names, ...place, total, self, entries, rows, copies: [] };
   });
   return { report, functions, roots: unpackTree(report.nodes, functions) };
 }

@@ -25,11 +25,10 @@ function setUpFunctions({ report, functions }, show) {
    * @param {string} meaning
    */
   function sorter(title, key, meaning) {
-    const result = button("link", title, () => {
+    const result = button("link", title, meaning, () => {
       order = key;
       draw();
     });
-    result.title = meaning;
     result.setAttribute("aria-pressed", String(order === key));
     return result;
   }
@@ -51,7 +50,8 @@ function setUpFunctions({ report, functions }, show) {
         (row) => shareCell(row.self, report.total)],
       [sorter("Entries", "entries", "Calls that were not inlined"), "number",
         (row) => countCell(row.entries)],
-      ["Function", "", (row) => element("td", "", button("link", row.name, () => show(row)))],
+      ["Function", "", (row) =>
+        element("td", "", button("link", row.shortName, row.name, () => show(row)))],
     ]));
   }
 
@@ -70,9 +70,9 @@ function linkCellMaker({ functions }, show) {
   return (place) => {
     const target = byKey.get(keyOf(place));
     if (!target) {
-      return textCell("", place.name);
+      return textCell("", place.short_name);
     }
-    return element("td", "", button("link", place.name, () => {
+    return element("td", "", button("link", place.short_name, place.name, () => {
       show(target, place.line ? place.line - target.line : place.offset);
       byId("listing").scrollIntoView({ block: "nearest" });
     }));

@@ -73,7 +73,7 @@ static void put_function(struct writer *writer, const struct conv_hot_function *
 {
 	if (writer->findings->image)
 		put_place(writer, function->file ? function->file : "?", function->line);
-	put_line(writer, "%s", function->name);
+	put_line(writer, "%s", function->short_name);
 }
 
 /* Ends a row with the source text, or with the function's name for want of it. */
@@ -92,8 +92,8 @@ static struct conv_error *put_hot_line(struct writer *writer, const struct conv_
 {
 	const struct conv_hot_function *function = line->function;
 	if (line->line > 0)
-		return put_source_line(writer, function->file, line->line, function->name);
-	put_line(writer, "%s %s%" PRIu32, function->name,
+		return put_source_line(writer, function->file, line->line, function->short_name);
+	put_line(writer, "%s %s%" PRIu32, function->short_name,
 		 writer->hotspots->has_probes ? "probe " : "+", line->offset);
 	return NULL;
 }
@@ -222,8 +222,8 @@ static struct conv_error *write_mispredicted_line(struct writer *writer,
 		put(writer, " %7.1f%%", conv_percent(row->mispredicted, row->recorded));
 	put(writer, "  %-13s  ", row->kind);
 	if (row->file && row->line > 0)
-		return put_source_line(writer, row->file, row->line, row->name);
-	put_line(writer, "%#" PRIx64 " in %s", row->link_addr, row->name);
+		return put_source_line(writer, row->file, row->line, row->short_name);
+	put_line(writer, "%#" PRIx64 " in %s", row->link_addr, row->short_name);
 	return NULL;
 }
 

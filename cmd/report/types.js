@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Place
  * @property {string} name
+ * @property {string} short_name
  * @property {string} symbol
  * @property {?string} file
  * @property {?number} line
@@ -54,8 +55,8 @@
 /**
  * A text is an index into `texts`, and -1 stands for nothing. Each row is an offset, a count and a
  * text.
- * @typedef {[name: number, symbol: number, file: number, line: number, total: number,
- *     self: number, entries: number, rows: number[]]} PackedFunction
+ * @typedef {[name: number, shortName: number, symbol: number, file: number, line: number,
+ *     total: number, self: number, entries: number, rows: number[]]} PackedFunction
  */
 
 /**

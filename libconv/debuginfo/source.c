@@ -11,6 +11,13 @@ struct stack {
 	CONV_VECTOR(struct conv_scope *) scopes;
 };
 
+void conv_path_finder_deinit(struct conv_path_finder *finder)
+{
+	conv_file_names_deinit(&finder->own_names);
+	conv_file_names_deinit(&finder->alternate_names);
+	conv_buffer_deinit(&finder->path);
+}
+
 static void stack_deinit(struct stack *stack)
 {
 	conv_vector_deinit(&stack->scopes);
@@ -36,10 +43,17 @@ static struct conv_error *find_scopes(struct conv_debuginfo *debuginfo, struct s
 	return NULL;
 }
 
+static bool is_absolute(const char *name)
+{
+	return name[0] == '/' || name[0] == '\\' || (name[0] && name[1] == ':');
+}
+
 /* Leaves out "." and doubled slashes, so that one file has one spelling. */
 static void append_components(struct conv_buffer *path, const char *text)
 {
-	if (text[0] == '/' && path->bytes.count == 0)
+	if (is_absolute(text))
+		path->bytes.count = 0;
+	if (text[0] == '/')
 		conv_buffer_append_text(path, "/");
 	while (*text) {
 		size_t length = strcspn(text, "/");
@@ -52,51 +66,67 @@ static void append_components(struct conv_buffer *path, const char *text)
 	}
 }
 
-static bool is_absolute(const char *name)
+static struct conv_error *keep_path(struct conv_path_finder *finder, struct conv_file_name name,
+				    const char **ret)
 {
-	return name[0] == '/' || (name[0] && name[1] == ':');
+	struct conv_buffer *path = &finder->path;
+	path->bytes.count = 0;
+	append_components(path, name.base);
+	append_components(path, name.folder);
+	append_components(path, name.name);
+	const char *text = conv_buffer_text(path);
+	CONV_TRY(conv_buffer_status(path));
+	*ret = conv_strings_intern(finder->paths, text, strlen(text));
+	return *ret ? NULL : conv_error_no_memory();
 }
 
-/* libdw has already put the unit's folder before the files that lie directly in it. */
-static bool append_path(struct conv_buffer *path, Dwarf_Die *unit, const char *name)
+static const char *folder_of(Dwarf_Die *unit)
 {
-	if (!name || strcmp(name, "???") == 0)
-		return false;
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	if (folder && !is_absolute(name) &&
-	    !(conv_starts_with(name, folder) && name[strlen(folder)] == '/'))
-		append_components(path, folder);
-	append_components(path, name);
-	return true;
+	return folder ? folder : "";
 }
 
 /* The number is in the table of the unit that holds the attribute, or of its skeleton. */
-static bool append_numbered(struct conv_buffer *path, const struct conv_unit *unit,
-			    Dwarf_Attribute *attribute)
+static struct conv_error *find_numbered(struct conv_path_finder *finder,
+					const struct conv_unit *unit, Dwarf_Attribute *attribute,
+					const char **ret)
 {
 	Dwarf_Word number;
 	if (!attribute || dwarf_formudata(attribute, &number) != 0)
-		return false;
+		return NULL;
 	Dwarf_Die holder = unit->die;
 	if (!unit->split &&
 	    !dwarf_cu_die(attribute->cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL))
-		return false;
-	Dwarf_Files *files;
-	return dwarf_getsrcfiles(&holder, &files, NULL) == 0 &&
-	       append_path(path, &holder, dwarf_filesrc(files, number, NULL, NULL));
+		return NULL;
+	Dwarf_Attribute lines;
+	Dwarf_Word offset;
+	if (dwarf_formudata(dwarf_attr(&holder, DW_AT_stmt_list, &lines), &offset) != 0)
+		return NULL;
+
+	const struct conv_debuginfo *debuginfo = finder->debuginfo;
+	bool is_own = dwarf_cu_getdwarf(holder.cu) == debuginfo->handle.dwarf;
+	const struct conv_file_table *table;
+	CONV_TRY(conv_file_table_at(is_own ? &finder->own_names : &finder->alternate_names,
+				    is_own ? &debuginfo->data : &debuginfo->alternate.data, offset,
+				    folder_of(&holder), &table));
+	if (number >= table->count || !*table->items[number].name)
+		return NULL;
+	return keep_path(finder, table->items[number], ret);
 }
 
-static bool append_declared(struct conv_buffer *path, const struct stack *stack, size_t index)
+static struct conv_error *find_declared(struct conv_path_finder *finder, const struct stack *stack,
+					size_t index, const char **ret)
 {
 	Dwarf_Attribute attribute;
 	const Dwarf_Die *die = &stack->scopes.items[index]->die;
-	return append_numbered(path, stack->unit,
-			       conv_die_inherited(die, DW_AT_decl_file, &attribute));
+	return find_numbered(finder, stack->unit,
+			     conv_die_inherited(die, DW_AT_decl_file, &attribute), ret);
 }
 
-/* libdw may give a row of discarded code, so its row counts only if ours has the same line. */
-static bool append_row_file(struct conv_buffer *path, const struct stack *stack)
+/* Our rows name no file. libdw may give a row of discarded code, so its line must be ours. */
+static struct conv_error *find_by_row(struct conv_path_finder *finder, const struct stack *stack,
+				      const char **ret)
 {
 	struct conv_unit *unit = stack->unit;
 	uint64_t end;
@@ -104,42 +134,46 @@ static bool append_row_file(struct conv_buffer *path, const struct stack *stack)
 		conv_line_table_find(&unit->lines, stack->link_addr, &end);
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, stack->link_addr);
 	int line;
-	return own && row && dwarf_lineno(row, &line) == 0 && (uint32_t)line == own->line &&
-	       append_path(path, &unit->die, dwarf_linesrc(row, NULL, NULL));
+	if (!own || !row || dwarf_lineno(row, &line) != 0 || (uint32_t)line != own->line)
+		return NULL;
+	const char *name = dwarf_linesrc(row, NULL, NULL);
+	if (!name)
+		return NULL;
+	/* libdw has already put the unit's folder before the files that lie directly in it. */
+	const char *base = folder_of(&unit->die);
+	bool has_base = conv_starts_with(name, base) && name[strlen(base)] == '/';
+	return keep_path(finder, (struct conv_file_name){ has_base ? "" : base, "", name }, ret);
 }
 
-static bool append_current(struct conv_buffer *path, const struct stack *stack, size_t index)
+struct conv_error *conv_find_function_file(struct conv_path_finder *finder, uint64_t link_addr,
+					   size_t depth, const char **ret)
 {
-	if (index == 0)
-		return append_row_file(path, stack);
-	Dwarf_Attribute attribute;
-	Dwarf_Die *callee = &stack->scopes.items[index - 1]->die;
-	return append_numbered(path, stack->unit, dwarf_attr(callee, DW_AT_call_file, &attribute));
-}
-
-struct conv_error *conv_debuginfo_function_file(struct conv_debuginfo *debuginfo,
-						uint64_t link_addr, size_t depth,
-						struct conv_buffer *path)
-{
-	path->bytes.count = 0;
+	*ret = NULL;
 	CONV_CLEANUP(stack_deinit) struct stack stack = { .link_addr = link_addr };
-	CONV_TRY(find_scopes(debuginfo, &stack));
+	CONV_TRY(find_scopes(finder->debuginfo, &stack));
 	if (depth >= stack.scopes.count)
 		return NULL;
-	/* Plain -gline-tables-only leaves declarations out. */
 	size_t index = stack.scopes.count - 1 - depth;
-	if (!append_declared(path, &stack, index))
-		append_current(path, &stack, index);
-	return conv_buffer_status(path);
+	CONV_TRY(find_declared(finder, &stack, index, ret));
+	if (*ret)
+		return NULL;
+	/* Assemblers and plain -gline-tables-only leave declarations out. */
+	if (index == 0)
+		return find_by_row(finder, &stack, ret);
+	Dwarf_Attribute attribute;
+	Dwarf_Die *callee = &stack.scopes.items[index - 1]->die;
+	return find_numbered(finder, stack.unit, dwarf_attr(callee, DW_AT_call_file, &attribute),
+			     ret);
 }
 
-struct conv_error *conv_debuginfo_line_file(struct conv_debuginfo *debuginfo, uint64_t link_addr,
-					    struct conv_buffer *path)
+struct conv_error *conv_find_line_file(struct conv_path_finder *finder, uint64_t link_addr,
+				       const char **ret)
 {
-	path->bytes.count = 0;
+	*ret = NULL;
 	CONV_CLEANUP(stack_deinit) struct stack stack = { .link_addr = link_addr };
-	CONV_TRY(find_scopes(debuginfo, &stack));
-	if (stack.scopes.count > 0 && !append_row_file(path, &stack))
-		append_declared(path, &stack, 0);
-	return conv_buffer_status(path);
+	CONV_TRY(find_scopes(finder->debuginfo, &stack));
+	if (stack.scopes.count == 0)
+		return NULL;
+	CONV_TRY(find_by_row(finder, &stack, ret));
+	return *ret ? NULL : find_declared(finder, &stack, 0, ret);
 }

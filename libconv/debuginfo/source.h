@@ -1,18 +1,31 @@
-/* The names of source files. Profiles hold none, so only reports ask for them. */
+/* The paths of source files. Profiles hold none, so only reports ask for them. */
 #ifndef CONV_DEBUGINFO_SOURCE_H
 #define CONV_DEBUGINFO_SOURCE_H
 
 #include "base/buffer.h"
+#include "base/strings.h"
 #include "debuginfo/debuginfo.h"
+#include "debuginfo/file_names.h"
+
+/* Zero it and set the first two members. */
+struct conv_path_finder {
+	struct conv_debuginfo *debuginfo;
+	struct conv_strings *paths; /* keeps the answers */
+
+	struct conv_file_names own_names;
+	struct conv_file_names alternate_names; /* of the file that dwz made */
+	struct conv_buffer path;
+};
+
+void conv_path_finder_deinit(struct conv_path_finder *finder);
 
 /*
- * Both replace the contents of `path`, which is left empty if the debug info does not say.
- * The first gives the file that defines the function at `depth` of the address's inline stack.
+ * The file that defines the function at `depth` of the address's inline stack, and the file of the
+ * address's own line. Both give NULL if the debug info does not say.
  */
-struct conv_error *conv_debuginfo_function_file(struct conv_debuginfo *debuginfo,
-						uint64_t link_addr, size_t depth,
-						struct conv_buffer *path);
-struct conv_error *conv_debuginfo_line_file(struct conv_debuginfo *debuginfo, uint64_t link_addr,
-					    struct conv_buffer *path);
+struct conv_error *conv_find_function_file(struct conv_path_finder *finder, uint64_t link_addr,
+					   size_t depth, const char **ret);
+struct conv_error *conv_find_line_file(struct conv_path_finder *finder, uint64_t link_addr,
+				       const char **ret);
 
 #endif

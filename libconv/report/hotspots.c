@@ -1,6 +1,7 @@
 #include "report/hotspots.h"
 
 #include "report/demangle.h"
+#include "report/short_name.h"
 
 struct finder {
 	struct conv_hotspots *hotspots;
@@ -42,12 +43,14 @@ static struct conv_hot_function *function_of(struct finder *finder,
 	struct conv_hot_function *function =
 		conv_arena_allocate(&hotspots->arena, sizeof(*function));
 	const char *name = conv_demangle(&finder->demangler, place.symbol, &hotspots->names);
-	if (!function || !name || !conv_vector_push(&hotspots->functions, function) ||
+	const char *short_name = name ? conv_short_name(name, &hotspots->names) : NULL;
+	if (!function || !short_name || !conv_vector_push(&hotspots->functions, function) ||
 	    !conv_table_set(&finder->function_by_key, key, hotspots->functions.count))
 		return NULL;
 	*function = (struct conv_hot_function){ .key = node->name,
 						.symbol = place.symbol,
 						.name = name,
+						.short_name = short_name,
 						.file = place.file,
 						.line = place.line };
 	return function;

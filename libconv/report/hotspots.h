@@ -9,6 +9,7 @@ struct conv_hot_function {
 	const char *key; /* its name in the profile */
 	const char *symbol;
 	const char *name; /* demangled */
+	const char *short_name;
 	const char *file; /* NULL if unknown */
 	uint32_t line;
 	const struct conv_hot_line *lines; /* by offset */

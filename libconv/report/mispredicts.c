@@ -5,13 +5,16 @@
 #include "insn/insn.h"
 #include "report/demangle.h"
 #include "report/places.h"
+#include "report/short_name.h"
+
+static const char no_branch[] = "other";
 
 struct finder {
 	struct conv_mispredicts *mispredicts;
 	const struct conv_image *image;
 	struct conv_debuginfo *debuginfo;
 	struct conv_frames frames;
-	struct conv_buffer path;
+	struct conv_path_finder paths;
 	struct conv_table row_by_place;
 	struct conv_demangler demangler;
 };
@@ -25,7 +28,7 @@ void conv_mispredicts_deinit(struct conv_mispredicts *mispredicts)
 static void finder_deinit(struct finder *finder)
 {
 	conv_vector_deinit(&finder->frames);
-	conv_buffer_deinit(&finder->path);
+	conv_path_finder_deinit(&finder->paths);
 	conv_table_deinit(&finder->row_by_place);
 	conv_demangler_deinit(&finder->demangler);
 }
@@ -34,7 +37,7 @@ static const char *kind_at(const struct conv_image *image, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(image, link_addr);
 	if (!section)
-		return "other";
+		return no_branch;
 	size_t start = link_addr - section->link_addr;
 	struct conv_insn insn = conv_insn_decode(conv_image_machine(image), section->bytes + start,
 						 section->size - start);
@@ -50,7 +53,7 @@ static const char *kind_at(const struct conv_image *image, uint64_t link_addr)
 	case CONV_INSN_RETURN:
 		return "return";
 	default:
-		return "other";
+		return no_branch;
 	}
 }
 
@@ -71,20 +74,17 @@ static struct conv_error *describe(struct finder *finder, struct conv_mispredict
 {
 	struct conv_strings *texts = &finder->mispredicts->texts;
 	CONV_TRY(conv_debuginfo_frames(finder->debuginfo, row->link_addr, &finder->frames));
-	CONV_TRY(conv_debuginfo_line_file(finder->debuginfo, row->link_addr, &finder->path));
+	CONV_TRY(conv_find_line_file(&finder->paths, row->link_addr, &row->file));
 	const char *symbol = symbol_at(finder->image, row->link_addr);
 	if (finder->frames.count > 0) {
 		symbol = conv_vector_last(&finder->frames)->function;
 		row->line = conv_vector_last(&finder->frames)->line;
 	}
-	size_t length = finder->path.bytes.count;
-	if (length > 0 &&
-	    !(row->file = conv_strings_intern(texts, finder->path.bytes.items, length)))
-		return conv_error_no_memory();
 	row->kind = kind_at(finder->image, row->link_addr);
 	row->symbol = conv_strings_intern(texts, symbol, conv_canonical_length(symbol));
 	row->name = conv_demangle(&finder->demangler, symbol, texts);
-	return row->symbol && row->name ? NULL : conv_error_no_memory();
+	row->short_name = row->name ? conv_short_name(row->name, texts) : NULL;
+	return row->symbol && row->short_name ? NULL : conv_error_no_memory();
 }
 
 static struct conv_error *add_instruction(struct finder *finder, struct conv_mispredicted_line row)
@@ -92,6 +92,8 @@ static struct conv_error *add_instruction(struct finder *finder, struct conv_mis
 	struct conv_mispredicts *mispredicts = finder->mispredicts;
 	CONV_TRY(describe(finder, &row));
 	conv_accumulate(&mispredicts->total, row.mispredicted);
+	if (row.kind == no_branch)
+		conv_accumulate(&mispredicts->off_branch, row.mispredicted);
 	if (row.file && row.line > 0) {
 		uint64_t key = conv_file_line_key(row.file, row.line);
 		uint64_t position = conv_table_get(&finder->row_by_place, key);
@@ -130,9 +132,12 @@ static struct conv_error *add_instructions(struct conv_mispredicts *mispredicts,
 					   const struct conv_image *image,
 					   struct conv_debuginfo *debuginfo)
 {
-	CONV_CLEANUP(finder_deinit) struct finder finder = { .mispredicts = mispredicts,
-							     .image = image,
-							     .debuginfo = debuginfo };
+	CONV_CLEANUP(finder_deinit) struct finder finder = {
+		.mispredicts = mispredicts,
+		.image = image,
+		.debuginfo = debuginfo,
+		.paths = { debuginfo, &mispredicts->texts },
+	};
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	if (!conv_table_sorted(&flags->mispredicted, &entries))
 		return conv_error_no_memory();

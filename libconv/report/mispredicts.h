@@ -16,11 +16,13 @@ struct conv_mispredicted_line {
 	const char *kind;
 	const char *symbol; /* of the innermost function */
 	const char *name;
+	const char *short_name;
 };
 
 /* Zeroed, it is empty. */
 struct conv_mispredicts {
 	uint64_t total;
+	uint64_t off_branch; /* the part of it at instructions that are no branch */
 	bool is_from_flags;
 	CONV_VECTOR(struct conv_mispredicted_line) lines; /* most first */
 	struct conv_strings texts;

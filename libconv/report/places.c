@@ -9,7 +9,7 @@ struct finder {
 	const struct conv_profile *profile;
 	struct conv_debuginfo *debuginfo;
 	struct conv_frames frames;
-	struct conv_buffer path;
+	struct conv_path_finder paths;
 	struct conv_buffer hashed;
 	/* By the number of a name in the profile: the binary's function of that name. */
 	const struct conv_function **functions;
@@ -32,7 +32,7 @@ void conv_places_deinit(struct conv_places *places)
 static void finder_deinit(struct finder *finder)
 {
 	conv_vector_deinit(&finder->frames);
-	conv_buffer_deinit(&finder->path);
+	conv_path_finder_deinit(&finder->paths);
 	conv_buffer_deinit(&finder->hashed);
 	free((void *)finder->functions);
 }
@@ -115,18 +115,13 @@ static struct conv_error *step(struct finder *finder, struct walk *walk)
 	return NULL;
 }
 
-/* The place's file is the finder's `path`. */
 static struct conv_error *add_place(struct finder *finder, const char *function, const char *name,
-				    const char *symbol, uint32_t line)
+				    struct conv_place place)
 {
 	struct conv_places *places = finder->places;
-	struct conv_place place = { .line = line };
-	place.symbol = conv_strings_intern(&places->texts, symbol, conv_canonical_length(symbol));
-	size_t length = finder->path.bytes.count;
-	if (length > 0)
-		place.file = conv_strings_intern(&places->texts, finder->path.bytes.items, length);
-	if (!place.symbol || (length > 0 && !place.file) ||
-	    !conv_vector_push(&places->all, place) ||
+	place.symbol = conv_strings_intern(&places->texts, place.symbol,
+					   conv_canonical_length(place.symbol));
+	if (!place.symbol || !conv_vector_push(&places->all, place) ||
 	    !conv_table_set(&places->by_names, key_of(function, name), places->all.count))
 		return conv_error_no_memory();
 	bool is_first = conv_table_get(&places->by_names, key_of(NULL, name)) == 0;
@@ -150,10 +145,11 @@ static struct conv_error *add_places(struct finder *finder, const char *function
 			const char *name = name_in_profile(finder, frame->function);
 			if (!name || frame->line == 0 || is_placed(finder, function, name))
 				continue;
-			CONV_TRY(conv_debuginfo_function_file(finder->debuginfo, walk.link_addr,
-							      depth, &finder->path));
-			CONV_TRY(add_place(finder, function, name, frame->function,
-					   frame->declaration_line));
+			struct conv_place place = { frame->function,
+						    .line = frame->declaration_line };
+			CONV_TRY(conv_find_function_file(&finder->paths, walk.link_addr, depth,
+							 &place.file));
+			CONV_TRY(add_place(finder, function, name, place));
 		}
 	}
 	return NULL;
@@ -210,17 +206,20 @@ static struct conv_error *place_function(struct finder *finder,
 	if (is_placed(finder, node->name, node->name))
 		return NULL;
 	/* What the compiler makes up, such as the caller of static constructors, has no line. */
-	finder->path.bytes.count = 0;
-	return add_place(finder, node->name, node->name, function->name, 0);
+	return add_place(finder, node->name, node->name,
+			 (struct conv_place){ .symbol = function->name });
 }
 
 struct conv_error *conv_places_find(struct conv_places *places, const struct conv_profile *profile,
 				    const struct conv_image *image,
 				    struct conv_debuginfo *debuginfo)
 {
-	CONV_CLEANUP(finder_deinit) struct finder finder = { .places = places,
-							     .profile = profile,
-							     .debuginfo = debuginfo };
+	CONV_CLEANUP(finder_deinit) struct finder finder = {
+		.places = places,
+		.profile = profile,
+		.debuginfo = debuginfo,
+		.paths = { debuginfo, &places->texts },
+	};
 	finder.functions = (const struct conv_function **)calloc(profile->names.all.count + 1,
 								 sizeof(*finder.functions));
 	if (!finder.functions)

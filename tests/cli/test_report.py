@@ -105,6 +105,22 @@ def test_names_stay_text(tmp_path):
     assert report(profile)["functions"][0]["name"] == 'a\\x1b[2J"\\%s\\xff'
 
 
+def test_long_names_are_shortened(tmp_path):
+    vector = "St6vectorIN6shapes7PolygonESaIS1_EE"
+    expected = {
+        f"_ZN{vector}9push_backERKS1_": "vector<>::push_back()",
+        f"_ZNK{vector}4sizeEv.cold": "vector<>::size() const [clone .cold]",
+        f"_ZN{vector}12emplace_backIJiEEERS1_DpOT_": "vector<>::emplace_back<>()",
+        f"_ZN{vector}lsEi": "vector<>::operator<<()",
+        f"_ZNK{vector}cvbEv": "vector<>::operator bool() const",
+        f"_ZN12_GLOBAL__N_14drawER{vector}": "draw()",
+        "an_unmangled_name_that_is_long_and_has_an_open_bracket<": None,
+    }
+    profile = saved(tmp_path / "long.prof", "".join(f"{each}:5:1\n 1: 5\n" for each in expected))
+    for function in report(profile)["functions"]:
+        assert function["short_name"] == (expected[function["symbol"]] or function["symbol"])
+
+
 def test_a_name_that_would_demangle_to_gigabytes(tmp_path):
     doublings = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
     symbol = f"_Z1f1PIiiE{doublings}"

@@ -16,7 +16,7 @@ from support.tools import convert, hwpgo, perf_script, run
 
 PLACED = {
     name: BUILDS[name]
-    for name in ("c-clang22", "c-line-tables", "c-thinlto", "c-gcc", "cxx-clang22", "cxx-gcc")
+    for name in ("c-flow-sensitive", "c-line-tables", "c-thinlto", "c-gcc-shared-dwarf3", "cxx-gcc")
 } | {"c-split": Build("calls", flags="-O2 -gsplit-dwarf")}
 FIXED_ADDRESS = BUILDS["c-O3-lld-fixed"]
 
@@ -115,3 +115,6 @@ def test_mispredictions_from_an_event(tmp_path):
         result = report("--binary", binary, "--mispredicts", *given)["mispredicts"]
         assert (result["evidence"], result["total"]) == ("event", hits.total())
         assert counts_by_place(result["lines"]) == add_up_by_place(binary, hits)
+
+    # The tracer samples the targets of branches, as an imprecise event would.
+    assert "precise event" in hwpgo("report", "--binary", binary, "--mispredicts", missed).stderr
