@@ -51,7 +51,9 @@ def variant(program: Program, edit: Callable[[str], str]) -> Program:
             (folder / name).write_text(f'# 1 "{name}"\n{text}')
 
     folder = cached_folder("check-sources", (program.sources, edit.__name__), fill)
-    return replace(program, sources=sorted(folder.glob("*.i*")), compile_flags=QUIET)
+    # The cache of objects cannot see into preprocessed sources, so a flag tells them apart.
+    flags = QUIET if edit is unchanged else (*QUIET, f"-DEDIT={edit.__name__}")
+    return replace(program, sources=sorted(folder.glob("*.i*")), compile_flags=flags)
 
 
 def recorded(program: Program, seconds: float) -> tuple[Path, Path]:
