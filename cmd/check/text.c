@@ -2,6 +2,7 @@
 
 #include "check/flags.h"
 #include "check/views.h"
+#include "report/demangle.h"
 
 #define DETAIL "                     "
 
@@ -38,31 +39,44 @@ static struct conv_error *print_subjects(const struct assessment *assessment)
 	return conv_buffer_status(&text);
 }
 
-static void print_misfit(const struct conv_misfit *misfit)
+static struct conv_error *print_misfit(const struct conv_misfit *misfit,
+				       struct conv_demangler *demangler)
 {
-	(void)printf("      %5.1f%%  %s  ", misfit->share, conv_fault_name(misfit->fault));
-	if (misfit->fault == CONV_FAULT_RENAMED)
-		print_line(stdout, "%s, probably to %s", misfit->name, misfit->new_name);
-	else if (misfit->fault == CONV_FAULT_SHIFTED)
-		print_line(stdout, "%s, by %+" PRId32 " from its line %" PRIu32, misfit->name,
+	CONV_CLEANUP(conv_strings_deinit) struct conv_strings names = { 0 };
+	const char *name = conv_demangle(demangler, misfit->name, &names);
+	const char *new_name =
+		misfit->new_name ? conv_demangle(demangler, misfit->new_name, &names) : "";
+	if (!name || !new_name)
+		return conv_error_no_memory();
+	(void)printf(DETAIL "%5.1f%%  %s  ", misfit->share, conv_fault_name(misfit->fault));
+	if (misfit->fault == CONV_FAULT_SHIFTED)
+		print_line(stdout, "%s, by %+" PRId32 " from its line %" PRIu32, name,
 			   misfit->shift, misfit->first_shifted_line);
+	else if (misfit->fault != CONV_FAULT_RENAMED)
+		print_line(stdout, "%s", name);
+	else if (strcmp(name, new_name) == 0)
+		print_line(stdout, "%s, in its .__uniq. suffix, which follows the source's path",
+			   name);
 	else
-		print_line(stdout, "%s", misfit->name);
+		print_line(stdout, "%s, probably to %s", name, new_name);
+	return NULL;
 }
 
 /* Any rebuild has a tail of small functions of which the optimizer left no trace. */
-static void print_misfits(const struct conv_fit *fit, bool passed, bool lists_all)
+static struct conv_error *print_misfits(const struct conv_fit *fit, bool passed, bool lists_all)
 {
+	CONV_CLEANUP(conv_demangler_deinit) struct conv_demangler demangler = { 0 };
 	size_t listed = 0;
 	for (; listed < fit->misfits.count; listed++) {
 		const struct conv_misfit *misfit = &fit->misfits.items[listed];
 		if (!lists_all && (listed == MISFITS_LISTED || (passed && misfit->share < 1)))
 			break;
-		print_misfit(misfit);
+		CONV_TRY(print_misfit(misfit, &demangler));
 	}
 	if (listed > 0 && listed < fit->misfits.count)
-		print_line(stdout, "      and %zu more, which --all lists",
+		print_line(stdout, DETAIL "and %zu more, which --all lists",
 			   fit->misfits.count - listed);
+	return NULL;
 }
 
 static struct conv_error *print_verdict(const struct assessment *assessment,
@@ -123,7 +137,7 @@ struct conv_error *print_assessment(const struct assessment *assessment, bool li
 	conv_vector_for_each(verdict, &assessment->verdicts) {
 		CONV_TRY(print_verdict(assessment, verdict));
 		if (verdict->criterion == &criteria[CRITERION_STALE])
-			print_misfits(&assessment->fit, verdict->passed, lists_all);
+			CONV_TRY(print_misfits(&assessment->fit, verdict->passed, lists_all));
 	}
 	(void)putchar('\n');
 	print_omissions(assessment);

@@ -4,7 +4,9 @@
 enum {
 	NEAR = 24, /* shifts up to this are always tried */
 	SHIFTS_MAX = 96,
-	COST_OF_CHANGE = 15,
+	COST_OF_CHANGE = 9,
+	TELLING_GAIN = 20,
+	TELLING_LINES = 3,
 };
 
 /* A neighbouring line often has code too, but seldom calls the same function. */
@@ -16,6 +18,7 @@ static const int64_t worth_of_mark[] = {
 
 struct search {
 	const struct conv_outline_function *function;
+	const struct conv_outline *profile;
 	const struct conv_outline *binary;
 	int32_t shifts[SHIFTS_MAX]; /* the first is 0, and the earlier wins a tie */
 	size_t shift_count;
@@ -108,12 +111,65 @@ static void trace_back(const struct search *search, struct conv_aligned_lines *l
 {
 	size_t path = best_path(search);
 	for (size_t i = lines->count; i-- > 0;) {
-		struct conv_aligned_line *line = &lines->items[i];
-		struct conv_mark mark = { .line_offset = line->line_offset,
-					  .kind = CONV_MARK_LINE };
-		line->shift = search->shifts[path];
-		line->has_code = is_found(search, mark, line->shift);
+		lines->items[i].shift = search->shifts[path];
 		path = search->origins.items[i * search->shift_count + path];
+	}
+}
+
+/* What speaks for shifting a run of lines. */
+struct evidence {
+	int64_t gain;
+	size_t lines;
+	bool leaves_marks_unfound;
+	/* Otherwise the binary may merely have lost code, and the shift lands on what is left. */
+	bool explains_new_mark;
+};
+
+static void add_evidence(const struct search *search, struct conv_mark mark, int32_t shift,
+			 struct evidence *evidence)
+{
+	bool is_there = is_found(search, mark, shift);
+	evidence->gain += worth_of_mark[mark.kind] * (is_there - is_found(search, mark, 0));
+	evidence->lines += mark.kind == CONV_MARK_LINE;
+	evidence->leaves_marks_unfound |= !is_there;
+	mark.line_offset += (uint32_t)shift;
+	evidence->explains_new_mark |=
+		is_there && !conv_outline_has(search->profile, search->function->guid, mark);
+}
+
+/* A run of adjacent lines that moved by one differs only at its ends. */
+static bool is_convincing(const struct search *search, const struct evidence *evidence)
+{
+	const struct conv_outline_function *built =
+		conv_outline_find(search->binary, search->function->guid);
+	size_t marks = search->function->marks.count;
+	bool is_same_size = marks > 1 && marks == built->marks.count;
+	bool is_flawless = !evidence->leaves_marks_unfound &&
+			   (evidence->lines >= TELLING_LINES || is_same_size);
+	return evidence->explains_new_mark && (evidence->gain >= TELLING_GAIN || is_flawless);
+}
+
+/* Takes back the shift of each run of lines that has too little to show for it. */
+static void settle(const struct search *search, struct conv_aligned_lines *lines)
+{
+	const struct conv_mark *marks = search->function->marks.items;
+	size_t next_mark = 0;
+	for (size_t start = 0, end = 0; start < lines->count; start = end) {
+		int32_t shift = lines->items[start].shift;
+		while (end < lines->count && lines->items[end].shift == shift)
+			end++;
+		struct evidence evidence = { 0 };
+		while (next_mark < search->function->marks.count &&
+		       marks[next_mark].line_offset <= lines->items[end - 1].line_offset)
+			add_evidence(search, marks[next_mark++], shift, &evidence);
+		if (!is_convincing(search, &evidence))
+			shift = 0;
+		for (size_t i = start; i < end; i++) {
+			struct conv_mark mark = { .line_offset = lines->items[i].line_offset,
+						  .kind = CONV_MARK_LINE };
+			lines->items[i].shift = shift;
+			lines->items[i].has_code = is_found(search, mark, shift);
+		}
 	}
 }
 
@@ -127,11 +183,12 @@ static bool is_all_in_place(const struct search *search)
 }
 
 struct conv_error *conv_align(const struct conv_outline_function *function,
-			      const struct conv_outline *binary, struct conv_aligned_lines *lines)
+			      const struct conv_outline *profile, const struct conv_outline *binary,
+			      struct conv_aligned_lines *lines)
 {
-	CONV_CLEANUP(search_deinit) struct search search = { .function = function,
-							     .binary = binary,
-							     .shift_count = 1 };
+	CONV_CLEANUP(search_deinit) struct search search = {
+		.function = function, .profile = profile, .binary = binary, .shift_count = 1
+	};
 	if (!is_all_in_place(&search))
 		CONV_TRY(choose_shifts(&search));
 	for (size_t i = 1; i < search.shift_count; i++)
@@ -149,5 +206,6 @@ struct conv_error *conv_align(const struct conv_outline_function *function,
 		}
 	}
 	trace_back(&search, lines);
+	settle(&search, lines);
 	return NULL;
 }

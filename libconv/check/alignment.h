@@ -13,11 +13,11 @@ struct conv_aligned_line {
 struct conv_aligned_lines CONV_VECTOR_OF(struct conv_aligned_line);
 
 /*
- * Replaces `lines` by those of `function`, which is of a profile's outline and has a namesake in
- * `binary`. Another build of the same source loses and gains a few marks, so a shift is assumed
- * only if it explains several.
+ * Replaces `lines` by those of `function`, which is of `profile` and has a namesake in `binary`.
+ * Another build of the same source loses and gains a few marks, so a shift needs good evidence.
  */
 struct conv_error *conv_align(const struct conv_outline_function *function,
-			      const struct conv_outline *binary, struct conv_aligned_lines *lines);
+			      const struct conv_outline *profile, const struct conv_outline *binary,
+			      struct conv_aligned_lines *lines);
 
 #endif

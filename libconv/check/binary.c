@@ -71,6 +71,9 @@ static struct conv_error *add_frame(struct sweep *sweep, const struct conv_frame
 					 : conv_base_discriminator(frame->discriminator),
 	};
 	struct conv_outline_function *function = function_named(sweep, frame->function);
+	/* The offset of line 0 changes when a function merely moves, and can be any number. */
+	if (function && frame->line == 0)
+		return NULL;
 	if (!function || !conv_outline_add_line(sweep->outline, function, location))
 		return conv_error_no_memory();
 	if (!callee)

@@ -45,11 +45,20 @@ static uint64_t line_key(const struct conv_outline_function *function, uint32_t 
 	return (uint64_t)function->number << 32 | line_offset;
 }
 
+static bool has_new_line(const struct judge *judge, uint64_t guid)
+{
+	conv_vector_for_each(mark, &conv_outline_find(judge->binary, guid)->marks) {
+		if (mark->kind == CONV_MARK_LINE && !conv_outline_has(judge->outline, guid, *mark))
+			return true;
+	}
+	return false;
+}
+
 static struct conv_error *judge_lines(struct judge *judge,
 				      const struct conv_outline_function *function,
 				      struct conv_misfit *verdict)
 {
-	CONV_TRY(conv_align(function, judge->binary, &judge->lines));
+	CONV_TRY(conv_align(function, judge->outline, judge->binary, &judge->lines));
 	size_t with_code = 0;
 	conv_vector_for_each(line, &judge->lines) {
 		with_code += line->has_code;
@@ -64,7 +73,8 @@ static struct conv_error *judge_lines(struct judge *judge,
 			verdict->shift = line->shift;
 		}
 	}
-	if (judge->lines.count >= LINES_TO_SHOW_CHANGE && with_code < judge->lines.count / 2)
+	if (judge->lines.count >= LINES_TO_SHOW_CHANGE && with_code < judge->lines.count / 2 &&
+	    has_new_line(judge, function->guid))
 		verdict->fault = CONV_FAULT_CHANGED;
 	return NULL;
 }

@@ -2,6 +2,11 @@
 
 #include "profile/name_table.h"
 
+/* A real last line that is taken for line 0 only goes unchecked. */
+enum {
+	GAP_TO_LINE_ZERO = 64
+};
+
 void conv_outline_deinit(struct conv_outline *outline)
 {
 	conv_vector_for_each(function, &outline->functions)
@@ -46,7 +51,7 @@ uint64_t conv_mark_key(uint64_t guid, struct conv_mark mark)
 static bool add_mark(struct conv_outline *outline, struct conv_outline_function *function,
 		     struct conv_mark mark)
 {
-	/* Line 0 wraps round to a large offset, which changes when the function merely moves. */
+	/* Such an offset is that of line 0, or of one above the function, wrapped round. */
 	if (mark.line_offset > INT16_MAX || conv_outline_has(outline, function->guid, mark))
 		return true;
 	return conv_table_set(&outline->marks, conv_mark_key(function->guid, mark), 1) &&
@@ -125,6 +130,21 @@ static int compare_marks(const void *left, const void *right)
 				  : CONV_COMPARE(a->value, b->value);
 }
 
+/* Far down a long file, line 0 wraps round to a smaller offset, and shows only as a lone last line.
+ */
+static void drop_line_zero(struct conv_outline_function *function)
+{
+	size_t others = function->marks.count;
+	if (others == 0)
+		return;
+	const struct conv_mark *marks = function->marks.items;
+	uint32_t last = marks[others - 1].line_offset;
+	while (others > 0 && marks[others - 1].line_offset == last)
+		others--;
+	if (last > (others > 0 ? marks[others - 1].line_offset : 0) + GAP_TO_LINE_ZERO)
+		function->marks.count = others;
+}
+
 struct conv_error *conv_outline_profile(struct conv_outline *outline,
 					const struct conv_profile *profile)
 {
@@ -132,7 +152,9 @@ struct conv_error *conv_outline_profile(struct conv_outline *outline,
 		if (!add_node(outline, profile, *function))
 			return conv_error_no_memory();
 	}
-	conv_vector_for_each(function, &outline->functions)
+	conv_vector_for_each(function, &outline->functions) {
 		conv_vector_sort(&(*function)->marks, compare_marks);
+		drop_line_zero(*function);
+	}
 	return NULL;
 }

@@ -34,9 +34,9 @@ def moved(text: str) -> str:
     return "\n\n\n" + re.sub(r"(?m)^};?$", "\\g<0>\n\n\n", text)
 
 
-def edited(text: str) -> str:
-    """One more line after every fortieth."""
-    return re.sub(r"(?:.*\n){40}", "\\g<0>\n", text)
+def stretched(text: str) -> str:
+    """One more line after every tenth."""
+    return re.sub(r"(?:.*\n){10}", "\\g<0>\n", text)
 
 
 def variant(program: Program, edit: Callable[[str], str]) -> Program:
@@ -98,7 +98,7 @@ def print_builds(original: Program) -> None:
         build(program, with_profile),
         build(program, Recipe(["-O3", "-flto=thin", *with_profile.flags], profile)),
         build(variant(original, moved)),
-        build(variant(original, edited)),
+        build(variant(original, stretched)),
         build(program, Recipe(["-fno-unique-internal-linkage-names"])),
     ]
     stale = functools.partial(check, profile, "--binary")
@@ -110,7 +110,7 @@ def main() -> None:
     print_row("Program", "Run", "Samples", "Counts", "Depth", "Agreement", "Overlap")
     for program in programs:
         print_lengths(variant(program, unchanged))
-    print_row("Program", "Same", "Rebuilt", "-O3, ThinLTO", "Moved", "Edited", "No unique names")
+    print_row("Program", "Same", "Rebuilt", "-O3, ThinLTO", "Moved", "Stretched", "No unique names")
     for program in programs:
         print_builds(program)
 

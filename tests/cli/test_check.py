@@ -1,0 +1,278 @@
+"""hwpgo check passes good profiles, and fails starved, stale and foreign ones."""
+
+import json
+import re
+import shlex
+import shutil
+import struct
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from support.builds import BUILDS
+from support.cache import cached_folder
+from support.perf_data import PerfData
+from support.perf_records import Other, Sample
+from support.profgen import PROFDATA, profdata_text, profgen
+from support.programs import TESTDATA, Build, build, build_and_record, record, trace
+from support.tools import HWPGO, convert, hwpgo, perf_script, run
+
+DENSE = ("--period", "3")
+UNIQUE = "-funique-internal-linkage-names"
+PROBES = "-O2 -fno-debug-info-for-profiling -fpseudo-probe-for-profiling"
+FRAMES = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
+LOST_RECORD = 2
+
+
+def check(*arguments, status=0, **options):
+    report = json.loads(hwpgo("check", "--json", *arguments, status=status, **options).stdout)
+    assert report["version"] == 1 and report["passed"] == (status == 0)
+    report["values"] = {row["name"]: row["value"] for row in report["checks"]}
+    report["failed"] = {row["name"] for row in report["checks"] if not row["passed"]}
+    report["faults"] = {row["name"]: row for row in report["misfits"]}
+    return report
+
+
+def densely_recorded(recipe: Build, *flags: str) -> tuple[Path, Path]:
+    program = build(recipe)
+    return program.binary, record(program, flags=(*DENSE, *flags))
+
+
+@pytest.fixture
+def recording():
+    return densely_recorded(Build("calls"))[1]
+
+
+@pytest.fixture
+def profile(binary, recording, tmp_path):
+    return convert(binary, recording, tmp_path / "app.prof")
+
+
+def rebuilt(edit: Callable[[str], str] = str, flags: str = "-O2") -> Path:
+    """The program of `binary`, from edited copies of its sources."""
+    texts = {path.name: edit(path.read_text()) for path in sorted((TESTDATA / "calls").iterdir())}
+    command = Build("calls", flags=flags).command
+
+    def fill(folder: Path) -> None:
+        for name, text in texts.items():
+            (folder / name).write_text(text)
+        run(*command, *sorted(folder.glob("*.c")), "-o", folder / "app")
+
+    return cached_folder("edited", (texts, command), fill) / "app"
+
+
+def lengthen_machine_run(text: str) -> str:
+    line = "\tunsigned state = 1;\n"
+    return text.replace(line, line + "\t/* One, */\n\t/* two. */\n")
+
+
+def keep_every(step: int, recording: Path, output: Path) -> Path:
+    data = PerfData.read(recording)
+    others = [item for item in data.records if not isinstance(item, Sample)]
+    data.records = others + data.samples[::step]
+    return data.write(output)
+
+
+def test_a_good_profile_passes_in_every_spelling(binary, recording, profile, tmp_path):
+    of_profile = {"counts", "depth", "stale"}
+    of_counts = {"samples", "lost", "without_lines", "counts", "depth"}
+    hwpgo("count", "-o", tmp_path / "counts", recording)
+    for arguments, expected in [
+        ([profile], {"counts", "depth"}),
+        (["--binary", binary, profile], of_profile),
+        (["--profile", profile, binary], of_profile),
+        (["--binary", binary, tmp_path / "counts"], of_counts),
+        ([recording], of_counts | {"agreement"}),
+        ([recording, "--binary", binary, profile], of_profile | of_counts | {"agreement"}),
+    ]:
+        report = check(*arguments)
+        assert set(report["values"]) == expected
+        assert report["misfits"] == [] and report["length_needed"] == 1
+
+
+def test_pipes_and_threads_change_nothing(binary, recording, profile):
+    for path in (profile, recording):
+        piped = run("sh", "-c", 'cat "$1" | "$0" check --json --binary "$2" -', HWPGO, path, binary)
+        assert json.loads(piped.stdout)["checks"] == check("-j1", binary, path)["checks"]
+
+
+@pytest.mark.parametrize("flags", ["--format=text", "--format=binary", "--use-md5"])
+def test_profiles_of_llvm_profgen(flags, binary, recording, profile, tmp_path):
+    theirs = profgen(binary, tmp_path / "theirs", "--perfdata", recording, flags)
+    assert check(binary, theirs)["checks"] == check(binary, profile)["checks"]
+    assert "machine_run" in check(rebuilt(lengthen_machine_run), theirs, status=1)["faults"]
+
+
+def test_counts_are_those_that_llvm_profdata_adds_up(profile):
+    summary = run(PROFDATA, "show", "--sample", "--detailed-summary", profile).stdout
+    assert f"Total count: {check(profile)['values']['counts']:.0f}\n" in summary
+
+
+def test_a_starved_recording_and_its_profile_fail(binary, recording, tmp_path):
+    starved = keep_every(100, recording, tmp_path / "starved.data")
+    report = check(binary, starved, status=1)
+    assert {"samples", "agreement", "counts"} <= report["failed"]
+    assert report["length_needed"] * report["values"]["samples"] >= 200
+    advice = f"at least {report['length_needed']} times as long"
+    assert advice in hwpgo("check", binary, starved, status=1).stdout
+
+    for flags in ([], ["--sample-period=1000003"], ["--addresses-only"]):
+        profile = convert(binary, starved, tmp_path / "app.prof", *flags)
+        assert "counts" in check(profile, status=1)["failed"]
+
+
+def test_phases_of_a_program_are_not_taken_for_noise(binary, recording):
+    """The program sorts, interprets and hashes one after the other."""
+    assert check(binary, recording)["values"]["agreement"] > 90
+
+
+def test_a_foreign_profile_fails(profile):
+    report = check(build(BUILDS["cxx-clang22"]).binary, profile, status=1)
+    assert report["values"]["stale"] > 95
+    assert report["faults"]["machine_run"]["fault"] == "missing"
+
+
+def test_shifted_lines_fail(profile):
+    shifted = rebuilt(lengthen_machine_run)
+    report = check(shifted, profile, status=1)
+    assert report["failed"] == {"stale"} and list(report["faults"]) == ["machine_run"]
+    assert report["faults"]["machine_run"]["shift"] == 2
+    assert "shifted  machine_run, by +2" in hwpgo("check", shifted, profile, status=1).stdout
+    check(shifted, profile, "--max-stale=99.5%")
+
+
+def test_a_far_shift_fails(profile):
+    shifted = rebuilt(lambda text: text.replace("\n{\n", "\n{\n" + "\n" * 100))
+    assert check(shifted, profile, status=1)["faults"]["machine_run"]["shift"] == 100
+
+
+def test_a_renamed_function_fails(profile):
+    renamed = rebuilt(lambda text: text.replace("machine_run", "interpret"))
+    misfit = check(renamed, profile, status=1)["faults"]["machine_run"]
+    assert (misfit["fault"], misfit["new_name"]) == ("renamed", "interpret")
+
+
+def test_another_unique_suffix_fails(tmp_path):
+    binary, recording = densely_recorded(BUILDS["c-unique-names"])
+    elsewhere = rebuilt(flags=f"-O2 {UNIQUE}")
+    for flags in (["--use-md5"], []):
+        profile = convert(binary, recording, tmp_path / "app.prof", *flags)
+        assert UNIQUE in check(binary, profile)["flags"]
+        assert check(elsewhere, profile, status=1)["failed"] == {"stale"}
+    assert ".__uniq. suffix" in hwpgo("check", elsewhere, profile, status=1).stdout
+
+    theirs = profgen(binary, tmp_path / "theirs", "--perfdata", recording, "--use-md5")
+    assert "will not find its static functions" in hwpgo("check", binary, theirs).stderr
+
+
+@pytest.mark.parametrize("blank_lines", [3, 40000])
+def test_functions_that_only_moved_pass(blank_lines, profile):
+    moved = rebuilt(lambda text: "\n" * blank_lines + text.replace("\n}\n", "\n}\n\n\n"))
+    assert check(moved, profile)["misfits"] == []
+
+
+def test_the_rebuilt_binary_passes(binary, recording, profile, tmp_path):
+    optimized = tmp_path / "optimized"
+    flags = [*check(profile)["flags"], "-O3", "-flto", "-fuse-ld=lld", "-gline-tables-only"]
+    run("clang-22", *flags, *Build("calls").sources, "-o", optimized)
+    assert "machine_run" in run("nm", binary).stdout
+    assert "machine_run" not in run("nm", optimized).stdout
+    assert check(optimized, profile)["values"]["stale"] < 1
+    assert check(optimized, profile, recording)["samples"]["binary"] == str(binary)
+
+
+def test_a_profile_of_several_binaries(tmp_path):
+    program = build(BUILDS["c-shared"])
+    both = ["--binary", program.executable, "--binary", program.binary]
+    hwpgo("convert", *both, "-o", tmp_path / "both", record(program, flags=DENSE))
+    assert check(*both, tmp_path / "both")["misfits"] == []
+    check(program.executable, tmp_path / "both", status=1)
+
+
+def test_lost_samples_fail(binary, recording, tmp_path):
+    data = PerfData.read(recording)
+    body = struct.pack("<QQ", 0, len(data.samples)) + bytes(64)
+    data.records.append(Other(LOST_RECORD, body))
+    report = check(binary, data.write(tmp_path / "lossy.data"), status=1)
+    assert report["failed"] == {"lost"} and report["values"]["lost"] == 50
+
+
+def test_code_without_debug_info_fails(tmp_path):
+    main, machine, numbers = Build("calls").sources
+    run("clang-22", "-O2", "-c", machine, "-o", tmp_path / "machine.o")
+    binary = tmp_path / "app"
+    run(*Build("calls").command, main, numbers, tmp_path / "machine.o", "-o", binary)
+    recording = trace(tmp_path / "perf.data", binary, flags=DENSE)
+    assert check(binary, recording, status=1)["failed"] == {"without_lines"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "tracing", "making", "traits"),
+    [
+        ("-O2", [], ["--format=text"], ["lines"]),
+        ("-O2 -mllvm -enable-fs-discriminator", [], [], ["lines", "flow-sensitive"]),
+        ("-O2 -mllvm -enable-fs-discriminator", [], ["--format=text"], ["lines", "flow-sensitive"]),
+        (PROBES, [], [], ["probes"]),
+        (f"{PROBES} {FRAMES}", ["--call-chains"], [], ["probes", "contexts"]),
+        (f"-O2 {FRAMES}", ["--call-chains"], ["--gen-cs-nested-profile=0"], ["lines", "contexts"]),
+    ],
+)
+def test_clang_applies_the_profile_with_the_printed_flags(flags, tracing, making, traits, tmp_path):
+    binary, recording = densely_recorded(Build("calls", flags=flags), *tracing)
+    script = tmp_path / "script"
+    script.write_text("\n".join(perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")) + "\n")
+    profile = profgen(binary, tmp_path / "it's a $profile", "--perfscript", script, *making)
+    arguments = (binary, profile, "--min-counts=1000")
+    report = check(*arguments)
+    assert report["profile"]["traits"] == traits and report["misfits"] == []
+    assert ("-profile-isfs" in report["flags"]) == ("flow-sensitive" in traits and making != [])
+
+    printed = re.search(r"^flags: (.*)", hwpgo("check", *arguments).stdout, re.MULTILINE)
+    assert shlex.split(printed[1]) == report["flags"]
+    source = TESTDATA / "calls/numbers.c"
+    compiled = run("clang-22", "-O2", *report["flags"], "-S", "-emit-llvm", source, "-o", "-")
+    assert "branch_weights" in compiled.stdout and compiled.stderr == ""
+
+
+def test_addresses_only(binary, recording):
+    report = check(binary, recording, "--addresses-only", "--min-agreement=50")
+    assert report["profile"]["traits"] == ["lines", "addresses-only"]
+    assert "counts" not in report["values"]
+
+
+def test_a_failure_is_a_diagnostic_for_programs(profile):
+    lines = hwpgo("check", "--progress=json", "--min-depth=99999", profile, status=1).stderr
+    events = [json.loads(line) for line in lines.splitlines()]
+    (diagnostic,) = [event for event in events if event["type"] == "diagnostic"]
+    assert diagnostic["code"] == "weak-profile" and "times as long" in diagnostic["remedy"]
+    assert events[-1]["status"] == "failed"
+
+
+def test_names_cannot_drive_the_terminal(binary, tmp_path):
+    (tmp_path / "app.prof").write_text("a\x1b[2Jb:9:0\n 1: 9\n")
+    assert "missing  a\\x1b[2Jb" in hwpgo("check", binary, tmp_path / "app.prof", status=1).stdout
+
+
+def test_refusals(binary, recording, profile, tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "cut").write_bytes(profile.read_bytes()[:300])
+    hashed = convert(binary, recording, tmp_path / "hashed", "--use-md5")
+    (tmp_path / "hashed.txt").write_text(profdata_text(hashed))
+    bare = build(Build("calls", flags="-O2 -gline-tables-only -fno-debug-info-for-profiling"))
+    foreign = build_and_record(BUILDS["cxx-clang22"])[1]
+    for arguments, status, message in [
+        ([binary], 2, "name a profile"),
+        ([profile, shutil.copy(profile, tmp_path / "copy")], 2, "both profiles"),
+        ([profile, "--max-stale=101"], 2, "percentage"),
+        ([profile, "--min-depth=nan"], 2, "takes a number"),
+        ([binary, binary, recording], 2, "just one --binary"),
+        ([tmp_path / "empty"], 1, "is empty"),
+        ([tmp_path / "cut"], 1, "copy or make it again"),
+        ([tmp_path / "hashed.txt"], 1, "only in the extbinary format"),
+        (["--profile", recording], 1, "is a recording"),
+        ([bare.binary, profile], 1, "-fdebug-info-for-profiling"),
+        ([binary, profile, foreign], 1, "no sample is in this binary"),
+    ]:
+        result = hwpgo("check", *arguments, status=status)
+        assert message in result.stderr and result.stdout == ""
