@@ -136,7 +136,7 @@ static struct conv_error *add_instructions(struct conv_mispredicts *mispredicts,
 		.mispredicts = mispredicts,
 		.image = image,
 		.debuginfo = debuginfo,
-		.paths = { debuginfo, &mispredicts->texts },
+		.paths = { .debuginfo = debuginfo, .paths = &mispredicts->texts },
 	};
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	if (!conv_table_sorted(&flags->mispredicted, &entries))

@@ -218,7 +218,7 @@ struct conv_error *conv_places_find(struct conv_places *places, const struct con
 		.places = places,
 		.profile = profile,
 		.debuginfo = debuginfo,
-		.paths = { debuginfo, &places->texts },
+		.paths = { .debuginfo = debuginfo, .paths = &places->texts },
 	};
 	finder.functions = (const struct conv_function **)calloc(profile->names.all.count + 1,
 								 sizeof(*finder.functions));
