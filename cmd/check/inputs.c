@@ -58,15 +58,21 @@ static struct conv_error *read_samples(const struct check_request *request,
 {
 	if (!conv_vector_push(&inputs->sample_paths, path))
 		return conv_error_no_memory();
-	return add_source(&request->sources, input, &inputs->binaries, (struct conv_code_test){ 0 },
-			  &inputs->counts);
+	struct conv_error *error = add_source(&request->sources, input, &inputs->binaries,
+					      (struct conv_code_test){ 0 }, &inputs->counts);
+	if (!error || conv_error_kind(error) != CONV_WRONG_KIND)
+		return error;
+	struct conv_error *fuller = conv_error_create(
+		CONV_WRONG_KIND, "%s (nor is it a sample profile)", conv_error_message(error));
+	conv_error_destroy(error);
+	return fuller;
 }
 
 static enum exit_status read_operand(const struct check_request *request,
 				     struct check_inputs *inputs, const char *path)
 {
 	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	struct conv_cursor head;
+	struct conv_cursor head = { 0 };
 	TRY_STATUS(finish(input_open_any(&input, path)));
 	TRY_STATUS(finish(conv_stream_peek(input.stream, CONV_PROFILE_HEAD_SIZE, &head)));
 	bool is_profile = path == request->profile || head.left == 0 ||

@@ -2,17 +2,22 @@
 
 #include <math.h>
 
-/* In fewer lines, a common factor may only mean that they are all in one loop. */
 enum {
-	LINES_TO_SHOW_SCALE = 16
+	/* In fewer lines, a common factor may only mean that they are all in one loop. */
+	LINES_TO_SHOW_SCALE = 16,
+	/* A smaller factor divides some counts by chance. */
+	PARTIAL_SCALE_MIN = 100,
+	MULTIPLES_TO_SHOW_SCALE = 3,
+	SMALLEST_KEPT = 32,
 };
 
 struct sums {
 	double counts;
 	double roots;
 	uint64_t common_factor;
-	uint64_t least_count; /* above 0 */
-	uint64_t lines;	      /* that ran */
+	uint64_t smallest[SMALLEST_KEPT]; /* distinct counts above 0, rising */
+	size_t smallest_count;
+	uint64_t lines; /* that ran */
 };
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
@@ -25,6 +30,19 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
+static void keep_if_small(struct sums *sums, uint64_t count)
+{
+	size_t place = sums->smallest_count;
+	while (place > 0 && sums->smallest[place - 1] >= count)
+		place--;
+	if (place == SMALLEST_KEPT || sums->smallest[place] == count)
+		return;
+	sums->smallest_count = CONV_MIN(sums->smallest_count + 1, (size_t)SMALLEST_KEPT);
+	for (size_t i = sums->smallest_count - 1; i > place; i--)
+		sums->smallest[i] = sums->smallest[i - 1];
+	sums->smallest[place] = count;
+}
+
 static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 {
 	conv_vector_for_each(node, nodes) {
@@ -35,7 +53,7 @@ static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 			sums->roots += sqrt((double)line->count);
 			sums->common_factor =
 				greatest_common_divisor(line->count, sums->common_factor);
-			sums->least_count = CONV_MIN(sums->least_count, line->count);
+			keep_if_small(sums, line->count);
 			sums->lines++;
 		}
 		add_nodes(&(*node)->inlinees, sums);
@@ -44,36 +62,41 @@ static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 
 static struct sums sums_of(const struct conv_profile *profile)
 {
-	struct sums sums = { .least_count = UINT64_MAX };
+	struct sums sums = { 0 };
 	add_nodes(&profile->functions, &sums);
 	return sums;
 }
 
-static bool has_count(const struct conv_profile_nodes *nodes, uint64_t count)
+static size_t count_multiples(const struct sums *sums, uint64_t factor)
 {
-	conv_vector_for_each(node, nodes) {
-		conv_vector_for_each(line, &(*node)->lines) {
-			if (line->count == count)
-				return true;
-		}
-		if (has_count(&(*node)->inlinees, count))
-			return true;
-	}
-	return false;
+	size_t multiples = 0;
+	for (size_t i = 0; i < sums->smallest_count; i++)
+		multiples += sums->smallest[i] % factor == 0;
+	return multiples;
 }
 
 /*
  * What a line that was seen once counts, after scaling by a period. Stacks of unequal depth leave
- * no common factor, but there are still lines that full stacks saw once, twice and three times.
+ * no common factor, but the cold lines that only full stacks saw still share one.
  */
-static uint64_t scale_of(const struct conv_profile *profile, const struct sums *sums)
+static uint64_t scale_of(const struct sums *sums)
 {
 	if (sums->lines < LINES_TO_SHOW_SCALE)
 		return 1;
-	bool least_is_unit =
-		has_count(&profile->functions, conv_saturating_multiply(sums->least_count, 2)) &&
-		has_count(&profile->functions, conv_saturating_multiply(sums->least_count, 3));
-	return least_is_unit ? sums->least_count : sums->common_factor;
+	uint64_t scale = sums->common_factor;
+	size_t most_multiples = MULTIPLES_TO_SHOW_SCALE - 1;
+	for (size_t i = 0; i < sums->smallest_count; i++) {
+		for (size_t j = 0; j < i; j++) {
+			uint64_t factor =
+				greatest_common_divisor(sums->smallest[i], sums->smallest[j]);
+			if (factor < PARTIAL_SCALE_MIN || factor > sums->smallest[0] ||
+			    count_multiples(sums, factor) <= most_multiples)
+				continue;
+			scale = factor;
+			most_multiples = count_multiples(sums, factor);
+		}
+	}
+	return scale;
 }
 
 struct conv_depth conv_profile_depth(const struct conv_profile *profile)
@@ -82,7 +105,7 @@ struct conv_depth conv_profile_depth(const struct conv_profile *profile)
 	if (sums.lines == 0)
 		return (struct conv_depth){ 0 };
 	double root = sums.counts / sums.roots;
-	double scale = (double)scale_of(profile, &sums);
+	double scale = (double)scale_of(&sums);
 	return (struct conv_depth){ sums.counts / scale, root * root / scale };
 }
 

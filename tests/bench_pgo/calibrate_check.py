@@ -85,7 +85,8 @@ def print_lengths(program: Program) -> None:
         shares = line_shares(profile)
         overlap = sum(min(share, shares.get(place, 0)) for place, share in reference.items())
         found = check("--binary", build(program), profile, recording)
-        figures = [found[name] for name in ("samples", "counts", "depth", "agreement")]
+        sizes = [int(found[name]) for name in ("samples", "counts", "depth")]
+        figures = [*sizes, found.get("agreement", "-")]
         print_row(program.name, f"{seconds} s", *figures, 100 * overlap)
 
 
@@ -102,7 +103,7 @@ def print_builds(original: Program) -> None:
         build(program, Recipe(["-fno-unique-internal-linkage-names"])),
     ]
     stale = functools.partial(check, profile, "--binary")
-    print_row(program.name, *[float(stale(binary)["stale"]) for binary in binaries])
+    print_row(program.name, *[stale(binary)["stale"] for binary in binaries])
 
 
 def main() -> None:

@@ -221,7 +221,8 @@ def test_code_without_debug_info_fails(tmp_path):
 def test_clang_applies_the_profile_with_the_printed_flags(flags, tracing, making, traits, tmp_path):
     binary, recording = densely_recorded(Build("calls", flags=flags), *tracing)
     script = tmp_path / "script"
-    script.write_text("\n".join(perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")) + "\n")
+    lines = perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")
+    script.write_text("\n".join([*lines, ""]))
     profile = profgen(binary, tmp_path / "it's a $profile", "--perfscript", script, *making)
     arguments = (binary, profile, "--min-counts=1000")
     report = check(*arguments)
