@@ -63,17 +63,33 @@ static struct conv_error *judge_depth(const struct check_request *request,
 	return judge(request, assessment, CRITERION_DEPTH, depth.typical_count);
 }
 
+static struct conv_error *outline_binary(const struct check_request *request,
+					 struct assessment *assessment,
+					 const struct conv_image *image,
+					 const struct conv_outline *plain_names)
+{
+	if (assessment->profile->probe_based && conv_can_outline_probes(image))
+		return conv_outline_probes(&assessment->built, image, plain_names);
+	if (assessment->profile->probe_based)
+		conv_warn(
+			&warning_log, CONV_THIN_DEBUG_INFO,
+			"%s: has no pseudo probes, so only the names of functions are compared; build it "
+			"with -fpseudo-probe-for-profiling",
+			conv_image_path(image));
+	struct conv_debuginfo_options options = { request->run.thread_count, &warning_log,
+						  request->run.progress };
+	return conv_outline_binary(&assessment->built, image, plain_names, options);
+}
+
 static struct conv_error *judge_fit(const struct check_request *request,
 				    struct assessment *assessment)
 {
 	const struct check_inputs *inputs = assessment->inputs;
 	/* clang drops the suffixes of unique names if a profile's flags say that it has none. */
 	bool drops_suffixes = inputs->profile_has_flags && !profile_has_unique_names(assessment);
-	struct conv_debuginfo_options options = { request->run.thread_count, &warning_log,
-						  request->run.progress };
 	conv_vector_for_each(image, &inputs->binaries)
-		CONV_TRY(conv_outline_binary(&assessment->built, *image,
-					     drops_suffixes ? &inputs->outline : NULL, options));
+		CONV_TRY(outline_binary(request, assessment, *image,
+					drops_suffixes ? &inputs->outline : NULL));
 	CONV_TRY(conv_measure_fit(&inputs->profile, &inputs->outline, &assessment->built,
 				  &assessment->fit));
 	if (drops_suffixes && binary_shares_unique_names(assessment))

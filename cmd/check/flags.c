@@ -93,14 +93,20 @@ bool list_compiler_flags(const struct assessment *assessment, struct conv_buffer
 	conv_buffer_format(storage, "-fprofile-sample-use=%s",
 			   path && conv_path_is_file(path) ? path : "PROFILE");
 	bool has_probes = assessment->profile->probe_based;
+	bool is_unique =
+		profile_has_unique_names(assessment) || binary_shares_unique_names(assessment);
+	/* Probes imply unique names. Hashes alone do not show whether the build opted out. */
+	bool sees_names =
+		!assessment->profile->hashed_names || assessment->built.functions.count > 0;
+	bool opts_out = has_probes && sees_names && !is_unique;
 	bool needs_passes = is_flow_sensitive(assessment);
 	bool needs_telling = is_secretly_flow_sensitive(assessment);
 	const struct choice choices[] = {
 		{ true, conv_buffer_text(storage) },
 		{ true,
 		  has_probes ? "-fpseudo-probe-for-profiling" : "-fdebug-info-for-profiling" },
-		{ profile_has_unique_names(assessment) || binary_shares_unique_names(assessment),
-		  "-funique-internal-linkage-names" },
+		{ is_unique, "-funique-internal-linkage-names" },
+		{ opts_out, "-fno-unique-internal-linkage-names" },
 		{ needs_passes, "-mllvm" },
 		{ needs_passes, "-enable-fs-discriminator" },
 		{ needs_telling, "-mllvm" },

@@ -3,7 +3,10 @@
 #include "base/buffer.h"
 #include "build/keys.h"
 #include "debuginfo/detail.h"
+#include "image/debug_sections.h"
+#include "image/search.h"
 #include "insn/insn.h"
+#include "profile/decoder.h"
 #include "profile/name_table.h"
 
 struct sweep {
@@ -45,16 +48,21 @@ static const char *profile_name(struct sweep *sweep, const char *name)
 	return start_of(sweep, name, conv_canonical_length(name));
 }
 
-/* NULL if out of memory. */
+/* These two give NULL if out of memory. */
+static struct conv_outline_function *add_function(struct sweep *sweep, const char *name)
+{
+	const char *key = profile_name(sweep, name);
+	return sweep->name.failed ? NULL
+				  : conv_outline_function(sweep->outline, conv_name_hash(key), key);
+}
+
 static struct conv_outline_function *function_named(struct sweep *sweep, const char *name)
 {
 	uint64_t position = conv_table_get(&sweep->function_by_pointer, (uintptr_t)name);
 	if (position)
 		return sweep->outline->functions.items[position - 1];
-	const char *key = profile_name(sweep, name);
-	struct conv_outline_function *function =
-		conv_outline_function(sweep->outline, conv_name_hash(key), key);
-	if (sweep->name.failed || !function ||
+	struct conv_outline_function *function = add_function(sweep, name);
+	if (!function ||
 	    !conv_table_set(&sweep->function_by_pointer, (uintptr_t)name, function->number + 1))
 		return NULL;
 	return function;
@@ -173,6 +181,46 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 		for (size_t j = 0; j < function->ranges.count; j++)
 			CONV_TRY(sweep_range(&sweep, function->ranges.items[j]));
 		conv_advance(options.progress, 1);
+	}
+	return NULL;
+}
+
+static struct conv_cursor probe_descriptors(const struct conv_image *image)
+{
+	static const char section[] = ".pseudo_probe_desc";
+	struct conv_cursor descriptors = conv_image_plain_section(image, section);
+	return descriptors.left > 0
+		       ? descriptors
+		       : conv_image_plain_section(conv_image_debug_file(image), section);
+}
+
+bool conv_can_outline_probes(const struct conv_image *image)
+{
+	return probe_descriptors(image).left > 0;
+}
+
+struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,
+				       const struct conv_outline *plain_names)
+{
+	CONV_CLEANUP(sweep_deinit) struct sweep sweep = { .outline = outline,
+							  .plain_names = plain_names };
+	for (struct conv_cursor rest = probe_descriptors(image); rest.left > 0;) {
+		conv_cursor_u64(&rest); /* the GUID */
+		uint64_t checksum = conv_cursor_u64(&rest);
+		struct conv_cursor text = conv_cursor_split(&rest, conv_decode_number(&rest));
+		if (rest.overrun || !text.next)
+			return conv_error_create(
+				CONV_DAMAGED,
+				"%s: its list of probed functions is cut short; link it again",
+				conv_image_path(image));
+		CONV_AUTO_FREE char *name = strndup((const char *)text.next, text.left);
+		struct conv_outline_function *function = name ? add_function(&sweep, name) : NULL;
+		if (!function)
+			return conv_error_no_memory();
+		/* Static functions of several files can share a name, and differ. */
+		struct conv_mark mark = { .kind = CONV_MARK_CHECKSUM, .value = checksum };
+		if (!conv_outline_add_mark(outline, function, mark))
+			return conv_error_no_memory();
 	}
 	return NULL;
 }

@@ -13,4 +13,10 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 				       const struct conv_outline *plain_names,
 				       struct conv_debuginfo_options options);
 
+bool conv_can_outline_probes(const struct conv_image *image);
+
+/* The same for a profile of pseudo probes: a function's only mark is its checksum. */
+struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,
+				       const struct conv_outline *plain_names);
+
 #endif

@@ -79,6 +79,19 @@ static struct conv_error *judge_lines(struct judge *judge,
 	return NULL;
 }
 
+static bool has_other_checksum(const struct judge *judge,
+			       const struct conv_outline_function *function,
+			       const struct conv_outline_function *built)
+{
+	if (built->marks.count == 0 || built->marks.items[0].kind != CONV_MARK_CHECKSUM)
+		return false;
+	conv_vector_for_each(mark, &function->marks) {
+		if (conv_outline_has(judge->binary, function->guid, *mark))
+			return false;
+	}
+	return function->marks.count > 0;
+}
+
 /* `successor` may be NULL. */
 static struct conv_error *judge_function(struct judge *judge,
 					 const struct conv_outline_function *function,
@@ -92,8 +105,7 @@ static struct conv_error *judge_function(struct judge *judge,
 		verdict->fault = successor ? CONV_FAULT_RENAMED : CONV_FAULT_MISSING;
 		verdict->new_name = successor ? successor->name : NULL;
 	} else if (judge->profile->probe_based) {
-		if (function->checksum != 0 && built->checksum != 0 &&
-		    function->checksum != built->checksum)
+		if (has_other_checksum(judge, function, built))
 			verdict->fault = CONV_FAULT_CHANGED;
 	} else if (built->marks.count > 0) {
 		return judge_lines(judge, function, verdict);

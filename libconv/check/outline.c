@@ -48,8 +48,8 @@ uint64_t conv_mark_key(uint64_t guid, struct conv_mark mark)
 	return conv_hash_integer(place ^ mark.value);
 }
 
-static bool add_mark(struct conv_outline *outline, struct conv_outline_function *function,
-		     struct conv_mark mark)
+bool conv_outline_add_mark(struct conv_outline *outline, struct conv_outline_function *function,
+			   struct conv_mark mark)
 {
 	/* Such an offset is that of line 0, or of one above the function, wrapped round. */
 	if (mark.line_offset > INT16_MAX || conv_outline_has(outline, function->guid, mark))
@@ -64,15 +64,15 @@ bool conv_outline_add_line(struct conv_outline *outline, struct conv_outline_fun
 	struct conv_mark line = { location.line_offset, CONV_MARK_LINE, 0 };
 	struct conv_mark part = { location.line_offset, CONV_MARK_DISCRIMINATOR,
 				  location.discriminator };
-	return add_mark(outline, function, line) &&
-	       (location.discriminator == 0 || add_mark(outline, function, part));
+	return conv_outline_add_mark(outline, function, line) &&
+	       (location.discriminator == 0 || conv_outline_add_mark(outline, function, part));
 }
 
 bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_function *function,
 			   uint32_t line_offset, uint64_t callee_guid)
 {
-	return add_mark(outline, function,
-			(struct conv_mark){ line_offset, CONV_MARK_CALL, callee_guid });
+	return conv_outline_add_mark(
+		outline, function, (struct conv_mark){ line_offset, CONV_MARK_CALL, callee_guid });
 }
 
 static struct conv_location base_of(const struct conv_profile *profile,
@@ -106,15 +106,23 @@ static struct conv_outline_function *add_node(struct conv_outline *outline,
 {
 	uint64_t guid = conv_profile_name_hash(profile, node->name);
 	struct conv_outline_function *function = conv_outline_function(outline, guid, node->name);
-	if (!function || !add_lines(outline, function, profile, node))
+	if (!function)
 		return NULL;
-	if (node->checksum != 0)
-		function->checksum = node->checksum;
+	bool has_lines = !profile->probe_based;
+	if (has_lines && !add_lines(outline, function, profile, node))
+		return NULL;
+	struct conv_mark checksum = { .kind = CONV_MARK_CHECKSUM, .value = node->checksum };
+	if (!has_lines && node->checksum != 0 &&
+	    !conv_outline_add_mark(outline, function, checksum))
+		return NULL;
 	conv_vector_for_each(inlinee, &node->inlinees) {
 		struct conv_location site = base_of(profile, (*inlinee)->call_site);
 		const struct conv_outline_function *callee = add_node(outline, profile, *inlinee);
-		if (!callee || !conv_outline_add_line(outline, function, site) ||
-		    !conv_outline_add_call(outline, function, site.line_offset, callee->guid))
+		if (!callee)
+			return NULL;
+		if (has_lines &&
+		    (!conv_outline_add_line(outline, function, site) ||
+		     !conv_outline_add_call(outline, function, site.line_offset, callee->guid)))
 			return NULL;
 	}
 	return function;

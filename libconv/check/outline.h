@@ -13,19 +13,19 @@ enum conv_mark_kind {
 	CONV_MARK_LINE,
 	CONV_MARK_DISCRIMINATOR,
 	CONV_MARK_CALL,
+	CONV_MARK_CHECKSUM, /* of the control flow, in place of the others if there are probes */
 };
 
 struct conv_mark {
 	uint32_t line_offset;
 	enum conv_mark_kind kind;
-	uint64_t value; /* the base discriminator, or the callee's GUID */
+	uint64_t value; /* the base discriminator, the callee's GUID or the checksum */
 };
 
 struct conv_outline_function {
 	uint64_t guid;
 	const char *name;
-	size_t number;	   /* its place in the outline */
-	uint64_t checksum; /* of its pseudo probes, or 0 */
+	size_t number; /* its place in the outline */
 	CONV_VECTOR(struct conv_mark) marks;
 };
 
@@ -56,7 +56,9 @@ static inline bool conv_outline_has(const struct conv_outline *outline, uint64_t
 	return conv_table_get(&outline->marks, conv_mark_key(guid, mark)) != 0;
 }
 
-/* These two give false if out of memory. The location has a base discriminator. */
+/* These three give false if out of memory. The location has a base discriminator. */
+bool conv_outline_add_mark(struct conv_outline *outline, struct conv_outline_function *function,
+			   struct conv_mark mark);
 bool conv_outline_add_line(struct conv_outline *outline, struct conv_outline_function *function,
 			   struct conv_location location);
 bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_function *function,

@@ -35,6 +35,8 @@ static uint64_t shape_clue(const struct conv_outline_function *function)
 	uint64_t clue = 0;
 	size_t lines = 0;
 	conv_vector_for_each(mark, &function->marks) {
+		if (mark->kind == CONV_MARK_CHECKSUM)
+			return conv_mark_key(1, *mark);
 		if (mark->kind != CONV_MARK_LINE)
 			continue;
 		clue += conv_mark_key(1, *mark);

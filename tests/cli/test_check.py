@@ -236,6 +236,27 @@ def test_clang_applies_the_profile_with_the_printed_flags(flags, tracing, making
     assert "branch_weights" in compiled.stdout and compiled.stderr == ""
 
 
+def test_probes_survive_a_shift_but_not_a_new_branch(binary, tmp_path):
+    flags = f"{PROBES} -fno-unique-internal-linkage-names"
+    probed, recording = densely_recorded(Build("calls", flags=flags))
+    profile = profgen(probed, tmp_path / "app.prof", "--perfdata", recording)
+    printed = " ".join(check(probed, profile)["flags"])
+    assert check(rebuilt(lengthen_machine_run, f"-O2 {printed}"), profile)["misfits"] == []
+
+    line = "\tunsigned state = 1;\n"
+    branching = rebuilt(lambda text: text.replace(line, line + "if (!program) return 0;\n"), flags)
+    assert check(branching, profile, status=1)["faults"]["machine_run"]["fault"] == "changed"
+
+    def invalid_for_clang(folder: Path) -> int:
+        clang = ("clang-22", "-O2", *printed.split(), "-mllvm", "-report-profile-staleness")
+        messages = run(*clang, "-c", folder / "machine.c", "-o", tmp_path / "machine.o").stderr
+        return int(re.findall(r"\((\d+)/\d+\) of functions", messages)[0])
+
+    assert invalid_for_clang(branching.parent) == invalid_for_clang(TESTDATA / "calls") + 1
+
+    assert "only the names" in hwpgo("check", binary, profile).stderr
+
+
 def test_addresses_only(binary, recording):
     report = check(binary, recording, "--addresses-only", "--min-agreement=50")
     assert report["profile"]["traits"] == ["lines", "addresses-only"]
