@@ -11,7 +11,7 @@
 
 void assessment_deinit(struct assessment *assessment)
 {
-	sampled_binary_deinit(&assessment->sampled);
+	sampled_binaries_deinit(&assessment->sampled);
 	conv_outline_deinit(&assessment->built);
 	conv_fit_deinit(&assessment->fit);
 	conv_vector_deinit(&assessment->verdicts);
@@ -108,7 +108,10 @@ struct conv_error *examine(const struct check_request *request, const struct che
 	assessment->passed = true;
 	assessment->length_needed = 1;
 	assessment->profile =
-		inputs->profile_path ? &inputs->profile : &assessment->sampled.profile;
+		inputs->profile_path ? &inputs->profile : &assessment->sampled.sum.profile;
+	if (inputs->profile_flaws > 0)
+		CONV_TRY(judge(request, assessment, CRITERION_READABLE,
+			       (double)inputs->profile_flaws));
 	if (inputs->sample_paths.count > 0)
 		CONV_TRY(judge_samples(request, assessment));
 	/* Counts from addresses are in another unit, and the number of samples says more. */

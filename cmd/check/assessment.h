@@ -16,7 +16,7 @@ struct verdict {
 /* Zeroed, it is empty. It points into the inputs. */
 struct assessment {
 	const struct check_inputs *inputs;
-	struct sampled_binary sampled;
+	struct sampled_binaries sampled;
 	const struct conv_profile *profile; /* the given one, or else that of the samples */
 	struct conv_outline built;	    /* of the binaries */
 	struct conv_fit fit;

@@ -63,4 +63,10 @@ const struct criterion criteria[CRITERION_COUNT] = {
 		.code = CONV_WRONG_BUILD,
 		.remedy = "record this build, and convert again",
 	},
+	[CRITERION_READABLE] = {
+		.name = "readable",
+		.meaning = "of the warnings say that clang cannot read the file as it is",
+		.code = CONV_UNSUPPORTED,
+		.remedy = "save the profile as they say",
+	},
 };

@@ -13,6 +13,7 @@ enum criterion_id {
 	CRITERION_LOST,
 	CRITERION_WITHOUT_LINES,
 	CRITERION_STALE,
+	CRITERION_READABLE, /* last, as it has no option */
 	CRITERION_COUNT,
 };
 

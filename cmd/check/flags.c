@@ -63,7 +63,7 @@ static bool is_secretly_flow_sensitive(const struct assessment *assessment)
 		if (conv_image_is_flow_sensitive(*image))
 			return true;
 	}
-	return assessment->sampled.profile.flow_sensitive ||
+	return assessment->sampled.sum.profile.flow_sensitive ||
 	       has_wide_discriminator(&assessment->profile->functions);
 }
 
@@ -80,7 +80,8 @@ bool list_traits(const struct assessment *assessment, struct text_list *traits)
 		{ true, profile->probe_based ? "probes" : "lines" },
 		{ is_flow_sensitive(assessment), "flow-sensitive" },
 		{ assessment->inputs->profile_has_contexts || profile->pre_inlined, "contexts" },
-		{ assessment->sampled.path && evidence != CONV_FROM_BRANCHES, "addresses-only" },
+		{ assessment->sampled.binaries.count > 0 && evidence != CONV_FROM_BRANCHES,
+		  "addresses-only" },
 		{ profile->hashed_names, "md5" },
 	};
 	return add_choices(traits, choices, CONV_ARRAY_COUNT(choices));

@@ -36,14 +36,23 @@ static struct conv_error *merge_contexts(struct conv_profile *profile)
 	return conv_profile_without_contexts(&contexts, profile);
 }
 
+/* The readers warn only of what troubles clang. */
+static void count_flaw(void *context, const char *code, const char *message)
+{
+	struct check_inputs *inputs = context;
+	inputs->profile_flaws++;
+	warning_log.warn(warning_log.context, code, message);
+}
+
 static struct conv_error *read_profile(struct check_inputs *inputs, struct input *input,
 				       const char *path)
 {
 	inputs->profile_path = path;
+	struct conv_log log = { count_flaw, inputs };
 	/* Only a reader that opens the file can tell if it is packed, which clang cannot read. */
 	CONV_TRY(conv_file_is_profile(path)
-			 ? conv_profile_read(path, &warning_log, &inputs->profile)
-			 : conv_profile_read_stream(input->stream, &warning_log, &inputs->profile));
+			 ? conv_profile_read(path, &log, &inputs->profile)
+			 : conv_profile_read_stream(input->stream, &log, &inputs->profile));
 	CONV_TRY(check_usable(inputs, input->stream->name));
 	struct conv_profile *profile = &inputs->profile;
 	inputs->profile_has_contexts = profile->context_sensitive || profile->pre_inlined;
@@ -77,9 +86,6 @@ static enum exit_status read_operand(const struct check_request *request,
 	TRY_STATUS(finish(conv_stream_peek(input.stream, CONV_PROFILE_HEAD_SIZE, &head)));
 	bool is_profile = path == request->profile || head.left == 0 ||
 			  (input.kind == INPUT_OTHER && conv_starts_as_profile(head));
-	if (!is_profile && inputs->binaries.count > 1)
-		return misuse("check", "%s is not a profile, and samples go with just one --binary",
-			      path);
 	if (!is_profile)
 		return finish(read_samples(request, inputs, &input, path));
 	if (head.left == 0)

@@ -31,13 +31,18 @@ static json_t *profile_json(const struct assessment *assessment)
 			 "traits", array_of(&traits));
 }
 
-static json_t *samples_json(const struct sampled_binary *sampled)
+static json_t *samples_json(const struct sampled_binaries *sampled)
 {
-	if (!sampled->path)
+	if (sampled->binaries.count == 0)
 		return json_null();
-	return json_pack("{s:o, s:o, s:o}", "binary", json_from_text(sampled->path), "read",
+	json_t *binaries = json_array();
+	conv_vector_for_each(binary, &sampled->binaries)
+		json_append(&binaries, json_pack("{s:o, s:o}", "path", json_from_text(binary->path),
+						 "kept", json_from_count(binary->samples_kept)));
+	return json_pack("{s:o, s:o, s:o, s:o}", "binary",
+			 json_from_text(sampled->binaries.items[0].path), "read",
 			 json_from_count(sampled->quality.samples_read), "kept",
-			 json_from_count(sampled->quality.samples_kept));
+			 json_from_count(sampled->quality.samples_kept), "binaries", binaries);
 }
 
 static json_t *verdict_json(const struct assessment *assessment, const struct verdict *verdict)

@@ -1,111 +1,154 @@
 #include "check/samples.h"
 
+#include "emit/claims.h"
 #include "profile/name_table.h"
 
-void sampled_binary_deinit(struct sampled_binary *sampled)
+struct survey {
+	const struct check_request *request;
+	const struct check_inputs *inputs;
+	struct sampled_binaries *sampled;
+	struct conv_emit_options options;
+	struct conv_claims claims;
+	struct conv_error *refusal; /* of the first named binary that has no samples */
+	size_t wanted;		    /* how many binaries to take from the recording */
+};
+
+void sampled_binaries_deinit(struct sampled_binaries *sampled)
 {
-	free(sampled->path);
-	conv_profile_deinit(&sampled->profile);
-	*sampled = (struct sampled_binary){ 0 };
+	conv_vector_for_each(binary, &sampled->binaries)
+		free(binary->path);
+	conv_vector_deinit(&sampled->binaries);
+	conv_sample_sum_deinit(&sampled->sum);
 }
 
-static struct conv_error *measure(const struct check_request *request,
-				  const struct check_inputs *inputs, const struct conv_image *image,
-				  struct sampled_binary *sampled)
+static void survey_deinit(struct survey *survey)
 {
-	struct conv_emit_options options = {
-		.select = request->binary.options,
-		.build = { .thread_count = request->run.thread_count,
-			   .log = &warning_log,
-			   .progress = request->run.progress },
-	};
-	sampled_binary_deinit(sampled);
-	CONV_TRY(conv_measure_quality(&inputs->counts, &inputs->halves, image, &options,
-				      &sampled->profile, &sampled->quality));
-	sampled->path = strdup(conv_image_path(image));
-	return sampled->path ? NULL : conv_error_no_memory();
-}
-
-static struct conv_error *measure_candidate(const struct check_request *request,
-					    const struct check_inputs *inputs,
-					    const struct conv_candidate *candidate,
-					    struct sampled_binary *sampled)
-{
-	struct conv_image *image;
-	CONV_TRY(conv_open_recorded(&request->search.options, candidate->identity, &image));
-	struct conv_error *error = measure(request, inputs, image, sampled);
-	conv_image_destroy(image);
-	return error;
+	conv_claims_deinit(&survey->claims);
+	conv_error_destroy(survey->refusal);
 }
 
 /* Fails if there is a profile that lacks the function with the most samples. */
 static struct conv_error *check_kinship(const struct check_inputs *inputs,
-					const struct sampled_binary *sampled)
+					const struct conv_profile *sampled, const char *path)
 {
 	if (!inputs->profile_path)
 		return NULL;
-	const struct conv_profile_node *hottest = sampled->profile.functions.items[0];
-	conv_vector_for_each(function, &sampled->profile.functions) {
+	const struct conv_profile_node *hottest = sampled->functions.items[0];
+	conv_vector_for_each(function, &sampled->functions) {
 		if ((*function)->total > hottest->total)
 			hottest = *function;
 	}
 	if (conv_outline_find(&inputs->outline, conv_name_hash(hottest->name)))
 		return NULL;
-	return conv_error_create(CONV_WRONG_BUILD, "%s: is not what the profile is of",
-				 sampled->path);
+	return conv_error_create(CONV_WRONG_BUILD, "%s: is not what the profile is of", path);
 }
 
-/* Leaves `sampled` empty if no module will do. */
-static struct conv_error *measure_recorded(const struct check_request *request,
-					   const struct check_inputs *inputs,
-					   struct sampled_binary *sampled)
+static struct conv_error *add_binary(struct survey *survey, const struct conv_image *image,
+				     bool is_named)
 {
-	CONV_AUTO_FREE const char **owners =
-		(const char **)calloc(inputs->counts.modules.count + 1, sizeof(*owners));
-	if (!owners)
+	const struct check_inputs *inputs = survey->inputs;
+	struct sampled_binaries *sampled = survey->sampled;
+	CONV_CLEANUP(conv_sample_sum_deinit) struct conv_sample_sum part = { 0 };
+	CONV_TRY(conv_sample_sum_measure(&part, &inputs->counts, &inputs->halves, image,
+					 &survey->options));
+	if (!is_named)
+		CONV_TRY(check_kinship(inputs, &part.profile, conv_image_path(image)));
+	struct sampled_binary binary = { strdup(conv_image_path(image)), part.samples_kept };
+	if (!binary.path || !conv_vector_push(&sampled->binaries, binary)) {
+		free(binary.path);
 		return conv_error_no_memory();
-	CONV_AUTO_VECTOR struct conv_candidates candidates = { 0 };
-	CONV_TRY(conv_list_candidates(&inputs->counts, owners, &candidates));
-	conv_vector_for_each(candidate, &candidates) {
-		struct conv_error *error = measure_candidate(request, inputs, candidate, sampled);
-		if (!error)
-			error = check_kinship(inputs, sampled);
-		if (!error || conv_error_kind(error) == CONV_NO_MEMORY ||
-		    conv_error_kind(error) == CONV_AMBIGUOUS)
-			return error;
-		conv_error_destroy(error);
 	}
-	sampled_binary_deinit(sampled);
+	/* Counts from branches and from addresses are in different units. */
+	survey->options.select.evidence = part.evidence;
+	survey->options.select.keeps_evidence = true;
+	CONV_TRY(conv_claims_take(&survey->claims, image, &survey->options.select.match,
+				  binary.path));
+	return conv_sample_sum_add(&sampled->sum, &part, binary.path);
+}
+
+/* A build may name all its binaries, whichever of them the training run used. */
+static struct conv_error *add_named(struct survey *survey, const struct conv_image *image)
+{
+	struct conv_error *error = add_binary(survey, image, true);
+	if (!error)
+		return NULL;
+	enum conv_code kind = conv_error_kind(error);
+	bool may_be_later_build = survey->inputs->profile_path &&
+				  (kind == CONV_WRONG_BUILD || kind == CONV_BINARY_ABSENT);
+	if (!may_be_later_build && kind != CONV_BINARY_ABSENT && kind != CONV_NO_SAMPLES)
+		return error;
+	survey->wanted += may_be_later_build;
+	if (survey->refusal)
+		conv_error_destroy(error);
+	else
+		survey->refusal = error;
 	return NULL;
 }
 
-static bool may_be_later_build(const struct check_inputs *inputs, const struct conv_error *error)
+static struct conv_error *add_candidate(struct survey *survey,
+					const struct conv_candidate *candidate)
 {
-	enum conv_code kind = conv_error_kind(error);
-	return inputs->profile_path && (kind == CONV_WRONG_BUILD || kind == CONV_BINARY_ABSENT);
+	struct conv_image *image;
+	CONV_TRY(conv_open_recorded(&survey->request->search.options, candidate->identity, &image));
+	struct conv_error *error = add_binary(survey, image, false);
+	conv_image_destroy(image);
+	survey->wanted -= !error;
+	return error;
 }
 
-struct conv_error *measure_samples(const struct check_request *request,
-				   const struct check_inputs *inputs,
-				   struct sampled_binary *sampled)
+/* Passes over the modules that will not do. */
+static struct conv_error *add_recorded(struct survey *survey)
 {
-	struct conv_error *refusal = NULL;
-	if (inputs->binaries.count > 0) {
-		refusal = measure(request, inputs, inputs->binaries.items[0], sampled);
-		if (!refusal || !may_be_later_build(inputs, refusal))
-			return refusal;
+	CONV_AUTO_VECTOR struct conv_candidates candidates = { 0 };
+	CONV_TRY(conv_list_candidates(&survey->inputs->counts, survey->claims.owners, &candidates));
+	conv_vector_for_each(candidate, &candidates) {
+		if (survey->wanted == 0 || survey->claims.owners[candidate->module])
+			continue;
+		struct conv_error *error = add_candidate(survey, candidate);
+		if (error && (conv_error_kind(error) == CONV_NO_MEMORY ||
+			      conv_error_kind(error) == CONV_AMBIGUOUS))
+			return error;
+		conv_error_destroy(error);
 	}
-	struct conv_error *error = measure_recorded(request, inputs, sampled);
-	if (error || sampled->path) {
-		conv_error_destroy(refusal);
-		return error;
-	}
+	return NULL;
+}
+
+static struct conv_error *explain_absence(struct survey *survey)
+{
+	struct conv_error *refusal = survey->refusal;
+	survey->refusal = NULL;
 	if (refusal)
 		return refusal;
 	return conv_error_create(
 		CONV_BINARY_ABSENT,
 		"%s: none of its binaries was found with debug info%s; name the one "
 		"that was run with --binary",
-		inputs->sample_paths.items[0],
-		inputs->profile_path ? " and the profile's functions" : "");
+		survey->inputs->sample_paths.items[0],
+		survey->inputs->profile_path ? " and the profile's functions" : "");
+}
+
+struct conv_error *measure_samples(const struct check_request *request,
+				   const struct check_inputs *inputs,
+				   struct sampled_binaries *sampled)
+{
+	CONV_CLEANUP(survey_deinit) struct survey survey = {
+		.request = request,
+		.inputs = inputs,
+		.sampled = sampled,
+		.options.select = request->binary.options,
+		.options.build = { .thread_count = request->run.thread_count,
+				   .log = &warning_log,
+				   .progress = request->run.progress },
+		.wanted = inputs->binaries.count == 0,
+	};
+	struct conv_match_options *match = &survey.options.select.match;
+	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->binaries, match));
+	match->owners = survey.claims.owners;
+	conv_vector_for_each(image, &inputs->binaries)
+		CONV_TRY(add_named(&survey, *image));
+	CONV_TRY(add_recorded(&survey));
+	if (sampled->binaries.count == 0)
+		return explain_absence(&survey);
+	sampled->quality = conv_quality_of(&sampled->sum, &inputs->counts, &inputs->halves);
+	return NULL;
 }

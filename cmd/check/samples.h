@@ -1,25 +1,30 @@
-/* The quality of the samples that `hwpgo check` was given, in whichever binary they belong to. */
+/* The quality of the samples that `hwpgo check` was given, in whichever binaries they belong to. */
 #ifndef CMD_CHECK_SAMPLES_H
 #define CMD_CHECK_SAMPLES_H
 
 #include "check/inputs.h"
 #include "check/quality.h"
 
-/* Zeroed, it is empty. */
 struct sampled_binary {
-	char *path; /* NULL until it is measured */
-	struct conv_profile profile;
+	char *path;
+	uint64_t samples_kept;
+};
+
+/* Zeroed, it is empty. */
+struct sampled_binaries {
+	CONV_VECTOR(struct sampled_binary) binaries;
+	struct conv_sample_sum sum;
 	struct conv_quality quality;
 };
 
-void sampled_binary_deinit(struct sampled_binary *sampled);
+void sampled_binaries_deinit(struct sampled_binaries *sampled);
 
 /*
- * Takes the named binary. If there is none, or if it is a later build that a profile is to be
- * checked against, takes the recorded one.
+ * Takes the named binaries. If there is none, and for each later build that a profile is to be
+ * checked against, takes a recorded one.
  */
 struct conv_error *measure_samples(const struct check_request *request,
 				   const struct check_inputs *inputs,
-				   struct sampled_binary *sampled);
+				   struct sampled_binaries *sampled);
 
 #endif

@@ -3,6 +3,7 @@
 #include "check/flags.h"
 #include "check/views.h"
 #include "report/demangle.h"
+#include "report/short_name.h"
 
 #define DETAIL "                     "
 
@@ -28,24 +29,40 @@ static struct conv_error *print_subjects(const struct assessment *assessment)
 	print_line(stdout, "profile:   %s (%zu function%s%s)",
 		   inputs->profile_path ? inputs->profile_path : "as converted", count,
 		   conv_plural(count), conv_buffer_text(&text));
-	const struct conv_quality *quality = &assessment->sampled.quality;
-	if (assessment->sampled.path)
-		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s",
-			   quality->samples_read,
-			   conv_percent(quality->samples_kept, quality->samples_read),
-			   assessment->sampled.path);
+	uint64_t read = assessment->sampled.quality.samples_read;
+	conv_vector_for_each(binary, &assessment->sampled.binaries)
+		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s", read,
+			   conv_percent(binary->samples_kept, read), binary->path);
 	conv_vector_for_each(image, &inputs->binaries)
 		print_line(stdout, "binary:    %s", conv_image_path(*image));
 	return conv_buffer_status(&text);
+}
+
+/* NULL if out of memory. */
+static const char *readable_name(struct conv_demangler *demangler, const char *symbol,
+				 struct conv_strings *names)
+{
+	const char *name = conv_demangle(demangler, symbol, names);
+	return name ? conv_short_name(name, names) : NULL;
+}
+
+/* A new suffix or a new parameter is what a readable name leaves out. */
+static const char *describe_hidden_change(const struct conv_misfit *misfit)
+{
+	const char *suffix = strstr(misfit->name, CONV_UNIQUE_SUFFIX);
+	size_t length = suffix ? (size_t)(suffix - misfit->name) : strlen(misfit->name);
+	return strncmp(misfit->name, misfit->new_name, length) == 0
+		       ? "its .__uniq. suffix, which follows the source's path"
+		       : "its types or scope, as --json shows";
 }
 
 static struct conv_error *print_misfit(const struct conv_misfit *misfit,
 				       struct conv_demangler *demangler)
 {
 	CONV_CLEANUP(conv_strings_deinit) struct conv_strings names = { 0 };
-	const char *name = conv_demangle(demangler, misfit->name, &names);
+	const char *name = readable_name(demangler, misfit->name, &names);
 	const char *new_name =
-		misfit->new_name ? conv_demangle(demangler, misfit->new_name, &names) : "";
+		misfit->new_name ? readable_name(demangler, misfit->new_name, &names) : "";
 	if (!name || !new_name)
 		return conv_error_no_memory();
 	(void)printf(DETAIL "%5.1f%%  %s  ", misfit->share, conv_fault_name(misfit->fault));
@@ -55,8 +72,7 @@ static struct conv_error *print_misfit(const struct conv_misfit *misfit,
 	else if (misfit->fault != CONV_FAULT_RENAMED)
 		print_line(stdout, "%s", name);
 	else if (strcmp(name, new_name) == 0)
-		print_line(stdout, "%s, in its .__uniq. suffix, which follows the source's path",
-			   name);
+		print_line(stdout, "%s, in %s", name, describe_hidden_change(misfit));
 	else
 		print_line(stdout, "%s, probably to %s", name, new_name);
 	return NULL;
@@ -122,7 +138,7 @@ static struct conv_error *print_flags(const struct assessment *assessment)
 
 static void print_omissions(const struct assessment *assessment)
 {
-	if (!assessment->sampled.path)
+	if (assessment->sampled.binaries.count == 0)
 		print_line(stdout, "unchecked: agreement and losses, which need the recording");
 	else if (!assessment->sampled.quality.has_agreement)
 		print_line(stdout, "unchecked: agreement, as these samples cannot be split in two");

@@ -92,6 +92,14 @@ static bool has_other_checksum(const struct judge *judge,
 	return function->marks.count > 0;
 }
 
+/* Unless a profile says that its hashes are of unique names, clang hashes them without suffix. */
+static bool is_out_of_reach(const struct conv_profile *profile,
+			    const struct conv_outline_function *built)
+{
+	return profile->hashed_names && !profile->hashed_unique_names &&
+	       strstr(built->name, CONV_UNIQUE_SUFFIX);
+}
+
 /* `successor` may be NULL. */
 static struct conv_error *judge_function(struct judge *judge,
 					 const struct conv_outline_function *function,
@@ -104,6 +112,8 @@ static struct conv_error *judge_function(struct judge *judge,
 	if (!built) {
 		verdict->fault = successor ? CONV_FAULT_RENAMED : CONV_FAULT_MISSING;
 		verdict->new_name = successor ? successor->name : NULL;
+	} else if (is_out_of_reach(judge->profile, built)) {
+		verdict->fault = CONV_FAULT_MISSING;
 	} else if (judge->profile->probe_based) {
 		if (has_other_checksum(judge, function, built))
 			verdict->fault = CONV_FAULT_CHANGED;

@@ -13,6 +13,7 @@ struct reader {
 	uint64_t line_number;
 	struct conv_profile_nodes open; /* the current function, then its inlinees by depth */
 	bool has_plain_name;
+	uint64_t first_loose_line; /* 0 if there is none */
 };
 
 static struct conv_scan text_of(struct conv_cursor bytes)
@@ -169,6 +170,13 @@ static bool scan_location(struct conv_scan *line, struct conv_location *location
 	return conv_scan_literal(line, ":");
 }
 
+/* LLVM's reader takes less freedom with blanks than this one. */
+static void note_loose_line(struct reader *reader)
+{
+	if (reader->first_loose_line == 0)
+		reader->first_loose_line = reader->line_number;
+}
+
 static struct conv_error *read_line(struct reader *reader, struct conv_scan line)
 {
 	if (memchr(line.next, 0, conv_scan_left(line)))
@@ -178,6 +186,8 @@ static struct conv_error *read_line(struct reader *reader, struct conv_scan line
 		depth++;
 	if (conv_scan_starts_with(line, "\t"))
 		return expected(reader, "an indent of spaces, not tabs");
+	if (conv_is_blank(line.end[-1]) && *line.next != '!')
+		note_loose_line(reader);
 	line = conv_scan_trimmed(line);
 	if (depth == 0)
 		return read_function(reader, line);
@@ -194,6 +204,9 @@ static struct conv_error *read_line(struct reader *reader, struct conv_scan line
 	if (!scan_location(&line, &location))
 		return expected(reader,
 				"OFFSET: or OFFSET.DISCRIMINATOR:, with an offset below 65536");
+	if (!conv_scan_literal(&line, " ") || conv_scan_starts_with(line, " ") ||
+	    memchr(line.next, '\t', conv_scan_left(line)))
+		note_loose_line(reader);
 	conv_scan_blanks(&line);
 	if (conv_scan_starts_with(line, "vtables "))
 		return NULL;
@@ -226,6 +239,12 @@ struct conv_error *conv_read_text_profile(const struct conv_profile_file *file,
 			  "%s: clang takes its byte order mark for part of the first line; save it "
 			  "without one",
 			  file->name);
+	if (reader.first_loose_line > 0)
+		conv_warn(file->log, CONV_UNSUPPORTED,
+			  "%s: line %" PRIu64
+			  ": clang refuses or misreads its blanks; put one space "
+			  "after OFFSET: and between words, and none at the end of a line",
+			  file->name, reader.first_loose_line);
 	profile->hashed_names = !reader.has_plain_name;
 	return conv_load_finish(profile);
 }

@@ -1,10 +1,12 @@
 """hwpgo check passes good profiles, and fails starved, stale and foreign ones."""
 
+import gzip
 import json
 import re
 import shlex
 import shutil
 import struct
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -163,7 +165,8 @@ def test_another_unique_suffix_fails(tmp_path):
     assert ".__uniq. suffix" in hwpgo("check", elsewhere, profile, status=1).stdout
 
     theirs = profgen(binary, tmp_path / "theirs", "--perfdata", recording, "--use-md5")
-    assert "will not find its static functions" in hwpgo("check", binary, theirs).stderr
+    result = hwpgo("check", binary, theirs, status=1)
+    assert "will not find its static functions" in result.stderr and "missing" in result.stdout
 
 
 @pytest.mark.parametrize("blank_lines", [3, 40000])
@@ -185,9 +188,54 @@ def test_the_rebuilt_binary_passes(binary, recording, profile, tmp_path):
 def test_a_profile_of_several_binaries(tmp_path):
     program = build(BUILDS["c-shared"])
     both = ["--binary", program.executable, "--binary", program.binary]
-    hwpgo("convert", *both, "-o", tmp_path / "both", record(program, flags=DENSE))
+    recording = record(program, flags=DENSE)
+    hwpgo("convert", *both, "-o", tmp_path / "both", recording)
     assert check(*both, tmp_path / "both")["misfits"] == []
     check(program.executable, tmp_path / "both", status=1)
+
+    report = check(*both, recording)
+    assert report["values"]["counts"] == check(tmp_path / "both")["values"]["counts"]
+    assert report["values"]["agreement"] > 90
+    paths = [row["path"] for row in report["samples"]["binaries"]]
+    assert paths == [str(program.executable), str(program.binary)]
+    unused = build(BUILDS["cxx-clang22"]).binary
+    assert check(unused, *both, program.binary, recording)["samples"] == report["samples"]
+
+    later = build(Build("calls", flags="-O3", shared=True))
+    for binaries in ([later.executable, later.binary], [program.executable, later.binary]):
+        samples = check(*binaries, tmp_path / "both", recording)["samples"]
+        assert sorted(row["path"] for row in samples["binaries"]) == sorted(paths)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: b"# A comment. \n" + text.replace(b"\n", b"\n  \n"),
+        lambda text: text.replace(b"\n", b" \n"),
+        lambda text: text.replace(b": ", b":  "),
+        lambda text: text.replace(b": ", b":\t").replace(b" m", b"\tm"),
+        lambda text: text.replace(b": ", b":"),
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text.decode().encode("utf-16"),
+        gzip.compress,
+    ],
+)
+def test_a_profile_passes_only_as_llvm_reads_it(save, profile, tmp_path):
+    text = profdata_text(profile)
+    saved = tmp_path / "saved.prof"
+    saved.write_bytes(save(text.encode()))
+    command = [PROFDATA, "merge", "--sample", "--text", saved, "-o", "-"]
+    is_read = subprocess.run(command, capture_output=True).stdout == text.encode()
+    report = check(saved, status=0 if is_read else 1)
+    assert report["failed"] == (set() if is_read else {"readable"})
+    assert report["values"]["counts"] == check(profile)["values"]["counts"]
+
+
+def test_long_names_are_shortened(binary, tmp_path):
+    (tmp_path / "app.prof").write_text("_ZNSt6vectorIiSaIiEE9push_backERKi:9:0\n 1: 9\n")
+    text = hwpgo("check", binary, tmp_path / "app.prof", status=1).stdout
+    assert "missing  vector<>::push_back()\n" in text
 
 
 def test_lost_samples_fail(binary, recording, tmp_path):
@@ -288,7 +336,6 @@ def test_refusals(binary, recording, profile, tmp_path):
         ([profile, shutil.copy(profile, tmp_path / "copy")], 2, "both profiles"),
         ([profile, "--max-stale=101"], 2, "percentage"),
         ([profile, "--min-depth=nan"], 2, "takes a number"),
-        ([binary, binary, recording], 2, "just one --binary"),
         ([tmp_path / "empty"], 1, "is empty"),
         ([tmp_path / "cut"], 1, "copy or make it again"),
         ([tmp_path / "hashed.txt"], 1, "only in the extbinary format"),
