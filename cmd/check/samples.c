@@ -149,6 +149,13 @@ struct conv_error *measure_samples(const struct check_request *request,
 	CONV_TRY(add_recorded(&survey));
 	if (sampled->binaries.count == 0)
 		return explain_absence(&survey);
+	if (sampled->binaries.count < inputs->binaries.count)
+		conv_warn(
+			&warning_log, CONV_BINARY_ABSENT,
+			"%s: has samples for only %zu of the %zu binaries; if another one ran and "
+			"was rebuilt since, give the build that was recorded",
+			inputs->sample_paths.items[0], sampled->binaries.count,
+			inputs->binaries.count);
 	sampled->quality = conv_quality_of(&sampled->sum, &inputs->counts, &inputs->halves);
 	return NULL;
 }

@@ -32,7 +32,7 @@ static struct conv_error *find_by_event(struct findings *findings)
 	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
 	CONV_TRY(select_samples(findings, &options, &selection));
 	return conv_mispredicts_from_event(&findings->mispredicts, &selection, findings->image,
-					   findings->debuginfo);
+					   findings->debuginfos.items[0]);
 }
 
 static struct conv_error *find_by_flags(struct findings *findings)
@@ -62,7 +62,7 @@ static struct conv_error *find_by_flags(struct findings *findings)
 					       findings->image));
 	}
 	return conv_mispredicts_from_flags(&findings->mispredicts, &flags, findings->image,
-					   findings->debuginfo);
+					   findings->debuginfos.items[0]);
 }
 
 struct conv_error *find_mispredicts(struct findings *findings)

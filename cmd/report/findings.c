@@ -15,35 +15,41 @@ void findings_deinit(struct findings *findings)
 	conv_vector_deinit(&findings->listed);
 	subject_deinit(&findings->subject);
 	conv_source_files_deinit(&findings->sources);
-	conv_debuginfo_destroy(findings->debuginfo);
+	conv_vector_for_each(debuginfo, &findings->debuginfos)
+		conv_debuginfo_destroy(*debuginfo);
+	conv_vector_deinit(&findings->debuginfos);
 	conv_images_deinit(&findings->images);
 }
 
-static struct conv_error *open_binary(struct findings *findings)
+static struct conv_error *open_binaries(struct findings *findings)
 {
 	const struct report_request *request = findings->request;
-	conv_begin_phase(request->run.progress, "reading symbols", request->binary_path, 0);
-	CONV_TRY(conv_images_open(&findings->images, request->binary_path,
-				  &request->search.options));
+	conv_vector_for_each(path, &request->binary.paths) {
+		conv_begin_phase(request->run.progress, "reading symbols", *path, 0);
+		CONV_TRY(conv_images_open(&findings->images, *path, &request->search.options));
+	}
 	findings->image = findings->images.items[0];
 	findings->sources = (struct conv_source_files){
 		.folders = request->source_folders.items,
 		.folder_count = request->source_folders.count,
 		.sysroot = request->search.options.sysroot,
-		.binary = request->binary_path,
+		.binaries = request->binary.paths.items,
+		.binary_count = request->binary.paths.count,
 	};
 	return NULL;
 }
 
-static struct conv_error *open_debuginfo(struct findings *findings)
+static struct conv_error *open_debuginfo(struct findings *findings, const struct conv_image *image)
 {
 	const struct run_request *run = &findings->request->run;
-	conv_begin_phase(run->progress, "finding source lines", findings->request->binary_path, 0);
+	conv_begin_phase(run->progress, "finding source lines", conv_image_path(image), 0);
 	/* A conversion has read the same debug info, and has given its warnings. */
 	bool was_read = findings->subject.summary.is_filled && !findings->subject.has_profile;
 	struct conv_debuginfo_options options = { run->thread_count, was_read ? NULL : &warning_log,
 						  run->progress };
-	return conv_debuginfo_open_with(findings->image, options, &findings->debuginfo);
+	if (!conv_vector_push(&findings->debuginfos, NULL))
+		return conv_error_no_memory();
+	return conv_debuginfo_open_with(image, options, conv_vector_last(&findings->debuginfos));
 }
 
 static struct conv_error *check_fit(const struct findings *findings)
@@ -52,18 +58,20 @@ static struct conv_error *check_fit(const struct findings *findings)
 	if (!findings->image || !subject->has_profile)
 		return NULL;
 	const char *binary = findings->request->binary_path;
+	const char *others = findings->images.count > 1 ? ", and each other binary" : "";
 	if (subject->hotspots.placed_total == 0)
 		return conv_error_create(
 			CONV_WRONG_BUILD,
-			"%s: has no function that ran in %s; give the binary that was "
+			"%s%s: has no function that ran in %s; give the binary that was "
 			"recorded, or leave --binary out",
-			binary, subject->name);
+			binary, others, subject->name);
 	double percent = conv_percent(subject->hotspots.placed_total, subject->hotspots.total);
 	if (percent < PLACED_PERCENT_MIN)
-		conv_warn(&warning_log, CONV_WRONG_BUILD,
-			  "%s: lacks the functions that have %.1f%% of the weight of %s, so those "
-			  "get no source; give the binary that was recorded",
-			  binary, 100 - percent, subject->name);
+		conv_warn(
+			&warning_log, CONV_WRONG_BUILD,
+			"%s%s: lacks the functions that have %.1f%% of the weight of %s, so those "
+			"get no source; give --binary for each that was recorded",
+			binary, others, 100 - percent, subject->name);
 	return NULL;
 }
 
@@ -141,7 +149,7 @@ static struct conv_error *compare_with_old(struct findings *findings)
 	struct subject *old = &findings->old;
 	CONV_TRY(subject_read(old, &inputs, findings->request));
 	CONV_TRY(subject_convert(old, findings->image, findings->request));
-	CONV_TRY(subject_find_hotspots(old, findings->image, findings->debuginfo));
+	CONV_TRY(subject_find_hotspots(old, &findings->images, &findings->debuginfos));
 	if (old->hotspots.has_probes != findings->subject.hotspots.has_probes)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
@@ -159,16 +167,16 @@ struct conv_error *findings_gather(struct findings *findings, const struct repor
 		request->shows_hotspots || request->old_input || request->function_names.count > 0;
 	struct subject *subject = &findings->subject;
 	if (request->binary_path)
-		CONV_TRY(open_binary(findings));
+		CONV_TRY(open_binaries(findings));
 	CONV_TRY(subject_read(subject, &request->read.inputs, request));
 	if (!subject->has_counts)
 		CONV_TRY(refuse_filter(&request->read, subject->name));
 	if (needs_profile)
 		CONV_TRY(subject_convert(subject, findings->image, request));
-	if (findings->image)
-		CONV_TRY(open_debuginfo(findings));
+	conv_vector_for_each(image, &findings->images)
+		CONV_TRY(open_debuginfo(findings, *image));
 	if (needs_profile) {
-		CONV_TRY(subject_find_hotspots(subject, findings->image, findings->debuginfo));
+		CONV_TRY(subject_find_hotspots(subject, &findings->images, &findings->debuginfos));
 		CONV_TRY(check_fit(findings));
 		CONV_TRY(choose_listed(findings));
 	}

@@ -13,8 +13,8 @@
 struct findings {
 	const struct report_request *request;
 	struct conv_images images;
-	const struct conv_image *image; /* NULL without a binary, as is `debuginfo` */
-	struct conv_debuginfo *debuginfo;
+	struct debuginfo_list debuginfos; /* of each image */
+	const struct conv_image *image;	  /* the first, which samples are counted in; or NULL */
 	struct conv_source_files sources; /* read as the views ask for them */
 
 	struct subject subject;

@@ -58,9 +58,12 @@ static enum exit_status complete_inputs(struct report_request *request)
 		    strcmp(*input, "-") == 0)
 			return misuse(verb, "standard input can be read only once");
 	}
-	if (request->binary.paths.count > 1)
-		return misuse(verb, "report takes one --binary at a time");
-	if (request->binary.paths.count == 1)
+	const struct conv_search *search = &request->search.options;
+	if (request->binary.paths.count > 1 &&
+	    (request->shows_mispredicts || search->debug_binary || search->dwp))
+		return misuse(verb,
+			      "--mispredicts, --debug-binary and --dwp go with just one --binary");
+	if (request->binary.paths.count > 0)
 		request->binary_path = request->binary.paths.items[0];
 	conv_vector_for_each(folder, &request->source_folders) {
 		if (!conv_path_is_folder(*folder))

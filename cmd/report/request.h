@@ -23,7 +23,7 @@ struct report_request {
 	const char *output;
 
 	/* Ready once it is parsed: */
-	const char *binary_path; /* or NULL */
+	const char *binary_path; /* the first, or NULL */
 	struct conv_strings mispredict_events;
 	bool shows_hotspots;
 	size_t row_limit; /* of each table */

@@ -112,6 +112,12 @@ struct conv_error *subject_convert(struct subject *subject, const struct conv_im
 {
 	if (!subject->has_counts)
 		return NULL;
+	if (!subject->has_profile && request->binary.paths.count > 1)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: is not a profile, which a report of several binaries needs; "
+			"make one with `hwpgo convert`, or give one --binary",
+			subject->name);
 	struct conv_emit_options options = {
 		.select = request->binary.options,
 		.build = { .thread_count = request->run.thread_count,
@@ -126,11 +132,12 @@ struct conv_error *subject_convert(struct subject *subject, const struct conv_im
 	return error;
 }
 
-struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_image *image,
-					 struct conv_debuginfo *debuginfo)
+struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_images *images,
+					 const struct debuginfo_list *debuginfos)
 {
-	if (image)
-		CONV_TRY(conv_places_find(&subject->places, &subject->profile, image, debuginfo));
+	for (size_t i = 0; i < images->count; i++)
+		CONV_TRY(conv_places_find(&subject->places, &subject->profile, images->items[i],
+					  debuginfos->items[i]));
 	CONV_TRY(conv_hotspots_find(&subject->hotspots, &subject->profile, &subject->places));
 	if (subject->hotspots.total > 0)
 		return NULL;

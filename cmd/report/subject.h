@@ -3,8 +3,11 @@
 #define CMD_REPORT_SUBJECT_H
 
 #include "emit/emit.h"
+#include "emit/targets.h"
 #include "report/hotspots.h"
 #include "report/request.h"
+
+struct debuginfo_list CONV_VECTOR_OF(struct conv_debuginfo *);
 
 /* A zeroed subject is empty. */
 struct subject {
@@ -35,8 +38,8 @@ struct conv_error *refuse_filter(const struct read_request *read, const char *na
 struct conv_error *subject_convert(struct subject *subject, const struct conv_image *image,
 				   const struct report_request *request);
 
-/* `image` and `debuginfo` may both be NULL. */
-struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_image *image,
-					 struct conv_debuginfo *debuginfo);
+/* There is one of `debuginfos` for each image, and there may be none. */
+struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_images *images,
+					 const struct debuginfo_list *debuginfos);
 
 #endif

@@ -104,12 +104,17 @@ enum conv_event_role conv_event_role(const char *name)
 		{ "cpu_clk_unhalted.core", CONV_ROLE_CYCLES },
 		{ "cpu-clock", CONV_ROLE_CLOCK },
 		{ "task-clock", CONV_ROLE_CLOCK },
-		{ "br_misp_retired.all_branches", CONV_ROLE_MISPREDICTIONS },
 		{ "br_mis_pred_retired", CONV_ROLE_MISPREDICTIONS },
 		{ "branch-misses", CONV_ROLE_MISPREDICTIONS },
 		{ "ex_ret_brn_misp", CONV_ROLE_MISPREDICTIONS },
+		{ "ex_ret_brn_tkn_misp", CONV_ROLE_MISPREDICTIONS },
+		{ "ex_ret_brn_ind_misp", CONV_ROLE_MISPREDICTIONS },
 	};
 	struct word event = plain_event(name);
+	/* Intel has one for each kind of branch: ".cond", ".indirect", ".near_taken" and more. */
+	static const char family[] = "br_misp_retired.";
+	if (strncasecmp(event.text, family, strlen(family)) == 0)
+		return CONV_ROLE_MISPREDICTIONS;
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(known); i++) {
 		if (are_equal(event, (struct word){ known[i].name, strlen(known[i].name) }))
 			return known[i].role;

@@ -26,7 +26,7 @@ struct conv_places {
 
 void conv_places_deinit(struct conv_places *places);
 
-/* Fills zeroed places. */
+/* Adds the places that one binary knows. Those that an earlier one gave stay. */
 struct conv_error *conv_places_find(struct conv_places *places, const struct conv_profile *profile,
 				    const struct conv_image *image,
 				    struct conv_debuginfo *debuginfo);

@@ -51,13 +51,21 @@ static void pass_space(struct shortener *shortener)
 		shortener->scope_start = shortener->outer_scope_start = shortener->text.bytes.count;
 }
 
+/* In "operator-<int>", the bracket opens the template's arguments; "operator< <int>" has a space.
+ */
+static size_t operator_length(const char *text)
+{
+	const char *sign = text + strlen(OPERATOR);
+	return strlen(OPERATOR) + strspn(sign, *sign == '<' ? "<>=" : ">=-");
+}
+
 static void step(struct shortener *shortener)
 {
 	const char *next = shortener->next;
 	if (conv_starts_with(next, ANONYMOUS)) {
 		shortener->next += strlen(ANONYMOUS);
 	} else if (conv_starts_with(next, OPERATOR)) {
-		copy(shortener, strlen(OPERATOR) + strspn(next + strlen(OPERATOR), "<>=-"));
+		copy(shortener, operator_length(next));
 		shortener->is_past_return_type = true;
 	} else if (conv_starts_with(next, "::")) {
 		copy(shortener, 2);

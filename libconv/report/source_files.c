@@ -55,6 +55,16 @@ static struct conv_error *read_text(const char *path, size_t size, struct conv_s
 	return conv_stream_peek(*stream, 2 * size, text);
 }
 
+static bool is_newer_than_binaries(const struct conv_source_files *files, time_t modified)
+{
+	for (size_t i = 0; i < files->binary_count; i++) {
+		struct stat binary;
+		if (stat(files->binaries[i], &binary) != 0 || modified <= binary.st_mtime)
+			return false;
+	}
+	return files->binary_count > 0;
+}
+
 /* Files of /proc and the like claim to be empty, and reading some of them blocks. */
 static struct conv_error *try_path(struct conv_source_files *files, struct conv_source_file *file,
 				   const char *folder, size_t folder_length, const char *rest)
@@ -80,10 +90,8 @@ static struct conv_error *try_path(struct conv_source_files *files, struct conv_
 		return NULL;
 	}
 	char *copy = conv_arena_copy_text(&files->arena, (const char *)text.next, text.left);
-	struct stat binary;
 	file->is_found = true;
-	file->is_newer = files->binary && stat(files->binary, &binary) == 0 &&
-			 status.st_mtime > binary.st_mtime;
+	file->is_newer = is_newer_than_binaries(files, status.st_mtime);
 	return copy ? split_lines(file, copy, text.left) : conv_error_no_memory();
 }
 
@@ -97,9 +105,13 @@ static struct conv_error *try_as_named(struct conv_source_files *files,
 		return try_path(files, file, "", 0, path);
 	}
 	CONV_TRY(try_path(files, file, ".", 1, path));
-	const char *slash = files->binary ? strrchr(files->binary, '/') : NULL;
-	return slash ? try_path(files, file, files->binary, (size_t)(slash - files->binary), path)
-		     : NULL;
+	for (size_t i = 0; i < files->binary_count; i++) {
+		const char *binary = files->binaries[i];
+		const char *slash = strrchr(binary, '/');
+		if (slash)
+			CONV_TRY(try_path(files, file, binary, (size_t)(slash - binary), path));
+	}
+	return NULL;
 }
 
 /* The longest ending of the path that a folder holds is the likeliest to be the file. */

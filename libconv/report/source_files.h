@@ -13,16 +13,17 @@ enum {
 struct conv_source_file {
 	const char *path;
 	bool is_found;
-	bool is_newer;			 /* than the binary, so that its lines may have moved */
+	bool is_newer;			 /* than every binary, so that its lines may have moved */
 	CONV_VECTOR(const char *) lines; /* without their endings */
 };
 
-/* Zero it and set the first four members. */
+/* Zero it and set the first five members. */
 struct conv_source_files {
 	const char *const *folders; /* that sources have moved to */
 	size_t folder_count;
-	const char *sysroot; /* or NULL */
-	const char *binary;  /* a relative path may start at its folder; or NULL */
+	const char *sysroot;	     /* or NULL */
+	const char *const *binaries; /* a relative path may start at their folders */
+	size_t binary_count;
 
 	CONV_VECTOR(struct conv_source_file *) all;
 	struct conv_strings paths; /* numbered like `all` */

@@ -200,6 +200,7 @@ def test_a_profile_of_several_binaries(tmp_path):
     assert paths == [str(program.executable), str(program.binary)]
     unused = build(BUILDS["cxx-clang22"]).binary
     assert check(unused, *both, program.binary, recording)["samples"] == report["samples"]
+    assert "only 2 of the 3" in hwpgo("check", unused, *both, recording).stderr
 
     later = build(Build("calls", flags="-O3", shared=True))
     for binaries in ([later.executable, later.binary], [program.executable, later.binary]):

@@ -121,6 +121,15 @@ def test_long_names_are_shortened(tmp_path):
         assert function["short_name"] == (expected[function["symbol"]] or function["symbol"])
 
 
+def test_an_operator_that_is_a_template(tmp_path):
+    symbols = [f"_ZSt{code}ISt6vectorIiSaIiEEEbRKT_S5_" for code in ("mi", "lt", "ls", "gt")]
+    text = "".join(f"{symbol}:{9 - rank}:0\n 1: 1\n" for rank, symbol in enumerate(symbols))
+    functions = report(saved(tmp_path / "app.prof", text))["functions"]
+    assert [function["short_name"] for function in functions] == [
+        f"std::operator{sign}<>()" for sign in ("-", "< ", "<< ", ">")
+    ]
+
+
 def test_a_name_that_would_demangle_to_gigabytes(tmp_path):
     doublings = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
     symbol = f"_Z1f1PIiiE{doublings}"

@@ -10,7 +10,7 @@ import pytest
 from support.builds import BUILDS
 from support.perf_data import PerfData
 from support.profgen import PROFDATA
-from support.programs import Build, build_and_record
+from support.programs import Build, build, build_and_record, record
 from support.reports import report, saved, with_mispredictions
 from support.tools import convert, hwpgo, perf_script, run
 
@@ -82,6 +82,25 @@ def test_hot_functions_and_their_names(tmp_path):
     assert [each["name"] for each in functions] == names
 
 
+def test_a_program_and_its_library(tmp_path):
+    program = build(Build("calls", shared=True))
+    recording = record(program)
+    both = ["--binary", program.executable, "--binary", program.binary]
+    profile = tmp_path / "both.prof"
+    hwpgo("convert", *both, "-o", profile, recording)
+
+    def lines_with_source(*arguments):
+        rows = report(*arguments, profile)["lines"]
+        return {(row["file"], row["line"], row["source"]) for row in rows if row["source"]}
+
+    of_program, of_library = lines_with_source(*both[:2]), lines_with_source(*both[2:])
+    assert of_program and of_library
+    assert lines_with_source(*both) == lines_with_source(*both, recording)
+    assert lines_with_source(*both) == of_program | of_library
+    assert "lacks" not in hwpgo("report", *both, profile).stderr
+    assert "hwpgo convert" in hwpgo("report", *both, recording, status=1).stderr
+
+
 def test_mispredictions_from_branch_flags(tmp_path):
     binary, recording = build_and_record(FIXED_ADDRESS)
     flagged = with_mispredictions(recording, tmp_path / "flagged.data")
@@ -115,6 +134,10 @@ def test_mispredictions_from_an_event(tmp_path):
         result = report("--binary", binary, "--mispredicts", *given)["mispredicts"]
         assert (result["evidence"], result["total"]) == ("event", hits.total())
         assert counts_by_place(result["lines"]) == add_up_by_place(binary, hits)
+
+    for event in ("br_misp_retired.cond:upp", "BR_MISP_RETIRED.NEAR_TAKEN_PS"):
+        named = saved(tmp_path / "named.script", script.replace(taken, event))
+        assert report("--binary", binary, "--mispredicts", named)["mispredicts"] == result
 
     # The tracer samples the targets of branches, as an imprecise event would.
     assert "precise event" in hwpgo("report", "--binary", binary, "--mispredicts", missed).stderr
