@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "trace/folder.h"
+#include "common/binary_operands.h"
 
 #define VERB "check"
 #define FIELD(member) offsetof(struct check_request, member)
@@ -46,40 +46,15 @@ static enum exit_status read_limit(struct check_request *request, enum criterion
 	return STATUS_SUCCESS;
 }
 
-static bool is_binary(const char *path)
-{
-	FILE *file = strcmp(path, "-") != 0 && conv_path_is_file(path) ? fopen(path, "rbe") : NULL;
-	if (!file)
-		return false;
-	char magic[4];
-	bool has_magic = fread(magic, sizeof(magic), 1, file) == 1;
-	(void)fclose(file);
-	return has_magic &&
-	       (memcmp(magic, "\177ELF", 4) == 0 || (memcmp(magic, "MZ", 2) == 0 && magic[3] == 0));
-}
-
-/* Binaries are needed before the other operands are read. False if out of memory. */
-static bool sort_operands(struct check_request *request)
-{
-	struct text_list *operands = &request->count.read.inputs;
-	size_t kept = 0;
-	conv_vector_for_each(path, operands) {
-		if (!is_binary(*path))
-			operands->items[kept++] = *path;
-		else if (!conv_vector_push(&request->binary.paths, *path))
-			return false;
-	}
-	operands->count = kept;
-	return !request->profile || conv_vector_insert(operands, 0, request->profile);
-}
-
 static enum exit_status complete(struct check_request *request)
 {
 	for (enum criterion_id id = 0; id < CRITERION_COUNT; id++)
 		TRY_STATUS(read_limit(request, id));
-	if (!sort_operands(request))
+	struct text_list *operands = &request->count.read.inputs;
+	if (!move_binaries(operands, &request->binary.paths) ||
+	    (request->profile && !conv_vector_insert(operands, 0, request->profile)))
 		return finish(conv_error_no_memory());
-	if (request->count.read.inputs.count == 0)
+	if (operands->count == 0)
 		return misuse(VERB, "name a profile, a recording or counts");
 	const struct conv_search *search = &request->search.options;
 	if ((search->debug_binary || search->dwp) && request->binary.paths.count != 1)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/binary_operands.h"
 #include "trace/folder.h"
 
 #define FIELD(member) offsetof(struct report_request, member)
@@ -50,6 +51,8 @@ void report_request_deinit(struct report_request *request)
 
 static enum exit_status complete_inputs(struct report_request *request)
 {
+	if (!move_binaries(&request->read.inputs, &request->binary.paths))
+		return finish(conv_error_no_memory());
 	if (request->read.inputs.count == 0)
 		return misuse(verb, request->old_input ? "--diff OLD needs the new profile too"
 						       : "name a profile, a recording or counts");

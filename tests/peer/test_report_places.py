@@ -97,6 +97,7 @@ def test_a_program_and_its_library(tmp_path):
     assert of_program and of_library
     assert lines_with_source(*both) == lines_with_source(*both, recording)
     assert lines_with_source(*both) == of_program | of_library
+    assert lines_with_source(program.binary) == of_library
     assert "lacks" not in hwpgo("report", *both, profile).stderr
     assert "hwpgo convert" in hwpgo("report", *both, recording, status=1).stderr
 
