@@ -141,9 +141,9 @@ struct conv_error *measure_samples(const struct check_request *request,
 				   .progress = request->run.progress },
 		.wanted = inputs->binaries.count == 0,
 	};
-	struct conv_match_options *match = &survey.options.select.match;
-	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->binaries, match));
-	match->owners = survey.claims.owners;
+	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->binaries,
+				  &request->binary.options.match));
+	survey.options.select.match.owners = survey.claims.owners;
 	conv_vector_for_each(image, &inputs->binaries)
 		CONV_TRY(add_named(&survey, *image));
 	CONV_TRY(add_recorded(&survey));

@@ -16,6 +16,6 @@ clean:
 
 HWPGO_BINARIES = smooth
 HWPGO_OBJECTS = $(objects)
-HWPGO_COMMAND = ./smooth 1 100
+HWPGO_COMMAND = ./smooth 1 300
 HWPGO_PROFILE = smooth.prof
 include hwpgo.mk
