@@ -69,7 +69,7 @@ static struct conv_error *print_misfit(const struct conv_misfit *misfit,
 	if (misfit->fault == CONV_FAULT_SHIFTED)
 		print_line(stdout, "%s, by %+" PRId32 " from its line %" PRIu32, name,
 			   misfit->shift, misfit->first_shifted_line);
-	else if (misfit->fault != CONV_FAULT_RENAMED)
+	else if (!misfit->new_name)
 		print_line(stdout, "%s", name);
 	else if (strcmp(name, new_name) == 0)
 		print_line(stdout, "%s, in %s", name, describe_hidden_change(misfit));
