@@ -1,4 +1,6 @@
 /* hwpgo count: recordings to a counts file. */
+#include "common/search_options.h"
+#include "emit/guides.h"
 #include "pipeline/result.h"
 #include "pipeline/sources.h"
 #include "profiles/own_code.h"
@@ -13,28 +15,68 @@ static const char introduction[] =
 	"Usage: hwpgo count -o FILE [OPTION]... RECORDING...\n"
 	"\n"
 	"Counts the samples of every module and event into a small file, for `hwpgo merge` and\n"
-	"`hwpgo emit`. It needs no binary. Counts may be given too, and are added.\n"
+	"`hwpgo emit`. It needs no binary, though with call stacks it looks for them, as\n"
+	"the file is then far smaller. Counts may be given too, and are added.\n"
 	"\"-\" is standard input or output.\n";
 
-static const struct option_spec binary_list_options[] = {
-	{ "binary", 0, OPTION_LIST, 0, "FILE",
-	  "makes --sample-period exact for it; may be repeated" },
+struct binary_help {
+	struct text_list paths;
+	struct search_request search;
+	bool ignores_call_stacks;
+};
+
+static const struct option_spec binary_help_options[] = {
+	{ "binary", 0, OPTION_LIST, offsetof(struct binary_help, paths), "FILE",
+	  "for call stacks and --sample-period; may be repeated" },
+	{ "sysroot", 0, OPTION_TEXT, offsetof(struct binary_help, search.options.sysroot), "FOLDER",
+	  "the root of the recorded system's files, for call stacks" },
+	{ "ignore-stack-samples", 0, OPTION_FLAG, offsetof(struct binary_help, ignores_call_stacks),
+	  NULL, "ignore call stacks, and so look for no binary" },
 	{ 0 },
 };
 
+static void binary_help_deinit(struct binary_help *help)
+{
+	conv_vector_deinit(&help->paths);
+	search_request_deinit(&help->search);
+}
+
+/* Such samples take room for as long as the recording goes on. */
+static void warn_of_whole_samples(const struct conv_count_set *counts)
+{
+	enum {
+		NOTABLE_COUNT = 10000
+	};
+	conv_vector_for_each(module, &counts->modules) {
+		if (module->counts.stacks.all.count >= NOTABLE_COUNT)
+			conv_warn(&warning_log, CONV_HEAVY_INPUT,
+				  "%s: was not found, so %zu samples with call stacks are stored "
+				  "whole; to save the room, name it with --binary or --sysroot",
+				  module->identity.path, module->counts.stacks.all.count);
+	}
+}
+
 static struct conv_error *count_into(struct result *result, const struct sources *sources,
-				     const struct text_list *binaries)
+				     const struct binary_help *help)
 {
 	conv_vector_for_each(input, sources->inputs)
 		CONV_TRY(result_check_distinct(result, *input, "an input"));
 	CONV_CLEANUP(conv_images_deinit) struct conv_images images = { 0 };
-	conv_vector_for_each(path, binaries) {
+	conv_vector_for_each(path, &help->paths) {
 		CONV_TRY(result_check_distinct(result, *path, "the binary"));
 		CONV_TRY(conv_images_open_bare(&images, *path));
 	}
 	CONV_CLEANUP(own_code_deinit) struct own_code code = { .named = &images };
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
+		.named = &images,
+		.search = &help->search.options,
+		.wants_all_modules = true,
+	};
+	if (!help->ignores_call_stacks)
+		sources->count->options.planner = conv_guides_planner(&guides);
 	CONV_TRY(add_sources(sources, &images, own_code_test(&code), &counts));
+	warn_of_whole_samples(&counts);
 	return result_write(result, &counts);
 }
 
@@ -43,13 +85,13 @@ enum exit_status run_count(char **arguments)
 	CONV_CLEANUP(count_request_deinit) struct count_request count = { 0 };
 	CONV_CLEANUP(sources_deinit) struct sources sources =
 		sources_of(&count.read.inputs, &count);
-	CONV_AUTO_VECTOR struct text_list binaries = { 0 };
+	CONV_CLEANUP(binary_help_deinit) struct binary_help help = { 0 };
 	CONV_CLEANUP(result_deinit) struct result result = { 0 };
 	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
 		{ "Recordings", read_options, &count.read },
 		{ "Counting", count_options, &count },
-		{ "Binaries (optional)", binary_list_options, &binaries },
+		{ "Binaries (optional)", binary_help_options, &help },
 		{ "Counts as text, with one --binary", text_counts_options, &sources },
 		{ "Output", result_options, &result },
 		{ "Running", run_options, &run },
@@ -59,6 +101,7 @@ enum exit_status run_count(char **arguments)
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_run_request(line.verb, &run));
 	TRY_STATUS(complete_sources(line.verb, &sources, &run));
+	TRY_STATUS(complete_search_request(line.verb, &help.search));
 	TRY_STATUS(complete_result(line.verb, &result, &run));
-	return finish(count_into(&result, &sources, &binaries));
+	return finish(count_into(&result, &sources, &help));
 }

@@ -17,6 +17,8 @@ const struct option_spec binary_options[] = {
 	  "count only the sampled instruction, as for mispredictions" },
 	{ "addresses-only", 0, OPTION_FLAG, FIELD(addresses_only), NULL,
 	  "ignore branch stacks, and estimate from addresses" },
+	{ "ignore-stack-samples", 0, OPTION_FLAG, FIELD(options.ignores_call_stacks), NULL,
+	  "ignore call stacks, and so calling contexts" },
 	{ 0 },
 };
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/choice.h"
 #include "common/progress_options.h"
 
 enum {
@@ -16,6 +17,11 @@ struct found_option {
 	void *variable;
 	const char *value; /* NULL if none is attached */
 };
+
+static bool is_switch(const struct option_spec *spec)
+{
+	return spec->kind == OPTION_FLAG || spec->kind == OPTION_CHOICE;
+}
 
 static void print_option_help(const struct option_spec *spec)
 {
@@ -101,13 +107,24 @@ static enum exit_status set_flag(const char *verb, struct found_option option)
 	if (!is_on && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0)
 		return misuse(verb, "--%s takes true or false, not \"%s\"", option.spec->name,
 			      value);
-	*(bool *)option.variable = is_on;
+	if (option.spec->kind == OPTION_CHOICE)
+		*(enum conv_choice *)option.variable = is_on ? CONV_YES : CONV_NO;
+	else
+		*(bool *)option.variable = is_on;
 	return STATUS_SUCCESS;
 }
 
 static enum exit_status add_to_list(struct text_list *list, const char *value)
 {
 	return conv_vector_push(list, value) ? STATUS_SUCCESS : finish(conv_error_no_memory());
+}
+
+static enum exit_status set_limit(const char *verb, struct found_option option)
+{
+	struct conv_setting *setting = option.variable;
+	setting->is_given = strcmp(option.value, "-1") != 0;
+	return read_number_option(verb, option.spec->name, setting->is_given ? option.value : NULL,
+				  0, INT32_MAX, &setting->value);
 }
 
 static enum exit_status set_value(const char *verb, struct found_option option)
@@ -117,6 +134,8 @@ static enum exit_status set_value(const char *verb, struct found_option option)
 		return misuse(verb, "--%s needs a value: %s", spec->name, spec->value_name);
 	if (spec->kind == OPTION_LIST)
 		return add_to_list(option.variable, option.value);
+	if (spec->kind == OPTION_LIMIT)
+		return set_limit(verb, option);
 
 	const char **text = option.variable;
 	if (*text && strcmp(*text, option.value) != 0)
@@ -131,7 +150,7 @@ static struct found_option read_option(const struct command_line *line, char ***
 {
 	struct found_option option = find_option(line, **next);
 	const char *following = (*next)[1];
-	if (option.spec && option.spec->kind != OPTION_FLAG && !option.value && following &&
+	if (option.spec && !is_switch(option.spec) && !option.value && following &&
 	    !conv_starts_with(following, "--")) {
 		option.value = following;
 		++*next;
@@ -144,8 +163,8 @@ static enum exit_status take_option(const struct command_line *line, char ***nex
 	struct found_option option = read_option(line, next);
 	if (!option.spec)
 		return misuse(line->verb, "unknown option %s", **next);
-	return option.spec->kind == OPTION_FLAG ? set_flag(line->verb, option)
-						: set_value(line->verb, option);
+	return is_switch(option.spec) ? set_flag(line->verb, option)
+				      : set_value(line->verb, option);
 }
 
 static bool is_operand(const char *argument)

@@ -14,9 +14,11 @@
 struct text_list CONV_VECTOR_OF(const char *);
 
 enum option_kind {
-	OPTION_FLAG, /* a bool */
-	OPTION_TEXT, /* a const char * */
-	OPTION_LIST, /* a struct text_list; may be repeated */
+	OPTION_FLAG,   /* a bool */
+	OPTION_CHOICE, /* an enum conv_choice, for a flag that may be on by default */
+	OPTION_LIMIT,  /* a struct conv_setting; -1 leaves it as by default */
+	OPTION_TEXT,   /* a const char * */
+	OPTION_LIST,   /* a struct text_list; may be repeated */
 };
 
 struct option_spec {

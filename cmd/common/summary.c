@@ -133,4 +133,6 @@ void print_summary(const struct conv_emit_summary *summary)
 		   summary->processes_kept, summary->processes);
 	print_ranges(&summary->build);
 	print_hits(&summary->build);
+	if (summary->build.contexts > 0)
+		print_line(stderr, "contexts:  %" PRIu64 " sampled", summary->build.contexts);
 }

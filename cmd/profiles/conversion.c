@@ -1,5 +1,7 @@
 #include "profiles/conversion.h"
 
+#include "emit/guides.h"
+#include "profiles/contexts.h"
 #include "profiles/own_code.h"
 #include "profiles/production.h"
 #include "profiles/unsymbolized.h"
@@ -14,6 +16,15 @@ static struct conv_error *gather(const struct sources *sources, const struct pro
 		.only_one_matters = production->images.count == 1 && !request->takes_all_modules,
 		.search = request->takes_all_modules ? &request->search.options : NULL,
 	};
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
+		.named = &production->images,
+		.match = &request->binary.options.match,
+		.search = &request->search.options,
+		.wants_all_modules = request->takes_all_modules,
+		.ignores_probes = request->build.ignores_probes,
+	};
+	if (sources->count && !request->binary.options.ignores_call_stacks)
+		sources->count->options.planner = conv_guides_planner(&guides);
 	return add_sources(sources, &production->images, own_code_test(&code), counts);
 }
 
@@ -54,6 +65,7 @@ enum exit_status parse_conversion(struct conversion *conversion, const char *int
 		{ "Binary and event", binary_options, &conversion->profile.binary },
 		{ "Finding files", search_options, &conversion->profile.search },
 		{ "Output", profile_options, &conversion->profile },
+		{ "Probes and calling contexts", context_options, &conversion->profile.build },
 		{ "Trimming and density", tuning_options, &conversion->profile.tuning },
 		{ "Running", run_options, &conversion->run },
 		more ? *more : (struct option_group){ 0 },

@@ -44,12 +44,12 @@ enum exit_status complete_tuning_request(const char *verb, struct tuning_request
 {
 	build->trims_cold = request->trims_cold;
 	build->recounts_totals = request->recounts_totals;
-	build->cold = (struct conv_threshold){ .has_count = request->cold_count != NULL,
-					       .cutoff = CONV_CUTOFF_COLD };
+	build->cold = (struct conv_threshold){ .count.is_given = request->cold_count != NULL,
+					       .cutoff.is_given = request->cold_cutoff != NULL };
 	TRY_STATUS(read_number_option(verb, "profile-summary-cold-count", request->cold_count, 0,
-				      INT64_MAX, &build->cold.count));
+				      INT64_MAX, &build->cold.count.value));
 	TRY_STATUS(read_count_option(verb, "profile-summary-cutoff-cold", request->cold_cutoff,
-				     CONV_CUTOFF_COLD, &build->cold.cutoff));
+				     CONV_CUTOFF_COLD, &build->cold.cutoff.value));
 
 	request->warns_of_density |= request->shows_density || request->least_density_text ||
 				     request->density_cutoff_text;

@@ -5,7 +5,7 @@
 #include "api/save.h"
 #include "collect/collect.h"
 #include "emit/emit.h"
-#include "emit/targets.h"
+#include "emit/guides.h"
 #include "profile/write.h"
 #include "trace/reader.h"
 
@@ -100,7 +100,11 @@ void conv_converter_destroy(struct conv_converter *converter)
 static struct conv_error *count(struct conv_converter *converter, const char *path)
 {
 	CONV_TRY(remember_input(converter, path));
-	struct conv_collect_options options = { .read.trace.log = &converter->log };
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = { .named = &converter->images,
+								       .search =
+									       &converter->search };
+	struct conv_collect_options options = { .read.trace.log = &converter->log,
+						.planner = conv_guides_planner(&guides) };
 	struct conv_stream *stream = NULL;
 	struct conv_error *error = conv_trace_open_stream(path, &stream);
 	if (!error)

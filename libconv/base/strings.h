@@ -15,7 +15,7 @@ void conv_strings_deinit(struct conv_strings *strings);
 
 /*
  * Returns the set's terminated copy of `length` bytes, which lives as long as the set, or NULL if
- * out of memory. Equal strings give equal pointers.
+ * out of memory. Equal strings give equal pointers, aligned for 32-bit integers.
  */
 const char *conv_strings_intern(struct conv_strings *strings, const char *text, size_t length);
 

@@ -30,6 +30,7 @@ void *conv_allocate_slots(size_t count, size_t slot_size)
 	size_t size = count * slot_size;
 	if (size < HUGE_PAGE)
 		return calloc(count, slot_size);
+	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
 	void *slots = aligned_alloc(HUGE_PAGE, size);
 	if (!slots)
 		return NULL;

@@ -49,6 +49,15 @@
 		has_room;                                                              \
 	})
 
+#define conv_vector_remove(vector, index)                                          \
+	({                                                                         \
+		size_t removed_index = (size_t)(index);                            \
+		__typeof__((vector)->items) gap = (vector)->items + removed_index; \
+		(vector)->count -= 1;                                              \
+		memmove((void *)gap, (void *)(gap + 1),                            \
+			((vector)->count - removed_index) * sizeof(*gap));         \
+	})
+
 #define conv_vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 /* Declares `item` as a pointer to each item in turn. */

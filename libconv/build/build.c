@@ -1,13 +1,17 @@
 #include "build/build.h"
 
+#include "build/contexts.h"
 #include "build/estimate.h"
 #include "build/hits.h"
 #include "build/lines.h"
+#include "build/probes.h"
 #include "build/survey.h"
+#include "profile/context.h"
 
 /* Every file has initializers of these names, so their merged counts would fit none of them. */
-static bool is_ambiguous_initializer(const char *name)
+static bool is_ambiguous_initializer(const char *context)
 {
+	const char *name = conv_context_leaf(context).name;
 	return conv_starts_with(name, "__cxx_global_var_init") ||
 	       conv_starts_with(name, "__tls_init");
 }
@@ -79,14 +83,46 @@ static struct conv_error *tune(struct conv_profile *profile,
 		conv_vector_for_each(function, &profile->functions)
 			conv_node_recount_total(*function);
 	}
-	if (!options->trims_cold || profile->functions.count == 0)
-		return NULL;
-	CONV_TRY(conv_profile_trim(profile, options->cold));
-	if (profile->functions.count > 0)
-		return NULL;
-	return conv_error_create(CONV_NO_SAMPLES,
-				 "every function is below the cold count, and would be trimmed; "
-				 "lower --profile-summary-cold-count");
+	return options->trims_cold ? conv_profile_trim(profile, options->cold) : NULL;
+}
+
+static struct conv_error *build_from_lines(struct conv_code_map *code,
+					   struct conv_debuginfo *debuginfo, struct conv_flow *flow,
+					   const struct conv_build_options *options,
+					   struct conv_profile *profile)
+{
+	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
+	CONV_TRY(conv_find_calls(code->image, debuginfo, flow, &calls));
+	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
+	CONV_TRY(conv_runs_flatten(&flow->runs));
+	CONV_TRY(conv_count_lines(code, debuginfo, &flow->runs, &calls, options, profile));
+	return tune(profile, options);
+}
+
+static struct conv_error *build_from_probes(struct conv_code_map *code,
+					    struct conv_debuginfo *debuginfo,
+					    struct conv_flow *flow,
+					    const struct conv_build_options *options,
+					    struct conv_profile *profile)
+{
+	conv_begin_phase(options->progress, "counting probes", conv_image_path(code->image), 0);
+	CONV_CLEANUP(conv_function_set_deinit) struct conv_function_set sampled = { 0 };
+	CONV_CLEANUP(conv_probes_deinit) struct conv_probes probes = { 0 };
+	CONV_TRY(conv_function_set_add_flow(&sampled, debuginfo, flow));
+	CONV_TRY(conv_debuginfo_complete(debuginfo, &sampled.members));
+	CONV_TRY(conv_probes_read(code->image, &sampled.members, options->log, &probes));
+	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
+	CONV_TRY(conv_runs_flatten(&flow->runs));
+	CONV_TRY(conv_count_probes(code, debuginfo, &probes, flow, profile));
+	return tune(profile, options);
+}
+
+/* A count of mispredictions belongs to one instruction, which only lines can name. */
+bool conv_build_uses_probes(const struct conv_image *image,
+			    const struct conv_build_options *options)
+{
+	return !options->ignores_probes && options->evidence != CONV_FROM_LEADING_IP &&
+	       conv_image_has_probes(image);
 }
 
 struct conv_error *
@@ -104,15 +140,22 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	if (!debuginfo)
 		return NULL;
 
-	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
-	CONV_TRY(conv_find_calls(image, debuginfo, &flow, &calls));
-	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow.runs));
-	CONV_TRY(conv_runs_flatten(&flow.runs));
-
 	profile->flow_sensitive =
 		options->assumes_flow_sensitive || is_flow_sensitive(image, options->log);
-	CONV_TRY(conv_count_lines(&code, debuginfo, &flow.runs, &calls, options, profile));
-	CONV_TRY(tune(profile, options));
+	profile->probe_based = conv_build_uses_probes(image, options);
+	report->used_probes = profile->probe_based;
+	if (options->uses_call_stacks)
+		CONV_TRY(conv_build_contexts(&code, debuginfo, counts, options, profile, report));
+	else if (profile->probe_based)
+		CONV_TRY(build_from_probes(&code, debuginfo, &flow, options, profile));
+	else
+		CONV_TRY(build_from_lines(&code, debuginfo, &flow, options, profile));
+	if (options->trims_cold && profile->functions.count == 0)
+		return conv_error_create(CONV_NO_SAMPLES,
+					 "%s: every function is below the cold count, and would be "
+					 "trimmed; leave out --trim-cold-profile, or lower "
+					 "--profile-summary-cold-count",
+					 conv_image_path(image));
 	conv_profile_remove(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
 }

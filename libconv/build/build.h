@@ -1,8 +1,9 @@
-/* Counts to a line-based profile. */
+/* Counts to a profile. */
 #ifndef CONV_BUILD_BUILD_H
 #define CONV_BUILD_BUILD_H
 
 #include "base/progress.h"
+#include "context/options.h"
 #include "counts/counts.h"
 #include "debuginfo/detail.h"
 #include "image/image.h"
@@ -17,6 +18,9 @@ enum conv_evidence {
 
 struct conv_build_options {
 	enum conv_evidence evidence;
+	bool uses_call_stacks; /* for a context-sensitive profile; needs branches */
+	bool ignores_probes;
+	struct conv_context_options contexts;
 	bool symbol_list;	 /* list every function of the binary in the profile */
 	bool zero_all_functions; /* give unsampled functions zero counts too */
 	bool assumes_flow_sensitive;
@@ -68,7 +72,15 @@ struct conv_build_report {
 	uint64_t hits_inside_instruction;
 
 	struct conv_survey survey;
+
+	bool used_probes;
+	uint64_t contexts;		 /* before any were merged; 0 without call stacks */
+	uint64_t call_stacks_unreliable; /* in samples, which were left out */
 };
+
+/* Whether the profile will go by pseudo probes. Debug info must then be opened to take symbols. */
+bool conv_build_uses_probes(const struct conv_image *image,
+			    const struct conv_build_options *options);
 
 /*
  * Adds the counts of one binary to `profile`. `debuginfo` may be NULL, when only the report is

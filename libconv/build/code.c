@@ -1,6 +1,7 @@
 #include "build/code.h"
 
 #include "base/workers.h"
+#include "image/unwind_table.h"
 
 static struct conv_error *add_start(struct conv_code_map *code, uint64_t link_addr)
 {
@@ -22,6 +23,15 @@ static struct conv_error *add_function_starts(struct conv_code_map *code,
 	return NULL;
 }
 
+static struct conv_error *add_unwind_starts(struct conv_code_map *code)
+{
+	CONV_AUTO_VECTOR struct conv_link_addrs starts = { 0 };
+	CONV_TRY(conv_image_unwind_starts(code->image, &starts));
+	conv_vector_for_each(start, &starts)
+		CONV_TRY(add_start(code, *start));
+	return NULL;
+}
+
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
 				      struct conv_debuginfo *debuginfo,
 				      const struct conv_counts *counts)
@@ -37,8 +47,7 @@ struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct c
 
 	conv_vector_for_each(section, conv_image_code_sections(image))
 		CONV_TRY(add_start(code, section->link_addr));
-	if (debuginfo)
-		CONV_TRY(add_function_starts(code, debuginfo));
+	CONV_TRY(debuginfo ? add_function_starts(code, debuginfo) : add_unwind_starts(code));
 	conv_vector_sort(&code->starts, conv_compare_addresses);
 	return NULL;
 }
@@ -77,6 +86,12 @@ bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr)
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
 	size_t after = pieces_through(code, link_addr);
 	return section && after > 0 && code->starts.items[after - 1] >= section->link_addr;
+}
+
+bool conv_code_map_starts_piece(struct conv_code_map *code, uint64_t link_addr)
+{
+	size_t after = pieces_through(code, link_addr);
+	return after > 0 && code->starts.items[after - 1] == link_addr;
 }
 
 /*

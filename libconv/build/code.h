@@ -44,7 +44,7 @@ struct conv_code_map {
 
 /*
  * Sets up a zeroed map. In a binary without symbols, pieces start at sections and at the functions
- * of `debuginfo`, which may be NULL.
+ * of `debuginfo`, or if that is NULL at those of the unwind table.
  */
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
 				      struct conv_debuginfo *debuginfo,
@@ -60,6 +60,8 @@ bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, 
 
 /* Whether the address is in swept code, which leaves out the linker's stubs. */
 bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr);
+
+bool conv_code_map_starts_piece(struct conv_code_map *code, uint64_t link_addr);
 
 /* The first instruction that starts in [start, end), or NULL. It lives as long as the map. */
 struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,

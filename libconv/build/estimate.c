@@ -90,9 +90,9 @@ static struct conv_error *add_block(struct conv_flow *flow, const struct conv_gr
 	for (const struct conv_code_insn *insn = first; count > 0 && insn <= last; insn++) {
 		if (!may_enter_function(graph, insn))
 			continue;
-		struct conv_branch call = { .source = insn->link_addr,
-					    .target = conv_code_insn_target(insn),
-					    .count = count };
+		struct conv_flow_branch call = { .source = insn->link_addr,
+						 .target = conv_code_insn_target(insn),
+						 .count = count };
 		if (!conv_vector_push(&flow->branches, call))
 			return conv_error_no_memory();
 	}
@@ -138,9 +138,9 @@ static struct conv_error *add_unexplained_entries(struct estimator *estimator)
 		uint64_t explained = conv_table_get(&calls, entry->key);
 		if (explained >= entry->value)
 			continue;
-		struct conv_branch rest = { .target = entry->key,
-					    .count = entry->value - explained,
-					    .external = true };
+		struct conv_flow_branch rest = { .target = entry->key,
+						 .count = entry->value - explained,
+						 .external = true };
 		if (!conv_vector_push(&estimator->flow->branches, rest))
 			return conv_error_no_memory();
 	}

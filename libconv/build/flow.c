@@ -52,6 +52,16 @@ static struct conv_error *find_barrier(struct conv_code_map *code, struct clear_
 	return NULL;
 }
 
+struct conv_error *conv_code_is_straight(struct conv_code_map *code, uint64_t first, uint64_t last,
+					 bool *ret)
+{
+	struct clear_stretch clear = { first, first };
+	bool has_barrier;
+	CONV_TRY(find_barrier(code, &clear, first, last, &has_barrier));
+	*ret = first <= last && !has_barrier;
+	return NULL;
+}
+
 static struct conv_error *add_range(struct conv_code_map *code, struct clear_stretch *clear,
 				    struct conv_table_entry range, struct conv_flow *flow,
 				    struct conv_build_report *report)
@@ -91,7 +101,7 @@ static struct conv_error *add_range(struct conv_code_map *code, struct clear_str
 static struct conv_error *add_branch(struct conv_code_map *code, struct conv_table_entry counted,
 				     struct conv_flow *flow, struct conv_build_report *report)
 {
-	struct conv_branch branch = { .count = counted.value };
+	struct conv_flow_branch branch = { .count = counted.value };
 	bool target_is_insn = false;
 	if (translate(code, conv_pair_second(counted.key), &branch.target))
 		CONV_TRY(conv_code_map_has_insn(code, branch.target, &target_is_insn));

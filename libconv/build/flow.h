@@ -14,7 +14,7 @@ struct conv_run {
 
 struct conv_runs CONV_VECTOR_OF(struct conv_run);
 
-struct conv_branch {
+struct conv_flow_branch {
 	uint64_t source; /* unless it is external */
 	uint64_t target;
 	uint64_t count;
@@ -24,7 +24,7 @@ struct conv_branch {
 /* A zeroed flow is empty. */
 struct conv_flow {
 	struct conv_runs runs;
-	CONV_VECTOR(struct conv_branch) branches;
+	CONV_VECTOR(struct conv_flow_branch) branches;
 };
 
 void conv_flow_deinit(struct conv_flow *flow);
@@ -33,6 +33,10 @@ void conv_flow_deinit(struct conv_flow *flow);
 struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 					 const struct conv_counts *counts, struct conv_flow *flow,
 					 struct conv_build_report *report);
+
+/* Whether the code can run from the one instruction to the other without a taken branch. */
+struct conv_error *conv_code_is_straight(struct conv_code_map *code, uint64_t first, uint64_t last,
+					 bool *ret);
 
 /* Replaces runs by rising, disjoint ones with summed counts. Runs of count 0 keep their place. */
 struct conv_error *conv_runs_flatten(struct conv_runs *runs);

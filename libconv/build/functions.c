@@ -2,24 +2,42 @@
 
 #include "build/keys.h"
 
-struct function_set {
-	struct conv_functions members;
-	struct conv_table present; /* by function number */
-};
-
-static void function_set_deinit(struct function_set *set)
+void conv_function_set_deinit(struct conv_function_set *set)
 {
 	conv_vector_deinit(&set->members);
 	conv_table_deinit(&set->present);
 }
 
-static struct conv_error *function_set_add(struct function_set *set, struct conv_function *function)
+static struct conv_error *function_set_add(struct conv_function_set *set,
+					   struct conv_function *function)
 {
 	if (conv_table_get(&set->present, function->number) ||
 	    (conv_table_set(&set->present, function->number, 1) &&
 	     conv_vector_push(&set->members, function)))
 		return NULL;
 	return conv_error_no_memory();
+}
+
+struct conv_error *conv_function_set_add_at(struct conv_function_set *set,
+					    struct conv_debuginfo *debuginfo, uint64_t link_addr)
+{
+	const struct conv_function_range *range;
+	CONV_TRY(conv_debuginfo_range_at(debuginfo, link_addr, &range));
+	return range ? function_set_add(set, range->function) : NULL;
+}
+
+struct conv_error *conv_function_set_add_flow(struct conv_function_set *set,
+					      struct conv_debuginfo *debuginfo,
+					      const struct conv_flow *flow)
+{
+	conv_vector_for_each(run, &flow->runs)
+		CONV_TRY(conv_function_set_add_at(set, debuginfo, run->start));
+	conv_vector_for_each(branch, &flow->branches) {
+		if (!branch->external)
+			CONV_TRY(conv_function_set_add_at(set, debuginfo, branch->source));
+		CONV_TRY(conv_function_set_add_at(set, debuginfo, branch->target));
+	}
+	return NULL;
 }
 
 static bool has_own_symbol(const struct conv_image *image, const struct conv_function_range *range)
@@ -60,15 +78,21 @@ struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_d
 				   const struct conv_flow *flow, struct conv_calls *calls)
 {
 	const struct conv_function_range *range;
-	CONV_CLEANUP(function_set_deinit) struct function_set in_doubt = { 0 };
+	CONV_CLEANUP(conv_function_set_deinit) struct conv_function_set in_doubt = { 0 };
 	conv_vector_for_each(branch, &flow->branches) {
 		CONV_TRY(range_from(debuginfo, branch->target, &range));
 		if (range && !has_own_symbol(image, range))
 			CONV_TRY(function_set_add(&in_doubt, range->function));
 	}
 	CONV_TRY(conv_debuginfo_complete(debuginfo, &in_doubt.members));
+	return conv_list_calls(image, debuginfo, flow, calls);
+}
 
+struct conv_error *conv_list_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+				   const struct conv_flow *flow, struct conv_calls *calls)
+{
 	conv_vector_for_each(branch, &flow->branches) {
+		const struct conv_function_range *range;
 		CONV_TRY(range_from(debuginfo, branch->target, &range));
 		if (range && is_entry(image, range) &&
 		    !conv_vector_push(calls, (struct conv_call){ *branch, range->function }))
@@ -80,13 +104,9 @@ struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_d
 struct conv_error *conv_add_zero_runs(struct conv_debuginfo *debuginfo, bool all_functions,
 				      struct conv_runs *runs)
 {
-	CONV_CLEANUP(function_set_deinit) struct function_set sampled = { 0 };
-	conv_vector_for_each(run, runs) {
-		const struct conv_function_range *range;
-		CONV_TRY(conv_debuginfo_range_at(debuginfo, run->start, &range));
-		if (range)
-			CONV_TRY(function_set_add(&sampled, range->function));
-	}
+	CONV_CLEANUP(conv_function_set_deinit) struct conv_function_set sampled = { 0 };
+	conv_vector_for_each(run, runs)
+		CONV_TRY(conv_function_set_add_at(&sampled, debuginfo, run->start));
 
 	const struct conv_functions *functions = &sampled.members;
 	if (all_functions)

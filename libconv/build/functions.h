@@ -4,8 +4,25 @@
 
 #include "build/flow.h"
 
+/* Zeroed, it is empty. */
+struct conv_function_set {
+	struct conv_functions members;
+	struct conv_table present; /* by function number */
+};
+
+void conv_function_set_deinit(struct conv_function_set *set);
+
+/* Adds the function at the address, if there is one. */
+struct conv_error *conv_function_set_add_at(struct conv_function_set *set,
+					    struct conv_debuginfo *debuginfo, uint64_t link_addr);
+
+/* Adds those in which a run starts, or a branch starts or lands. */
+struct conv_error *conv_function_set_add_flow(struct conv_function_set *set,
+					      struct conv_debuginfo *debuginfo,
+					      const struct conv_flow *flow);
+
 struct conv_call {
-	struct conv_branch branch;
+	struct conv_flow_branch branch;
 	const struct conv_function *callee;
 };
 
@@ -13,6 +30,10 @@ struct conv_calls CONV_VECTOR_OF(struct conv_call);
 
 /* Lists the branches that land on a function's entry, whatever instruction they come from. */
 struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,
+				   const struct conv_flow *flow, struct conv_calls *calls);
+
+/* The same, once the ranges of those functions are complete. */
+struct conv_error *conv_list_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 				   const struct conv_flow *flow, struct conv_calls *calls);
 
 /*

@@ -58,3 +58,31 @@ uint32_t conv_duplication_factor(uint32_t encoded)
 	uint32_t factor = take_component(&encoded);
 	return factor ? factor : 1;
 }
+
+uint32_t conv_probe_index(uint32_t encoded)
+{
+	return bits(encoded, 3, encoded & PROBE_HAS_BASE ? 13 : 16);
+}
+
+struct conv_location conv_frame_location(const struct conv_frame *frame,
+					 bool keeps_whole_discriminator)
+{
+	/* Line 0 and lines above the declaration wrap round, as they do in the compiler. */
+	struct conv_location location = { (frame->line - frame->declaration_line) & UINT16_MAX,
+					  frame->discriminator };
+	if (!keeps_whole_discriminator)
+		location.discriminator = conv_base_discriminator(frame->discriminator);
+	return location;
+}
+
+struct conv_error *conv_add_call_to(struct conv_profile *profile, struct conv_profile_node *caller,
+				    struct conv_location location, const char *callee,
+				    uint64_t count)
+{
+	const char *name =
+		conv_strings_intern(&profile->names, callee, conv_canonical_length(callee));
+	struct conv_profile_line *line = conv_profile_line(caller, location);
+	if (!name || !line)
+		return conv_error_no_memory();
+	return conv_profile_add_call_target(profile, line, name, count);
+}

@@ -46,12 +46,7 @@ static const char *canonical_name(struct counter *counter, const char *name)
 static struct conv_location location_of(const struct counter *counter,
 					const struct conv_frame *frame)
 {
-	/* Line 0 and lines above the declaration wrap round, as they do in the compiler. */
-	struct conv_location location = { (frame->line - frame->declaration_line) & UINT16_MAX,
-					  frame->discriminator };
-	if (!counter->profile->flow_sensitive)
-		location.discriminator = conv_base_discriminator(frame->discriminator);
-	return location;
+	return conv_frame_location(frame, counter->profile->flow_sensitive);
 }
 
 static bool level_is_current(const struct counter *counter, size_t depth)
@@ -180,17 +175,6 @@ static struct conv_error *count_call(struct counter *counter, const struct conv_
 	return conv_profile_add_call_target(counter->profile, line, name, call->branch.count);
 }
 
-/* A line ran at least as often as it made calls. llvm-profgen leaves inlined lines as they are. */
-static void raise_lines_to_calls(struct conv_profile_node *function)
-{
-	conv_vector_for_each(line, &function->lines) {
-		uint64_t calls = 0;
-		conv_vector_for_each(target, &line->targets)
-			conv_accumulate(&calls, target->count);
-		line->count = CONV_MAX(line->count, calls);
-	}
-}
-
 struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				    const struct conv_runs *runs, const struct conv_calls *calls,
 				    const struct conv_build_options *options,
@@ -209,7 +193,7 @@ struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debu
 	conv_vector_for_each(call, calls)
 		CONV_TRY(count_call(&counter, call));
 	conv_vector_for_each(function, &profile->functions)
-		raise_lines_to_calls(*function);
+		conv_node_raise_lines_to_calls(*function);
 	conv_note_size(options->progress, profile->functions.count, "functions");
 	return NULL;
 }

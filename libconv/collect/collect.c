@@ -15,7 +15,9 @@ static struct collector empty_collector(const struct conv_collect_options *optio
 	return (struct collector){
 		.options = options,
 		.recording = recording,
-		.counter = { .code_test = options->code_test, .modules = &recording->tree.modules },
+		.counter = { .code_test = options->code_test,
+			     .modules = &recording->tree.modules,
+			     .planner = options->planner },
 	};
 }
 
@@ -56,6 +58,9 @@ static struct conv_error *count_branches(struct collector *collector, const stru
 		conv_accumulate(&event->samples_with_filtered_branches, sample->repeat);
 		return NULL;
 	}
+	if (sample->call_chain_length > 0)
+		collector->counter.build_ids_may_follow =
+			!conv_trace_can_rewind(collector->recording->trace);
 	bool is_mapped;
 	CONV_TRY(conv_counter_add_branches(&collector->counter, view, sample, period, &is_mapped));
 	conv_accumulate(&event->samples_with_branches, sample->repeat);
@@ -239,12 +244,16 @@ static void note_sizes(const struct conv_counter *counter, const struct conv_pro
 {
 	uint64_t branches = 0;
 	uint64_t ranges = 0;
+	uint64_t contexts = 0;
 	conv_vector_for_each(tally, &counter->tallies) {
 		branches += (*tally)->counts.branches.count;
 		ranges += (*tally)->counts.ranges.count;
+		contexts += (*tally)->counts.contexts.all.count;
 	}
 	conv_note_size(progress, branches, "distinct branches");
 	conv_note_size(progress, ranges, "distinct ranges");
+	if (contexts > 0)
+		conv_note_size(progress, contexts, "calling contexts");
 }
 
 struct conv_error *conv_collect(struct conv_stream **stream,

@@ -21,6 +21,7 @@ struct conv_collect_options {
 	/* How many events one sample stands for. With neither, each sample counts 1. */
 	uint64_t period;
 	bool uses_recorded_period;
+	struct conv_stack_planner planner; /* without one, call stacks are ignored */
 	struct conv_code_test code_test;
 	struct conv_halves *halves; /* get the samples as well, unless this is NULL */
 };

@@ -30,7 +30,7 @@ struct walk {
 	const struct conv_view *view;
 	const struct conv_sample *sample;
 	struct window previous;
-	bool touched_module;
+	struct conv_tally *last_touched;
 	bool out_of_memory;
 	struct addition *waiting;
 	size_t waiting_count;
@@ -41,11 +41,13 @@ void conv_counter_deinit(struct conv_counter *counter)
 	conv_vector_for_each(tally, &counter->tallies) {
 		conv_counts_deinit(&(*tally)->counts);
 		conv_steps_deinit(&(*tally)->steps);
+		conv_unwinder_deinit(&(*tally)->unwinder);
 		conv_process_set_deinit(&(*tally)->processes_by_address);
 		conv_process_set_deinit(&(*tally)->processes_by_branches);
 	}
 	conv_vector_deinit(&counter->tallies);
 	conv_table_deinit(&counter->tally_by_key);
+	conv_vector_deinit(&counter->scratch);
 	conv_arena_deinit(&counter->arena);
 }
 
@@ -68,6 +70,11 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 	return tally;
 }
 
+static struct conv_error *flush_contexts(struct conv_tally *tally)
+{
+	return tally->unwinder.guide ? conv_unwinder_flush(&tally->unwinder) : NULL;
+}
+
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
 {
 	conv_vector_for_each(each, &other->tallies) {
@@ -80,6 +87,7 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 					    &more->processes_by_branches))
 			return conv_error_no_memory();
 		conv_sample_counts_add(&sum->samples, more->samples);
+		CONV_TRY(flush_contexts(more));
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
 		if (!conv_steps_merge(&sum->steps, &more->steps, &sum->counts))
@@ -94,6 +102,7 @@ struct conv_error *conv_counter_finish(struct conv_counter *counter)
 		if (!conv_steps_flush(&(*tally)->steps, &(*tally)->counts))
 			return conv_error_no_memory();
 		conv_steps_deinit(&(*tally)->steps);
+		CONV_TRY(flush_contexts(*tally));
 	}
 	return NULL;
 }
@@ -135,9 +144,10 @@ static struct conv_tally *touch(struct walk *walk, const struct conv_module *mod
 		walk->out_of_memory = true;
 		return NULL;
 	}
-	walk->touched_module = true;
 	if (tally->sample_number != walk->counter->sample_number) {
 		tally->sample_number = walk->counter->sample_number;
+		tally->touched_before = walk->last_touched;
+		walk->last_touched = tally;
 		tally->range_end = CONV_OFFSET_EXTERNAL;
 		tally->entries = 0;
 		tally->weight = walk->sample->repeat;
@@ -260,6 +270,42 @@ static void weigh_by_period(struct walk *walk, uint64_t period)
 	}
 }
 
+static struct conv_error *plan_call_stacks(const struct conv_counter *counter,
+					   struct conv_tally *tally)
+{
+	const struct conv_stack_planner *planner = &counter->planner;
+	struct conv_stack_plan plan = { 0 };
+	if (conv_module_has_file(tally->module)) {
+		struct conv_listed_build build = conv_module_build(counter->modules, tally->module);
+		bool is_settled = build.build_id.size > 0 || !counter->build_ids_may_follow;
+		CONV_TRY(planner->plan(planner->context, tally->module,
+				       is_settled ? &build.build_id : NULL, &plan));
+	}
+	tally->asked_for_plan = true;
+	tally->wants_call_stacks = plan.is_wanted;
+	tally->unwinder.guide = plan.guide;
+	tally->unwinder.results = &tally->counts.contexts;
+	return NULL;
+}
+
+static struct conv_error *add_call_stack(const struct walk *walk, struct conv_tally *tally)
+{
+	if (!tally->asked_for_plan)
+		CONV_TRY(plan_call_stacks(walk->counter, tally));
+	if (!tally->wants_call_stacks)
+		return NULL;
+	struct conv_stack_sample sample;
+	if (!conv_project_sample(walk->sample, walk->view, tally->module, &walk->counter->scratch,
+				 &sample))
+		return conv_error_no_memory();
+	sample.weight = tally->weight;
+	if (sample.branch_count == 0)
+		return NULL;
+	if (tally->unwinder.guide)
+		return conv_unwind(&tally->unwinder, &sample);
+	return conv_stacks_add(&tally->counts.stacks, &sample) ? NULL : conv_error_no_memory();
+}
+
 /* Each module sees only the branches that touch it, so the others never part two neighbours. */
 struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
@@ -292,6 +338,12 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 			count_arrival(&walk, to.tally, source, to.file_offset);
 	}
 	finish_additions(&walk);
-	*is_mapped = walk.touched_module;
-	return walk.out_of_memory ? conv_error_no_memory() : NULL;
+	*is_mapped = walk.last_touched != NULL;
+	if (walk.out_of_memory)
+		return conv_error_no_memory();
+	if (!counter->planner.plan || !conv_sample_has_call_stack(sample))
+		return NULL;
+	for (struct conv_tally *tally = walk.last_touched; tally; tally = tally->touched_before)
+		CONV_TRY(add_call_stack(&walk, tally));
+	return NULL;
 }

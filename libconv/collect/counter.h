@@ -2,6 +2,7 @@
 #ifndef CONV_COLLECT_COUNTER_H
 #define CONV_COLLECT_COUNTER_H
 
+#include "collect/call_stacks.h"
 #include "collect/process_set.h"
 #include "collect/steps.h"
 #include "counts/set.h"
@@ -19,7 +20,12 @@ struct conv_tally {
 	bool asked_for_binary;
 	const void *binary; /* from the code test */
 
-	uint64_t sample_number; /* of the latest stack that touched the module */
+	bool asked_for_plan;
+	bool wants_call_stacks;
+	struct conv_unwinder unwinder; /* used if it has a guide */
+
+	uint64_t sample_number;		   /* of the latest stack that touched the module */
+	struct conv_tally *touched_before; /* by that stack */
 	/* In that stack, the source of the last branch seen: where the next range ends. */
 	uint32_t range_end;
 	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
@@ -28,7 +34,7 @@ struct conv_tally {
 
 /*
  * A period is shared among the ranges of a stack, whose number leaves out the branches of a PLT.
- * Only the binary says where that is, so this is the one question that counting may ask of it.
+ * Only the binary says where that is.
  */
 struct conv_code_test {
 	/* Asked once per module and thread, perhaps at the same time. NULL if the binary is
@@ -43,6 +49,9 @@ struct conv_code_test {
 struct conv_counter {
 	struct conv_code_test code_test;    /* without one, all of a module is its own code */
 	const struct conv_modules *modules; /* needed with a code test */
+	struct conv_stack_planner planner;  /* without one, call stacks are ignored */
+	bool build_ids_may_follow;	    /* the samples, as at the end of a pipe */
+	struct conv_stack_scratch scratch;
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;
 	uint64_t sample_number;

@@ -38,21 +38,81 @@ static void dump_event(struct conv_buffer *text, const struct conv_event_counts 
 	dump_samples(text, "  unmapped", event->unmapped);
 }
 
-/* `link` stands between the offsets of a pair, and is NULL if the keys are single offsets. */
+static void dump_offset(struct conv_buffer *text, uint32_t offset)
+{
+	if (offset == CONV_OFFSET_EXTERNAL)
+		conv_buffer_append_text(text, "outside");
+	else
+		conv_buffer_append_hex(text, offset);
+}
+
+/* `link` stands between the offsets of a pair, and is NULL if the key is a single offset. */
+static void dump_entry(struct conv_buffer *text, const char *label, const char *link,
+		       struct conv_table_entry entry)
+{
+	conv_buffer_format(text, "  %s ", label);
+	if (link) {
+		dump_offset(text, conv_pair_first(entry.key));
+		conv_buffer_append_text(text, link);
+	}
+	conv_buffer_format(text, "%" PRIx32 ": %" PRIu64 "\n", conv_pair_second(entry.key),
+			   entry.value);
+}
+
 static void dump_table(struct conv_buffer *text, const char *label, const char *link,
 		       const struct conv_table *table)
 {
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	text->failed |= !conv_table_sorted(table, &entries);
-	conv_vector_for_each(entry, &entries) {
-		uint32_t first = conv_pair_first(entry->key);
-		conv_buffer_format(text, "  %s ", label);
-		if (link && first == CONV_OFFSET_EXTERNAL)
-			conv_buffer_format(text, "outside%s", link);
-		else if (link)
-			conv_buffer_format(text, "%" PRIx32 "%s", first, link);
-		conv_buffer_format(text, "%" PRIx32 ": %" PRIu64 "\n", conv_pair_second(entry->key),
-				   entry->value);
+	conv_vector_for_each(entry, &entries)
+		dump_entry(text, label, link, *entry);
+}
+
+static void dump_chain(struct conv_buffer *text, const struct conv_contexts *contexts,
+		       uint32_t context)
+{
+	uint32_t calls[CONV_CALL_DEPTH_MAX];
+	size_t depth = conv_context_chain(contexts, context, calls);
+	conv_buffer_append_text(text, "  context [");
+	for (size_t i = 0; i < depth; i++)
+		conv_buffer_format(text, "%s%" PRIx32, i > 0 ? " @ " : "", calls[i]);
+	conv_buffer_append_text(text, "]\n");
+}
+
+static void dump_contexts(struct conv_buffer *text, const struct conv_contexts *contexts)
+{
+	dump_number(text, "  call stacks unwound", contexts->samples_unwound);
+	dump_number(text, "  call stacks unreliable", contexts->samples_unreliable);
+	dump_flag(text, "  recursion folded", contexts->is_folded);
+	CONV_CLEANUP(conv_context_listing_deinit) struct conv_context_listing listing = { 0 };
+	if (!conv_contexts_list(contexts, &listing)) {
+		text->failed = true;
+		return;
+	}
+	conv_vector_for_each(counted, &listing.counts) {
+		struct conv_context_key key = counted->key;
+		if (counted == listing.counts.items || key.context != counted[-1].key.context)
+			dump_chain(text, &listing.contexts, key.context);
+		struct conv_table_entry entry = { key.pair, counted->count };
+		if (key.kind == CONV_RANGE)
+			dump_entry(text, "  range", "-", entry);
+		else
+			dump_entry(text, "  branch", "->", entry);
+	}
+}
+
+static void dump_stacks(struct conv_buffer *text, const struct conv_stacks *stacks)
+{
+	CONV_AUTO_VECTOR struct conv_stack_samples sorted = { 0 };
+	text->failed |= !conv_stacks_sorted(stacks, &sorted);
+	conv_vector_for_each(sample, &sorted) {
+		conv_buffer_append_text(text, "  stack");
+		for (size_t i = 0; i < conv_stack_offset_count(sample); i++) {
+			bool is_target = i > sample->frame_count && (i - sample->frame_count) % 2;
+			conv_buffer_append_text(text, is_target ? "->" : " ");
+			dump_offset(text, sample->offsets[i]);
+		}
+		conv_buffer_format(text, ": %" PRIu64 "\n", sample->weight);
 	}
 }
 
@@ -79,6 +139,10 @@ static void dump_module(struct conv_buffer *text, const struct conv_module_count
 	dump_table(text, "hit", NULL, &module->counts.hits);
 	dump_table(text, "branch", "->", &module->counts.branches);
 	dump_table(text, "range", "-", &module->counts.ranges);
+	if (conv_counts_call_stacks(&module->counts) == 0)
+		return;
+	dump_contexts(text, &module->counts.contexts);
+	dump_stacks(text, &module->counts.stacks);
 }
 
 struct conv_error *conv_counts_dump(const struct conv_count_set *set, struct conv_buffer *text)

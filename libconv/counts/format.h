@@ -10,7 +10,8 @@
 
 enum {
 	COUNTS_MAGIC_SIZE = sizeof(COUNTS_MAGIC) - 1,
-	COUNTS_VERSION = 1,
+	COUNTS_VERSION_WITHOUT_STACKS = 1,
+	COUNTS_VERSION = 2,
 	COUNTS_BODY_MAX = 1 << 30,
 };
 
@@ -23,12 +24,22 @@ enum record_kind {
 	RECORD_HITS = 4,
 	RECORD_BRANCHES = 5,
 	RECORD_RANGES = 6,
+	/* Since version 2: */
+	RECORD_CONTEXTS = 7,
+	RECORD_STACKS = 8,
 };
 
 enum module_flag {
 	MODULE_OTHERS_HAVE_IDS = 1,
 	MODULE_HAS_MIXED_BUILDS = 2,
 };
+
+/* Offsets of a kept sample are stored plus one, which makes the commonest, outside, the shortest.
+ */
+static inline uint32_t counts_stored_offset(uint32_t offset)
+{
+	return offset + 1;
+}
 
 _Static_assert(CONV_OFFSETS_ARE_LINK_ADDRESSES == 1 && CONV_OFFSETS_FROM_TEXT == 2 &&
 		       CONV_OFFSETS_FROM_STEXT == 3,

@@ -7,12 +7,14 @@
 #include "counts/format.h"
 
 struct header {
+	uint32_t version;
 	uint64_t body_size;
 	uint32_t body_checksum;
 };
 
 struct reader {
 	const char *name;
+	uint32_t version;
 	uint64_t weight;
 	struct conv_count_set *set;
 	CONV_VECTOR(uint32_t) events; /* the set's index of each of the file's */
@@ -54,6 +56,7 @@ static struct conv_error *read_header(struct conv_cursor *bytes, const char *nam
 		return damaged(name, "other bytes follow its counts");
 	conv_cursor_take(bytes, COUNTS_MAGIC_SIZE);
 	uint32_t version = conv_cursor_u32(bytes);
+	header->version = version;
 	header->body_size = conv_cursor_u64(bytes);
 	header->body_checksum = conv_cursor_u32(bytes);
 	uint32_t checksum = conv_cursor_u32(bytes);
@@ -208,6 +211,86 @@ static struct conv_error *read_table(struct reader *reader, enum record_kind kin
 	return NULL;
 }
 
+/* These give false if out of memory. */
+static bool take_context_counts(struct conv_cursor *record, struct conv_context_key key,
+				struct conv_contexts *contexts)
+{
+	enum record_kind kind = key.kind == CONV_RANGE ? RECORD_RANGES : RECORD_BRANCHES;
+	for (uint64_t left = take_number(record, record->left); left > 0 && !record->overrun;
+	     left--) {
+		key.pair = take_key(record, kind, key.pair);
+		uint64_t count = take_number(record, UINT64_MAX);
+		if (count == 0)
+			reject(record);
+		else if (!conv_contexts_add(contexts, key, count))
+			return false;
+	}
+	return true;
+}
+
+static bool take_context(struct conv_cursor *record, struct conv_contexts *contexts, uint32_t *ret)
+{
+	size_t earlier_count = contexts->all.count;
+	uint32_t caller = (uint32_t)take_number(record, earlier_count);
+	uint32_t call_offset = (uint32_t)take_number(record, CONV_OFFSET_EXTERNAL - 1);
+	if (conv_context_depth(contexts, caller) < CONV_CALL_DEPTH_MAX &&
+	    !conv_contexts_enter(contexts, caller, call_offset, ret))
+		return false;
+	if (contexts->all.count == earlier_count)
+		reject(record);
+	return true;
+}
+
+static struct conv_error *read_contexts(struct reader *reader)
+{
+	struct conv_cursor *record = &reader->record;
+	CONV_CLEANUP(conv_contexts_deinit) struct conv_contexts contexts = { 0 };
+	contexts.samples_unwound = take_number(record, UINT64_MAX);
+	contexts.samples_unreliable = take_number(record, UINT64_MAX);
+	contexts.code_id = (uint32_t)take_number(record, UINT32_MAX);
+	contexts.is_folded = take_number(record, 1);
+	for (uint32_t context = CONV_NO_CALLER;;) {
+		struct conv_context_key ranges = { context, CONV_RANGE, 0 };
+		struct conv_context_key branches = { context, CONV_BRANCH, 0 };
+		if (!take_context_counts(record, ranges, &contexts) ||
+		    !take_context_counts(record, branches, &contexts))
+			return conv_error_no_memory();
+		if (record->left == 0)
+			break;
+		if (!take_context(record, &contexts, &context))
+			return conv_error_no_memory();
+	}
+	if (conv_contexts_merge(&reader->counts->contexts, &contexts, reader->weight))
+		return NULL;
+	return conv_error_no_memory();
+}
+
+static struct conv_error *read_stacks(struct reader *reader)
+{
+	struct conv_cursor *record = &reader->record;
+	CONV_AUTO_VECTOR CONV_VECTOR(uint32_t) offsets = { 0 };
+	while (record->left > 0) {
+		struct conv_stack_sample sample = { .samples = take_count(reader) };
+		sample.weight = take_count(reader);
+		sample.frame_count = (uint32_t)take_number(record, CONV_STACK_FRAMES_MAX);
+		sample.branch_count = (uint32_t)take_number(record, record->left / 2);
+		if (!sample.samples || !sample.weight || !sample.frame_count ||
+		    !sample.branch_count) {
+			reject(record);
+			break;
+		}
+		for (offsets.count = 0; offsets.count < conv_stack_offset_count(&sample);) {
+			uint32_t stored = (uint32_t)take_number(record, UINT32_MAX);
+			if (!conv_vector_push(&offsets, stored - counts_stored_offset(0)))
+				return conv_error_no_memory();
+		}
+		sample.offsets = offsets.items;
+		if (!conv_stacks_add(&reader->counts->stacks, &sample))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
 static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 {
 	struct conv_counts *counts = reader->counts;
@@ -223,6 +306,11 @@ static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 		return read_table(reader, RECORD_BRANCHES, &counts->branches);
 	if (kind == RECORD_RANGES && counts)
 		return read_table(reader, RECORD_RANGES, &counts->ranges);
+	bool may_have_stacks = counts && reader->version > COUNTS_VERSION_WITHOUT_STACKS;
+	if (kind == RECORD_CONTEXTS && may_have_stacks)
+		return read_contexts(reader);
+	if (kind == RECORD_STACKS && may_have_stacks)
+		return read_stacks(reader);
 	reject(&reader->record);
 	return NULL;
 }
@@ -258,8 +346,8 @@ struct conv_error *conv_counts_file_add(struct conv_cursor bytes, const char *na
 	if (header.body_checksum != counts_checksum(body.next, body.left))
 		return damaged(name, "the checksum of its records is wrong");
 
-	CONV_CLEANUP(reader_deinit) struct reader reader = { .name = name,
-							     .weight = weight,
-							     .set = set };
+	CONV_CLEANUP(reader_deinit) struct reader reader = {
+		.name = name, .version = header.version, .weight = weight, .set = set
+	};
 	return read_records(&reader, body);
 }

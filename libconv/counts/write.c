@@ -4,6 +4,7 @@
 struct writer {
 	struct conv_buffer body;
 	struct conv_buffer record; /* the fields of the one being written */
+	uint32_t version;
 };
 
 static void writer_deinit(struct writer *writer)
@@ -36,6 +37,8 @@ static void end_record(struct writer *writer, enum record_kind kind)
 	conv_buffer_append(&writer->body, record->bytes.items, record->bytes.count);
 	writer->body.failed |= record->failed;
 	record->bytes.count = 0;
+	if (kind >= RECORD_CONTEXTS)
+		writer->version = COUNTS_VERSION;
 }
 
 static void write_totals(struct writer *writer, const struct conv_count_set *set)
@@ -87,6 +90,68 @@ static void write_table(struct writer *writer, enum record_kind kind,
 	end_record(writer, kind);
 }
 
+/* Writes those of one context and kind that `counts` start with, and returns what follows them. */
+static const struct conv_context_count *put_context_counts(struct writer *writer, uint32_t context,
+							   enum conv_count_kind kind,
+							   const struct conv_context_count *counts,
+							   const struct conv_context_count *end)
+{
+	const struct conv_context_count *after = counts;
+	while (after < end && after->key.context == context && after->key.kind == kind)
+		after++;
+	put_number(writer, (uint64_t)(after - counts));
+	for (uint64_t previous = 0; counts < after; counts++) {
+		put_pair(writer, counts->key.pair, previous);
+		put_number(writer, counts->count);
+		previous = counts->key.pair;
+	}
+	return after;
+}
+
+static void write_contexts(struct writer *writer, const struct conv_contexts *contexts)
+{
+	if (contexts->samples_unwound == 0 && contexts->samples_unreliable == 0)
+		return;
+	CONV_CLEANUP(conv_context_listing_deinit) struct conv_context_listing listing = { 0 };
+	if (!conv_contexts_list(contexts, &listing)) {
+		writer->body.failed = true;
+		return;
+	}
+	put_number(writer, contexts->samples_unwound);
+	put_number(writer, contexts->samples_unreliable);
+	put_number(writer, contexts->code_id);
+	put_number(writer, contexts->is_folded);
+
+	const struct conv_context_count *next = listing.counts.items;
+	const struct conv_context_count *end = next ? next + listing.counts.count : NULL;
+	for (uint32_t number = CONV_NO_CALLER; number <= listing.contexts.all.count; number++) {
+		if (number != CONV_NO_CALLER) {
+			put_number(writer, conv_context_at(&listing.contexts, number)->caller);
+			put_number(writer, conv_context_at(&listing.contexts, number)->call_offset);
+		}
+		next = put_context_counts(writer, number, CONV_RANGE, next, end);
+		next = put_context_counts(writer, number, CONV_BRANCH, next, end);
+	}
+	end_record(writer, RECORD_CONTEXTS);
+}
+
+static void write_stacks(struct writer *writer, const struct conv_stacks *stacks)
+{
+	if (stacks->all.count == 0)
+		return;
+	CONV_AUTO_VECTOR struct conv_stack_samples sorted = { 0 };
+	writer->body.failed |= !conv_stacks_sorted(stacks, &sorted);
+	conv_vector_for_each(sample, &sorted) {
+		put_number(writer, sample->samples);
+		put_number(writer, sample->weight);
+		put_number(writer, sample->frame_count);
+		put_number(writer, sample->branch_count);
+		for (size_t i = 0; i < conv_stack_offset_count(sample); i++)
+			put_number(writer, counts_stored_offset(sample->offsets[i]));
+	}
+	end_record(writer, RECORD_STACKS);
+}
+
 static void write_module(struct writer *writer, const struct conv_module_counts *module)
 {
 	const struct conv_module_identity *identity = &module->identity;
@@ -105,6 +170,8 @@ static void write_module(struct writer *writer, const struct conv_module_counts 
 	write_table(writer, RECORD_HITS, &module->counts.hits);
 	write_table(writer, RECORD_BRANCHES, &module->counts.branches);
 	write_table(writer, RECORD_RANGES, &module->counts.ranges);
+	write_contexts(writer, &module->counts.contexts);
+	write_stacks(writer, &module->counts.stacks);
 }
 
 static void append_u32(struct conv_buffer *bytes, uint32_t number)
@@ -112,11 +179,12 @@ static void append_u32(struct conv_buffer *bytes, uint32_t number)
 	conv_buffer_append(bytes, &number, sizeof(number));
 }
 
-static void write_header(const struct conv_buffer *body, struct conv_buffer *bytes)
+static void write_header(const struct writer *writer, struct conv_buffer *bytes)
 {
+	const struct conv_buffer *body = &writer->body;
 	size_t start = bytes->bytes.count;
 	conv_buffer_append(bytes, COUNTS_MAGIC, COUNTS_MAGIC_SIZE);
-	append_u32(bytes, COUNTS_VERSION);
+	append_u32(bytes, writer->version);
 	conv_buffer_append_u64(bytes, body->bytes.count);
 	append_u32(bytes, counts_checksum(body->bytes.items, body->bytes.count));
 	if (!bytes->failed)
@@ -127,7 +195,9 @@ static void write_header(const struct conv_buffer *body, struct conv_buffer *byt
 struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
 					  struct conv_buffer *bytes)
 {
-	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
+	CONV_CLEANUP(writer_deinit) struct writer writer = {
+		.version = COUNTS_VERSION_WITHOUT_STACKS
+	};
 	write_totals(&writer, set);
 	conv_vector_for_each(event, &set->events)
 		write_event(&writer, event);
@@ -138,9 +208,9 @@ struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
 		return conv_error_create(
 			CONV_LIMIT,
 			"the counts would take more than the 1 GiB that a file may hold; "
-			"add up fewer builds at a time");
+			"add up fewer builds at a time, and give count the binaries if there are call stacks");
 
-	write_header(&writer.body, bytes);
+	write_header(&writer, bytes);
 	conv_buffer_append(bytes, writer.body.bytes.items, writer.body.bytes.count);
 	return conv_buffer_status(bytes);
 }

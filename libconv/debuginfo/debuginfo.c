@@ -82,6 +82,17 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 	return debuginfo->unit_ranges.count > 0 ? NULL : no_debug_info(debuginfo);
 }
 
+static bool can_go_by_symbols(const struct conv_debuginfo *debuginfo)
+{
+	if (!debuginfo->options.takes_symbols || debuginfo->unit_ranges.count > 0)
+		return false;
+	conv_vector_for_each(symbol, conv_image_symbols(debuginfo->image)) {
+		if (symbol->function_size > 0)
+			return true;
+	}
+	return false;
+}
+
 struct conv_error *conv_debuginfo_open(const struct conv_image *image, const struct conv_log *log,
 				       struct conv_debuginfo **ret)
 {
@@ -98,6 +109,10 @@ struct conv_error *conv_debuginfo_open_with(const struct conv_image *image,
 	debuginfo->image = image;
 	debuginfo->options = options;
 	struct conv_error *error = load(debuginfo);
+	if (error && conv_error_kind(error) == CONV_NO_DEBUG_INFO && can_go_by_symbols(debuginfo)) {
+		conv_error_destroy(error);
+		error = NULL;
+	}
 	if (error) {
 		conv_debuginfo_destroy(debuginfo);
 		return error;
@@ -114,6 +129,8 @@ void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
 		conv_vector_deinit(&(*function)->ranges);
 	conv_vector_deinit(&debuginfo->functions);
 	conv_strings_deinit(&debuginfo->names);
+	conv_vector_deinit(&debuginfo->symbol_ranges);
+	conv_table_deinit(&debuginfo->symbol_range_by_start);
 	conv_vector_for_each(unit, &debuginfo->units)
 		conv_unit_deinit(unit);
 	conv_vector_deinit(&debuginfo->units);
@@ -187,8 +204,8 @@ static bool range_starts_by(const void *item, const void *link_addr)
 	return range->start <= *(const uint64_t *)link_addr;
 }
 
-struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
-					   const struct conv_function_range **ret)
+static struct conv_error *described_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					     const struct conv_function_range **ret)
 {
 	*ret = NULL;
 	const struct conv_span *span = conv_spans_find(&debuginfo->function_units, link_addr);
@@ -201,6 +218,15 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 	if (after > 0 && link_addr < ranges->items[after - 1].end)
 		*ret = &ranges->items[after - 1];
 	return NULL;
+}
+
+struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					   const struct conv_function_range **ret)
+{
+	CONV_TRY(described_range_at(debuginfo, link_addr, ret));
+	if (*ret || !debuginfo->options.takes_symbols)
+		return NULL;
+	return conv_symbol_range_at(debuginfo, link_addr, ret);
 }
 
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
@@ -216,7 +242,7 @@ struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo
 		conv_unit_warn_if_missing(debuginfo, unit);
 	}
 	debuginfo->all_units_read = true;
-	return NULL;
+	return debuginfo->options.takes_symbols ? conv_add_symbol_functions(debuginfo) : NULL;
 }
 
 struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,

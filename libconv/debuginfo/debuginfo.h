@@ -43,6 +43,8 @@ struct conv_debuginfo_options {
 	size_t thread_count; /* 0 for one per CPU */
 	const struct conv_log *log;
 	const struct conv_progress *progress;
+	/* Where there is no DWARF, or none at all, symbols give functions, though no frames. */
+	bool takes_symbols;
 };
 
 /*

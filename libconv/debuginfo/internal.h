@@ -72,9 +72,25 @@ struct conv_debuginfo {
 	struct conv_spans frame_units;	  /* the unit that gives an address its inline stack */
 
 	struct conv_strings names;
-	struct conv_functions functions; /* numbered like `names` */
+	struct conv_functions functions;			 /* numbered like `names` */
+	CONV_VECTOR(struct conv_function_range *) symbol_ranges; /* those asked about so far */
+	struct conv_table symbol_range_by_start;
 	struct conv_arena arena;
 };
+
+/* Finds or adds it. NULL if out of memory. */
+struct conv_function *conv_function_named(struct conv_debuginfo *debuginfo, const char *name,
+					  size_t length);
+
+/* The length of a symbol without the suffixes of parts and clones. A unique suffix stays. */
+size_t conv_symbol_function_length(const char *symbol);
+
+/* Leaves `ret` alone if no function's symbol covers the address. */
+struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					const struct conv_function_range **ret);
+
+/* Adds every function that has only a symbol. */
+struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo);
 
 /* The error for libdw's last failure, which happened at `die` unless that is NULL. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,

@@ -19,12 +19,12 @@ void conv_unit_deinit(struct conv_unit *unit)
 	conv_line_table_deinit(&unit->lines);
 }
 
-/* NULL if out of memory. */
-static struct conv_function *function_named(struct conv_debuginfo *debuginfo, const char *name)
+struct conv_function *conv_function_named(struct conv_debuginfo *debuginfo, const char *name,
+					  size_t length)
 {
 	struct conv_function *function;
 	if (!conv_vector_reserve(&debuginfo->functions, 1) ||
-	    !(name = conv_strings_intern(&debuginfo->names, name, strlen(name))))
+	    !(name = conv_strings_intern(&debuginfo->names, name, length)))
 		return NULL;
 	size_t number = conv_strings_number(name);
 	if (number < debuginfo->functions.count)
@@ -44,7 +44,8 @@ static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
 	CONV_TRY(conv_scope_describe(debuginfo, scope));
 	if (!scope->name)
 		return NULL;
-	struct conv_function *function = function_named(debuginfo, scope->name);
+	struct conv_function *function =
+		conv_function_named(debuginfo, scope->name, strlen(scope->name));
 	if (!function)
 		return conv_error_no_memory();
 	for (size_t i = first; i < unit->scope_ranges.count; i++) {

@@ -17,6 +17,9 @@ static const struct {
 	[CONV_DROPPED_OTHER_BUILD] = { "other_build", "in a different build of the binary" },
 	[CONV_DROPPED_OTHER_MODULE] = { "other_module", "in other modules" },
 	[CONV_DROPPED_UNMAPPED] = { "unmapped", "at addresses that no mapping covers" },
+	[CONV_DROPPED_NO_CALL_STACK] = { "no_call_stack", "without a call stack" },
+	[CONV_DROPPED_IN_PROLOGUE] = { "prologue",
+				       "in a prologue or epilogue, where the call stack is unreliable" },
 };
 
 const char *conv_drop_reason_name(enum conv_drop_reason reason)

@@ -117,6 +117,12 @@ static struct conv_error *check_detail(const struct diagnosis *diagnosis)
 
 static struct conv_error *empty_profile(const struct diagnosis *diagnosis)
 {
+	if (diagnosis->report->used_probes)
+		return conv_error_create(
+			CONV_NO_SAMPLES,
+			"%s: its samples pass no pseudo probe; compile the sampled code with "
+			"-fpseudo-probe-for-profiling too, or give --use-dwarf-correlation",
+			diagnosis->binary);
 	if (diagnosis->report->survey.without_debug_info > 0)
 		return conv_error_create(
 			CONV_NO_DEBUG_INFO,
@@ -138,7 +144,8 @@ struct conv_error *conv_diagnose(const char *binary, enum conv_identity identity
 	struct diagnosis diagnosis = { binary, identity, report, log };
 	CONV_TRY(check_fit(&diagnosis));
 	check_crossings(&diagnosis);
-	CONV_TRY(check_detail(&diagnosis));
+	if (!report->used_probes)
+		CONV_TRY(check_detail(&diagnosis));
 	return profile->functions.count == 0 ? empty_profile(&diagnosis) : NULL;
 }
 

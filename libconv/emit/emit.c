@@ -1,6 +1,7 @@
 #include "emit/emit.h"
 
 #include "build/flow.h"
+#include "emit/call_stacks.h"
 #include "emit/diagnose.h"
 
 /* The counts of the binary, and whether a build id vouches for all of them. */
@@ -51,8 +52,12 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 {
 	conv_begin_phase(options->progress, "reading debug info", conv_image_path(image), 0);
 	struct conv_debuginfo *debuginfo = NULL;
-	struct conv_debuginfo_options reading = { options->thread_count, options->log,
-						  options->progress };
+	struct conv_debuginfo_options reading = {
+		.thread_count = options->thread_count,
+		.log = options->log,
+		.progress = options->progress,
+		.takes_symbols = conv_build_uses_probes(image, options),
+	};
 	struct conv_error *open_error = conv_debuginfo_open_with(image, reading, &debuginfo);
 	struct conv_error *build_error =
 		conv_build_profile(image, debuginfo, counts, options, profile, report);
@@ -109,7 +114,11 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	CONV_TRY(gather(&selection, &binary));
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
+	CONV_TRY(conv_choose_call_stacks(binary.counts, image, &options->select, summary,
+					 &build_options.uses_call_stacks));
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
+	if (build_options.uses_call_stacks)
+		CONV_TRY(conv_account_for_unwinding(summary));
 
 	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));

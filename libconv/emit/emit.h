@@ -6,7 +6,7 @@
 
 struct conv_emit_options {
 	struct conv_select_options select;
-	struct conv_build_options build; /* but for its evidence, which is selected */
+	struct conv_build_options build; /* but for its evidence and use of call stacks */
 };
 
 enum conv_drop_reason {
@@ -16,6 +16,8 @@ enum conv_drop_reason {
 	CONV_DROPPED_OTHER_BUILD,
 	CONV_DROPPED_OTHER_MODULE,
 	CONV_DROPPED_UNMAPPED,
+	CONV_DROPPED_NO_CALL_STACK,
+	CONV_DROPPED_IN_PROLOGUE,
 	CONV_DROP_REASON_COUNT,
 };
 

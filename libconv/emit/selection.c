@@ -42,6 +42,7 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 	if (set->events.count > 0)
 		CONV_TRY(conv_choose_events(selection, options));
 
+	selection->ignores_call_stacks = options->ignores_call_stacks;
 	selection->evidence = options->evidence;
 	if (options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence &&
 	    !has_branches(selection))

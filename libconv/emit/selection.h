@@ -13,6 +13,7 @@ struct conv_select_options {
 	/* Branches give way to addresses if the binary has none, unless `keeps_evidence`. */
 	enum conv_evidence evidence;
 	bool keeps_evidence;
+	bool ignores_call_stacks;
 	/* Only an event that counts mispredictions is evident. */
 	bool needs_mispredictions;
 	const struct conv_log *log;
@@ -23,6 +24,7 @@ struct conv_selection {
 	enum conv_match *matches; /* one per module of the set */
 	bool *uses_event;	  /* one per event of the set */
 	enum conv_evidence evidence;
+	bool ignores_call_stacks;
 };
 
 void conv_selection_deinit(struct conv_selection *selection);

@@ -23,6 +23,8 @@ struct rebaser {
 	struct conv_recording recording;
 	struct conv_table verdicts; /* by the module's index */
 	CONV_VECTOR(struct conv_branch) branches;
+	CONV_VECTOR(uint64_t) call_chain;
+	bool keeps_call_stacks;
 	struct conv_buffer text;
 };
 
@@ -30,6 +32,7 @@ static void rebaser_deinit(struct rebaser *rebaser)
 {
 	conv_buffer_deinit(&rebaser->text);
 	conv_vector_deinit(&rebaser->branches);
+	conv_vector_deinit(&rebaser->call_chain);
 	conv_table_deinit(&rebaser->verdicts);
 	conv_recording_deinit(&rebaser->recording);
 }
@@ -89,6 +92,18 @@ static bool rebase_branches(struct rebaser *rebaser, const struct conv_view *vie
 	return touches_binary;
 }
 
+static void rebase_call_chain(struct rebaser *rebaser, const struct conv_view *view,
+			      const struct conv_sample *sample)
+{
+	rebaser->call_chain.count = 0;
+	for (size_t i = 0; i < sample->call_chain_length; i++) {
+		if (sample->call_chain[i] < CONV_CALL_CHAIN_MARKERS &&
+		    !conv_vector_push(&rebaser->call_chain,
+				      rebase(rebaser, view, sample->call_chain[i])))
+			rebaser->text.failed = true;
+	}
+}
+
 static bool uses_trigger(const struct conv_selection *selection, const struct conv_trigger *trigger)
 {
 	const char *name = conv_strings_find(&selection->set->event_names, trigger->name,
@@ -116,6 +131,10 @@ static struct conv_error *take_sample(void *context, const struct conv_event *or
 			  rebase_branches(rebaser, view, sample);
 		event.sample.branches = rebaser->branches.items;
 		event.sample.branch_count = rebaser->branches.count;
+		if (rebaser->keeps_call_stacks)
+			rebase_call_chain(rebaser, view, sample);
+		event.sample.call_chain = rebaser->call_chain.items;
+		event.sample.call_chain_length = rebaser->call_chain.count;
 	}
 	if (is_kept)
 		conv_script_write_bare(&rebaser->text, &event);
@@ -165,9 +184,12 @@ struct conv_error *conv_export_rebased(struct conv_stream **stream,
 				       const struct conv_selection *selection,
 				       struct conv_text_sink sink)
 {
-	CONV_CLEANUP(rebaser_deinit) struct rebaser rebaser = { .image = image,
-								.selection = selection,
-								.sink = sink };
+	CONV_CLEANUP(rebaser_deinit) struct rebaser rebaser = {
+		.image = image,
+		.selection = selection,
+		.sink = sink,
+		.keeps_call_stacks = !selection->ignores_call_stacks
+	};
 	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
 		write_windows_mapping(image, &rebaser.text);
 	else

@@ -31,8 +31,8 @@ static int compare_runs(const void *left, const void *right)
 
 static int compare_branches(const void *left, const void *right)
 {
-	const struct conv_branch *a = left;
-	const struct conv_branch *b = right;
+	const struct conv_flow_branch *a = left;
+	const struct conv_flow_branch *b = right;
 	return a->source != b->source ? CONV_COMPARE(a->source, b->source)
 				      : CONV_COMPARE(a->target, b->target);
 }
@@ -45,7 +45,7 @@ static void join_external_sources(struct conv_flow *flow)
 			branch->source = EXTERNAL_LINK_ADDR;
 	}
 	conv_vector_sort(&flow->branches, compare_branches);
-	struct conv_branch *kept = flow->branches.items;
+	struct conv_flow_branch *kept = flow->branches.items;
 	size_t count = 0;
 	conv_vector_for_each(branch, &flow->branches) {
 		if (count > 0 && compare_branches(&kept[count - 1], branch) == 0)

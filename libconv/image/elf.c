@@ -123,6 +123,8 @@ static struct conv_error *read_segments(struct conv_image *image, Elf *elf)
 		GElf_Phdr header;
 		if (!gelf_getphdr(elf, (int)i, &header))
 			return damaged(image, "program headers");
+		if (header.p_type == PT_GNU_EH_FRAME)
+			image->unwind_table_link_addr = header.p_vaddr;
 		if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || header.p_filesz == 0)
 			continue;
 		struct conv_code_segment segment = { header.p_offset, header.p_filesz,
@@ -228,7 +230,11 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 	/* Linkers attach marks such as _etext to a section that does not hold them. */
 	if (!is_listed_code(image, &section) || link_addr - section.sh_addr >= section.sh_size)
 		return NULL;
-	struct conv_symbol added = { link_addr, name, GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
+	struct conv_symbol added = { .link_addr = link_addr,
+				     .name = name,
+				     .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
+	if (GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+		added.function_size = (uint32_t)CONV_MIN(symbol->st_size, UINT32_MAX);
 	return conv_vector_push(&image->symbols, added) ? NULL : conv_error_no_memory();
 }
 

@@ -51,6 +51,7 @@ struct conv_symbol {
 	uint64_t link_addr;
 	const char *name;
 	bool local;
+	uint32_t function_size; /* 0 unless the table says that it is a function of that size */
 };
 
 struct conv_symbols CONV_VECTOR_OF(struct conv_symbol);

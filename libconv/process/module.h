@@ -56,6 +56,11 @@ struct conv_listed_build conv_modules_listed_build(const struct conv_modules *mo
 struct conv_listed_build conv_module_build(const struct conv_modules *modules,
 					   const struct conv_module *module);
 
+static inline bool conv_module_has_file(const struct conv_module *module)
+{
+	return !module->is_anonymous && strcmp(module->path, "[vdso]") != 0;
+}
+
 static inline bool conv_module_is_kernel(const struct conv_module *module)
 {
 	return conv_starts_with(module->path, CONV_KERNEL_PATH);

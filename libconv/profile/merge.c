@@ -1,11 +1,10 @@
 #include "profile/merge.h"
 
-/* `sum` is NULL if there was no memory for it. */
-static struct conv_error *add_node(struct conv_profile *profile, struct conv_profile_node *sum,
-				   const struct conv_profile_node *source)
+struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct conv_profile_node *sum,
+					const struct conv_profile_node *source)
 {
-	if (!sum)
-		return conv_error_no_memory();
+	if (sum->checksum == 0)
+		sum->checksum = source->checksum;
 	conv_accumulate(&sum->total, source->total);
 	conv_accumulate(&sum->head_count, source->head_count);
 	conv_vector_for_each(line, &source->lines) {
@@ -17,6 +16,24 @@ static struct conv_error *add_node(struct conv_profile *profile, struct conv_pro
 			CONV_TRY(conv_profile_add_call_target(profile, summed, target->name,
 							      target->count));
 	}
+	return NULL;
+}
+
+/* `sum` is NULL if there was no memory for it. */
+static struct conv_error *add_node(struct conv_profile *profile, struct conv_profile_node *sum,
+				   const struct conv_profile_node *source)
+{
+	if (!sum)
+		return conv_error_no_memory();
+	/* The probes of a different function of the same name mean other blocks. */
+	if (sum->checksum != 0 && sum->checksum != source->checksum) {
+		if (sum->total >= source->total)
+			return NULL;
+		conv_profile_node_deinit(sum);
+		*sum = (struct conv_profile_node){ .name = sum->name, .call_site = sum->call_site };
+	}
+	sum->attributes |= source->attributes;
+	CONV_TRY(conv_node_add_counts(profile, sum, source));
 	conv_vector_for_each(inlinee, &source->inlinees) {
 		struct conv_profile_node *summed =
 			conv_profile_inlinee(profile, sum, (*inlinee)->call_site, (*inlinee)->name);
@@ -25,15 +42,28 @@ static struct conv_error *add_node(struct conv_profile *profile, struct conv_pro
 	return NULL;
 }
 
+/* NULL if one file can hold both. */
+static const char *difference(const struct conv_profile *a, const struct conv_profile *b)
+{
+	if (a->flow_sensitive != b->flow_sensitive)
+		return "flow-sensitive discriminators";
+	if (a->probe_based != b->probe_based)
+		return "pseudo probes";
+	return a->context_sensitive != b->context_sensitive ? "calling contexts" : NULL;
+}
+
 struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct conv_profile *source,
 				      const char *source_name)
 {
-	if (sum->functions.count > 0 && sum->flow_sensitive != source->flow_sensitive)
+	if (sum->functions.count > 0 && difference(sum, source))
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: one profile cannot hold binaries with and without "
-					 "flow-sensitive discriminators; use --output-dir",
-					 source_name);
+					 "%s; use --output-dir",
+					 source_name, difference(sum, source));
 	sum->flow_sensitive = source->flow_sensitive;
+	sum->probe_based = source->probe_based;
+	sum->context_sensitive = source->context_sensitive;
+	sum->pre_inlined |= source->pre_inlined;
 	conv_vector_for_each(function, &source->functions)
 		CONV_TRY(add_node(sum, conv_profile_function(sum, (*function)->name), *function));
 	conv_vector_for_each(name, &source->symbol_list.all) {

@@ -4,7 +4,15 @@
 
 #include "profile/profile.h"
 
-/* Functions of one name add up, as in `llvm-profdata merge`. `source_name` is for messages. */
+/* Adds the totals and lines of a node, but not its inlinees, to a node whose names `profile` keeps.
+ */
+struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct conv_profile_node *sum,
+					const struct conv_profile_node *source);
+
+/*
+ * Functions of one name add up, as in `llvm-profdata merge`; if their checksums differ, the hotter
+ * is kept. `source_name` is for messages.
+ */
 struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct conv_profile *source,
 				      const char *source_name);
 

@@ -1,7 +1,5 @@
 #include "profile/name_table.h"
 
-#include <md5.h>
-
 #include "base/cursor.h"
 #include "trace/script/scan.h"
 
@@ -98,17 +96,6 @@ uint32_t conv_frame_name_index(const struct conv_name_table *table,
 			       const struct conv_context_frame *frame)
 {
 	return (uint32_t)conv_vector_partition(&table->names, name_is_before, frame);
-}
-
-uint64_t conv_name_hash(const char *name)
-{
-	MD5_CTX context;
-	uint8_t digest[MD5_DIGEST_LENGTH];
-	MD5Init(&context);
-	MD5Update(&context, (const uint8_t *)name, strlen(name));
-	MD5Final(digest, &context);
-	struct conv_cursor bytes = conv_cursor_over(digest, sizeof(digest));
-	return conv_cursor_u64(&bytes);
 }
 
 uint64_t conv_profile_name_hash(const struct conv_profile *profile, const char *name)

@@ -2,6 +2,7 @@
 #ifndef CONV_PROFILE_NAME_TABLE_H
 #define CONV_PROFILE_NAME_TABLE_H
 
+#include "base/guid.h"
 #include "profile/context.h"
 
 /* A zeroed table is empty. */
@@ -26,9 +27,6 @@ static inline uint32_t conv_name_index(const struct conv_name_table *table, cons
 
 uint32_t conv_frame_name_index(const struct conv_name_table *table,
 			       const struct conv_context_frame *frame);
-
-/* LLVM's GUID of a function: the first 8 bytes of the MD5 of its name, little-endian. */
-uint64_t conv_name_hash(const char *name);
 
 /* The GUID that one of the profile's names stands for, whether or not they are hashed. */
 uint64_t conv_profile_name_hash(const struct conv_profile *profile, const char *name);

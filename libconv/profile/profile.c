@@ -1,19 +1,19 @@
 #include "profile/profile.h"
 
-static void node_deinit(struct conv_profile_node *node)
+void conv_profile_node_deinit(struct conv_profile_node *node)
 {
 	conv_vector_for_each(line, &node->lines)
 		conv_vector_deinit(&line->targets);
 	conv_vector_deinit(&node->lines);
 	conv_vector_for_each(inlinee, &node->inlinees)
-		node_deinit(*inlinee);
+		conv_profile_node_deinit(*inlinee);
 	conv_vector_deinit(&node->inlinees);
 }
 
 void conv_profile_deinit(struct conv_profile *profile)
 {
 	conv_vector_for_each(function, &profile->functions)
-		node_deinit(*function);
+		conv_profile_node_deinit(*function);
 	conv_vector_deinit(&profile->functions);
 	conv_strings_deinit(&profile->symbol_list);
 	conv_strings_deinit(&profile->names);
@@ -120,6 +120,26 @@ struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 	return &node->lines.items[index];
 }
 
+struct conv_profile_line *conv_profile_find_line(const struct conv_profile_node *node,
+						 struct conv_location location)
+{
+	size_t index = conv_vector_partition(&node->lines, line_is_before, &location);
+	bool present = index < node->lines.count &&
+		       conv_compare_locations(node->lines.items[index].location, location) == 0;
+	return present ? &node->lines.items[index] : NULL;
+}
+
+struct conv_profile_line *conv_node_count_line(struct conv_profile_node *node,
+					       struct conv_location location, uint64_t count)
+{
+	struct conv_profile_line *line = conv_profile_line(node, location);
+	if (line) {
+		conv_accumulate(&line->count, count);
+		conv_accumulate(&node->total, count);
+	}
+	return line;
+}
+
 static bool target_is_before(const void *item, const void *key)
 {
 	const struct conv_call_target *target = item;
@@ -141,6 +161,35 @@ struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 	return conv_vector_insert(&line->targets, index, added) ? NULL : conv_error_no_memory();
 }
 
+struct conv_call_target *conv_profile_find_call_target(const struct conv_profile_line *line,
+						       const char *name)
+{
+	size_t index = conv_vector_partition(&line->targets, target_is_before, name);
+	bool present =
+		index < line->targets.count && strcmp(line->targets.items[index].name, name) == 0;
+	return present ? &line->targets.items[index] : NULL;
+}
+
+uint64_t conv_node_remove_call(struct conv_profile_node *node, struct conv_location location,
+			       const char *callee)
+{
+	struct conv_profile_line *line = conv_profile_find_line(node, location);
+	if (!line)
+		return 0;
+	uint64_t removed = 0;
+	struct conv_call_target *target = conv_profile_find_call_target(line, callee);
+	if (target) {
+		removed = CONV_MIN(target->count, line->count);
+		conv_vector_remove(&line->targets, target - line->targets.items);
+	}
+	line->count -= removed;
+	if (line->count == 0) {
+		conv_vector_deinit(&line->targets);
+		conv_vector_remove(&node->lines, line - node->lines.items);
+	}
+	return removed;
+}
+
 /* Returns how many nodes are left. */
 static size_t remove_nodes(struct conv_profile_node **nodes, size_t count,
 			   bool (*unwanted)(const char *name))
@@ -149,7 +198,7 @@ static size_t remove_nodes(struct conv_profile_node **nodes, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		struct conv_profile_node *node = nodes[i];
 		if (unwanted(node->name)) {
-			node_deinit(node);
+			conv_profile_node_deinit(node);
 			continue;
 		}
 		node->inlinees.count =
@@ -180,7 +229,7 @@ void conv_profile_remove_functions(struct conv_profile *profile, conv_function_t
 	size_t kept = 0;
 	conv_vector_for_each(function, &profile->functions) {
 		if (unwanted(*function, context))
-			node_deinit(*function);
+			conv_profile_node_deinit(*function);
 		else
 			profile->functions.items[kept++] = *function;
 	}

@@ -76,6 +76,9 @@ struct conv_profile {
 
 void conv_profile_deinit(struct conv_profile *profile);
 
+/* For a node that belongs to no profile. */
+void conv_profile_node_deinit(struct conv_profile_node *node);
+
 /*
  * These three find a thing or add it with zero counts, and return NULL if out of memory. Nodes live
  * as long as the profile; a line lives until its node gets another.
@@ -87,12 +90,27 @@ struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
 struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 					    struct conv_location location);
 
-/* These two only find, and return NULL if there is none. */
+/* These four only find, and return NULL if there is none. */
 struct conv_profile_node *conv_profile_find_function(const struct conv_profile *profile,
 						     const char *name);
 struct conv_profile_node *conv_profile_find_inlinee(const struct conv_profile_node *caller,
 						    struct conv_location call_site,
 						    const char *name);
+struct conv_profile_line *conv_profile_find_line(const struct conv_profile_node *node,
+						 struct conv_location location);
+struct conv_call_target *conv_profile_find_call_target(const struct conv_profile_line *line,
+						       const char *name);
+
+/* Adds to a line and to the node's total. NULL if out of memory. */
+struct conv_profile_line *conv_node_count_line(struct conv_profile_node *node,
+					       struct conv_location location, uint64_t count);
+
+/*
+ * Removes a call target, lowers its line by as much, and returns by how much. A line that is left
+ * with 0 goes too. The total does not change.
+ */
+uint64_t conv_node_remove_call(struct conv_profile_node *node, struct conv_location location,
+			       const char *callee);
 
 struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 						struct conv_profile_line *line, const char *name,

@@ -2,6 +2,7 @@
 #ifndef CONV_PROFILE_TRIM_H
 #define CONV_PROFILE_TRIM_H
 
+#include "base/choice.h"
 #include "profile/summary.h"
 
 enum {
@@ -12,12 +13,11 @@ enum {
 
 /* A line count: given outright, or the least that the hottest lines up to a cutoff have. */
 struct conv_threshold {
-	bool has_count;
-	uint64_t count;
-	uint64_t cutoff; /* in parts per million, up to CONV_CUTOFF_COLD */
+	struct conv_setting count;
+	struct conv_setting cutoff; /* in parts per million */
 };
 
-uint64_t conv_threshold_count(struct conv_threshold threshold,
+uint64_t conv_threshold_count(struct conv_threshold threshold, uint64_t default_cutoff,
 			      const struct conv_profile_summary *summary);
 
 /* Removes the top-level functions whose total is below the threshold. */
@@ -25,5 +25,8 @@ struct conv_error *conv_profile_trim(struct conv_profile *profile, struct conv_t
 
 /* Makes a total the sum of the node's line counts and of its inlinees' totals, at every depth. */
 void conv_node_recount_total(struct conv_profile_node *node);
+
+/* A line ran at least as often as it made calls. Inlinees and the total are left as they are. */
+void conv_node_raise_lines_to_calls(struct conv_profile_node *node);
 
 #endif

@@ -40,14 +40,19 @@ def text_segment(binary: Path) -> tuple[int, int]:
     return offset - offset % 4096, size + offset % 4096
 
 
-def profile_of_one_process(binary: Path, stacks: Iterable[Iterable[Branch]], folder: Path) -> str:
-    """The profile of branch stacks from a process that has the binary's file at SCRIPT_BASE."""
+def mapping_line(binary: Path) -> str:
     offset, size = text_segment(binary)
     place = f"{SCRIPT_BASE + offset:#x}({size:#x}) @ {offset:#x}"
-    lines = [f"PERF_RECORD_MMAP2 1/1: [{place} 00:00 0 0]: r-xp {binary}"]
-    for stack in stacks:
-        entries = [f"{branch.source:#x}/{branch.target:#x}/P/-/-/0" for branch in stack]
-        lines.append(" 0 " + " ".join(entries))
+    return f"PERF_RECORD_MMAP2 1/1: [{place} 00:00 0 0]: r-xp {binary}"
+
+
+def branch_text(stack: Iterable[Branch]) -> str:
+    return " ".join(f"{branch.source:#x}/{branch.target:#x}/P/-/-/0" for branch in stack)
+
+
+def profile_of_one_process(binary: Path, stacks: Iterable[Iterable[Branch]], folder: Path) -> str:
+    """The profile of branch stacks from a process that has the binary's file at SCRIPT_BASE."""
+    lines = [mapping_line(binary), *(" 0 " + branch_text(stack) for stack in stacks)]
     script = folder / "one-process.script"
     script.write_text("\n".join(lines) + "\n")
     return profgen_text(binary, folder, "--perfscript", script)
@@ -66,3 +71,25 @@ def stacks_rebased_by_perf(binary: Path, recording: Path) -> list[list[Branch]]:
         [Branch(rebase(*ends[:2]), rebase(*ends[2:])) for ends in entry.findall(line)]
         for line in lines
     ]
+
+
+def script_with_call_stacks(binary: Path, recording: Path, folder: Path) -> Path:
+    """Script text of all processes, with the binary at SCRIPT_BASE.
+
+    perf 6.1 prints call chains as file offsets, which llvm-profgen takes for another module's.
+    """
+
+    def rebase(file_offset: str, module: str) -> int:
+        return SCRIPT_BASE + int(file_offset, 16) if module == str(binary) else ELSEWHERE
+
+    lines = [mapping_line(binary)]
+    entry = re.compile(r"0x(\w+)\((.*?)\)/0x(\w+)\((.*?)\)/")
+    for line in perf_script(recording, "--symfs", os.devnull, "-F", "ip,dso,brstackoff"):
+        if frame := re.fullmatch(r"\t *(\w+) \((.*)\)", line):
+            lines.append(f"\t{rebase(*frame.groups()):x}")
+        elif entries := entry.findall(line):
+            branches = [Branch(rebase(*ends[:2]), rebase(*ends[2:])) for ends in entries]
+            lines.append(" " + branch_text(branches))
+    script = folder / "call-stacks.script"
+    script.write_text("\n".join(lines) + "\n")
+    return script

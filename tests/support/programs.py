@@ -18,6 +18,7 @@ EVERY_BRANCH = ("--period", "1", "--depth", "2")
 SOURCES = {
     "calls": ("calls/main.c", "calls/machine.c", "calls/numbers.c"),
     "shapes": ("shapes/main.cpp", "shapes/shapes.cpp"),
+    "contexts": ("contexts/main.c", "contexts/parser.c", "contexts/walks.c"),
     "twins": ("awkward/twins.c",),
     "unknown": ("awkward/unknown.c",),
     "clones": ("awkward/clones.c",),

@@ -1,0 +1,334 @@
+#include "debuginfo/probes.h"
+
+#include <inttypes.h>
+
+#include "base/guid.h"
+#include "base/radix.h"
+#include "debuginfo/internal.h"
+#include "debuginfo/leb128.h"
+#include "image/debug_sections.h"
+#include "image/search.h"
+
+#define PROBE_SECTION ".pseudo_probe"
+#define DESCRIPTOR_SECTION ".pseudo_probe_desc"
+
+/* The byte after a probe's index. */
+enum {
+	TYPE_MASK = 0x0f,
+	TYPE_BLOCK = 0,
+	IS_SENTINEL = 0x20, /* no probe: it names the symbol that addresses count from */
+	HAS_DISCRIMINATOR = 0x40,
+	ADDRESS_IS_DELTA = 0x80,
+};
+
+/* A symbol that starts a wanted range. */
+struct anchor {
+	uint64_t guid;
+	uint64_t link_addr;
+	bool is_taken;
+};
+
+struct reader {
+	const struct conv_image *file;
+	struct conv_probes *probes;
+	struct conv_cursor descriptors;
+	struct conv_table descriptor_by_guid; /* to its offset, plus one */
+	CONV_VECTOR(struct anchor) anchors;   /* by GUID, then address */
+	struct conv_table wanted_guids;
+	size_t undescribed_count; /* of scopes that were left out for want of a descriptor */
+
+	struct conv_cursor bytes;
+	size_t size;
+	uint64_t link_addr; /* of the latest probe */
+	bool is_wanted;	    /* the scope being read */
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	conv_table_deinit(&reader->descriptor_by_guid);
+	conv_vector_deinit(&reader->anchors);
+	conv_table_deinit(&reader->wanted_guids);
+}
+
+void conv_probes_deinit(struct conv_probes *probes)
+{
+	conv_vector_deinit(&probes->scopes);
+	conv_vector_deinit(&probes->by_scope);
+	conv_vector_deinit(&probes->by_address);
+	conv_arena_deinit(&probes->names);
+}
+
+static bool holds_probes(const struct conv_image *file)
+{
+	return conv_image_plain_section(file, PROBE_SECTION).left > 0 &&
+	       conv_image_plain_section(file, DESCRIPTOR_SECTION).left > 0;
+}
+
+bool conv_image_has_probes(const struct conv_image *image)
+{
+	return holds_probes(image) || holds_probes(conv_image_debug_file(image));
+}
+
+static struct conv_error *damaged(const struct reader *reader, const char *section, size_t offset,
+				  const char *how)
+{
+	return conv_error_create(CONV_DAMAGED,
+				 "%s: %s, at offset %#zx: %s; link the binary again, or go by its "
+				 "lines with --use-dwarf-correlation",
+				 conv_image_path(reader->file), section, offset, how);
+}
+
+static struct conv_error *damaged_probes(const struct reader *reader, const char *how)
+{
+	return damaged(reader, PROBE_SECTION, reader->size - reader->bytes.left, how);
+}
+
+/* A descriptor is a GUID, a checksum and a name. This takes the last. */
+static struct conv_cursor take_name(struct conv_cursor *descriptor)
+{
+	return conv_cursor_split(descriptor, conv_read_leb128(descriptor, false));
+}
+
+static struct conv_error *index_descriptors(struct reader *reader)
+{
+	for (struct conv_cursor rest = reader->descriptors; rest.left > 0;) {
+		size_t offset = reader->descriptors.left - rest.left;
+		uint64_t guid = conv_cursor_u64(&rest);
+		conv_cursor_u64(&rest);
+		struct conv_cursor name = take_name(&rest);
+		if (name.left == 0 || memchr(name.next, '\0', name.left))
+			return damaged(reader, DESCRIPTOR_SECTION, offset,
+				       "a function's name is cut short");
+		if (!conv_table_get(&reader->descriptor_by_guid, guid) &&
+		    !conv_table_set(&reader->descriptor_by_guid, guid, offset + 1))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+static int compare_anchors(const void *left, const void *right)
+{
+	const struct anchor *a = left;
+	const struct anchor *b = right;
+	return a->guid != b->guid ? CONV_COMPARE(a->guid, b->guid)
+				  : CONV_COMPARE(a->link_addr, b->link_addr);
+}
+
+/* Without symbols, the name in the debug info serves for a function in one piece. */
+static bool add_anchors(struct reader *reader, const struct conv_image *image,
+			const struct conv_function_range *range)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	struct anchor anchor = { .guid = conv_name_hash(range->function->name),
+				 .link_addr = range->start };
+	if (!conv_table_set(&reader->wanted_guids, anchor.guid, 1))
+		return false;
+	if (symbols->count == 0 && range->leading)
+		return conv_vector_push(&reader->anchors, anchor);
+	for (size_t i = conv_image_symbol_from(image, range->start);
+	     i < symbols->count && symbols->items[i].link_addr == range->start; i++) {
+		const char *name = symbols->items[i].name;
+		anchor.guid = conv_name_hash(name);
+		uint64_t function_guid = conv_hash_of_text(name, conv_symbol_function_length(name));
+		if (!conv_vector_push(&reader->anchors, anchor) ||
+		    !conv_table_set(&reader->wanted_guids, function_guid, 1))
+			return false;
+	}
+	return true;
+}
+
+static bool anchor_is_before(const void *item, const void *guid)
+{
+	return ((const struct anchor *)item)->guid < *(const uint64_t *)guid;
+}
+
+/* Local functions of one name share a GUID. The linker keeps their probes in the order of code. */
+static void start_at_symbol(struct reader *reader, uint64_t guid)
+{
+	struct anchor *anchor = NULL;
+	for (size_t i = conv_vector_partition(&reader->anchors, anchor_is_before, &guid);
+	     i < reader->anchors.count && reader->anchors.items[i].guid == guid; i++) {
+		anchor = &reader->anchors.items[i];
+		if (!anchor->is_taken)
+			break;
+	}
+	reader->is_wanted = anchor != NULL;
+	if (anchor) {
+		anchor->is_taken = true;
+		reader->link_addr = anchor->link_addr;
+	}
+}
+
+static uint32_t take_number(struct conv_cursor *bytes)
+{
+	uint64_t number = conv_read_leb128(bytes, false);
+	if (number > UINT32_MAX)
+		conv_cursor_take(bytes, UINT64_MAX);
+	return (uint32_t)number;
+}
+
+static struct conv_error *add_scope(struct reader *reader, uint64_t guid,
+				    struct conv_probe_scope scope)
+{
+	uint64_t position = conv_table_get(&reader->descriptor_by_guid, guid);
+	if (position == 0) {
+		reader->undescribed_count++;
+		reader->is_wanted = false;
+		return NULL;
+	}
+	struct conv_cursor descriptor =
+		conv_cursor_at(reader->descriptors, position - 1 + sizeof(guid));
+	scope.checksum = conv_cursor_u64(&descriptor);
+	struct conv_cursor name = take_name(&descriptor);
+
+	struct conv_probes *probes = reader->probes;
+	scope.function = conv_arena_copy_text(&probes->names, (const char *)name.next, name.left);
+	scope.first_probe = (uint32_t)probes->by_scope.count;
+	if (!scope.function || !conv_vector_push(&probes->scopes, scope))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+/* It belongs to the latest scope. */
+static struct conv_error *read_probe(struct reader *reader)
+{
+	struct conv_cursor *bytes = &reader->bytes;
+	struct conv_probe probe = { .index = take_number(bytes) };
+	uint8_t flags = conv_cursor_u8(bytes);
+	if (flags & ADDRESS_IS_DELTA)
+		reader->link_addr += conv_read_leb128(bytes, true);
+	else
+		reader->link_addr = conv_cursor_u64(bytes);
+	if (flags & HAS_DISCRIMINATOR)
+		probe.discriminator = take_number(bytes);
+	if (!reader->is_wanted || (flags & IS_SENTINEL))
+		return NULL;
+
+	struct conv_probes *probes = reader->probes;
+	probe.link_addr = reader->link_addr;
+	probe.scope = (uint32_t)(probes->scopes.count - 1);
+	probe.is_call = (flags & TYPE_MASK) != TYPE_BLOCK;
+	conv_vector_last(&probes->scopes)->probe_count++;
+	return conv_vector_push(&probes->by_scope, probe) ? NULL : conv_error_no_memory();
+}
+
+/*
+ * Takes the sentinel that leads the probes of a part or clone, and finds where the code starts.
+ * Inlined probes that lost their callers look like a part too, and are wanted only with their own
+ * function.
+ */
+static void begin_function(struct reader *reader, uint64_t guid, uint32_t *probe_count)
+{
+	bool is_wanted = conv_table_get(&reader->wanted_guids, guid);
+	struct conv_cursor ahead = reader->bytes;
+	take_number(&ahead);
+	uint8_t flags = conv_cursor_u8(&ahead);
+	if (*probe_count > 0 && (flags & IS_SENTINEL)) {
+		guid = conv_cursor_u64(&ahead);
+		reader->bytes = ahead;
+		--*probe_count;
+	}
+	reader->is_wanted = false;
+	if (is_wanted)
+		start_at_symbol(reader, guid);
+}
+
+static struct conv_error *read_scope(struct reader *reader, struct conv_probe_scope scope,
+				     size_t depth)
+{
+	if (depth > CONV_PROBE_DEPTH_MAX)
+		return damaged_probes(reader, "functions are inlined more than 1000 levels deep");
+	struct conv_cursor *bytes = &reader->bytes;
+	uint64_t guid = conv_cursor_u64(bytes);
+	uint32_t probe_count = take_number(bytes);
+	uint32_t inlinee_count = take_number(bytes);
+	if (depth == 1)
+		begin_function(reader, guid, &probe_count);
+	struct conv_probe_scope inlinee = { .caller = (uint32_t)reader->probes->scopes.count };
+	if (reader->is_wanted && !bytes->overrun)
+		CONV_TRY(add_scope(reader, guid, scope));
+
+	for (uint32_t i = 0; i < probe_count && !bytes->overrun; i++)
+		CONV_TRY(read_probe(reader));
+	bool is_wanted = reader->is_wanted;
+	for (uint32_t i = 0; i < inlinee_count && !bytes->overrun; i++) {
+		reader->is_wanted = is_wanted;
+		inlinee.call_site = take_number(bytes);
+		CONV_TRY(read_scope(reader, inlinee, depth + 1));
+	}
+	return NULL;
+}
+
+static struct conv_error *read_functions(struct reader *reader)
+{
+	while (reader->bytes.left > 0) {
+		size_t offset = reader->size - reader->bytes.left;
+		struct conv_probe_scope function = { .caller = CONV_NO_PROBE_SCOPE };
+		CONV_TRY(read_scope(reader, function, 1));
+		if (reader->bytes.overrun)
+			return damaged(reader, PROBE_SECTION, offset,
+				       "a function's probes run past the end");
+	}
+	return NULL;
+}
+
+struct conv_error *conv_probes_read(const struct conv_image *image,
+				    const struct conv_functions *functions,
+				    const struct conv_log *log, struct conv_probes *probes)
+{
+	CONV_CLEANUP(reader_deinit) struct reader reader = {
+		.file = holds_probes(image) ? image : conv_image_debug_file(image),
+		.probes = probes,
+	};
+	reader.descriptors = conv_image_plain_section(reader.file, DESCRIPTOR_SECTION);
+	reader.bytes = conv_image_plain_section(reader.file, PROBE_SECTION);
+	reader.size = reader.bytes.left;
+	if (reader.size > UINT32_MAX)
+		return conv_error_create(CONV_LIMIT,
+					 "%s: has more than 4 GiB of probes; go by its lines with "
+					 "--use-dwarf-correlation",
+					 conv_image_path(reader.file));
+	CONV_TRY(index_descriptors(&reader));
+	conv_vector_for_each(function, functions) {
+		conv_vector_for_each(range, &(*function)->ranges) {
+			if (!add_anchors(&reader, image, range))
+				return conv_error_no_memory();
+		}
+	}
+	conv_vector_sort(&reader.anchors, compare_anchors);
+	CONV_TRY(read_functions(&reader));
+	if (reader.undescribed_count > 0)
+		conv_warn(log, CONV_LOST_DATA,
+			  "%s: " DESCRIPTOR_SECTION
+			  " lacks %zu sampled function%s, whose probes are "
+			  "left out; clang does that with -hot-cold-split, so build without it",
+			  conv_image_path(reader.file), reader.undescribed_count,
+			  conv_plural(reader.undescribed_count));
+
+	conv_vector_for_each(probe, &probes->by_scope) {
+		if (!conv_vector_push(&probes->by_address, *probe))
+			return conv_error_no_memory();
+	}
+	return conv_vector_sort_by_key(&probes->by_address) ? NULL : conv_error_no_memory();
+}
+
+static bool probe_is_before(const void *item, const void *link_addr)
+{
+	return ((const struct conv_probe *)item)->link_addr < *(const uint64_t *)link_addr;
+}
+
+size_t conv_probe_from(const struct conv_probes *probes, uint64_t link_addr)
+{
+	return conv_vector_partition(&probes->by_address, probe_is_before, &link_addr);
+}
+
+const struct conv_probe *conv_call_probe_at(const struct conv_probes *probes, uint64_t link_addr)
+{
+	const struct conv_probe_list *all = &probes->by_address;
+	for (size_t i = conv_probe_from(probes, link_addr);
+	     i < all->count && all->items[i].link_addr == link_addr; i++) {
+		if (all->items[i].is_call)
+			return &all->items[i];
+	}
+	return NULL;
+}

@@ -1,0 +1,66 @@
+/* Functions that only the symbol table describes. Pseudo probes need no more than that. */
+#include "debuginfo/internal.h"
+
+size_t conv_symbol_function_length(const char *symbol)
+{
+	static const char *const suffixes[] = { ".llvm.", ".part.",  ".__part.", ".cold",
+						".warm",  ".resume", ".destroy", ".cleanup" };
+	size_t length = strlen(symbol);
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(suffixes); i++) {
+		const char *found = strstr(symbol, suffixes[i]);
+		if (found && found > symbol)
+			length = CONV_MIN(length, (size_t)(found - symbol));
+	}
+	return length;
+}
+
+static const struct conv_symbol *symbol_over(const struct conv_image *image, uint64_t link_addr)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	size_t after = conv_image_symbol_from(image, conv_saturating_add(link_addr, 1));
+	if (after == 0)
+		return NULL;
+	size_t first = conv_image_symbol_from(image, symbols->items[after - 1].link_addr);
+	for (size_t i = first; i < after; i++) {
+		if (link_addr - symbols->items[i].link_addr < symbols->items[i].function_size)
+			return &symbols->items[i];
+	}
+	return NULL;
+}
+
+struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					const struct conv_function_range **ret)
+{
+	const struct conv_symbol *symbol = symbol_over(debuginfo->image, link_addr);
+	if (!symbol)
+		return NULL;
+	uint64_t position = conv_table_get(&debuginfo->symbol_range_by_start, symbol->link_addr);
+	if (position > 0) {
+		*ret = debuginfo->symbol_ranges.items[position - 1];
+		return NULL;
+	}
+
+	struct conv_function_range *range = conv_arena_allocate(&debuginfo->arena, sizeof(*range));
+	struct conv_function *function = conv_function_named(
+		debuginfo, symbol->name, conv_symbol_function_length(symbol->name));
+	if (!range || !function)
+		return conv_error_no_memory();
+	uint64_t end = conv_saturating_add(symbol->link_addr, symbol->function_size);
+	*range = (struct conv_function_range){ symbol->link_addr, end, function, true };
+	if (!conv_vector_push(&function->ranges, *range) ||
+	    !conv_vector_push(&debuginfo->symbol_ranges, range) ||
+	    !conv_table_set(&debuginfo->symbol_range_by_start, symbol->link_addr,
+			    debuginfo->symbol_ranges.count))
+		return conv_error_no_memory();
+	*ret = range;
+	return NULL;
+}
+
+struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo)
+{
+	conv_vector_for_each(symbol, conv_image_symbols(debuginfo->image)) {
+		const struct conv_function_range *range;
+		CONV_TRY(conv_debuginfo_range_at(debuginfo, symbol->link_addr, &range));
+	}
+	return NULL;
+}
