@@ -68,7 +68,7 @@ static struct conv_error *outline_binary(const struct check_request *request,
 					 const struct conv_image *image,
 					 const struct conv_outline *plain_names)
 {
-	if (assessment->profile->probe_based && conv_can_outline_probes(image))
+	if (assessment->profile->probe_based && conv_image_has_probes(image))
 		return conv_outline_probes(&assessment->built, image, plain_names);
 	if (assessment->profile->probe_based)
 		conv_warn(
@@ -76,8 +76,9 @@ static struct conv_error *outline_binary(const struct check_request *request,
 			"%s: has no pseudo probes, so only the names of functions are compared; build it "
 			"with -fpseudo-probe-for-profiling",
 			conv_image_path(image));
-	struct conv_debuginfo_options options = { request->run.thread_count, &warning_log,
-						  request->run.progress };
+	struct conv_debuginfo_options options = { .thread_count = request->run.thread_count,
+						  .log = &warning_log,
+						  .progress = request->run.progress };
 	return conv_outline_binary(&assessment->built, image, plain_names, options);
 }
 

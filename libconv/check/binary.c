@@ -3,10 +3,7 @@
 #include "base/buffer.h"
 #include "build/keys.h"
 #include "debuginfo/detail.h"
-#include "image/debug_sections.h"
-#include "image/search.h"
 #include "insn/insn.h"
-#include "profile/decoder.h"
 #include "profile/name_table.h"
 
 struct sweep {
@@ -185,40 +182,19 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 	return NULL;
 }
 
-static struct conv_cursor probe_descriptors(const struct conv_image *image)
-{
-	static const char section[] = ".pseudo_probe_desc";
-	struct conv_cursor descriptors = conv_image_plain_section(image, section);
-	return descriptors.left > 0
-		       ? descriptors
-		       : conv_image_plain_section(conv_image_debug_file(image), section);
-}
-
-bool conv_can_outline_probes(const struct conv_image *image)
-{
-	return probe_descriptors(image).left > 0;
-}
-
 struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,
 				       const struct conv_outline *plain_names)
 {
 	CONV_CLEANUP(sweep_deinit) struct sweep sweep = { .outline = outline,
 							  .plain_names = plain_names };
-	for (struct conv_cursor rest = probe_descriptors(image); rest.left > 0;) {
-		conv_cursor_u64(&rest); /* the GUID */
-		uint64_t checksum = conv_cursor_u64(&rest);
-		struct conv_cursor text = conv_cursor_split(&rest, conv_decode_number(&rest));
-		if (rest.overrun || !text.next)
-			return conv_error_create(
-				CONV_DAMAGED,
-				"%s: its list of probed functions is cut short; link it again",
-				conv_image_path(image));
-		CONV_AUTO_FREE char *name = strndup((const char *)text.next, text.left);
-		struct conv_outline_function *function = name ? add_function(&sweep, name) : NULL;
+	CONV_CLEANUP(conv_probes_deinit) struct conv_probes probed = { 0 };
+	CONV_TRY(conv_probes_list_functions(image, &probed));
+	conv_vector_for_each(scope, &probed.scopes) {
+		struct conv_outline_function *function = add_function(&sweep, scope->function);
 		if (!function)
 			return conv_error_no_memory();
 		/* Static functions of several files can share a name, and differ. */
-		struct conv_mark mark = { .kind = CONV_MARK_CHECKSUM, .value = checksum };
+		struct conv_mark mark = { .kind = CONV_MARK_CHECKSUM, .value = scope->checksum };
 		if (!conv_outline_add_mark(outline, function, mark))
 			return conv_error_no_memory();
 	}

@@ -3,7 +3,7 @@
 #define CONV_CHECK_BINARY_H
 
 #include "check/outline.h"
-#include "debuginfo/debuginfo.h"
+#include "debuginfo/probes.h"
 
 /*
  * Adds every function that has code in the binary, if only inlined. A unique name that
@@ -12,8 +12,6 @@
 struct conv_error *conv_outline_binary(struct conv_outline *outline, const struct conv_image *image,
 				       const struct conv_outline *plain_names,
 				       struct conv_debuginfo_options options);
-
-bool conv_can_outline_probes(const struct conv_image *image);
 
 /* The same for a profile of pseudo probes: a function's only mark is its checksum. */
 struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,

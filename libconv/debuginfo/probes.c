@@ -21,6 +21,12 @@ enum {
 	ADDRESS_IS_DELTA = 0x80,
 };
 
+struct descriptor {
+	uint64_t guid;
+	uint64_t checksum;
+	struct conv_cursor name;
+};
+
 /* A symbol that starts a wanted range. */
 struct anchor {
 	uint64_t guid;
@@ -83,24 +89,26 @@ static struct conv_error *damaged_probes(const struct reader *reader, const char
 	return damaged(reader, PROBE_SECTION, reader->size - reader->bytes.left, how);
 }
 
-/* A descriptor is a GUID, a checksum and a name. This takes the last. */
-static struct conv_cursor take_name(struct conv_cursor *descriptor)
+static struct conv_error *take_descriptor(const struct reader *reader, struct conv_cursor *rest,
+					  struct descriptor *ret)
 {
-	return conv_cursor_split(descriptor, conv_read_leb128(descriptor, false));
+	size_t offset = reader->descriptors.left - rest->left;
+	ret->guid = conv_cursor_u64(rest);
+	ret->checksum = conv_cursor_u64(rest);
+	ret->name = conv_cursor_split(rest, conv_read_leb128(rest, false));
+	if (ret->name.left > 0 && !memchr(ret->name.next, '\0', ret->name.left))
+		return NULL;
+	return damaged(reader, DESCRIPTOR_SECTION, offset, "a function's name is cut short");
 }
 
 static struct conv_error *index_descriptors(struct reader *reader)
 {
 	for (struct conv_cursor rest = reader->descriptors; rest.left > 0;) {
 		size_t offset = reader->descriptors.left - rest.left;
-		uint64_t guid = conv_cursor_u64(&rest);
-		conv_cursor_u64(&rest);
-		struct conv_cursor name = take_name(&rest);
-		if (name.left == 0 || memchr(name.next, '\0', name.left))
-			return damaged(reader, DESCRIPTOR_SECTION, offset,
-				       "a function's name is cut short");
-		if (!conv_table_get(&reader->descriptor_by_guid, guid) &&
-		    !conv_table_set(&reader->descriptor_by_guid, guid, offset + 1))
+		struct descriptor descriptor;
+		CONV_TRY(take_descriptor(reader, &rest, &descriptor));
+		if (!conv_table_get(&reader->descriptor_by_guid, descriptor.guid) &&
+		    !conv_table_set(&reader->descriptor_by_guid, descriptor.guid, offset + 1))
 			return conv_error_no_memory();
 	}
 	return NULL;
@@ -167,8 +175,24 @@ static uint32_t take_number(struct conv_cursor *bytes)
 	return (uint32_t)number;
 }
 
-static struct conv_error *add_scope(struct reader *reader, uint64_t guid,
+/* Takes its name and checksum from the descriptor that `rest` starts with. */
+static struct conv_error *add_scope(struct reader *reader, struct conv_cursor *rest,
 				    struct conv_probe_scope scope)
+{
+	struct conv_probes *probes = reader->probes;
+	struct descriptor descriptor;
+	CONV_TRY(take_descriptor(reader, rest, &descriptor));
+	scope.checksum = descriptor.checksum;
+	scope.function = conv_arena_copy_text(&probes->names, (const char *)descriptor.name.next,
+					      descriptor.name.left);
+	scope.first_probe = (uint32_t)probes->by_scope.count;
+	if (!scope.function || !conv_vector_push(&probes->scopes, scope))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+static struct conv_error *begin_scope(struct reader *reader, uint64_t guid,
+				      struct conv_probe_scope scope)
 {
 	uint64_t position = conv_table_get(&reader->descriptor_by_guid, guid);
 	if (position == 0) {
@@ -176,17 +200,8 @@ static struct conv_error *add_scope(struct reader *reader, uint64_t guid,
 		reader->is_wanted = false;
 		return NULL;
 	}
-	struct conv_cursor descriptor =
-		conv_cursor_at(reader->descriptors, position - 1 + sizeof(guid));
-	scope.checksum = conv_cursor_u64(&descriptor);
-	struct conv_cursor name = take_name(&descriptor);
-
-	struct conv_probes *probes = reader->probes;
-	scope.function = conv_arena_copy_text(&probes->names, (const char *)name.next, name.left);
-	scope.first_probe = (uint32_t)probes->by_scope.count;
-	if (!scope.function || !conv_vector_push(&probes->scopes, scope))
-		return conv_error_no_memory();
-	return NULL;
+	struct conv_cursor descriptor = conv_cursor_at(reader->descriptors, position - 1);
+	return add_scope(reader, &descriptor, scope);
 }
 
 /* It belongs to the latest scope. */
@@ -246,7 +261,7 @@ static struct conv_error *read_scope(struct reader *reader, struct conv_probe_sc
 		begin_function(reader, guid, &probe_count);
 	struct conv_probe_scope inlinee = { .caller = (uint32_t)reader->probes->scopes.count };
 	if (reader->is_wanted && !bytes->overrun)
-		CONV_TRY(add_scope(reader, guid, scope));
+		CONV_TRY(begin_scope(reader, guid, scope));
 
 	for (uint32_t i = 0; i < probe_count && !bytes->overrun; i++)
 		CONV_TRY(read_probe(reader));
@@ -272,17 +287,34 @@ static struct conv_error *read_functions(struct reader *reader)
 	return NULL;
 }
 
+static struct reader reader_for(const struct conv_image *image, struct conv_probes *probes)
+{
+	const struct conv_image *file = holds_probes(image) ? image : conv_image_debug_file(image);
+	struct conv_cursor bytes = conv_image_plain_section(file, PROBE_SECTION);
+	return (struct reader){
+		.file = file,
+		.probes = probes,
+		.descriptors = conv_image_plain_section(file, DESCRIPTOR_SECTION),
+		.bytes = bytes,
+		.size = bytes.left,
+	};
+}
+
+struct conv_error *conv_probes_list_functions(const struct conv_image *image,
+					      struct conv_probes *probes)
+{
+	struct reader reader = reader_for(image, probes);
+	struct conv_probe_scope function = { .caller = CONV_NO_PROBE_SCOPE };
+	for (struct conv_cursor rest = reader.descriptors; rest.left > 0;)
+		CONV_TRY(add_scope(&reader, &rest, function));
+	return NULL;
+}
+
 struct conv_error *conv_probes_read(const struct conv_image *image,
 				    const struct conv_functions *functions,
 				    const struct conv_log *log, struct conv_probes *probes)
 {
-	CONV_CLEANUP(reader_deinit) struct reader reader = {
-		.file = holds_probes(image) ? image : conv_image_debug_file(image),
-		.probes = probes,
-	};
-	reader.descriptors = conv_image_plain_section(reader.file, DESCRIPTOR_SECTION);
-	reader.bytes = conv_image_plain_section(reader.file, PROBE_SECTION);
-	reader.size = reader.bytes.left;
+	CONV_CLEANUP(reader_deinit) struct reader reader = reader_for(image, probes);
 	if (reader.size > UINT32_MAX)
 		return conv_error_create(CONV_LIMIT,
 					 "%s: has more than 4 GiB of probes; go by its lines with "

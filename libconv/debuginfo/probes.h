@@ -54,6 +54,10 @@ struct conv_error *conv_probes_read(const struct conv_image *image,
 				    const struct conv_functions *functions,
 				    const struct conv_log *log, struct conv_probes *probes);
 
+/* Gives a scope without probes for every function that had any, inlined or not. */
+struct conv_error *conv_probes_list_functions(const struct conv_image *image,
+					      struct conv_probes *probes);
+
 /* The index in `by_address` of the first probe at or after the address. */
 size_t conv_probe_from(const struct conv_probes *probes, uint64_t link_addr);
 

@@ -147,6 +147,11 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 			CONV_NO_SAMPLES,
 			"%s: no recorded branch lands in its code; record with `perf record -b`",
 			path);
+	if (!options->ignores_call_stacks && conv_counts_call_stacks(binary.counts) > 0)
+		conv_warn(options->log, CONV_UNSUPPORTED,
+			  "%s: an unsymbolized profile is written without calling contexts; use "
+			  "`hwpgo count` to keep them, or give --ignore-stack-samples",
+			  path);
 	warn_of_guesses(path, &selection, binary.counts, options->log);
 	return NULL;
 }

@@ -127,15 +127,6 @@ static struct conv_error *write_functions(struct conv_profile_encoder *encoder,
 	return NULL;
 }
 
-static bool has_attributes(const struct conv_profile_nodes *nodes)
-{
-	conv_vector_for_each(node, nodes) {
-		if ((*node)->attributes != 0 || has_attributes(&(*node)->inlinees))
-			return true;
-	}
-	return false;
-}
-
 static void write_node_metadata(const struct conv_profile_encoder *encoder,
 				const struct conv_profile_node *node, struct section *section)
 {
@@ -159,8 +150,7 @@ static void write_metadata(const struct conv_profile_encoder *encoder, struct se
 	const struct conv_profile *profile = encoder->profile;
 	if (profile->probe_based)
 		section->flags |= CONV_METADATA_CHECKSUMS;
-	if (profile->context_sensitive || profile->pre_inlined ||
-	    has_attributes(&profile->functions))
+	if (profile->context_sensitive || profile->pre_inlined)
 		section->flags |= CONV_METADATA_ATTRIBUTES;
 	if (section->flags == 0)
 		return;

@@ -102,8 +102,9 @@ static bool absorb(struct conv_profile_node *node, struct conv_profile_node *rep
 	conv_accumulate(&node->head_count, repeat->head_count);
 	node->checksum = CONV_MAX(node->checksum, repeat->checksum);
 	node->attributes |= repeat->attributes;
-	return move_items(&node->lines, &repeat->lines) &&
-	       move_items(&node->inlinees, &repeat->inlinees);
+	if (!move_items(&node->lines, &repeat->lines))
+		return false;
+	return move_items(&node->inlinees, &repeat->inlinees);
 }
 
 static bool settle_nodes(struct conv_profile_nodes *nodes)

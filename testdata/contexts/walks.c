@@ -63,9 +63,9 @@ unsigned count_orbit(unsigned value)
 
 static int compare_by_bits(const void *left, const void *right)
 {
-	unsigned first = count_bits(*(const unsigned *)left);
-	unsigned second = count_bits(*(const unsigned *)right);
-	return (int)first - (int)second;
+	const unsigned *first = left;
+	const unsigned *second = right;
+	return (int)count_bits(*first) - (int)count_bits(*second);
 }
 
 unsigned sort_and_sum(unsigned count)

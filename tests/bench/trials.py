@@ -1,5 +1,6 @@
 """The rows about growth, which have no peer to compare with."""
 
+import itertools
 import os
 import random
 import shlex
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from support.call_stacks import WITH_PROBES, ever_new_recursion, record_call_stacks
 from support.perf_data import PerfData
 from support.perf_records import Fork, Mmap, Sample
 from support.perf_samples import words
@@ -53,6 +55,21 @@ def ten_times_as_long(folder: Path) -> dict[str, bool]:
         **grows_linearly("file", costs["400 MB file"], costs["4000 MB file"]),
         **grows_linearly("pipe", costs["400 MB pipe"], costs["4000 MB pipe"]),
     }
+
+
+def ever_new_call_stacks(folder: Path) -> dict[str, bool]:
+    """Hardly two samples are alike, yet with recursion compressed there are few contexts."""
+    binary, traced = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(traced)
+    start = replace(source, records=list(source.mappings))
+    costs = {}
+    for count in (40_000, 400_000):
+        samples = itertools.islice(ever_new_recursion(source, call_sites=2, depth=30), count)
+        records = itertools.chain(start.records, samples)
+        start.write_encoded(folder / "perf.data", (start.encode([each]) for each in records))
+        costs[f"{count} samples"] = measure(conversion(binary, "perf.data", "out"), folder, RUNS)
+    print_costs(costs, "40000 samples")
+    return grows_linearly("call stacks", *costs.values())
 
 
 def jit_history(start: PerfData, samples: list[Sample]) -> Iterator[bytes]:
@@ -111,6 +128,7 @@ def merging(folder: Path) -> dict[str, bool]:
 
 TRIALS = [
     Trial("ten-times", "the small binary's recording, ten times as long", ten_times_as_long),
+    Trial("contexts", "ever new call stacks, and ten times as many", ever_new_call_stacks),
     Trial("jit", "2 million overlapping JIT mappings with 2,000 forks", jit_mappings),
     Trial("merge", "merging 1,000 counts files", merging),
 ]

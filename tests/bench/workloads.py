@@ -1,5 +1,6 @@
 """The rows about long recordings. A new one is a function and an entry in WORKLOADS."""
 
+import functools
 import random
 import re
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from support.cache import cached_folder
+from support.call_stacks import WITH_LINES, WITH_PROBES, record_call_stacks
 from support.perf_data import PerfData
 from support.perf_records import Branch, Comm, Fork, Mmap, Sample
-from support.profgen import text_segment
+from support.profgen import ELSEWHERE, text_segment
 from support.programs import Build, build_and_record
 from support.tools import perf_script, run
 
@@ -93,6 +95,28 @@ def many_branches(folder: Path, size: int = 400 * MEGABYTE) -> Inputs:
     return Inputs(binary, write_replayed(start, samples, size, folder / "perf.data"))
 
 
+def call_stacks(recipe: Build, folder: Path) -> Inputs:
+    """Addresses equal file offsets, since perf 6.1 gives llvm-profgen call stacks as those."""
+    binary, traced = record_call_stacks(recipe)
+    source = PerfData.read(traced)
+    code = source.mapping_of(binary)
+
+    def rebase(address: int) -> int:
+        offset = address - code.start
+        return offset + code.file_offset if 0 <= offset < code.length else ELSEWHERE
+
+    for sample in source.samples:
+        marker, *frames = sample.call_chain
+        sample.ip = rebase(sample.ip)
+        sample.call_chain = (marker, *map(rebase, frames))
+        sample.branches = tuple(
+            Branch(rebase(branch.source), rebase(branch.target)) for branch in sample.branches
+        )
+    start = replace(source, records=[replace(code, start=code.file_offset)])
+    recording = write_replayed(start, source.samples, 400 * MEGABYTE, folder / "perf.data")
+    return Inputs(binary, recording)
+
+
 WORKLOADS = [
     Workload("small-binary", "400 MB perf.data, small binary", small_binary, 40, 64),
     Workload(
@@ -103,4 +127,18 @@ WORKLOADS = [
         160,
     ),
     Workload("script-text", "400 MB of script text", script_text, 8, 64),
+    Workload(
+        "probe-contexts",
+        "400 MB with call stacks, pseudo probes",
+        functools.partial(call_stacks, WITH_PROBES),
+        10,
+        64,
+    ),
+    Workload(
+        "line-contexts",
+        "400 MB with call stacks, lines",
+        functools.partial(call_stacks, WITH_LINES),
+        10,
+        64,
+    ),
 ]

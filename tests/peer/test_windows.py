@@ -39,6 +39,10 @@ BUILDS = {
     "discarded": WindowsBuild("-ffunction-sections", "/debug:dwarf /opt:ref"),
     "folded": WindowsBuild("-ffunction-sections", "/debug:dwarf /opt:noref /opt:icf"),
     "with-pdb": WindowsBuild("-gcodeview", "/debug /debug:dwarf"),
+    "probes": WindowsBuild("-fpseudo-probe-for-profiling"),
+    "probes-cxx-thinlto": WindowsBuild(
+        "-fpseudo-probe-for-profiling -flto=thin", extra="objects.cpp"
+    ),
     "mingw-lld": MINGW,
     "mingw-gnu-ld": replace(MINGW, linker="ld.bfd", extra="objects.cpp"),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .tools import Argument, hwpgo
 
-TOTALS, EVENT, MODULE, HITS, BRANCHES, RANGES = range(1, 7)
+TOTALS, EVENT, MODULE, HITS, BRANCHES, RANGES, CONTEXTS, STACKS = range(1, 9)
 LARGEST = 2**64 - 1
 
 

@@ -170,6 +170,18 @@ static struct conv_error *read_later_lines(struct conv_script_samples *samples)
 	return NULL;
 }
 
+static void warn_of_cut_chain(struct conv_script_samples *samples, uint64_t line_number)
+{
+	if (samples->warned_of_cut_chain || samples->branches.count == 0 || !samples->trace->log)
+		return;
+	samples->warned_of_cut_chain = true;
+	conv_warn(samples->trace->log, CONV_LOST_DATA,
+		  "%s: line %" PRIu64 ": call chains hold offsets that fit several files, so "
+		  "calling contexts are cut short; run `perf script` with `dso` in -F, or give "
+		  "perf.data itself",
+		  samples->lines->stream->name, line_number);
+}
+
 /* The chain ends before the first frame that cannot be placed. Its leaf is the sample's address. */
 static struct conv_error *place_frames(struct conv_script_samples *samples, uint64_t line_number,
 				       struct conv_event *event)
@@ -185,6 +197,8 @@ static struct conv_error *place_frames(struct conv_script_samples *samples, uint
 			return conv_error_no_memory();
 		nearby_runtime_addr = 0;
 	}
+	if (samples->call_chain.count < samples->frames.count)
+		warn_of_cut_chain(samples, line_number);
 	if (samples->call_chain.count > 0)
 		event->sample.runtime_addr = samples->call_chain.items[0];
 	else if (samples->frames.count > 0 && samples->branches.count == 0)

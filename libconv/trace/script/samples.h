@@ -24,6 +24,7 @@ struct conv_script_samples {
 	bool has_met_lone_address;
 	bool lone_addresses_are_frames;
 	unsigned int stacks_checked;
+	bool warned_of_cut_chain;
 };
 
 void conv_script_samples_deinit(struct conv_script_samples *samples);

@@ -1,0 +1,172 @@
+"""Call stacks on their way through count, merge and emit, and in the account of samples."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from support.call_stacks import EVERY_CONTEXT, WITH_LINES, WITH_PROBES, record_call_stacks
+from support.counts_file import count, dump, merge
+from support.perf_data import PerfData
+from support.perf_records import Sample
+from support.programs import build, build_and_record
+from support.tools import convert_to_text, hwpgo, read_exactly, refusal, run
+
+
+def emit(binary, counts, folder, *flags):
+    output = folder / "emitted.txt"
+    hwpgo("emit", "--binary", binary, "--format=text", "-o", output, *flags, counts)
+    return read_exactly(output)
+
+
+def moved(recording, binary, path, folder, keeps_ids=True):
+    """The recording, as if the binary had run from `path`."""
+    source = PerfData.read(recording)
+    source.mapping_of(binary).path = str(path)
+    source.features = {}
+    if keeps_ids:
+        found = re.search(r"Build ID: (\w+)", run("llvm-readelf-22", "-n", binary).stdout)
+        source.mapping_of(path).build_id = bytes.fromhex(found[1])
+    return source.write(folder / "moved.data")
+
+
+def with_samples(source, samples, path):
+    others = [record for record in source.records if not isinstance(record, Sample)]
+    return replace(source, records=[*others, *samples]).write(path)
+
+
+@pytest.mark.parametrize("recipe", [WITH_PROBES, WITH_LINES], ids=["probes", "lines"])
+@pytest.mark.parametrize("binary_is", ["present", "stripped", "absent"])
+def test_count_then_emit(recipe, binary_is, tmp_path):
+    binary, recording = record_call_stacks(recipe)
+    installed = tmp_path / "installed"
+    if binary_is != "absent":
+        shutil.copy(binary, installed)
+    if binary_is == "stripped":
+        run("llvm-strip-22", installed)
+    counts = count(tmp_path / "a.counts", moved(recording, binary, installed, tmp_path))
+
+    assert ("\n  stack " in dump(counts)) == (binary_is == "absent")
+    for flags in ([], EVERY_CONTEXT, ["--compress-recursion=0"], ["--ignore-stack-samples"]):
+        expected = convert_to_text(binary, recording, tmp_path, *flags)
+        assert emit(binary, counts, tmp_path, *flags) == expected
+
+
+def test_merging_in_any_order_and_either_form(tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(moved(recording, binary, tmp_path / "absent", tmp_path))
+    parts = []
+    for number, flags in enumerate([[], ["--binary", binary], [], ["--binary", binary]]):
+        part = with_samples(source, source.samples[number::4], tmp_path / "part.data")
+        parts.append(count(tmp_path / f"{number}.counts", *flags, part))
+
+    forwards = merge(tmp_path / "forwards.counts", *parts)
+    halves = [merge(tmp_path / f"half{n}.counts", *parts[n:n + 2][::-1]) for n in (2, 0)]
+    assert merge(tmp_path / "backwards.counts", *halves).read_bytes() == forwards.read_bytes()
+    assert emit(binary, forwards, tmp_path) == convert_to_text(binary, recording, tmp_path)
+
+    doubled = merge(tmp_path / "doubled.counts", f"--weighted-input=2,{forwards}")
+    assert merge(tmp_path / "twice.counts", forwards, forwards).read_bytes() == doubled.read_bytes()
+
+
+def test_only_call_stacks_raise_the_version(tmp_path):
+    _, recording = record_call_stacks(WITH_PROBES)
+    assert count(tmp_path / "a", recording).read_bytes()[8] == 2
+    assert count(tmp_path / "b", "--ignore-stack-samples", recording).read_bytes()[8] == 1
+
+
+def test_threads_and_pipes_change_nothing(tmp_path):
+    binary, traced = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(traced)
+    long = with_samples(source, source.samples * 20, tmp_path / "long.data")
+    assert long.stat().st_size > 10 << 20, "or no threads are started"
+    alone = count(tmp_path / "alone", "-j1", long).read_bytes()
+    assert count(tmp_path / "several", "-j4", long).read_bytes() == alone
+
+    renamed = shutil.copy(binary, tmp_path / "renamed")
+    command = 'cat "$1" | "$HWPGO" convert --binary "$2" --format=text -o - -'
+    piped = run("sh", "-c", command, "sh", traced, renamed).stdout
+    assert piped == convert_to_text(binary, traced, tmp_path)
+
+
+def test_unwinding_with_another_build_is_refused(tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+    installed = tmp_path / binary.name
+    shutil.copy(build(WITH_LINES).binary, installed)
+    unnamed = moved(recording, binary, installed, tmp_path, keeps_ids=False)
+    counts = count(tmp_path / "wrong.counts", unnamed)
+    assert "unwound with a different build" in refusal(binary, counts, tmp_path)
+
+    counts = count(tmp_path / "right.counts", "--binary", binary, unnamed)
+    assert emit(binary, counts, tmp_path) == convert_to_text(binary, recording, tmp_path)
+
+
+def dropped(messages, reason):
+    return int(re.search(rf"(\d+) +[\d.]+%  {reason}", messages)[1])
+
+
+def test_every_sample_is_accounted_for(tmp_path):
+    binary, traced = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(traced)
+    code = source.mapping_of(binary)
+    inside = [each for each in source.samples if 0 <= each.ip - code.start < code.length]
+    for sample in inside[:10]:
+        sample.call_chain = ()
+    recording = with_samples(source, inside, tmp_path / "some.data")
+    messages = hwpgo("convert", "--binary", binary, "-o", tmp_path / "p", recording).stderr
+
+    read, kept = map(int, re.search(r"(\d+) read, (\d+) kept", messages).groups())
+    assert dropped(messages, "without a call stack") == 10
+    assert read == len(inside) == kept + 10 + dropped(messages, "in a prologue")
+
+
+def test_a_few_call_stacks_do_not_cost_the_other_samples(tmp_path):
+    binary, traced = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(traced)
+    for sample in source.samples[100:]:
+        sample.call_chain = ()
+    recording = source.write(tmp_path / "few.data")
+    result = hwpgo("convert", "--binary", binary, "--format=text", "-o", "-", recording)
+    assert "of its samples have a call stack" in result.stderr
+    assert result.stdout == convert_to_text(binary, traced, tmp_path, "--ignore-stack-samples")
+
+
+def test_only_unreliable_call_stacks_give_no_profile(tmp_path):
+    binary, traced = record_call_stacks(WITH_PROBES)
+    source = PerfData.read(traced)
+    start = re.search(r"(\w+) T fibonacci", run("llvm-nm-22", binary).stdout)[1]
+    code = source.mapping_of(binary)
+    entries = [each for each in source.samples if (each.ip - int(start, 16)) % 4096 == 0]
+    assert entries and all(0 <= each.ip - code.start < code.length for each in entries)
+    recording = with_samples(source, entries, tmp_path / "entries.data")
+    assert "no sample has a reliable call stack" in refusal(binary, recording, tmp_path)
+
+
+@pytest.mark.parametrize("section", [".pseudo_probe", ".pseudo_probe_desc"])
+def test_damaged_probes(section, tmp_path):
+    binary, recording = build_and_record(WITH_PROBES)
+    contents, damaged = tmp_path / "contents", tmp_path / "damaged"
+    run("llvm-objcopy-22", f"--dump-section={section}={contents}", binary, damaged)
+    contents.write_bytes(contents.read_bytes()[:-2])
+    run("llvm-objcopy-22", f"--update-section={section}={contents}", damaged)
+
+    message = refusal(damaged, recording, tmp_path)
+    assert re.search(rf"damaged: {section}, at offset 0x\w+: .*--use-dwarf-correlation", message)
+    assert convert_to_text(damaged, recording, tmp_path, "--use-dwarf-correlation")
+
+
+def test_probes_in_the_debug_file(tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+    stripped = tmp_path / "stripped"
+    run("llvm-strip-22", binary, "-o", stripped)
+    assert ".pseudo_probe" not in run("llvm-readelf-22", "-S", stripped).stdout
+    ours = convert_to_text(stripped, recording, tmp_path, "--debug-binary", binary)
+    assert ours == convert_to_text(binary, recording, tmp_path)
+
+
+def test_one_file_cannot_mix_probes_and_lines(tmp_path):
+    first, first_recording = build_and_record(WITH_PROBES)
+    second, second_recording = build_and_record(WITH_LINES)
+    message = refusal(first, first_recording, tmp_path, "--binary", second, second_recording)
+    assert "with and without pseudo probes; use --output-dir" in message
