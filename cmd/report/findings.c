@@ -45,8 +45,9 @@ static struct conv_error *open_debuginfo(struct findings *findings, const struct
 	conv_begin_phase(run->progress, "finding source lines", conv_image_path(image), 0);
 	/* A conversion has read the same debug info, and has given its warnings. */
 	bool was_read = findings->subject.summary.is_filled && !findings->subject.has_profile;
-	struct conv_debuginfo_options options = { run->thread_count, was_read ? NULL : &warning_log,
-						  run->progress };
+	struct conv_debuginfo_options options = { .thread_count = run->thread_count,
+						  .log = was_read ? NULL : &warning_log,
+						  .progress = run->progress };
 	if (!conv_vector_push(&findings->debuginfos, NULL))
 		return conv_error_no_memory();
 	return conv_debuginfo_open_with(image, options, conv_vector_last(&findings->debuginfos));
