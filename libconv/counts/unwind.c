@@ -1,6 +1,11 @@
 /* The first failure is kept in the unwinder, and checked once for each sample. */
 #include "counts/unwind.h"
 
+/* Once recursion is being folded, chains are passed on while they are still in the cache. */
+enum {
+	FOLDED_BATCH = 2048
+};
+
 enum verdict {
 	UNASKED,
 	STRAIGHT,
@@ -197,7 +202,8 @@ struct conv_error *conv_unwind(struct conv_unwinder *unwinder,
 	}
 	struct conv_error *error = unwinder->error;
 	unwinder->error = NULL;
-	if (error || unwinder->recent.recursive_count <= CONV_RECURSIVE_CONTEXTS_MAX)
+	size_t limit = unwinder->results->is_folded ? FOLDED_BATCH : CONV_RECURSIVE_CONTEXTS_MAX;
+	if (error || unwinder->recent.recursive_count <= limit)
 		return error;
 	return conv_unwinder_flush(unwinder);
 }

@@ -11,7 +11,7 @@ from support.counts_file import count, dump, merge
 from support.perf_data import PerfData
 from support.perf_records import Sample
 from support.programs import build, build_and_record
-from support.tools import convert_to_text, hwpgo, read_exactly, refusal, run
+from support.tools import convert_to_text, hwpgo, perf_script, read_exactly, refusal, run
 
 
 def emit(binary, counts, folder, *flags):
@@ -88,6 +88,22 @@ def test_threads_and_pipes_change_nothing(tmp_path):
     command = 'cat "$1" | "$HWPGO" convert --binary "$2" --format=text -o - -'
     piped = run("sh", "-c", command, "sh", traced, renamed).stdout
     assert piped == convert_to_text(binary, traced, tmp_path)
+
+
+def test_text_from_perf_script(tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+
+    def script_of(columns):
+        lines = perf_script(recording, "--show-mmap-events", "-F", columns)
+        (tmp_path / "perf.script").write_text("".join(f"{line}\n" for line in lines))
+        return tmp_path / "perf.script"
+
+    script = script_of("ip,dso,brstack")
+    assert convert_to_text(binary, script, tmp_path) == convert_to_text(binary, recording, tmp_path)
+
+    script = script_of("ip,brstack")
+    messages = hwpgo("convert", "--binary", binary, "-o", tmp_path / "out", script).stderr
+    assert "calling contexts are cut short; run `perf script` with `dso`" in messages
 
 
 def test_unwinding_with_another_build_is_refused(tmp_path):
