@@ -45,8 +45,8 @@ struct conv_trace {
 	const struct conv_trace
 		*original; /* of a copy that reads slices, and owns only stream and state */
 	const struct conv_log *log; /* NULL after the first pass */
-	/* Kept, since a pass that skips samples may not notice that the last one is cut. */
-	const struct conv_log *truncation_log;
+	/* Kept, for faults of samples, which the first pass may skip. */
+	const struct conv_log *lasting_log;
 	struct conv_strings names; /* of triggers */
 	const struct conv_reader *reader;
 	void *state;

@@ -86,7 +86,7 @@ struct conv_error *conv_trace_create(struct conv_stream **stream,
 	trace->strict = options->strict;
 	trace->progress = options->progress;
 	trace->log = options->log;
-	trace->truncation_log = options->log;
+	trace->lasting_log = options->log;
 	struct conv_error *error = open_reader(trace);
 	if (error) {
 		conv_trace_destroy(trace);
@@ -174,7 +174,7 @@ struct conv_error *conv_trace_open_for_slices(const struct conv_trace *trace,
 	copy->stream = NULL;
 	copy->state = NULL;
 	copy->log = NULL;
-	copy->truncation_log = NULL;
+	copy->lasting_log = NULL;
 	copy->passes_started++;
 	copy->pass = CONV_PASS_ONLY_SAMPLES;
 	struct conv_error *error =
@@ -239,7 +239,7 @@ struct conv_error *conv_trace_truncated(struct conv_trace *trace, const char *fi
 					 "--strict to use its whole records",
 					 file, how);
 	if (!trace->info.truncated)
-		conv_warn(trace->truncation_log, CONV_TRUNCATED,
+		conv_warn(trace->lasting_log, CONV_TRUNCATED,
 			  "%s: truncated: %s; using its whole records (--strict fails instead)",
 			  file, how);
 	trace->info.truncated = true;

@@ -172,10 +172,10 @@ static struct conv_error *read_later_lines(struct conv_script_samples *samples)
 
 static void warn_of_cut_chain(struct conv_script_samples *samples, uint64_t line_number)
 {
-	if (samples->warned_of_cut_chain || samples->branches.count == 0 || !samples->trace->log)
+	if (samples->warned_of_cut_chain || samples->branches.count == 0)
 		return;
 	samples->warned_of_cut_chain = true;
-	conv_warn(samples->trace->log, CONV_LOST_DATA,
+	conv_warn(samples->trace->lasting_log, CONV_LOST_DATA,
 		  "%s: line %" PRIu64 ": call chains hold offsets that fit several files, so "
 		  "calling contexts are cut short; run `perf script` with `dso` in -F, or give "
 		  "perf.data itself",
