@@ -99,7 +99,8 @@ static void join_calls(struct graph *graph, uint64_t cold_count)
 	struct call *kept = graph->calls.items;
 	for (size_t i = 0; i < graph->calls.count;) {
 		struct call sum = graph->calls.items[i];
-		while (++i < graph->calls.count && compare_ends(&graph->calls.items[i], &sum) == 0)
+		for (i++; i < graph->calls.count && compare_ends(&graph->calls.items[i], &sum) == 0;
+		     i++)
 			conv_accumulate(&sum.count, graph->calls.items[i].count);
 		if (cold_count > 0 && sum.count <= cold_count)
 			continue;
