@@ -31,6 +31,7 @@ static const struct dropin {
 } dropins[] = {
 	{ "llvm-profgen", run_as_llvm_profgen },
 	{ "create_llvm_prof", run_as_create_llvm_prof },
+	{ "create_gcov", run_as_create_gcov },
 };
 
 static void print_help(FILE *stream)

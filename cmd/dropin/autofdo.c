@@ -1,8 +1,8 @@
-/* hwpgo as AutoFDO's create_llvm_prof. */
+/* hwpgo as AutoFDO's create_llvm_prof and create_gcov. */
 #include "dropin/dropins.h"
 #include "profiles/conversion.h"
 
-static const char introduction[] =
+static const char llvm_introduction[] =
 	"Examples:\n"
 	"  create_llvm_prof --binary=app --profile=perf.data --out=app.prof\n"
 	"  create_llvm_prof --binary=vmlinux --format=extbinary --out=kernel.afdo\n"
@@ -12,7 +12,18 @@ static const char introduction[] =
 	"This is hwpgo, taking the flags and defaults of AutoFDO's create_llvm_prof. A flag that is\n"
 	"not listed here is refused. --noFLAG turns a flag off.\n";
 
+static const char gcov_introduction[] =
+	"Examples:\n"
+	"  create_gcov --binary=app --profile=perf.data --gcov=app.afdo\n"
+	"  gcc -O2 -g -fauto-profile=app.afdo app.c -o app\n"
+	"\n"
+	"Usage: create_gcov [OPTION]...\n"
+	"\n"
+	"This is hwpgo, taking the flags and defaults of AutoFDO's create_gcov. A flag that is not\n"
+	"listed here is refused. --noFLAG turns a flag off.\n";
+
 struct request {
+	const char *default_binary;
 	const char *binary;
 	const char *recording;
 	const char *profiler;
@@ -24,7 +35,8 @@ struct request {
 #define FIELD(member) offsetof(struct request, member)
 
 static const struct option_spec input_options[] = {
-	{ "binary", 0, OPTION_TEXT, FIELD(binary), "FILE", "a.out by default" },
+	{ "binary", 0, OPTION_TEXT, FIELD(binary), "FILE",
+	  "a.out by default; for create_gcov, data.binary" },
 	{ "profile", 0, OPTION_TEXT, FIELD(recording), "FILE",
 	  "the recording; perf.data by default" },
 	{ "profiler", 0, OPTION_TEXT, FIELD(profiler), "KIND", "perf (the default) or text" },
@@ -52,6 +64,14 @@ static const struct option_spec llvm_options[] = {
 	{ 0 },
 };
 
+static const struct option_spec gcov_options[] = {
+	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE",
+	  "where to write the profile; fbdata.afdo by default" },
+	{ "gcov_version", 0, OPTION_TEXT, FIELD(conversion.profile.gcov_version), "NUMBER",
+	  "1, 2 or 3; by default what the binary's gcc reads" },
+	{ 0 },
+};
+
 static void request_deinit(struct request *request)
 {
 	conversion_deinit(&request->conversion);
@@ -73,7 +93,8 @@ static enum exit_status complete_input(struct request *request)
 	struct binary_request *binary = &conversion->profile.binary;
 	binary->addresses_only = !request->uses_branches;
 	if (!conv_vector_push(inputs, request->recording ? request->recording : "perf.data") ||
-	    !conv_vector_push(&binary->paths, request->binary ? request->binary : "a.out"))
+	    !conv_vector_push(&binary->paths,
+			      request->binary ? request->binary : request->default_binary))
 		return finish(conv_error_no_memory());
 	return STATUS_SUCCESS;
 }
@@ -98,8 +119,9 @@ static enum exit_status parse(struct request *request, const char *help,
 
 enum exit_status run_as_create_llvm_prof(char **arguments)
 {
-	CONV_CLEANUP(request_deinit) struct request request = { .decodes_discriminators = true };
-	TRY_STATUS(parse(&request, introduction, llvm_options, arguments));
+	CONV_CLEANUP(request_deinit) struct request request = { .default_binary = "a.out",
+								.decodes_discriminators = true };
+	TRY_STATUS(parse(&request, llvm_introduction, llvm_options, arguments));
 	struct profile_request *profile = &request.conversion.profile;
 	if (!profile->output)
 		return misuse(NULL, "say where to write, with --out FILE");
@@ -107,5 +129,16 @@ enum exit_status run_as_create_llvm_prof(char **arguments)
 		return misuse(NULL, "--use_discriminator_encoding=false is not supported");
 	if (!profile->format_name)
 		profile->format_name = "text";
+	return run_conversion("convert", &request.conversion);
+}
+
+enum exit_status run_as_create_gcov(char **arguments)
+{
+	CONV_CLEANUP(request_deinit) struct request request = { .default_binary = "data.binary" };
+	TRY_STATUS(parse(&request, gcov_introduction, gcov_options, arguments));
+	struct profile_request *profile = &request.conversion.profile;
+	profile->format_name = conv_gcc_format.name;
+	if (!profile->output)
+		profile->output = "fbdata.afdo";
 	return run_conversion("convert", &request.conversion);
 }

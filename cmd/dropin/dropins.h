@@ -6,5 +6,6 @@
 
 enum exit_status run_as_llvm_profgen(char **arguments);
 enum exit_status run_as_create_llvm_prof(char **arguments);
+enum exit_status run_as_create_gcov(char **arguments);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include "emit/emit.h"
+#include "profile/gcov.h"
+
 #define FIELD(member) offsetof(struct profile_request, member)
 
 const struct option_spec profile_options[] = {
@@ -12,7 +15,10 @@ const struct option_spec profile_options[] = {
 	{ "all", 0, OPTION_FLAG, FIELD(takes_all_modules), NULL,
 	  "take every sampled module that has debug info" },
 	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT",
-	  "extbinary (the default), text or binary" },
+	  "extbinary (the default), text, binary, or gcc for -fauto-profile" },
+	{ "gcov-version", 0, OPTION_TEXT, FIELD(gcov_version), "NUMBER",
+	  "1, 2 or 3; by default what the binary's gcc reads" },
+	{ "gcov_version", 0, OPTION_TEXT, FIELD(gcov_version), "NUMBER", "the same" },
 	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
 	  "write llvm-profgen's unsymbolized profile; needs no debug info" },
 	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,
@@ -53,12 +59,35 @@ static enum exit_status check_binaries(const char *verb, const struct profile_re
 	return STATUS_SUCCESS;
 }
 
+static enum exit_status complete_for_gcc(const char *verb, struct profile_request *request)
+{
+	if (request->mispredict_output)
+		return misuse(
+			verb,
+			"gcc reads no profile of mispredictions; leave out --mispredict-output");
+	conv_aim_at_gcc(&request->binary.options, &request->build);
+	if (!request->gcov_version)
+		return STATUS_SUCCESS;
+	/* Scripts for create_gcov often give it in hexadecimal. */
+	char *end;
+	unsigned long long version = strtoull(request->gcov_version, &end, 0);
+	bool is_known = (version >= CONV_GCOV_PADDED_NAMES && version <= CONV_GCOV_SUMMARY) ||
+			version == CONV_GCOV_LEGACY;
+	if (*end || !is_known)
+		return misuse(verb,
+			      "unknown gcov version \"%s\"; use 1 up to GCC 11, 2 up to GCC 15, "
+			      "or 3, or leave it to be told from the binary",
+			      request->gcov_version);
+	request->build.gcov_version = (uint32_t)version;
+	return STATUS_SUCCESS;
+}
+
 static enum exit_status complete_format(const char *verb, struct profile_request *request)
 {
 	request->format = request->format_name ? conv_profile_format_named(request->format_name)
 					       : conv_profile_formats[0];
 	if (!request->format)
-		return misuse(verb, "unknown format \"%s\"; use extbinary, text or binary",
+		return misuse(verb, "unknown format \"%s\"; use extbinary, text, binary or gcc",
 			      request->format_name);
 	bool is_for_terminal =
 		request->output && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO);
@@ -72,7 +101,10 @@ static enum exit_status complete_format(const char *verb, struct profile_request
 			"--use-md5, --compress and --populate-profile-symbol-list have no effect on "
 			"a %s profile; use --format extbinary",
 			request->format->name);
-	return STATUS_SUCCESS;
+	if (request->format == &conv_gcc_format)
+		return complete_for_gcc(verb, request);
+	return request->gcov_version ? misuse(verb, "--gcov-version needs --format gcc")
+				     : STATUS_SUCCESS;
 }
 
 static enum exit_status complete_mispredictions(const char *verb, struct profile_request *request)

@@ -16,6 +16,7 @@ struct profile_request {
 	const char *output;
 	const char *output_folder;
 	const char *format_name;
+	const char *gcov_version;
 	const char *mispredict_output;
 	const char *mispredict_event_list;
 	bool skips_symbolization;

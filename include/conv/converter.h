@@ -35,9 +35,9 @@ void conv_converter_destroy(struct conv_converter *converter);
 struct conv_error *conv_converter_add_recording(struct conv_converter *converter, const char *path);
 
 /*
- * Writes the profile of all recordings added so far. `format` is "extbinary", "text", "binary", or
- * NULL for the first. A profile that would be empty is a failure, and a failure leaves an earlier
- * file as it was. A pipe or a device is written directly.
+ * Writes the profile of all recordings added so far. `format` is "extbinary", "text", "binary",
+ * "gcc", or NULL for the first. A profile that would be empty is a failure, and a failure leaves an
+ * earlier file as it was. A pipe or a device is written directly.
  */
 struct conv_error *conv_converter_write_profile(struct conv_converter *converter, const char *path,
 						const char *format);

@@ -121,6 +121,7 @@ struct conv_error *conv_converter_add_recording(struct conv_converter *converter
 }
 
 static struct conv_error *make_profile(struct conv_converter *converter, const char *path,
+				       const struct conv_profile_format *format,
 				       struct conv_profile *profile)
 {
 	if (converter->has_partial_counts)
@@ -142,6 +143,8 @@ static struct conv_error *make_profile(struct conv_converter *converter, const c
 		.select.log = &converter->log,
 		.build.log = &converter->log,
 	};
+	if (format == &conv_gcc_format)
+		conv_aim_at_gcc(&options.select, &options.build);
 	return conv_emit(&converter->counts, converter->images.items[0], &options, profile,
 			 &converter->summary);
 }
@@ -154,13 +157,14 @@ struct conv_error *conv_converter_write_profile(struct conv_converter *converter
 	const struct conv_profile_format *writer =
 		format ? conv_profile_format_named(format) : conv_profile_formats[0];
 	if (!writer)
-		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: unknown format \"%s\"; use extbinary, text or binary",
-					 path, format);
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: unknown format \"%s\"; use extbinary, text, binary or gcc", path,
+			format);
 	CONV_TRY(check_not_input(converter, path));
 
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
-	CONV_TRY(make_profile(converter, path, &profile));
+	CONV_TRY(make_profile(converter, path, writer, &profile));
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	CONV_TRY(writer->write(&profile, &(struct conv_write_options){ 0 }, &bytes));
 	return conv_save(path, &bytes);

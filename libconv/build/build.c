@@ -2,6 +2,7 @@
 
 #include "build/contexts.h"
 #include "build/estimate.h"
+#include "build/gcc.h"
 #include "build/hits.h"
 #include "build/lines.h"
 #include "build/probes.h"
@@ -91,6 +92,10 @@ static struct conv_error *build_from_lines(struct conv_code_map *code,
 					   const struct conv_build_options *options,
 					   struct conv_profile *profile)
 {
+	if (options->is_for_gcc) {
+		CONV_TRY(conv_build_for_gcc(code, debuginfo, flow, options, profile));
+		return tune(profile, options);
+	}
 	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
 	CONV_TRY(conv_find_calls(code->image, debuginfo, flow, &calls));
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
@@ -140,8 +145,9 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	if (!debuginfo)
 		return NULL;
 
-	profile->flow_sensitive =
-		options->assumes_flow_sensitive || is_flow_sensitive(image, options->log);
+	if (!options->is_for_gcc)
+		profile->flow_sensitive =
+			options->assumes_flow_sensitive || is_flow_sensitive(image, options->log);
 	profile->probe_based = conv_build_uses_probes(image, options);
 	report->used_probes = profile->probe_based;
 	if (options->uses_call_stacks)

@@ -20,6 +20,8 @@ struct conv_build_options {
 	enum conv_evidence evidence;
 	bool uses_call_stacks; /* for a context-sensitive profile; needs branches */
 	bool ignores_probes;
+	bool is_for_gcc;       /* goes by lines; excludes call stacks */
+	uint32_t gcov_version; /* 0 for the one that the binary's compiler reads */
 	struct conv_context_options contexts;
 	bool symbol_list;	 /* list every function of the binary in the profile */
 	bool zero_all_functions; /* give unsampled functions zero counts too */

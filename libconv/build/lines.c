@@ -16,6 +16,8 @@ struct counter {
 	struct conv_debuginfo *debuginfo;
 	struct conv_profile *profile;
 	enum conv_evidence evidence;
+	struct conv_gcc_copies *gcc; /* NULL if the profile is for clang */
+	bool keeps_whole_discriminators;
 	struct conv_buffer name;
 
 	/* The inline stack of the latest address. Its neighbours share most of it. */
@@ -37,6 +39,8 @@ static void counter_deinit(struct counter *counter)
 /* Lives until the next call. NULL if out of memory. */
 static const char *canonical_name(struct counter *counter, const char *name)
 {
+	if (counter->gcc)
+		return name;
 	counter->name.bytes.count = 0;
 	conv_buffer_append(&counter->name, name, conv_canonical_length(name));
 	const char *text = conv_buffer_text(&counter->name);
@@ -46,7 +50,7 @@ static const char *canonical_name(struct counter *counter, const char *name)
 static struct conv_location location_of(const struct counter *counter,
 					const struct conv_frame *frame)
 {
-	return conv_frame_location(frame, counter->profile->flow_sensitive);
+	return conv_frame_location(frame, counter->keeps_whole_discriminators);
 }
 
 static bool level_is_current(const struct counter *counter, size_t depth)
@@ -85,6 +89,8 @@ static struct conv_error *find_line(struct counter *counter, uint64_t link_addr)
 	counter->start = link_addr;
 	struct conv_frames *frames = &counter->frames;
 	CONV_TRY(conv_debuginfo_frames_until(counter->debuginfo, link_addr, frames, &counter->end));
+	if (counter->gcc)
+		CONV_TRY(conv_gcc_adapt_frames(counter->gcc, link_addr, frames));
 	if (frames->count == 0)
 		return NULL;
 	if (frames->count > CONV_INLINE_DEPTH_MAX)
@@ -137,7 +143,7 @@ static struct conv_error *count_insn(struct counter *counter, const struct conv_
 		conv_accumulate(&line->count, count);
 		return NULL;
 	}
-	if (!counter->profile->flow_sensitive) {
+	if (!counter->keeps_whole_discriminators) {
 		uint32_t discriminator = conv_vector_last(&counter->frames)->discriminator;
 		count = conv_saturating_multiply(count, conv_duplication_factor(discriminator));
 	}
@@ -175,25 +181,53 @@ static struct conv_error *count_call(struct counter *counter, const struct conv_
 	return conv_profile_add_call_target(counter->profile, line, name, call->branch.count);
 }
 
+static struct conv_error *count_all(struct counter *counter, const struct conv_runs *runs,
+				    const struct conv_calls *calls,
+				    const struct conv_progress *progress)
+{
+	conv_begin_phase(progress, "counting lines", conv_image_path(counter->code->image),
+			 runs->count);
+	conv_vector_for_each(run, runs) {
+		CONV_TRY(count_run(counter, run));
+		conv_advance(progress, 1);
+	}
+	conv_vector_for_each(call, calls)
+		CONV_TRY(count_call(counter, call));
+	conv_note_size(progress, counter->profile->functions.count, "functions");
+	return NULL;
+}
+
 struct conv_error *conv_count_lines(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				    const struct conv_runs *runs, const struct conv_calls *calls,
 				    const struct conv_build_options *options,
 				    struct conv_profile *profile)
 {
-	CONV_CLEANUP(counter_deinit) struct counter counter = { .code = code,
-								.debuginfo = debuginfo,
-								.profile = profile,
-								.evidence = options->evidence };
-	conv_begin_phase(options->progress, "counting lines", conv_image_path(code->image),
-			 runs->count);
-	conv_vector_for_each(run, runs) {
-		CONV_TRY(count_run(&counter, run));
-		conv_advance(options->progress, 1);
-	}
-	conv_vector_for_each(call, calls)
-		CONV_TRY(count_call(&counter, call));
+	CONV_CLEANUP(counter_deinit) struct counter counter = {
+		.code = code,
+		.debuginfo = debuginfo,
+		.profile = profile,
+		.evidence = options->evidence,
+		.keeps_whole_discriminators = profile->flow_sensitive,
+	};
+	CONV_TRY(count_all(&counter, runs, calls, options->progress));
 	conv_vector_for_each(function, &profile->functions)
 		conv_node_raise_lines_to_calls(*function);
-	conv_note_size(options->progress, profile->functions.count, "functions");
 	return NULL;
+}
+
+struct conv_error *conv_count_lines_of_copies(struct conv_gcc_copies *copies,
+					      const struct conv_runs *runs,
+					      const struct conv_calls *calls,
+					      const struct conv_build_options *options,
+					      struct conv_profile *profile)
+{
+	CONV_CLEANUP(counter_deinit) struct counter counter = {
+		.code = copies->code,
+		.debuginfo = copies->debuginfo,
+		.profile = profile,
+		.evidence = options->evidence,
+		.gcc = copies,
+		.keeps_whole_discriminators = true,
+	};
+	return count_all(&counter, runs, calls, options->progress);
 }

@@ -183,6 +183,8 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 	for (size_t index = innermost.owner; index != CONV_NO_SCOPE;) {
 		struct conv_scope *scope = &unit->scopes.items[index];
 		CONV_TRY(conv_scope_describe(debuginfo, scope));
+		if (scope->declaration_line == 0 && debuginfo->options.infers_declaration_lines)
+			scope->declaration_line = conv_scope_infer_declaration_line(unit, scope);
 		struct conv_frame frame = { scope->name, scope->declaration_line, line,
 					    discriminator };
 		if (!scope->name)

@@ -45,6 +45,7 @@ struct conv_debuginfo_options {
 	const struct conv_progress *progress;
 	/* Where there is no DWARF, or none at all, symbols give functions, though no frames. */
 	bool takes_symbols;
+	bool infers_declaration_lines; /* for frames whose function has none, as gcc's lambdas */
 };
 
 /*

@@ -81,6 +81,19 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 	return conv_table_set(verdicts, span->owner, *ret + 1) ? NULL : conv_error_no_memory();
 }
 
+struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					      const char **ret)
+{
+	*ret = "";
+	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
+	if (!span)
+		return NULL;
+	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_map(debuginfo, unit));
+	*ret = producer_of(unit);
+	return NULL;
+}
+
 struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					   uint64_t *ret)
 {

@@ -20,6 +20,10 @@ enum conv_detail {
 struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					    struct conv_table *verdicts, enum conv_detail *ret);
 
+/* The compiler of the unit that covers the address, as it names itself, or "". */
+struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					      const char **ret);
+
 /* Where the line-table row after the one that holds the address starts, or UINT64_MAX. */
 struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					   uint64_t *ret);

@@ -142,6 +142,9 @@ struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, str
 struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
 				      uint64_t link_addr, struct conv_span *ret);
 
+/* For code from gcc. 0 if nothing tells. */
+uint32_t conv_scope_infer_declaration_line(struct conv_unit *unit, struct conv_scope *scope);
+
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
 					   struct conv_unit *unit);

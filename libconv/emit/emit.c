@@ -57,6 +57,7 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 		.log = options->log,
 		.progress = options->progress,
 		.takes_symbols = conv_build_uses_probes(image, options),
+		.infers_declaration_lines = options->is_for_gcc,
 	};
 	struct conv_error *open_error = conv_debuginfo_open_with(image, reading, &debuginfo);
 	struct conv_error *build_error =
@@ -99,6 +100,13 @@ static enum conv_identity identity_of(const struct binary_counts *binary,
 	if (binary->is_confirmed)
 		return CONV_IDENTITY_PROVEN;
 	return options->match.ignore_build_id ? CONV_IDENTITY_FORCED : CONV_IDENTITY_GUESSED;
+}
+
+void conv_aim_at_gcc(struct conv_select_options *select, struct conv_build_options *build)
+{
+	select->ignores_call_stacks = true;
+	build->ignores_probes = true;
+	build->is_for_gcc = true;
 }
 
 struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv_image *image,

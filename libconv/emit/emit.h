@@ -9,6 +9,9 @@ struct conv_emit_options {
 	struct conv_build_options build; /* but for its evidence and use of call stacks */
 };
 
+/* Asks for a profile that gcc can apply, which has neither probes nor calling contexts. */
+void conv_aim_at_gcc(struct conv_select_options *select, struct conv_build_options *build);
+
 enum conv_drop_reason {
 	CONV_DROPPED_BY_FILTER,
 	CONV_DROPPED_OTHER_EVENT,

@@ -60,6 +60,12 @@ struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct con
 					 "%s: one profile cannot hold binaries with and without "
 					 "%s; use --output-dir",
 					 source_name, difference(sum, source));
+	if (sum->functions.count > 0 && sum->gcov_version != source->gcov_version)
+		return conv_error_create(CONV_UNSUPPORTED,
+					 "%s: its gcc reads another gcov version than that of the "
+					 "other binaries; use --output-dir, or --gcov-version",
+					 source_name);
+	sum->gcov_version = source->gcov_version;
 	sum->flow_sensitive = source->flow_sensitive;
 	sum->probe_based = source->probe_based;
 	sum->context_sensitive = source->context_sensitive;

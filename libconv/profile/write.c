@@ -3,10 +3,7 @@
 #include "profile/context.h"
 
 const struct conv_profile_format *const conv_profile_formats[] = {
-	&conv_extbinary_format,
-	&conv_text_format,
-	&conv_binary_format,
-	NULL,
+	&conv_extbinary_format, &conv_text_format, &conv_binary_format, &conv_gcc_format, NULL,
 };
 
 const struct conv_profile_format *conv_profile_format_named(const char *name)

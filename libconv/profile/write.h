@@ -24,6 +24,8 @@ struct conv_profile_format {
 extern const struct conv_profile_format conv_text_format;
 extern const struct conv_profile_format conv_extbinary_format;
 extern const struct conv_profile_format conv_binary_format;
+/* Takes only a profile that was built for gcc. */
+extern const struct conv_profile_format conv_gcc_format;
 
 /* Ends in NULL. The first is the default. */
 extern const struct conv_profile_format *const conv_profile_formats[];

@@ -19,6 +19,8 @@ SOURCES = {
     "calls": ("calls/main.c", "calls/machine.c", "calls/numbers.c"),
     "shapes": ("shapes/main.cpp", "shapes/shapes.cpp"),
     "contexts": ("contexts/main.c", "contexts/parser.c", "contexts/walks.c"),
+    "steps": ("gcc/steps.c",),
+    "meters": ("gcc/meters.cpp",),
     "twins": ("awkward/twins.c",),
     "unknown": ("awkward/unknown.c",),
     "clones": ("awkward/clones.c",),
