@@ -41,6 +41,16 @@ static const char *source_name(struct joiner *joiner, const char *copy)
 				   conv_gcc_name_length(joiner->dialect, copy));
 }
 
+/* NULL if out of memory. */
+static const char *inlinee_name(struct joiner *joiner, const char *described)
+{
+	CONV_AUTO_FREE char *name = strdup(described);
+	if (!name)
+		return NULL;
+	conv_gcc_rename_inlinee(joiner->dialect, name);
+	return source_name(joiner, name);
+}
+
 static struct conv_error *join_node(struct joiner *joiner, struct conv_profile_node *sum,
 				    const struct conv_profile_node *copy, struct share share);
 
@@ -93,7 +103,7 @@ static struct conv_error *join_node(struct joiner *joiner, struct conv_profile_n
 	conv_vector_for_each(line, &copy->lines)
 		CONV_TRY(join_line(joiner, sum, line, share));
 	conv_vector_for_each(inlinee, &copy->inlinees) {
-		const char *name = source_name(joiner, (*inlinee)->name);
+		const char *name = inlinee_name(joiner, (*inlinee)->name);
 		struct conv_location site =
 			conv_gcc_location(joiner->dialect, (*inlinee)->call_site);
 		struct conv_profile_node *summed =

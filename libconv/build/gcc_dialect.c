@@ -1,5 +1,6 @@
 #include "build/gcc_dialect.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "profile/gcov.h"
@@ -103,6 +104,33 @@ size_t conv_gcc_name_length(struct conv_gcc_dialect dialect, const char *symbol)
 			length = CONV_MIN(length, (size_t)(suffix - symbol));
 	}
 	return length;
+}
+
+/* In a mangled name, a number is the length of an identifier, except as in S1_, A4_ and Li4E. */
+static char *skip_number(char *number)
+{
+	char *end;
+	size_t value = strtoul(number, &end, 10);
+	bool is_index = strchr("STA", number[-1]) && *end == '_';
+	bool is_literal = number[-2] == 'L' && islower((unsigned char)number[-1]);
+	return is_index || is_literal ? end : end + strnlen(end, value);
+}
+
+/*
+ * An inlined constructor or destructor is named C4 or D4, for all its variants. Older readers look
+ * for just that, but that of version 3 wants the variant with the body, C2 or D2.
+ */
+void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name)
+{
+	if (dialect.gcov_version != CONV_GCOV_SUMMARY || !conv_starts_with(name, "_Z"))
+		return;
+	for (char *next = name + strlen("_Z"); *next;) {
+		if ((next[0] == 'C' || next[0] == 'D') && next[1] == '4') {
+			next[1] = '2';
+			return;
+		}
+		next = isdigit((unsigned char)*next) ? skip_number(next) : next + 1;
+	}
 }
 
 struct conv_location conv_gcc_location(struct conv_gcc_dialect dialect, struct conv_location raw)

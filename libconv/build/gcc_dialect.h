@@ -25,6 +25,9 @@ struct conv_error *conv_gcc_choose_dialect(const struct conv_image *image,
 /* The length of a symbol without the suffixes that it gets after the profile is applied. */
 size_t conv_gcc_name_length(struct conv_gcc_dialect dialect, const char *symbol);
 
+/* Changes, in place, the name that an inlined function has in the debug info to the one sought. */
+void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name);
+
 /* From a location with the discriminator of the debug info to the one that gcc looks up. */
 struct conv_location conv_gcc_location(struct conv_gcc_dialect dialect, struct conv_location raw);
 
