@@ -66,7 +66,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     variants = [variant for variant in VARIANTS if variant.name not in options.without]
-    print(f"Speed-up over -O2 ± standard error, in {options.rounds} layouts")
+    print(f"Speed-up over the same compiler's -O2 ± standard error, in {options.rounds} layouts")
     results = []
     for program in PROGRAMS:
         if program.name in options.only:

@@ -11,15 +11,19 @@ from pathlib import Path
 from support.cache import cached_folder
 from support.tools import Argument, run
 
-COMPILER = "clang-22"
+CLANG = "clang-22"
+GCC = os.environ.get("BENCH_GCC", "gcc")
 # Every variant gets these. A section for each function lets the linker vary the layout.
-COMMON_FLAGS = (
-    "-O2",
-    "-gline-tables-only",
-    "-fdebug-info-for-profiling",
-    "-funique-internal-linkage-names",
-    "-ffunction-sections",
-)
+COMMON_FLAGS = {
+    CLANG: (
+        "-O2",
+        "-gline-tables-only",
+        "-fdebug-info-for-profiling",
+        "-funique-internal-linkage-names",
+        "-ffunction-sections",
+    ),
+    GCC: ("-O2", "-g", "-ffunction-sections"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Recipe:
 
     flags: Sequence[str] = ()
     profile: Path | None = None
+    compiler: str = CLANG
 
 
 def file_digest(path: Path) -> str:
@@ -50,10 +55,10 @@ def file_digest(path: Path) -> str:
 
 
 @functools.cache
-def source_digest(source: Path, flags: tuple[str, ...]) -> str:
+def source_digest(compiler: str, source: Path, flags: tuple[str, ...]) -> str:
     """Covers the headers and the compiler's version too."""
-    text = run(COMPILER, "-E", *flags, *language_of(source), source).stdout
-    return hashlib.sha256((run(COMPILER, "--version").stdout + text).encode()).hexdigest()
+    text = run(compiler, "-E", *flags, *language_of(source), source).stdout
+    return hashlib.sha256((run(compiler, "--version").stdout + text).encode()).hexdigest()
 
 
 def language_of(source: Path) -> list[str]:
@@ -62,12 +67,13 @@ def language_of(source: Path) -> list[str]:
 
 
 def compile_source(program: Program, recipe: Recipe, source: Path) -> Path:
-    flags = [*COMMON_FLAGS, *program.compile_flags, *recipe.flags, *language_of(source)]
+    common = COMMON_FLAGS[recipe.compiler]
+    flags = [*common, *program.compile_flags, *recipe.flags, *language_of(source)]
 
     def fill(folder: Path) -> None:
-        run(COMPILER, "-c", *flags, source, "-o", folder / "code.o")
+        run(recipe.compiler, "-c", *flags, source, "-o", folder / "code.o")
 
-    code = source_digest(source, tuple(program.compile_flags))
+    code = source_digest(recipe.compiler, source, tuple(program.compile_flags))
     profile = recipe.profile and file_digest(recipe.profile)
     return cached_folder(f"pgo-{source.stem}", (flags, code, profile), fill) / "code.o"
 
@@ -78,10 +84,12 @@ def build(program: Program, recipe: Recipe = Recipe(), layout: int = 0) -> Path:
         compile_one = functools.partial(compile_source, program, recipe)
         objects = list(pool.map(compile_one, program.sources))
     padding = [f"-Wl,--randomize-section-padding={layout}"] if layout else []
-    words: list[Argument] = ["-fuse-ld=lld", *recipe.flags, *padding, *objects, *program.libraries]
+    # clang links gcc's objects too, so that one linker lays out all variants.
+    flags = recipe.flags if recipe.compiler == CLANG else ()
+    words: list[Argument] = ["-fuse-ld=lld", *flags, *padding, *objects, *program.libraries]
 
     def fill(folder: Path) -> None:
-        run(COMPILER, *words, "-o", folder / program.name)
+        run(CLANG, *words, "-o", folder / program.name)
 
     return cached_folder(f"pgo-{program.name}", words, fill) / program.name
 

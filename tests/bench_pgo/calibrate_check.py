@@ -15,7 +15,7 @@ from typing import Any
 from support.cache import cached_folder
 from support.tools import HWPGO, Argument, convert, hwpgo, run
 
-from .building import COMPILER, Program, Recipe, build, language_of
+from .building import CLANG, Program, Recipe, build, language_of
 from .overlap import line_shares
 from .programs import HWPGO_ITSELF, PROGRAMS, TRAINING_SEED
 
@@ -45,7 +45,7 @@ def variant(program: Program, edit: Callable[[str], str]) -> Program:
     def fill(folder: Path) -> None:
         for source in program.sources:
             flags = [*program.compile_flags, *language_of(source)]
-            text = edit(run(COMPILER, "-E", "-P", *flags, source).stdout)
+            text = edit(run(CLANG, "-E", "-P", *flags, source).stdout)
             # The suffix of unique names comes from the path, which an edit would not change.
             name = source.stem + (".ii" if source.suffix == ".cpp" else ".i")
             (folder / name).write_text(f'# 1 "{name}"\n{text}')

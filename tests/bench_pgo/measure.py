@@ -43,12 +43,15 @@ class Result:
 def speedups(program: Program, recipes: dict[str, Recipe], rounds: int) -> dict[str, Ratio]:
     """Each round links every variant in a new layout, so that the error includes its luck."""
     ratios: dict[str, list[float]] = {name: [] for name in recipes}
+    compilers = sorted({recipe.compiler for recipe in recipes.values()})
+    plain_recipes = [Recipe(compiler=compiler) for compiler in compilers]
     for layout in range(1, rounds + 1):
-        binaries = build_each(program, [Recipe(), *recipes.values()], layout)
+        binaries = build_each(program, [*plain_recipes, *recipes.values()], layout)
         commands = [program.command(each, MEASURING_SEED, MEASURING_SECONDS) for each in binaries]
-        plain, *others = race(commands)
-        for name, runner in zip(recipes, others):
-            ratios[name].append(plain.cpu_seconds / runner.cpu_seconds)
+        seconds = [runner.cpu_seconds for runner in race(commands)]
+        plain = dict(zip(compilers, seconds))
+        for (name, recipe), taken in zip(recipes.items(), seconds[len(compilers):]):
+            ratios[name].append(plain[recipe.compiler] / taken)
     return {name: Ratio.of(values) for name, values in ratios.items()}
 
 

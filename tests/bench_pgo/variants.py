@@ -7,7 +7,7 @@ from pathlib import Path
 from support.cache import cached_folder
 from support.tools import HWPGO, Argument, convert, run
 
-from .building import Program, Recipe, build, file_digest
+from .building import GCC, Program, Recipe, build, file_digest
 from .programs import TRAINING_SEED
 
 TRAINING_SECONDS = 10
@@ -17,7 +17,7 @@ TRAINING_SECONDS = 10
 class Variant:
     name: str
     train: Callable[[Program], Recipe]
-    # Whether the profile is hwpgo's, by line, and so comparable with exact counts.
+    # Whether the profile is hwpgo's, by clang's lines, and so comparable with exact counts.
     is_sampled: bool = True
 
 
@@ -36,16 +36,20 @@ def instrumented(program: Program) -> Recipe:
     return Recipe([f"-fprofile-use={profile}"], profile)
 
 
-def sampled(program: Program, recorder: Sequence[Argument], version: str) -> Recipe:
-    """Records again only when the program, the recorder or its `version` has changed."""
-    binary = build(program)
+def record(program: Program, binary: Path, recorder: Sequence[Argument], version: str) -> Path:
+    """Records again only when the binary, the recorder or its `version` has changed."""
     command = training(program, binary)
 
     def fill(folder: Path) -> None:
         run(*recorder, "-o", folder / "perf.data", "--", *command)
 
-    folder = cached_folder("pgo-recording", (recorder, version, command), fill)
-    profile = convert(binary, folder / "perf.data", folder / "profile")
+    return cached_folder("pgo-recording", (recorder, version, command), fill) / "perf.data"
+
+
+def sampled(program: Program, recorder: Sequence[Argument], version: str) -> Recipe:
+    binary = build(program)
+    recording = record(program, binary, recorder, version)
+    profile = convert(binary, recording, recording.with_name("profile"))
     return Recipe([f"-fprofile-sample-use={profile}"], profile)
 
 
@@ -58,6 +62,18 @@ def addresses(program: Program) -> Recipe:
     return sampled(program, recorder, run("perf", "--version").stdout)
 
 
+def gcc(program: Program) -> Recipe:
+    binary = build(program, Recipe(compiler=GCC))
+    recording = record(program, binary, [HWPGO, "record"], file_digest(HWPGO))
+    profile = convert(binary, recording, recording.with_name("profile"), "--format=gcc")
+    return Recipe([f"-fauto-profile={profile}"], profile, GCC)
+
+
 INSTRUMENTED = Variant("instrumented", instrumented, is_sampled=False)
 BRANCHES = Variant("branches", branches)
-VARIANTS = [INSTRUMENTED, BRANCHES, Variant("addresses", addresses)]
+VARIANTS = [
+    INSTRUMENTED,
+    BRANCHES,
+    Variant("addresses", addresses),
+    Variant("gcc", gcc, is_sampled=False),
+]
