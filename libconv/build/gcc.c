@@ -154,6 +154,46 @@ static struct conv_error *join_copies(struct joiner *joiner)
 	return NULL;
 }
 
+static bool run_ends_by(const void *run, const void *link_addr)
+{
+	return ((const struct conv_run *)run)->end <= *(const uint64_t *)link_addr;
+}
+
+/* The runs must be flat. */
+static uint64_t count_at(const struct conv_runs *runs, uint64_t link_addr)
+{
+	size_t index = conv_vector_partition(runs, run_ends_by, &link_addr);
+	bool is_covered = index < runs->count && runs->items[index].start <= link_addr;
+	return is_covered ? runs->items[index].count : 0;
+}
+
+/*
+ * A stack has one more branch than it has ranges, so calls outnumber the runs of the code that they
+ * enter. gcc would send the surplus down whichever path is cold, and make it look warm.
+ */
+static struct conv_error *level_head_counts(const struct conv_calls *calls,
+					    const struct conv_runs *runs,
+					    struct conv_profile *by_copy)
+{
+	CONV_CLEANUP(conv_table_deinit) struct conv_table calls_by_entry = { 0 };
+	conv_vector_for_each(call, calls) {
+		/* The calls of a part are only compared with each other. */
+		if (conv_gcc_is_part(call->callee->name))
+			continue;
+		uint64_t entry = call->branch.target;
+		uint64_t ran = count_at(runs, entry);
+		uint64_t room = ran - CONV_MIN(ran, conv_table_get(&calls_by_entry, entry));
+		if (!conv_table_add(&calls_by_entry, entry, call->branch.count))
+			return conv_error_no_memory();
+		if (ran == 0 || call->branch.count <= room)
+			continue;
+		struct conv_profile_node *copy =
+			conv_profile_find_function(by_copy, call->callee->name);
+		copy->head_count -= CONV_MIN(copy->head_count, call->branch.count - room);
+	}
+	return NULL;
+}
+
 /* Such a function only shares its name in the debug info with a sampled one, as lambdas do. */
 static bool is_unsampled(const struct conv_profile_node *function, const void *context)
 {
@@ -177,6 +217,7 @@ struct conv_error *conv_build_for_gcc(struct conv_code_map *code, struct conv_de
 	CONV_TRY(conv_runs_flatten(&flow->runs));
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile by_copy = { 0 };
 	CONV_TRY(conv_count_lines_of_copies(&copies, &flow->runs, &calls, options, &by_copy));
+	CONV_TRY(level_head_counts(&calls, &flow->runs, &by_copy));
 
 	CONV_CLEANUP(joiner_deinit) struct joiner joiner = { .dialect = copies.dialect,
 							     .copies = &by_copy,

@@ -24,7 +24,7 @@ def test_uninstall_removes_just_what_was_installed(tmp_path):
     settings = (f"DESTDIR={stage}", "PREFIX=/opt/my tools", "LIBDIR=/opt/my tools/lib64")
     make("install", *settings)
     prefix = stage / "opt/my tools"
-    for name in ("llvm-profgen", "create_llvm_prof"):
+    for name in ("llvm-profgen", "create_llvm_prof", "create_gcov"):
         assert (prefix / "libexec/hwpgo" / name).samefile(prefix / "bin/hwpgo")
     assert files_in(prefix / "bin") == {"hwpgo"}
     assert "stage" not in (prefix / "lib64/pkgconfig/libconv.pc").read_text()
