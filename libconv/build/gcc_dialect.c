@@ -125,8 +125,9 @@ void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name)
 	if (dialect.gcov_version != CONV_GCOV_SUMMARY || !conv_starts_with(name, "_Z"))
 		return;
 	for (char *next = name + strlen("_Z"); *next;) {
-		if ((next[0] == 'C' || next[0] == 'D') && next[1] == '4') {
-			next[1] = '2';
+		bool is_inherited = conv_starts_with(next, "CI4");
+		if (is_inherited || conv_starts_with(next, "C4") || conv_starts_with(next, "D4")) {
+			*strchr(next, '4') = '2';
 			return;
 		}
 		next = isdigit((unsigned char)*next) ? skip_number(next) : next + 1;
