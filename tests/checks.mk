@@ -27,8 +27,11 @@ check-page:
 	NODE_PATH=/usr/share/nodejs eslint --format unix cmd/report
 	tsc --project cmd/report
 
+# Only gcc's warnings depend on optimization.
+check-gcc: STRICT_CFLAGS = -O2 -Werror
+check-clang-22: STRICT_CFLAGS = -O0 -Werror
 check-gcc check-clang-22: check-%:
-	$(MAKE) BUILD=$(BUILD)/$* CC=$* CFLAGS='-O2 -Werror' all unit-tests test-tools
+	$(MAKE) BUILD=$(BUILD)/$* CC=$* CFLAGS='$(STRICT_CFLAGS)' all unit-tests test-tools
 
 check-tidy: $(TIDY_STAMPS)
 

@@ -31,7 +31,7 @@ def mean_gain(results: Sequence[Result], variant: Variant) -> float:
 
 def check_targets(results: Sequence[Result], variants: Sequence[Variant]) -> bool:
     gain, best_gain = mean_gain(results, BRANCHES), mean_gain(results, INSTRUMENTED)
-    sampled = [variant.name for variant in variants if variant.is_sampled]
+    sampled = [variant.name for variant in variants if variant.is_by_line]
     slowdown = max(1 / each.speedups[name].mean - 1 for each in results for name in sampled)
     cost = max(each.recording_cost.mean - 1 for each in results)
     targets = {

@@ -71,6 +71,6 @@ def measure(program: Program, variants: Sequence[Variant], rounds: int) -> Resul
     overlaps = {
         variant.name: overlap(program, profile)
         for variant in variants
-        if variant.is_sampled and (profile := recipes[variant.name].profile)
+        if variant.is_by_line and (profile := recipes[variant.name].profile)
     }
     return Result(speedups(program, recipes, rounds), overlaps, recording_cost(program))

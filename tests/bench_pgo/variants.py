@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.cache import cached_folder
+from support.call_stacks import FRAME_POINTERS
 from support.tools import HWPGO, Argument, convert, run
 
 from .building import GCC, Program, Recipe, build, file_digest
 from .programs import TRAINING_SEED
 
 TRAINING_SECONDS = 10
+PROBES = "-fpseudo-probe-for-profiling"
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Variant:
     name: str
     train: Callable[[Program], Recipe]
     # Whether the profile is hwpgo's, by clang's lines, and so comparable with exact counts.
-    is_sampled: bool = True
+    is_by_line: bool = True
 
 
 def training(program: Program, binary: Path) -> list[str]:
@@ -62,6 +64,22 @@ def addresses(program: Program) -> Recipe:
     return sampled(program, recorder, run("perf", "--version").stdout)
 
 
+def probed(program: Program, training_flags: Sequence[str], *record_flags: str) -> Recipe:
+    binary = build(program, Recipe([PROBES, *training_flags]))
+    recording = record(program, binary, [HWPGO, "record", *record_flags], file_digest(HWPGO))
+    profile = convert(binary, recording, recording.with_name("profile"))
+    return Recipe([PROBES, f"-fprofile-sample-use={profile}"], profile)
+
+
+def probes(program: Program) -> Recipe:
+    return probed(program, [])
+
+
+def contexts(program: Program) -> Recipe:
+    """Only the training build needs frame pointers."""
+    return probed(program, FRAME_POINTERS.split(), "--call-stacks")
+
+
 def gcc(program: Program) -> Recipe:
     binary = build(program, Recipe(compiler=GCC))
     recording = record(program, binary, [HWPGO, "record"], file_digest(HWPGO))
@@ -69,11 +87,13 @@ def gcc(program: Program) -> Recipe:
     return Recipe([f"-fauto-profile={profile}"], profile, GCC)
 
 
-INSTRUMENTED = Variant("instrumented", instrumented, is_sampled=False)
+INSTRUMENTED = Variant("instrumented", instrumented, is_by_line=False)
 BRANCHES = Variant("branches", branches)
 VARIANTS = [
     INSTRUMENTED,
     BRANCHES,
     Variant("addresses", addresses),
-    Variant("gcc", gcc, is_sampled=False),
+    Variant("probes", probes, is_by_line=False),
+    Variant("contexts", contexts, is_by_line=False),
+    Variant("gcc", gcc, is_by_line=False),
 ]
