@@ -67,11 +67,12 @@ help:
 	@echo 'make demo     record a forking program, rebuild it and print the speed-up'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
 	@echo 'make stress   record a program of threads, forks, signals and sleeps 1,000 times'
+	@echo 'make fuzz     fuzz each parser for ten minutes; FUZZ_TARGETS and FUZZ_SECONDS choose'
 	@echo 'make bench    compare speed and memory with llvm-profgen'
 	@echo 'make bench-pgo    measure how much faster profiles make programs'
 	@echo 'make check-recordings RECORDINGS=FOLDER    compare what is read with perf'
 	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'
 
-include install.mk tests/tests.mk tests/stress.mk tests/checks.mk
+include install.mk tests/tests.mk tests/stress.mk tests/checks.mk tests/fuzz.mk
 -include $(OBJECTS:.o=.d)

@@ -1,0 +1,37 @@
+#include "fuzz.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+const char *fuzz_file(const uint8_t *bytes, size_t size)
+{
+	static int descriptor = -1;
+	static char path[sizeof("/proc/self/fd/2147483647")];
+	if (descriptor < 0) {
+		descriptor = memfd_create("input", 0);
+		(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", descriptor);
+	}
+	if (descriptor < 0 || ftruncate(descriptor, (off_t)size) != 0 ||
+	    pwrite(descriptor, bytes, size, 0) != (ssize_t)size)
+		abort();
+	return path;
+}
+
+static void check_message(void *context, const char *code, const char *message)
+{
+	(void)context;
+	if (strlen(code) == 0 || strlen(message) == 0)
+		abort();
+}
+
+bool fuzz_succeeded(struct conv_error *error)
+{
+	bool succeeded = !error;
+	if (error)
+		check_message(NULL, conv_error_code(error), conv_error_message(error));
+	conv_error_destroy(error);
+	return succeeded;
+}
+
+const struct conv_log fuzz_log = { check_message, NULL };
