@@ -1,4 +1,4 @@
-"""Seeds for the fuzz targets. NAME.c is a target, and `seeds` in NAME.py yields its first inputs."""
+"""Seeds for the fuzz targets. NAME.c is a target, and `seeds` in NAME.py yields its inputs."""
 
 import importlib
 from collections.abc import Iterable
