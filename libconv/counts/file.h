@@ -1,4 +1,4 @@
-/* A count set as a file. docs/counts.md describes it field by field. */
+/* A count set as a file. docs/counts-file.md describes it field by field. */
 #ifndef CONV_COUNTS_FILE_H
 #define CONV_COUNTS_FILE_H
 

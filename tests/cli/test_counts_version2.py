@@ -1,4 +1,4 @@
-"""Version 2 of the counts file, made byte by byte from the description in docs/counts.md."""
+"""Version 2 of the counts file, made byte by byte from the description in docs/counts-file.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Makes counts files: with hwpgo, or byte by byte from the description in docs/counts.md."""
+"""Makes counts files: with hwpgo, or byte by byte from the description in docs/counts-file.md."""
 
 import struct
 import zlib

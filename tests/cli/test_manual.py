@@ -1,0 +1,72 @@
+"""The manual leads somewhere, quotes real messages, and its first steps work."""
+
+import os
+import re
+import shutil
+import sys
+
+import pytest
+
+from support.programs import TESTDATA
+from support.tools import HWPGO, ROOT, run
+
+pytestmark = pytest.mark.unsanitized
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for name, anchor in links(page):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert {ROOT / name for name, _ in links(PAGES[0])} >= set(PAGES[1:])
+
+
+def test_troubleshooting_quotes_real_messages():
+    sources = [*ROOT.glob("libconv/**/*.c"), *ROOT.glob("cmd/**/*.c")]
+    code = re.sub(r'"\s+"', "", "".join(source.read_text() for source in sources))
+    quotes = re.findall(r'(?m)^\| "([^"]+)"', (ROOT / "docs/troubleshooting.md").read_text())
+    assert len(quotes) > 20
+    assert [quote for quote in quotes if quote not in code] == []
+
+
+def test_getting_started(tmp_path):
+    shutil.copy(TESTDATA / "manual/app.c", tmp_path)
+    page = (ROOT / "docs/getting-started.md").read_text()
+    commands = "".join(re.findall(r"(?s)```sh\n(.*?)```", page))
+    environment = dict(os.environ, PATH=f"{HWPGO.parent}:{os.environ['PATH']}")
+    run("sh", "-ec", commands, cwd=tmp_path, env=environment)
+    assert (tmp_path / "app-fast").read_bytes() != (tmp_path / "app").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "file, addition, complaint",
+    [
+        ("libconv/counts/new.c", '#include "emit/emit.h"\n', "new.c:1: counts may not use emit"),
+        ("libconv/other/new.c", "", "other is missing"),
+        ("docs/architecture.md", None, "image uses emit, which does not stand above it"),
+    ],
+)
+def test_the_check_of_folders_can_fail(file, addition, complaint, tmp_path):
+    page = (ROOT / "docs/architecture.md").read_text()
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/architecture.md").write_text(page)
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    cyclic = page.replace("its debug file | |", "its debug file | emit |")
+    (tmp_path / file).write_text(cyclic if addition is None else addition)
+    result = run(sys.executable, ROOT / "tests/check_layers.py", tmp_path, status=1)
+    assert complaint in result.stderr
