@@ -1,9 +1,9 @@
 /* hwpgo merge: adds up counts files, one at a time. */
 #include <inttypes.h>
 
+#include "input/lines.h"
 #include "pipeline/input.h"
 #include "pipeline/result.h"
-#include "trace/script/lines.h"
 #include "verbs.h"
 
 static const char introduction[] =

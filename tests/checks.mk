@@ -7,15 +7,18 @@ TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: lint format check-format check-tidy check-scripts check-page check-gcc check-clang-22 \
-	test-sanitized
+	check-layers test-sanitized
 
-lint: check-format check-scripts check-page check-gcc check-clang-22 check-tidy
+lint: check-format check-layers check-scripts check-page check-gcc check-clang-22 check-tidy
 
 format:
 	clang-format-22 -i $(C_FILES)
 
 check-format:
 	clang-format-22 --dry-run --Werror $(C_FILES)
+
+check-layers:
+	$(PYTHON) tests/check_layers.py .
 
 check-scripts:
 	shellcheck $(SHELL_SCRIPTS)

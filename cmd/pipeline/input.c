@@ -2,8 +2,8 @@
 
 #include "counts/file.h"
 #include "export/text_counts.h"
+#include "input/unwrap.h"
 #include "trace/reader.h"
-#include "trace/unwrap/unwrap.h"
 
 void input_deinit(struct input *input)
 {

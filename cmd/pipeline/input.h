@@ -3,7 +3,7 @@
 #define CMD_PIPELINE_INPUT_H
 
 #include "counts/set.h"
-#include "trace/stream.h"
+#include "input/stream.h"
 
 enum input_kind {
 	INPUT_OTHER, /* a recording, if anything */

@@ -7,7 +7,6 @@
 #include "emit/emit.h"
 #include "emit/guides.h"
 #include "profile/write.h"
-#include "trace/reader.h"
 
 struct conv_converter {
 	conv_warning_handler *handler;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#include "trace/script/lines.h"
+#include "input/lines.h"
 
 /* Stands for an address that is not the binary's, so that emitting reports it as such. */
 #define OFFSET_OUTSIDE_CODE (CONV_OFFSET_EXTERNAL - 1)

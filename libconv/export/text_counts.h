@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "counts/set.h"
 #include "image/image.h"
-#include "trace/stream.h"
+#include "input/stream.h"
 
 struct conv_flow;
 

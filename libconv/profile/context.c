@@ -1,7 +1,7 @@
 #include "profile/context.h"
 
+#include "input/scan.h"
 #include "profile/loading.h"
-#include "trace/script/scan.h"
 
 #define SEPARATOR " @ "
 

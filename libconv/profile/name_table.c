@@ -1,7 +1,7 @@
 #include "profile/name_table.h"
 
 #include "base/cursor.h"
-#include "trace/script/scan.h"
+#include "input/scan.h"
 
 void conv_name_table_deinit(struct conv_name_table *table)
 {

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "input/unwrap.h"
 #include "profile/readers.h"
-#include "trace/unwrap/unwrap.h"
 
 #define INSTRUMENTED "an instrumentation profile, for -fprofile-use"
 #define RAW "a raw instrumentation profile, from -fprofile-generate"

@@ -5,8 +5,8 @@
 #ifndef CONV_PROFILE_READ_H
 #define CONV_PROFILE_READ_H
 
+#include "input/stream.h"
 #include "profile/profile.h"
-#include "trace/stream.h"
 
 /* How much of a file's start conv_starts_as_profile should see. */
 enum {

@@ -2,10 +2,10 @@
  */
 #include <inttypes.h>
 
+#include "input/lines.h"
 #include "profile/context.h"
 #include "profile/loading.h"
 #include "profile/readers.h"
-#include "trace/script/lines.h"
 
 struct reader {
 	const struct conv_profile_file *file;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
-#include "trace/unwrap/unwrap.h"
+#include "input/unwrap.h"
 
 void conv_source_files_deinit(struct conv_source_files *files)
 {

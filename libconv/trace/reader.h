@@ -3,13 +3,8 @@
 #define CONV_TRACE_READER_H
 
 #include "base/buffer.h"
-#include "trace/stream.h"
+#include "input/stream.h"
 #include "trace/trace.h"
-
-/* A format is recognised from this many bytes, or all of a shorter file. */
-enum {
-	CONV_RECOGNISE_SIZE = 4096
-};
 
 enum {
 	CONV_TRIGGERS_MAX = 65536

@@ -1,8 +1,8 @@
 #include "trace/reader.h"
 
+#include "input/unwrap.h"
 #include "trace/folder.h"
 #include "trace/sep/result.h"
-#include "trace/unwrap/unwrap.h"
 
 static const struct conv_reader *const readers[] = {
 	&conv_perf_reader,

@@ -6,8 +6,8 @@
 #include "base/names.h"
 #include "base/progress.h"
 #include "base/strings.h"
+#include "input/stream.h"
 #include "trace/event.h"
-#include "trace/stream.h"
 
 /* What the branch stacks of a trigger's samples hold. */
 enum conv_branch_mode {

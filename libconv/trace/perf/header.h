@@ -2,8 +2,8 @@
 #ifndef CONV_TRACE_PERF_HEADER_H
 #define CONV_TRACE_PERF_HEADER_H
 
+#include "input/stream.h"
 #include "trace/perf/format.h"
-#include "trace/stream.h"
 
 struct conv_perf_section {
 	uint64_t offset;

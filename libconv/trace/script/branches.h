@@ -3,8 +3,8 @@
 #define CONV_TRACE_SCRIPT_BRANCHES_H
 
 #include "base/vector.h"
+#include "input/lines.h"
 #include "trace/event.h"
-#include "trace/script/lines.h"
 
 struct conv_script_branches CONV_VECTOR_OF(struct conv_branch);
 

@@ -7,7 +7,7 @@
 #ifndef CONV_TRACE_SCRIPT_COLUMNS_H
 #define CONV_TRACE_SCRIPT_COLUMNS_H
 
-#include "trace/script/scan.h"
+#include "input/scan.h"
 
 enum conv_script_ids {
 	CONV_SCRIPT_NO_ID,

@@ -2,7 +2,7 @@
 #ifndef CONV_TRACE_SCRIPT_FRAMES_H
 #define CONV_TRACE_SCRIPT_FRAMES_H
 
-#include "trace/script/scan.h"
+#include "input/scan.h"
 
 /* Reads "ADDRESS SYMBOL (PATH)". The path is empty if absent. */
 bool conv_script_frame_read(struct conv_scan line, uint64_t *printed, struct conv_scan *path);

@@ -3,7 +3,7 @@
 #define CONV_TRACE_SCRIPT_RECORDS_H
 
 #include "base/buffer.h"
-#include "trace/script/lines.h"
+#include "input/lines.h"
 #include "trace/trace.h"
 
 /* What the last event points to. Zeroed at first. */

@@ -2,8 +2,8 @@
 #ifndef CONV_TRACE_SCRIPT_TRIGGERS_H
 #define CONV_TRACE_SCRIPT_TRIGGERS_H
 
+#include "input/scan.h"
 #include "trace/reader.h"
-#include "trace/script/scan.h"
 
 /* Zeroed at first. */
 struct conv_script_triggers {

@@ -1,5 +1,5 @@
 /* Streams over files, pipes and standard input. */
-#include "trace/stream.h"
+#include "input/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>

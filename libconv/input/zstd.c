@@ -1,7 +1,7 @@
 /* zstd, of one frame or several. */
 #include <zstd.h>
 
-#include "trace/unwrap/codec.h"
+#include "input/codec.h"
 
 static bool zstd_recognises(struct conv_cursor head)
 {

@@ -1,4 +1,4 @@
-#include "trace/stream.h"
+#include "input/stream.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,8 @@
-#include "trace/unwrap/unwrap.h"
+#include "input/unwrap.h"
 
 #include <stdio.h>
 
-#include "trace/reader.h"
-#include "trace/unwrap/codec.h"
+#include "input/codec.h"
 
 enum {
 	LAYERS_MAX = 4

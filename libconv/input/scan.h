@@ -1,6 +1,6 @@
 /* Bounded scanning of text. Each call that returns bool consumes nothing when it gives false. */
-#ifndef CONV_TRACE_SCRIPT_SCAN_H
-#define CONV_TRACE_SCRIPT_SCAN_H
+#ifndef CONV_INPUT_SCAN_H
+#define CONV_INPUT_SCAN_H
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -1,6 +1,6 @@
 /* What one kind of wrapping provides. A new kind is one file, and one row in unwrap.c. */
-#ifndef CONV_TRACE_UNWRAP_CODEC_H
-#define CONV_TRACE_UNWRAP_CODEC_H
+#ifndef CONV_INPUT_CODEC_H
+#define CONV_INPUT_CODEC_H
 
 #include "base/cursor.h"
 

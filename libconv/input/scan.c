@@ -1,4 +1,4 @@
-#include "trace/script/scan.h"
+#include "input/scan.h"
 
 const uint8_t conv_scan_digits[256] = {
 	['0'] = 1,  ['1'] = 2,	['2'] = 3,  ['3'] = 4,	['4'] = 5,  ['5'] = 6,

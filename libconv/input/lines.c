@@ -1,4 +1,4 @@
-#include "trace/script/lines.h"
+#include "input/lines.h"
 
 #include <inttypes.h>
 

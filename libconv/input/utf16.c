@@ -1,5 +1,5 @@
 /* UTF-16, which PowerShell writes for `>`, as UTF-8. A byte order mark is passed on. */
-#include "trace/unwrap/codec.h"
+#include "input/codec.h"
 
 enum {
 	BYTE_ORDER_MARK = 0xfeff,

@@ -1,8 +1,8 @@
 /* Removes the compression and the encoding that a recording was saved with. */
-#ifndef CONV_TRACE_UNWRAP_UNWRAP_H
-#define CONV_TRACE_UNWRAP_UNWRAP_H
+#ifndef CONV_INPUT_UNWRAP_H
+#define CONV_INPUT_UNWRAP_H
 
-#include "trace/stream.h"
+#include "input/stream.h"
 
 /*
  * Replaces `*stream`, which is at its start, by a stream of what it wraps, if anything. That one

@@ -2,7 +2,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "trace/unwrap/codec.h"
+#include "input/codec.h"
 
 enum {
 	EXPECT_GZIP_HEADER = 16

@@ -1,9 +1,9 @@
 /* A stream as numbered lines, without their endings or a byte order mark. */
-#ifndef CONV_TRACE_SCRIPT_LINES_H
-#define CONV_TRACE_SCRIPT_LINES_H
+#ifndef CONV_INPUT_LINES_H
+#define CONV_INPUT_LINES_H
 
-#include "trace/script/scan.h"
-#include "trace/stream.h"
+#include "input/scan.h"
+#include "input/stream.h"
 
 struct conv_lines {
 	struct conv_stream *stream;

@@ -1,5 +1,5 @@
+#include "input/stream.h"
 #include "support/unit.h"
-#include "trace/stream.h"
 
 enum {
 	SIZE = 3 << 20

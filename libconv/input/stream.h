@@ -1,10 +1,15 @@
 /* Buffered reading of a file or a pipe, in constant memory. */
-#ifndef CONV_TRACE_STREAM_H
-#define CONV_TRACE_STREAM_H
+#ifndef CONV_INPUT_STREAM_H
+#define CONV_INPUT_STREAM_H
 
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/progress.h"
+
+/* A format is recognised from this many bytes, or all of a shorter file. */
+enum {
+	CONV_RECOGNISE_SIZE = 4096
+};
 
 #define CONV_SIZE_UNKNOWN UINT64_MAX
 
