@@ -5,7 +5,8 @@ FUZZ_TARGETS ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS ?= -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=1024 -max_len=65536
 FUZZ_OBJECTS := $(call objects,$(wildcard tests/fuzz/*.c tests/fuzz/support/*.c))
-FUZZ_COMMON := $(BUILD)/obj/tests/fuzz/support/fuzz.o $(BUILD)/libconv.a
+FUZZ_SUPPORT := $(filter-out %/replay.c,$(wildcard tests/fuzz/support/*.c))
+FUZZ_COMMON := $(call objects,$(FUZZ_SUPPORT)) $(BUILD)/libconv.a
 
 .PHONY: fuzz replayers
 .SECONDARY: $(FUZZ_OBJECTS) $(FUZZ_NAMES:%=$(BUILD)/fuzzer/%)

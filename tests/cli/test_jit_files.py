@@ -9,12 +9,9 @@ import pytest
 
 from support.history import write_records
 from support.inspection import inspect, samples_by
+from support.jitdump import CODE, PID, SECOND, jitdump
 from support.perf_records import Comm, Fork, Mmap, Sample
 from support.tools import hwpgo
-
-PID = 7
-CODE = 0x10000
-SECOND = 10**9
 
 
 def mapping(path="//anon", start=CODE, pid=PID, time=10):
@@ -29,15 +26,6 @@ def sample(offset, time, pid=PID):
 
 def fork(parent, child, time):
     return Fork(pid=child, tid=child, parent_pid=parent, parent_tid=parent, time=time * SECOND)
-
-
-def jitdump(*loads, order="<", flags=0):
-    """Each load is a time and a name, for the code at CODE."""
-    data = struct.pack(order + "6I2Q", 0x4A695444, 1, 40, 62, 0, PID, 0, flags)
-    for index, (time, name) in enumerate(loads):
-        body = struct.pack(order + "2I4Q", PID, PID, CODE, CODE, 4, index) + name + b"\0code"
-        data += struct.pack(order + "2IQ", 0, 16 + len(body), time * SECOND) + body
-    return data
 
 
 def named(folder, records, file_name, content):

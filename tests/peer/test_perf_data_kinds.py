@@ -13,13 +13,24 @@ from support.inspection import inspect, samples_by
 from support.perf_counts import counts_by_perf, counts_in
 from support.perf_data import FEATURE_BUILD_ID, FEATURE_EVENT_DESC, FILE_HEADER, PLACE, PerfData
 from support.perf_event import USUAL_FIELDS, Event, Field, ReadFormat
-from support.perf_records import FINISHED_ROUND, Other, Sample
+from support.perf_kinds import (
+    AUXTRACE,
+    COMPRESSED,
+    COMPRESSED2,
+    EVENT_IDS,
+    FEATURE_META_INFO,
+    KERNEL_SYMBOLS,
+    LOST,
+    LOST_SAMPLES,
+    THROTTLE,
+    compressed,
+    split_up,
+    zstd,
+)
+from support.perf_records import Other, Sample
 from support.perf_samples import words
 from support.tools import ROOT, TIMEOUT_SECONDS, convert_to_text, hwpgo, run
 
-LOST, THROTTLE, LOST_SAMPLES, AUXTRACE, COMPRESSED, COMPRESSED2 = 2, 5, 13, 71, 81, 83
-KERNEL_SYMBOLS, SPLIT, SPLIT_END, EVENT_IDS = 32769, 32772, 32773, 32774
-FEATURE_META_INFO = 129
 FILTERED_BY_BPF = 1 << 15
 
 PIPELINE = ("sh", "-c", "seq 300000 | sort -r | md5sum >/dev/null")
@@ -98,17 +109,6 @@ def test_the_parts_of_a_threaded_recording(tmp_path):
         aside.rename(part)
 
 
-def compressed(data, kind, piece_size):
-    packed = output_of("zstd", "-c", input=data.encode(data.records))
-    records = []
-    for start in range(0, len(packed), piece_size):
-        piece = packed[start:start + piece_size]
-        if kind == COMPRESSED2:
-            piece = words(len(piece)) + piece + bytes(-len(piece) % 8)
-        records += [Other(kind, piece), FINISHED_ROUND]
-    return PerfData(data.events, records, data.features)
-
-
 @pytest.mark.parametrize("kind", [COMPRESSED, COMPRESSED2])
 @pytest.mark.parametrize("piece_size", [13, 60_000])
 def test_records_straddle_compressed_ones(kind, piece_size, binary, recording, tmp_path):
@@ -123,7 +123,7 @@ def few_samples():
 def test_damaged_and_unfinished_compressed_data(tmp_path):
     data = few_samples()
     whole = data.encode(data.records)
-    data.records = [Other(COMPRESSED, output_of("zstd", "-c", input=whole[:-5]))]
+    data.records = [Other(COMPRESSED, zstd(whole[:-5]))]
     report, (warning,) = inspect(data.write(tmp_path / "z.data"))
     assert report["samples"] == 3 and "inside a record" in warning
     data.records = [Other(COMPRESSED, whole)]
@@ -198,12 +198,6 @@ def test_hardware_trace_is_skipped(tmp_path):
     data.write_encoded(tmp_path / "perf.data", [trace, samples])
     report, _ = inspect(tmp_path / "perf.data")
     assert (report["samples"], report["aux_bytes"]) == (len(data.records), len(samples))
-
-
-def split_up(kind, body):
-    whole = struct.pack("<IHH", kind, *divmod(8 + len(body), 1 << 16)) + body
-    starts = range(0, len(whole), 60_000)
-    return [*(Other(SPLIT, whole[start:start + 60_000]) for start in starts), Other(SPLIT_END)]
 
 
 def test_simpleperf(tmp_path):

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.perf_kinds import zstd
 from support.profgen import profgen_text, profile_of_one_process, stacks_rebased_by_perf
 from support.programs import Build, build, record
 from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, hwpgo, refusal, run
@@ -40,10 +41,6 @@ def saved(contents, folder):
     path = folder / "saved.script"
     path.write_bytes(contents)
     return path
-
-
-def zstd(contents):
-    return subprocess.run(["zstd"], input=contents, capture_output=True, check=True).stdout
 
 
 def in_two_parts(compress, contents):

@@ -1,0 +1,22 @@
+/* The counts that llvm-profgen and AutoFDO write as text, taken to be of this very program. */
+#include "export/text_counts.h"
+
+#include "support/fuzz.h"
+#include "support/recordings.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static struct conv_image *image;
+	if (!image && !fuzz_succeeded(conv_image_open("/proc/self/exe", &image)))
+		abort();
+	if (!conv_text_counts_recognises(conv_cursor_over(bytes, size)))
+		return 0;
+	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set set = { 0 };
+	struct conv_stream *stream = fuzz_pipe(bytes, size);
+	uint64_t origin = conv_unsymbolized_origin(image, true);
+	if (fuzz_succeeded(conv_text_counts_add(stream, image, origin, &set)) &&
+	    set.samples_read == 0)
+		abort();
+	conv_stream_destroy(stream);
+	return 0;
+}
