@@ -55,3 +55,20 @@ bool conv_script_starts_with_call_chain(struct conv_scan text)
 	} while (conv_script_is_lone_address(line));
 	return !conv_scan_is_done(line) && conv_script_branches_find(line) == line.next;
 }
+
+size_t conv_script_shortest_bare_frame(struct conv_scan text)
+{
+	size_t shortest = 0;
+	bool follows_bare = false;
+	for (;;) {
+		struct conv_scan line = conv_lines_split(&text);
+		/* The last line may be cut short. */
+		if (conv_scan_is_done(text))
+			return shortest;
+		struct conv_scan digits = conv_scan_trimmed(line);
+		bool is_bare = digits.next == line.next && conv_script_is_lone_address(line);
+		if (is_bare && follows_bare && (shortest == 0 || conv_scan_left(digits) < shortest))
+			shortest = conv_scan_left(digits);
+		follows_bare = is_bare;
+	}
+}

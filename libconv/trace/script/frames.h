@@ -4,6 +4,11 @@
 
 #include "input/scan.h"
 
+/* The bytes of text from which the form of call chains is told. */
+enum {
+	CONV_SCRIPT_LOOK_AHEAD = 64 << 10
+};
+
 /* Reads "ADDRESS SYMBOL (PATH)". The path is empty if absent. */
 bool conv_script_frame_read(struct conv_scan line, uint64_t *printed, struct conv_scan *path);
 
@@ -16,5 +21,8 @@ bool conv_script_is_lone_address(struct conv_scan line);
 
 /* Whether `text` begins with lone addresses that lead to a line of nothing but branches. */
 bool conv_script_starts_with_call_chain(struct conv_scan text);
+
+/* The digits of the shortest unindented address that follows another in `text`, or 0 for none. */
+size_t conv_script_shortest_bare_frame(struct conv_scan text);
 
 #endif

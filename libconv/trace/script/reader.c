@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "trace/script/frames.h"
 #include "trace/script/records.h"
 #include "trace/script/samples.h"
 
@@ -35,6 +36,8 @@ struct script_reader {
 	bool has_seen_pid;
 	bool records_lack_times;
 	bool has_seen_record_time;
+	bool has_seen_number;
+	size_t shortest_bare_frame; /* in digits; 0 if call chains are indented */
 
 	/* Of this pass. */
 	uint64_t latest_record_time;
@@ -238,6 +241,26 @@ static bool read_repeat_count(const struct conv_lines *lines, uint64_t *repeat)
 	return true;
 }
 
+/* Where call chains are not indented either, a number as long as their frames is one of them. */
+static struct conv_error *read_number_or_sample(struct script_reader *reader,
+						struct conv_event *event)
+{
+	uint64_t repeat;
+	if (!read_repeat_count(&reader->lines, &repeat))
+		return read_sample(reader, event);
+	if (!reader->has_seen_number) {
+		struct conv_scan ahead;
+		CONV_TRY(conv_lines_look_ahead(&reader->lines, CONV_SCRIPT_LOOK_AHEAD, &ahead));
+		reader->shortest_bare_frame = conv_script_shortest_bare_frame(ahead);
+		reader->has_seen_number = true;
+	}
+	size_t digits = conv_scan_left(conv_scan_trimmed(reader->lines.text));
+	if (reader->shortest_bare_frame > 0 && digits >= reader->shortest_bare_frame)
+		return read_sample(reader, event);
+	reader->repeat = repeat;
+	return NULL;
+}
+
 /* Leaves the kind CONV_EVENT_END if the line gives no event. */
 static struct conv_error *read_line(struct script_reader *reader, struct conv_event *event)
 {
@@ -259,10 +282,9 @@ static struct conv_error *read_line(struct script_reader *reader, struct conv_ev
 	/* perf's decoder of hardware traces reports its gaps among the samples. */
 	if (conv_scan_starts_with(line, " instruction trace error "))
 		return NULL;
-	if (reader->is_within_record || conv_scan_is_done(conv_scan_trimmed(line)) ||
-	    read_repeat_count(&reader->lines, &reader->repeat))
+	if (reader->is_within_record || conv_scan_is_done(conv_scan_trimmed(line)))
 		return NULL;
-	return read_sample(reader, event);
+	return read_number_or_sample(reader, event);
 }
 
 static size_t count_slashes(struct conv_scan text)

@@ -6,7 +6,6 @@
 
 enum {
 	FRAMES_MAX = 65536,
-	CALL_CHAIN_LOOK_AHEAD = 64 << 10,
 	/* Offsets show themselves in the first few stacks. */
 	STACKS_CHECKED_MAX = 256,
 };
@@ -230,7 +229,7 @@ static struct conv_error *classify_lone_addresses(struct conv_script_samples *sa
 	if (samples->has_met_lone_address || !conv_script_is_lone_address(samples->lines->text))
 		return NULL;
 	struct conv_scan ahead;
-	CONV_TRY(conv_lines_look_ahead(samples->lines, CALL_CHAIN_LOOK_AHEAD, &ahead));
+	CONV_TRY(conv_lines_look_ahead(samples->lines, CONV_SCRIPT_LOOK_AHEAD, &ahead));
 	samples->has_met_lone_address = true;
 	samples->lone_addresses_are_frames = !conv_scan_starts_with(samples->lines->text, "\t") &&
 					     conv_script_starts_with_call_chain(ahead);
