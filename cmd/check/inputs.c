@@ -1,5 +1,6 @@
 #include "check/inputs.h"
 
+#include "emit/guides.h"
 #include "profile/context.h"
 #include "profile/read.h"
 
@@ -101,6 +102,25 @@ static enum exit_status read_operand(const struct check_request *request,
 	return finish(read_profile(inputs, &input, path));
 }
 
+/* Call stacks matter only if the profile is to be made from the samples. */
+static enum exit_status read_operands(struct check_request *request, struct check_inputs *inputs)
+{
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
+		.named = &inputs->binaries,
+		.match = &request->binary.options.match,
+		.search = &request->search.options,
+		.wants_all_modules = inputs->binaries.count == 0,
+	};
+	if (!request->binary.options.ignores_call_stacks)
+		request->count.options.planner = conv_guides_planner(&guides);
+	conv_vector_for_each(path, request->sources.inputs) {
+		if (request->profile || inputs->profile_path)
+			request->count.options.planner = (struct conv_stack_planner){ 0 };
+		TRY_STATUS(read_operand(request, inputs, *path));
+	}
+	return STATUS_SUCCESS;
+}
+
 static struct conv_error *sort_samples(struct check_inputs *inputs)
 {
 	CONV_TRY(check_for_samples(&inputs->sample_paths, &inputs->counts));
@@ -117,7 +137,6 @@ enum exit_status read_check_inputs(struct check_request *request, struct check_i
 			conv_images_open(&inputs->binaries, *path, &request->search.options)));
 	}
 	request->count.options.halves = &inputs->halves;
-	conv_vector_for_each(path, request->sources.inputs)
-		TRY_STATUS(read_operand(request, inputs, *path));
+	TRY_STATUS(read_operands(request, inputs));
 	return inputs->sample_paths.count > 0 ? finish(sort_samples(inputs)) : STATUS_SUCCESS;
 }

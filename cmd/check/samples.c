@@ -141,6 +141,7 @@ struct conv_error *measure_samples(const struct check_request *request,
 				   .progress = request->run.progress },
 		.wanted = inputs->binaries.count == 0,
 	};
+	survey.options.select.ignores_call_stacks |= inputs->profile_path != NULL;
 	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->binaries,
 				  &request->binary.options.match));
 	survey.options.select.match.owners = survey.claims.owners;

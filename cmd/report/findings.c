@@ -148,7 +148,7 @@ static struct conv_error *compare_with_old(struct findings *findings)
 	const char *path = findings->request->old_input;
 	struct text_list inputs = { .items = &path, .count = 1 };
 	struct subject *old = &findings->old;
-	CONV_TRY(subject_read(old, &inputs, findings->request));
+	CONV_TRY(subject_read(old, &inputs, &findings->images, findings->request));
 	CONV_TRY(subject_convert(old, findings->image, findings->request));
 	CONV_TRY(subject_find_hotspots(old, &findings->images, &findings->debuginfos));
 	if (old->hotspots.has_probes != findings->subject.hotspots.has_probes)
@@ -169,7 +169,7 @@ struct conv_error *findings_gather(struct findings *findings, const struct repor
 	struct subject *subject = &findings->subject;
 	if (request->binary_path)
 		CONV_TRY(open_binaries(findings));
-	CONV_TRY(subject_read(subject, &request->read.inputs, request));
+	CONV_TRY(subject_read(subject, &request->read.inputs, &findings->images, request));
 	if (!subject->has_counts)
 		CONV_TRY(refuse_filter(&request->read, subject->name));
 	if (needs_profile)

@@ -2,6 +2,7 @@
 
 #include "common/counting.h"
 #include "common/summary.h"
+#include "emit/guides.h"
 #include "pipeline/input.h"
 #include "profile/read.h"
 #include "report/plain.h"
@@ -43,19 +44,20 @@ static struct conv_error *add_profile(struct subject *subject, struct input *inp
 }
 
 static struct conv_error *add_recording(struct subject *subject, struct input *input,
-					const char *path, const struct read_request *read)
+					const char *path,
+					const struct conv_collect_options *options)
 {
 	if (strcmp(path, "-") == 0 || !conv_stream_can_rewind(input->stream))
 		subject->piped_recording = path;
 	else if (!conv_vector_push(&subject->recordings, path))
 		return conv_error_no_memory();
 	CONV_TRY(conv_count_set_agree_on_scale(&subject->counts, false, path));
-	struct conv_collect_options options = { .read = read->options };
-	return conv_collect(&input->stream, &options, &subject->counts);
+	return conv_collect(&input->stream, options, &subject->counts);
 }
 
 static struct conv_error *add_input(struct subject *subject, const char *path,
-				    const struct report_request *request)
+				    const struct report_request *request,
+				    const struct conv_collect_options *options)
 {
 	const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
 	if (!subject->name)
@@ -77,7 +79,7 @@ static struct conv_error *add_input(struct subject *subject, const char *path,
 			name);
 	subject->has_counts |= !is_profile;
 	if (!is_profile && input.kind == INPUT_OTHER)
-		return add_recording(subject, &input, path, &request->read);
+		return add_recording(subject, &input, path, options);
 
 	conv_begin_phase(request->run.progress,
 			 is_profile ? "reading the profile" : "reading counts", name, 0);
@@ -89,10 +91,19 @@ static struct conv_error *add_input(struct subject *subject, const char *path,
 }
 
 struct conv_error *subject_read(struct subject *subject, const struct text_list *inputs,
+				const struct conv_images *images,
 				const struct report_request *request)
 {
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
+		.named = images,
+		.match = &request->binary.options.match,
+		.search = &request->search.options,
+	};
+	struct conv_collect_options options = { .read = request->read.options };
+	if (!request->binary.options.ignores_call_stacks)
+		options.planner = conv_guides_planner(&guides);
 	conv_vector_for_each(path, inputs)
-		CONV_TRY(add_input(subject, *path, request));
+		CONV_TRY(add_input(subject, *path, request, &options));
 	if (!subject->has_counts)
 		return NULL;
 	CONV_TRY(check_for_samples(inputs, &subject->counts));

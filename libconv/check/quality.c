@@ -69,7 +69,9 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 	CONV_TRY(conv_emit(set, image, options, &sum->profile, &summary));
 	sum->evidence = summary.evidence;
 	sum->samples_read = summary.read;
-	sum->samples_kept = summary.kept;
+	/* These are in the binary too, though a context-sensitive profile cannot use them. */
+	sum->samples_kept = summary.kept + summary.dropped[CONV_DROPPED_NO_CALL_STACK] +
+			    summary.dropped[CONV_DROPPED_IN_PROLOGUE];
 	measure_losses(&summary.build, sum);
 	return is_split(set, halves) ? emit_halves(halves, image, *options, &summary, sum) : NULL;
 }
@@ -77,6 +79,13 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
 				       const struct conv_sample_sum *part, const char *name)
 {
+	const char *difference = conv_profile_kind_difference(&sum->profile, &part->profile);
+	if (difference)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: binaries with and without %s need a profile each; check "
+			"them one at a time",
+			name, difference);
 	sum->evidence = part->evidence;
 	sum->samples_read = part->samples_read;
 	conv_accumulate(&sum->samples_kept, part->samples_kept);

@@ -109,8 +109,9 @@ void conv_halves_deinit(struct conv_halves *halves)
 static struct conv_error *make_halves(struct collector *collector)
 {
 	while (collector->halves.count < 2) {
-		if (!conv_vector_push(&collector->halves,
-				      empty_collector(collector->options, collector->recording)))
+		struct collector half = empty_collector(collector->options, collector->recording);
+		half.counter.planner = (struct conv_stack_planner){ 0 };
+		if (!conv_vector_push(&collector->halves, half))
 			return conv_error_no_memory();
 	}
 	return NULL;

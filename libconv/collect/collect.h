@@ -7,7 +7,7 @@
 
 /*
  * The samples of recordings, dealt into two sets as if by a coin. Each set's `samples_read` is that
- * of the whole. Zeroed, it is empty.
+ * of the whole. They have no call stacks. Zeroed, it is empty.
  */
 struct conv_halves {
 	struct conv_count_set sets[2];

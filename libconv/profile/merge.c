@@ -42,9 +42,10 @@ static struct conv_error *add_node(struct conv_profile *profile, struct conv_pro
 	return NULL;
 }
 
-/* NULL if one file can hold both. */
-static const char *difference(const struct conv_profile *a, const struct conv_profile *b)
+const char *conv_profile_kind_difference(const struct conv_profile *a, const struct conv_profile *b)
 {
+	if (a->functions.count == 0)
+		return NULL;
 	if (a->flow_sensitive != b->flow_sensitive)
 		return "flow-sensitive discriminators";
 	if (a->probe_based != b->probe_based)
@@ -55,11 +56,12 @@ static const char *difference(const struct conv_profile *a, const struct conv_pr
 struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct conv_profile *source,
 				      const char *source_name)
 {
-	if (sum->functions.count > 0 && difference(sum, source))
+	const char *difference = conv_profile_kind_difference(sum, source);
+	if (difference)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: one profile cannot hold binaries with and without "
 					 "%s; use --output-dir",
-					 source_name, difference(sum, source));
+					 source_name, difference);
 	if (sum->functions.count > 0 && sum->gcov_version != source->gcov_version)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: its gcc reads another gcov version than that of the "

@@ -9,6 +9,10 @@
 struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct conv_profile_node *sum,
 					const struct conv_profile_node *source);
 
+/* What keeps `b` from being added to `a`, such as "pseudo probes"; NULL if nothing does. */
+const char *conv_profile_kind_difference(const struct conv_profile *a,
+					 const struct conv_profile *b);
+
 /*
  * Functions of one name add up, as in `llvm-profdata merge`; if their checksums differ, the hotter
  * is kept. `source_name` is for messages.

@@ -1,5 +1,6 @@
 """Call stacks on their way through count, merge and emit, and in the account of samples."""
 
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -10,6 +11,7 @@ from support.call_stacks import EVERY_CONTEXT, WITH_LINES, WITH_PROBES, record_c
 from support.counts_file import count, dump, merge
 from support.perf_data import PerfData
 from support.perf_records import Sample
+from support.profgen import profgen_text, script_with_call_stacks
 from support.programs import build, build_and_record
 from support.tools import convert_to_text, hwpgo, perf_script, read_exactly, refusal, run
 
@@ -106,6 +108,41 @@ def test_text_from_perf_script(tmp_path):
     assert "calling contexts are cut short; run `perf script` with `dso`" in messages
 
 
+@pytest.mark.parametrize("repeat", ["", "12\n"], ids=["plain", "repeated"])
+def test_unindented_frames_are_no_repeat_counts(repeat, tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+    script = script_with_call_stacks(binary, recording, tmp_path)
+    text = re.sub(r"(?m)^(?:\t.*\n)+", lambda chain: repeat + chain[0], script.read_text())
+    script.write_text(text)
+    expected = profgen_text(binary, tmp_path, "--perfscript", script)
+    assert re.search(r"(?m)^[^\t].*\n\t\d+$", text), "some leaf looks like a decimal number"
+    script.write_text(text.replace("\t", ""))
+    assert convert_to_text(binary, script, tmp_path) == expected
+
+
+@pytest.mark.parametrize("flags", [[], ["--ignore-stack-samples"]], ids=str)
+@pytest.mark.parametrize("recipe", [WITH_PROBES, WITH_LINES], ids=["probes", "lines"])
+def test_check_and_report_see_the_profile_that_convert_writes(recipe, flags, tmp_path):
+    binary, recording = record_call_stacks(recipe)
+    profile = tmp_path / "app.prof"
+    hwpgo("convert", "--binary", binary, "-o", profile, *flags, recording)
+
+    def check(*inputs):
+        report = json.loads(hwpgo("check", "--json", "--min-counts=1", *inputs).stdout)
+        return report["profile"]["traits"], {row["name"]: row["value"] for row in report["checks"]}
+
+    traits, of_profile = check(profile)
+    _, of_samples = check("--binary", binary, profile, recording)
+    assert ("contexts" in traits) == (flags == [])
+    for naming in ([], ["--binary", binary]):
+        found_traits, values = check(*naming, *flags, recording)
+        assert (found_traits, values["counts"]) == (traits, of_profile["counts"])
+        assert all(values[name] == of_samples[name] for name in ("samples", "agreement"))
+
+    changes = hwpgo("report", "--binary", binary, *flags, "--diff", profile, recording).stdout
+    assert set(re.findall(r"([\d.]+)% overlap", changes)) == {"100.0"}
+
+
 def test_unwinding_with_another_build_is_refused(tmp_path):
     binary, recording = record_call_stacks(WITH_PROBES)
     installed = tmp_path / binary.name
@@ -186,3 +223,7 @@ def test_one_file_cannot_mix_probes_and_lines(tmp_path):
     second, second_recording = build_and_record(WITH_LINES)
     message = refusal(first, first_recording, tmp_path, "--binary", second, second_recording)
     assert "with and without pseudo probes; use --output-dir" in message
+
+    arguments = ("--binary", first, "--binary", second, first_recording, second_recording)
+    message = hwpgo("check", *arguments, status=1).stderr
+    assert "pseudo probes need a profile each; check them one at a time" in message
