@@ -54,7 +54,10 @@ def test_columns(flags, tracer_flags, binary, recording, tmp_path):
     expected = profgen_text(binary, tmp_path, "--perfdata", recording)
     printed = record(build(Build("calls")), flags=tracer_flags)
     script = saved(script_of(printed, flags), tmp_path)
-    assert convert_to_text(binary, script, tmp_path) == expected
+    assert convert_to_text(binary, script, tmp_path, "--ignore-stack-samples") == expected
+    if "dso" in flags or "+brstack" in flags:
+        with_contexts = convert_to_text(binary, printed, tmp_path)
+        assert convert_to_text(binary, script, tmp_path) == with_contexts
 
 
 @pytest.mark.parametrize("arrangement", ["fork", "spawn", "threads"])
