@@ -7,9 +7,10 @@ import pytest
 from peer.test_address_profiles import counts_of, overlap
 from support.aarch64 import WORD_SIZE, ArmBuild, Emulation, armv8_0_twin, samples_of
 from support.builds import FIXED_ADDRESS, FLOW_SENSITIVE
+from support.call_stacks import EVERY_CONTEXT, LINES, PROBES
 from support.perf_records import Branch, Sample
 from support.portable import optimised_ir
-from support.profgen import ELSEWHERE, profgen_text
+from support.profgen import ELSEWHERE, branch_text, profgen_text
 from support.tools import convert, convert_to_text, perf_script, run
 
 PROTECTED = "-mbranch-protection=standard"
@@ -114,3 +115,18 @@ def test_clang_applies_the_profile(tmp_path):
     profile = convert(emulation.binary, recording, tmp_path / "ours.prof")
     assert "branch_weights" not in optimised_ir(recipe.command, None)
     assert "branch_weights" in optimised_ir(recipe.command, profile)
+
+
+@pytest.mark.parametrize("flags", [PROBES, LINES], ids=["probes", "lines"])
+def test_contexts(flags, tmp_path):
+    emulation = Emulation(ArmBuild(flags, extra="objects.cpp").build())
+    binary = emulation.binary
+    script = write_script(emulation, [], tmp_path)
+    with script.open("a") as text:
+        for sample in emulation.samples_with_call_stacks():
+            text.writelines(f"\t{frame:x}\n" for frame in sample.call_chain)
+            text.write(f" {branch_text(sample.branches)}\n")
+    for options in ([], EVERY_CONTEXT):
+        expected = profgen_text(binary, tmp_path, "--perfscript", script, *options)
+        assert convert_to_text(binary, script, tmp_path, *options) == expected
+    assert " @ " in expected

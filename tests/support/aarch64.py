@@ -23,6 +23,7 @@ QEMU = """qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu
 # By the start of an authenticated branch's mnemonic: ret, br x9 and blr x9.
 STAND_INS = {"reta": 0xD65F03C0, "braa": 0xD61F0120, "blra": 0xD63F0120}
 NOP = 0xD503201F
+CALLS = re.compile(r"(?m)^ *(\w+):\s+blr?\s")
 
 Stack = tuple[Branch, ...]
 
@@ -97,6 +98,27 @@ class Emulation:
         steps = itertools.pairwise(self.addresses)
         taken = [Branch(source, target) for source, target in steps if target != source + WORD_SIZE]
         return [tuple(reversed(taken[end - DEPTH:end])) for end in range(DEPTH, len(taken), PERIOD)]
+
+    def samples_with_call_stacks(self) -> list[Sample]:
+        """Each call stack ends in main, whose callers are in the C library."""
+        listing = run("llvm-objdump-22", "-d", "--no-show-raw-insn", self.binary).stdout
+        calls = {int(at, 16) + self.shift for at in CALLS.findall(listing)}
+        samples, taken = [], []
+        returns: list[int] = []
+        for source, target in itertools.pairwise(self.addresses):
+            if target == source + WORD_SIZE:
+                continue
+            taken.append(Branch(source, target))
+            if source in calls:
+                returns.append(source + WORD_SIZE)
+            elif returns[-1:] == [target]:
+                returns.pop()
+            if len(taken) % PERIOD == 0:
+                (sample,) = samples_of([tuple(reversed(taken[-DEPTH:]))])
+                # The first call is that of _start, into the C library.
+                sample.call_chain = (target, *reversed(returns[1:]))
+                samples.append(sample)
+        return samples
 
     def mappings(self, page: int) -> Iterator[Mmap]:
         """As a kernel with pages of that size makes them."""
