@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_RECORDINGS_H
 #define TESTS_FUZZ_RECORDINGS_H
 
-#include "trace/stream.h"
+#include "input/stream.h"
 
 /* A stream that gives the bytes in pieces and cannot go back. They must outlive it. */
 struct conv_stream *fuzz_pipe(const void *bytes, size_t size);
