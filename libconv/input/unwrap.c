@@ -14,18 +14,26 @@ static const struct conv_codec *const codecs[] = {
 	&conv_utf16_codec,
 };
 
-static const struct refused_wrapping {
+struct mark {
 	size_t offset;
-	const char *magic;
+	const char *bytes;
+	size_t size;
+};
+
+#define MARK(offset, bytes) { offset, bytes, sizeof(bytes) - 1 }
+
+/* A magic of plain letters could be part of a function's name, so it needs a second mark. */
+static const struct refused_wrapping {
+	struct mark marks[2];
 	const char *description;
 	const char *command;
 } refused_wrappings[] = {
-	{ 0, "\3757zXZ", "compressed with xz", "xz -d" },
-	{ 0, "BZh", "compressed with bzip2", "bzip2 -d" },
-	{ 0, "\4\"M\30", "compressed with lz4", "lz4 -d" },
-	{ 0, "PK\3\4", "a zip archive", "unzip" },
-	{ 0, "7z\274\257", "a 7z archive", "7z x" },
-	{ 257, "ustar  ", "a tar archive", "tar -xf" },
+	{ { MARK(0, "\3757zXZ") }, "compressed with xz", "xz -d" },
+	{ { MARK(0, "BZh"), MARK(4, "1AY&SY") }, "compressed with bzip2", "bzip2 -d" },
+	{ { MARK(0, "\4\"M\30") }, "compressed with lz4", "lz4 -d" },
+	{ { MARK(0, "PK\3\4") }, "a zip archive", "unzip" },
+	{ { MARK(0, "7z\274\257") }, "a 7z archive", "7z x" },
+	{ { MARK(257, "ustar"), MARK(154, "\0 ") }, "a tar archive", "tar -xf" },
 };
 
 struct layer {
@@ -144,13 +152,18 @@ static struct conv_error *add_layer(const struct conv_codec *codec, struct conv_
 	return conv_stream_create(layer->wrapped->name, source, CONV_SIZE_UNKNOWN, stream);
 }
 
+static bool has_mark(struct conv_cursor head, struct mark mark)
+{
+	struct conv_cursor place = conv_cursor_at(head, mark.offset);
+	return mark.size == 0 ||
+	       (place.left >= mark.size && memcmp(place.next, mark.bytes, mark.size) == 0);
+}
+
 static struct conv_error *refuse_other_wrappings(const char *name, struct conv_cursor head)
 {
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(refused_wrappings); i++) {
 		const struct refused_wrapping *wrapping = &refused_wrappings[i];
-		struct conv_cursor place = conv_cursor_at(head, wrapping->offset);
-		size_t size = strlen(wrapping->magic);
-		if (place.left >= size && memcmp(place.next, wrapping->magic, size) == 0)
+		if (has_mark(head, wrapping->marks[0]) && has_mark(head, wrapping->marks[1]))
 			return conv_error_create(
 				CONV_UNSUPPORTED,
 				"%s: is %s; unpack it with `%s` (gzip and zstd need no unpacking)",
