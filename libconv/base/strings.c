@@ -74,6 +74,11 @@ uint32_t conv_strings_number(const char *interned)
 	return stored_string_of(interned)->number;
 }
 
+size_t conv_strings_length(const char *interned)
+{
+	return stored_string_of(interned)->length;
+}
+
 int conv_compare_strings(const void *left, const void *right)
 {
 	return strcmp(*(const char *const *)left, *(const char *const *)right);

@@ -25,6 +25,9 @@ const char *conv_strings_find(const struct conv_strings *strings, const char *te
 /* The number of a string that one of the calls above returned: its index in `all`. */
 uint32_t conv_strings_number(const char *interned);
 
+/* The length of such a string, without a search for its end. */
+size_t conv_strings_length(const char *interned);
+
 /* Orders an array of `const char *` as bytes. */
 int conv_compare_strings(const void *left, const void *right);
 

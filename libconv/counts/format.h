@@ -13,6 +13,7 @@ enum {
 	COUNTS_VERSION_WITHOUT_STACKS = 1,
 	COUNTS_VERSION = 2,
 	COUNTS_BODY_MAX = 1 << 30,
+	COUNTS_NAME_MAX = 1 << 20, /* of an event or a path */
 };
 
 /* A new kind needs a new version, given only to files that have such records. */

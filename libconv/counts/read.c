@@ -119,6 +119,15 @@ static struct conv_sample_counts take_samples(struct reader *reader)
 	return (struct conv_sample_counts){ by_address, take_count(reader) };
 }
 
+static struct conv_error *check_name(const struct reader *reader, const char *name)
+{
+	if (strlen(name) <= COUNTS_NAME_MAX)
+		return NULL;
+	return conv_error_create(
+		CONV_LIMIT, "%s: has an event's name or a path of more than 1 MiB; count it again",
+		reader->name);
+}
+
 static struct conv_error *read_totals(struct reader *reader)
 {
 	struct conv_count_set *set = reader->set;
@@ -139,6 +148,7 @@ static struct conv_error *read_totals(struct reader *reader)
 static struct conv_error *read_event(struct reader *reader)
 {
 	struct conv_event_counts event = { .name = conv_cursor_string(&reader->record) };
+	CONV_TRY(check_name(reader, event.name));
 	event.period = take_number(&reader->record, UINT64_MAX);
 	event.samples = take_count(reader);
 	event.samples_with_branches = take_count(reader);
@@ -165,6 +175,7 @@ static struct conv_error *read_module(struct reader *reader)
 {
 	struct conv_cursor *record = &reader->record;
 	struct conv_module_counts module = { .identity = take_identity(record) };
+	CONV_TRY(check_name(reader, module.identity.path));
 	module.counts.offset_kind =
 		(enum conv_offset_kind)take_number(record, CONV_OFFSETS_FROM_STEXT);
 	uint64_t event = take_number(record, UINT64_MAX);

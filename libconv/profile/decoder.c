@@ -7,11 +7,6 @@
 #include "profile/context.h"
 #include "profile/loading.h"
 
-/* A context refers to its names, so its text can be far larger than the file. */
-enum {
-	CONTEXT_TEXT_MAX_GIB = 2
-};
-
 void conv_profile_decoder_deinit(struct conv_profile_decoder *decoder)
 {
 	conv_vector_deinit(&decoder->names);
@@ -64,7 +59,10 @@ static const char *decode_name(struct conv_profile_decoder *decoder, bool is_con
 		reject(&decoder->bytes);
 	if (decoder->bytes.overrun)
 		return NULL;
-	return is_context ? decoder->contexts.items[index] : decoder->names.items[index];
+	const char *name =
+		is_context ? decoder->contexts.items[index] : decoder->names.items[index];
+	decoder->mentions_text_size += conv_strings_length(name);
+	return name;
 }
 
 struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decoder,
@@ -77,6 +75,8 @@ struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decod
 
 static struct conv_error *status(const struct conv_profile_decoder *decoder, const char *part)
 {
+	if (decoder->mentions_text_size > (uint64_t)CONV_MENTIONS_TEXT_MAX_GIB << 30)
+		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_MENTIONS);
 	return decoder->bytes.overrun ? conv_profile_damaged(decoder, part) : NULL;
 }
 
@@ -109,29 +109,30 @@ struct conv_error *conv_decode_names(struct conv_profile_decoder *decoder, uint6
 			snprintf(digits, sizeof(digits), "%" PRIu64, conv_cursor_u64(bytes));
 		else
 			snprintf(digits, sizeof(digits), "%" PRIu64, conv_decode_number(bytes));
-		name = conv_strings_intern(&profile->names, name, strlen(name));
+		size_t length = strlen(name);
+		CONV_TRY(conv_check_name_length(decoder->file_name, length));
+		name = conv_strings_intern(&profile->names, name, length);
 		if (!name || !conv_vector_push(&decoder->names, name))
 			return conv_error_no_memory();
 	}
 	return status(decoder, "name table");
 }
 
-/* `budget` is how many bytes of names may still be spelled out. */
-static struct conv_error *decode_context(struct conv_profile_decoder *decoder, uint64_t *budget)
+static struct conv_error *decode_context(struct conv_profile_decoder *decoder)
 {
 	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_context_frame) frames = { 0 };
 	for (uint64_t left = decode_count(&decoder->bytes); left > 0; left--) {
 		struct conv_context_frame frame = { .name = decode_name(decoder, false) };
 		if (!frame.name)
 			return conv_profile_damaged(decoder, "context table");
-		frame.name_length = strlen(frame.name);
+		frame.name_length = conv_strings_length(frame.name);
 		frame.call_site = decode_location(&decoder->bytes);
-		if (frame.name_length > *budget)
-			return conv_error_create(CONV_LIMIT,
-						 "%s: its contexts take more than %d GiB as text; "
-						 "trim the cold ones",
-						 decoder->file_name, CONTEXT_TEXT_MAX_GIB);
-		*budget -= frame.name_length;
+		decoder->context_text_size += frame.name_length + strlen(":0 @ ");
+		if (decoder->context_text_size > (uint64_t)CONV_CONTEXT_TEXT_MAX_GIB << 30)
+			return conv_profile_past_limit(decoder->file_name,
+						       CONV_LIMIT_OF_CONTEXT_TEXT);
+		if (frames.count == CONV_CONTEXT_FRAMES_MAX)
+			return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_FRAMES);
 		if (!conv_vector_push(&frames, frame))
 			return conv_error_no_memory();
 	}
@@ -148,9 +149,8 @@ static struct conv_error *decode_context(struct conv_profile_decoder *decoder, u
 
 struct conv_error *conv_decode_contexts(struct conv_profile_decoder *decoder)
 {
-	uint64_t budget = (uint64_t)CONTEXT_TEXT_MAX_GIB << 30;
 	for (uint64_t left = decode_count(&decoder->bytes); left > 0; left--)
-		CONV_TRY(decode_context(decoder, &budget));
+		CONV_TRY(decode_context(decoder));
 	return status(decoder, "context table");
 }
 
@@ -188,7 +188,7 @@ static struct conv_error *decode_node(struct conv_profile_decoder *decoder,
 				      struct conv_profile_nodes *siblings, unsigned int depth)
 {
 	if (depth > CONV_INLINE_DEPTH_MAX)
-		return conv_profile_too_deep(decoder->file_name);
+		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_INLINING);
 	struct conv_cursor *bytes = &decoder->bytes;
 	uint64_t head_count = depth == 0 ? conv_decode_number(bytes) : 0;
 	struct conv_location call_site =
@@ -221,7 +221,9 @@ struct conv_error *conv_decode_symbols(struct conv_profile_decoder *decoder)
 {
 	while (decoder->bytes.left > 0) {
 		const char *name = conv_cursor_string(&decoder->bytes);
-		if (!conv_strings_intern(&decoder->profile->symbol_list, name, strlen(name)))
+		size_t length = strlen(name);
+		CONV_TRY(conv_check_name_length(decoder->file_name, length));
+		if (!conv_strings_intern(&decoder->profile->symbol_list, name, length))
 			return conv_error_no_memory();
 	}
 	return status(decoder, "symbol list");
@@ -232,7 +234,7 @@ static struct conv_error *decode_node_metadata(struct conv_profile_decoder *deco
 					       struct conv_profile_node *node, unsigned int depth)
 {
 	if (depth > CONV_INLINE_DEPTH_MAX)
-		return conv_profile_too_deep(decoder->file_name);
+		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_INLINING);
 	struct conv_cursor *bytes = &decoder->bytes;
 	uint64_t checksum = flags & CONV_METADATA_CHECKSUMS ? conv_decode_number(bytes) : 0;
 	uint64_t attributes = flags & CONV_METADATA_ATTRIBUTES ? conv_decode_number(bytes) : 0;

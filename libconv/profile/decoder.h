@@ -9,6 +9,9 @@ struct conv_profile_decoder {
 	struct conv_profile *profile;
 	struct conv_cursor bytes; /* of the part that is being read */
 	bool has_vtables;
+	/* Bytes of text that the file has stood for so far. */
+	uint64_t context_text_size;
+	uint64_t mentions_text_size;
 	CONV_VECTOR(const char *) names;
 	CONV_VECTOR(const char *) contexts;
 };

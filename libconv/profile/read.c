@@ -94,6 +94,8 @@ static struct conv_error *read_rest(struct conv_stream *stream, struct conv_buff
 	struct conv_cursor bytes;
 	do {
 		CONV_TRY(conv_stream_peek(stream, 1, &bytes));
+		if (contents->bytes.count + bytes.left > (uint64_t)CONV_PROFILE_MAX_GIB << 30)
+			return conv_profile_past_limit(stream->name, CONV_LIMIT_OF_SIZE);
 		conv_buffer_append(contents, bytes.next, bytes.left);
 		conv_stream_consume(stream, bytes.left);
 	} while (bytes.left > 0 && !contents->failed);

@@ -56,18 +56,47 @@ static struct conv_error *read_section_table(struct conv_profile_decoder *decode
 	return NULL;
 }
 
+static uint64_t plain_size(struct section section)
+{
+	return section.flags & CONV_SECTION_COMPRESSED ? conv_decode_number(&section.bytes)
+						       : section.bytes.left;
+}
+
+/* The sections are judged together, before any is inflated. */
+static struct conv_error *check_sizes(const struct conv_profile_decoder *decoder,
+				      const struct sections *sections, uint64_t file_size)
+{
+	uint64_t stored = 0;
+	uint64_t plain = 0;
+	for (size_t i = 0; i < sections->count; i++) {
+		stored += sections->items[i].bytes.left;
+		conv_accumulate(&plain, plain_size(sections->items[i]));
+	}
+	if (stored > file_size)
+		return conv_profile_damaged(decoder, "section table");
+	if (plain / DEFLATE_RATIO_MAX > file_size)
+		return conv_profile_damaged(decoder, "compressed data");
+	if (plain >
+	    file_size * CONV_INFLATION_RATIO_MAX + ((uint64_t)CONV_INFLATION_ALLOWANCE_MIB << 20))
+		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_INFLATION);
+	if (plain > (uint64_t)CONV_PROFILE_MAX_GIB << 30)
+		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_SIZE);
+	return NULL;
+}
+
 /* Points the decoder at the inflated bytes, which the caller frees. */
 static struct conv_error *inflate_part(struct conv_profile_decoder *decoder, uint8_t **plain)
 {
 	uLongf size = conv_decode_number(&decoder->bytes);
 	struct conv_cursor packed =
 		conv_cursor_split(&decoder->bytes, conv_decode_number(&decoder->bytes));
-	if (packed.overrun || size / DEFLATE_RATIO_MAX > packed.left)
+	if (packed.overrun)
 		return conv_profile_damaged(decoder, "compressed data");
 	*plain = malloc(size + 1);
-	if (!*plain)
+	int outcome = *plain ? uncompress(*plain, &size, packed.next, packed.left) : Z_MEM_ERROR;
+	if (outcome == Z_MEM_ERROR)
 		return conv_error_no_memory();
-	if (uncompress(*plain, &size, packed.next, packed.left) != Z_OK)
+	if (outcome != Z_OK)
 		return conv_profile_damaged(decoder, "compressed data");
 	decoder->bytes = conv_cursor_over(*plain, size);
 	return NULL;
@@ -137,6 +166,7 @@ static struct conv_error *read_extensible(struct conv_profile_decoder *decoder,
 {
 	struct sections sections = { 0 };
 	CONV_TRY(read_section_table(decoder, file->bytes, &sections));
+	CONV_TRY(check_sizes(decoder, &sections, file->bytes.left));
 	if (!has_section(&sections, CONV_SECTION_SUMMARY))
 		return conv_profile_damaged(decoder, "summary");
 	CONV_TRY(read_sections(decoder, &sections, CONV_SECTION_SUMMARY));

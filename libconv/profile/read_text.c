@@ -75,6 +75,22 @@ static const char *keep_name(struct reader *reader, struct conv_scan name)
 	return conv_strings_intern(&reader->profile->names, name.next, conv_scan_left(name));
 }
 
+static struct conv_error *check_name(const struct reader *reader, struct conv_scan name)
+{
+	return conv_check_name_length(reader->file->name, conv_scan_left(name));
+}
+
+static struct conv_error *check_context(const struct reader *reader, const char *context)
+{
+	struct conv_context_frame frame;
+	for (size_t count = 1; conv_context_next(&context, &frame); count++) {
+		if (count > CONV_CONTEXT_FRAMES_MAX)
+			return conv_profile_past_limit(reader->file->name, CONV_LIMIT_OF_FRAMES);
+		CONV_TRY(conv_check_name_length(reader->file->name, frame.name_length));
+	}
+	return NULL;
+}
+
 static struct conv_error *read_function(struct reader *reader, struct conv_scan line)
 {
 	uint64_t total;
@@ -96,7 +112,7 @@ static struct conv_error *read_function(struct reader *reader, struct conv_scan 
 	node->head_count = head_count;
 	struct conv_context_frame leaf = conv_context_leaf(node->name);
 	note_name(reader, (struct conv_scan){ leaf.name, leaf.name + leaf.name_length });
-	return NULL;
+	return is_context ? check_context(reader, node->name) : check_name(reader, line);
 }
 
 static struct conv_error *read_metadata(struct reader *reader, struct conv_profile_node *node,
@@ -132,8 +148,9 @@ static struct conv_error *read_targets(struct reader *reader, struct conv_profil
 			conv_scan_blanks(&line);
 			word = conv_scan_word(&line);
 		}
-		const char *name = keep_name(reader, (struct conv_scan){ start, word.end });
-		if (!conv_load_target(node, name, count))
+		struct conv_scan name = { start, word.end };
+		CONV_TRY(check_name(reader, name));
+		if (!conv_load_target(node, keep_name(reader, name), count))
 			return conv_error_no_memory();
 	}
 	return NULL;
@@ -146,7 +163,8 @@ static struct conv_error *read_inlinee(struct reader *reader, struct conv_profil
 	if (!split_count(&line, &total))
 		return expected(reader, "a count or CALLEE:TOTAL");
 	if (reader->open.count > CONV_INLINE_DEPTH_MAX)
-		return conv_profile_too_deep(reader->file->name);
+		return conv_profile_past_limit(reader->file->name, CONV_LIMIT_OF_INLINING);
+	CONV_TRY(check_name(reader, line));
 	note_name(reader, line);
 	struct conv_profile_node *node =
 		conv_load_node(reader->profile, &caller->inlinees, keep_name(reader, line));
