@@ -15,6 +15,7 @@ struct conv_codec_step {
 	size_t capacity;
 	size_t size;   /* of the output so far */
 	bool is_whole; /* the input may end here; kept from step to step */
+	bool out_of_memory; /* set along with a fault, which is then not the data's */
 };
 
 struct conv_codec {

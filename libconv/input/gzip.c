@@ -45,6 +45,7 @@ static const char *gzip_step(void *state, struct conv_codec_step *step)
 	zlib->next_out = step->output;
 	zlib->avail_out = (uInt)step->capacity;
 	int status = inflate(zlib, Z_NO_FLUSH);
+	step->out_of_memory = status == Z_MEM_ERROR;
 	if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
 		return zlib->msg ? zlib->msg : zError(status);
 	conv_cursor_take(&step->input, step->input.left - zlib->avail_in);

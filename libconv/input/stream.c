@@ -7,6 +7,12 @@ enum {
 	BUFFER_SIZE = 256 << 10
 };
 
+/* gzip cannot pass 1,032 to one. zstd can, but only on a few bytes that repeat exactly. */
+enum {
+	EXPANSION_MAX = 4096,
+	EXPANSION_ALLOWANCE = 64 << 20
+};
+
 struct conv_error *conv_stream_create(const char *name, struct conv_source source, uint64_t size,
 				      struct conv_stream **ret)
 {
@@ -17,6 +23,7 @@ struct conv_error *conv_stream_create(const char *name, struct conv_source sourc
 	}
 	stream->source = source;
 	stream->size = size;
+	stream->file = stream;
 	stream->name = strdup(name);
 	stream->capacity = BUFFER_SIZE;
 	stream->buffer = malloc(stream->capacity);
@@ -36,6 +43,17 @@ void conv_stream_destroy(struct conv_stream *stream)
 	free(stream->buffer);
 	free(stream->name);
 	free(stream);
+}
+
+struct conv_error *conv_stream_check_expansion(const struct conv_stream *stream, uint64_t size)
+{
+	if (size <= EXPANSION_ALLOWANCE ||
+	    (size - EXPANSION_ALLOWANCE) / EXPANSION_MAX <= stream->file->offset)
+		return NULL;
+	return conv_error_create(CONV_LIMIT,
+				 "%s: expands to more than %d times its size; if it is genuine, "
+				 "give it without compression",
+				 stream->name, EXPANSION_MAX);
 }
 
 static struct conv_error *grow(struct conv_stream *stream)

@@ -33,6 +33,7 @@ struct conv_stream {
 	uint64_t offset;		      /* of the next byte */
 	const struct conv_progress *progress; /* advanced by each byte that is read; or NULL */
 
+	const struct conv_stream *file; /* that it is decoded from, or itself */
 	struct conv_source source;
 	uint8_t *buffer;
 	size_t capacity;
@@ -53,6 +54,9 @@ static inline bool conv_stream_can_rewind(const struct conv_stream *stream)
 {
 	return stream->source.seek != NULL;
 }
+
+/* Fails if `size` bytes are more than any real file gives from the part that has been consumed. */
+struct conv_error *conv_stream_check_expansion(const struct conv_stream *stream, uint64_t size);
 
 struct conv_error *conv_stream_fill(struct conv_stream *stream, size_t size);
 

@@ -42,6 +42,7 @@ struct layer {
 	void *state; /* NULL until the first read after each rewind */
 	bool is_whole;
 	bool is_cut;
+	uint64_t size; /* of the output since the last rewind */
 	struct conv_cut_handler on_cut;
 	/* Output for a reader that has less room than a step needs. */
 	uint8_t spare[CONV_CODEC_UNIT];
@@ -54,6 +55,8 @@ static void drop_state(struct layer *layer)
 		layer->codec->destroy(layer->state);
 	layer->state = NULL;
 	layer->is_whole = false;
+	layer->is_cut = false;
+	layer->size = 0;
 	layer->spare_left.left = 0;
 }
 
@@ -76,6 +79,9 @@ static struct conv_error *report_cut(const struct layer *layer)
 
 static struct conv_error *decode(struct layer *layer, struct conv_codec_step *step)
 {
+	/* zstd takes it for an error to be asked again and again without input. */
+	if (layer->is_cut)
+		return report_cut(layer);
 	if (!layer->state)
 		CONV_TRY(create_state(layer));
 	step->is_whole = layer->is_whole;
@@ -83,6 +89,8 @@ static struct conv_error *decode(struct layer *layer, struct conv_codec_step *st
 		CONV_TRY(conv_stream_peek(layer->wrapped, CONV_CODEC_UNIT, &step->input));
 		size_t offered = step->input.left;
 		const char *fault = layer->codec->step(layer->state, step);
+		if (step->out_of_memory)
+			return conv_error_no_memory();
 		if (fault)
 			return conv_error_create(
 				CONV_DAMAGED,
@@ -95,7 +103,8 @@ static struct conv_error *decode(struct layer *layer, struct conv_codec_step *st
 			return report_cut(layer);
 		}
 	}
-	return NULL;
+	layer->size += step->size;
+	return conv_stream_check_expansion(layer->wrapped, layer->size);
 }
 
 static struct conv_error *layer_read(void *state, uint8_t *bytes, size_t capacity, size_t *size)
@@ -149,7 +158,10 @@ static struct conv_error *add_layer(const struct conv_codec *codec, struct conv_
 		.destroy = layer_destroy,
 		.state = layer,
 	};
-	return conv_stream_create(layer->wrapped->name, source, CONV_SIZE_UNKNOWN, stream);
+	const struct conv_stream *file = layer->wrapped->file;
+	CONV_TRY(conv_stream_create(file->name, source, CONV_SIZE_UNKNOWN, stream));
+	(*stream)->file = file;
+	return NULL;
 }
 
 static bool has_mark(struct conv_cursor head, struct mark mark)

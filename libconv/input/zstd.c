@@ -1,5 +1,6 @@
 /* zstd, of one frame or several. */
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "input/codec.h"
 
@@ -27,6 +28,9 @@ static const char *zstd_step(void *state, struct conv_codec_step *step)
 	ZSTD_inBuffer input = { .src = step->input.next, .size = step->input.left };
 	ZSTD_outBuffer output = { .dst = step->output, .size = step->capacity };
 	size_t result = ZSTD_decompressStream(state, &output, &input);
+	step->out_of_memory = ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation;
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return "its window is over 128 MiB, as with `zstd --long=28` or more";
 	if (ZSTD_isError(result))
 		return ZSTD_getErrorName(result);
 	conv_cursor_take(&step->input, input.pos);

@@ -5,12 +5,12 @@
 #ifndef CONV_TRACE_PERF_COMPRESSED_H
 #define CONV_TRACE_PERF_COMPRESSED_H
 
-#include "base/cursor.h"
-#include "base/error.h"
+#include "input/stream.h"
 
 struct conv_perf_unpacker;
 
-struct conv_error *conv_perf_unpacker_create(struct conv_perf_unpacker **ret);
+/* The pieces come from `stream`. */
+struct conv_error *conv_perf_unpacker_create(const struct conv_stream *stream, struct conv_perf_unpacker **ret);
 void conv_perf_unpacker_destroy(struct conv_perf_unpacker *unpacker);
 
 /* The piece is borrowed until a peek shows less than CONV_PERF_RECORD_MAX bytes. */
@@ -18,9 +18,10 @@ void conv_perf_unpacker_feed(struct conv_perf_unpacker *unpacker, struct conv_cu
 
 /*
  * Shows the unpacked bytes ahead: enough for any record, or else all that the pieces so far hold.
- * Returns NULL, or zstd's reason for refusing them.
+ * If zstd refuses them, it shows none and sets `fault` to the reason.
  */
-const char *conv_perf_unpacker_peek(struct conv_perf_unpacker *unpacker, struct conv_cursor *bytes);
+struct conv_error *conv_perf_unpacker_peek(struct conv_perf_unpacker *unpacker,
+					   struct conv_cursor *bytes, const char **fault);
 
 void conv_perf_unpacker_consume(struct conv_perf_unpacker *unpacker, size_t size);
 

@@ -96,7 +96,7 @@ static struct conv_error *feed_unpacker(struct conv_perf_records *records,
 		return conv_perf_records_damaged(records,
 						 "it is too short for its compressed data");
 	if (!records->unpacker)
-		CONV_TRY(conv_perf_unpacker_create(&records->unpacker));
+		CONV_TRY(conv_perf_unpacker_create(records->stream, &records->unpacker));
 	conv_perf_unpacker_feed(records->unpacker, piece);
 	return NULL;
 }
@@ -106,7 +106,8 @@ static struct conv_error *next_unpacked(struct conv_perf_records *records,
 					struct conv_perf_record *record, bool *has_remainder)
 {
 	struct conv_cursor bytes;
-	const char *reason = conv_perf_unpacker_peek(records->unpacker, &bytes);
+	const char *reason;
+	CONV_TRY(conv_perf_unpacker_peek(records->unpacker, &bytes, &reason));
 	if (reason) {
 		char what[128];
 		snprintf(what, sizeof(what), "it cannot be decompressed (%s)", reason);
