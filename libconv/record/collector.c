@@ -117,14 +117,6 @@ static struct conv_error *sample_until_done(struct collection *collection, bool 
 	return NULL;
 }
 
-static struct conv_error *first_of(struct conv_error *error, struct conv_error *later_error)
-{
-	if (!error)
-		return later_error;
-	conv_error_destroy(later_error);
-	return error;
-}
-
 /* Returns an error, or NULL. */
 static void *start_and_sample(void *argument)
 {
@@ -136,7 +128,8 @@ static void *start_and_sample(void *argument)
 	send_number(collection->channel, collection->target);
 	struct conv_error *error =
 		sample_until_done(collection, &collection->outcome->ran_out_of_time);
-	return sampler->settle ? first_of(error, sampler->settle(collection->state)) : error;
+	return sampler->settle ? conv_first_error(error, sampler->settle(collection->state))
+			       : error;
 }
 
 /* A thread exits far sooner than a process, and does not wait for the file to be completed. */
@@ -165,7 +158,7 @@ static struct conv_error *collect(struct collection *collection)
 	struct conv_error *error = collection->sampler->settle ? sample_in_thread(collection)
 							       : start_and_sample(collection);
 	if (collection->has_started)
-		error = first_of(error, collection->sampler->finish(collection->state));
+		error = conv_first_error(error, collection->sampler->finish(collection->state));
 	mirror_stop(collection, &(struct conv_sampler_status){ 0 });
 	return error;
 }

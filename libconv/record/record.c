@@ -51,12 +51,20 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 #endif
 }
 
-static bool asks_to_end(int signal_number)
+/*
+ * nohup and a shell's background jobs ignore some on purpose, but a blocked signal arrives all the
+ * same. Without a command to end it, though, `kill -INT` is how a script ends a recording.
+ */
+static bool asks_to_end(const struct session *session, const siginfo_t *info)
 {
-	struct sigaction hangup;
-	sigaction(SIGHUP, NULL, &hangup);
-	return signal_number == SIGINT || signal_number == SIGTERM || signal_number == SIGQUIT ||
-	       (signal_number == SIGHUP && hangup.sa_handler != SIG_IGN);
+	int number = info->si_signo;
+	if (number != SIGINT && number != SIGTERM && number != SIGQUIT && number != SIGHUP)
+		return false;
+	if (number == SIGINT && info->si_code != SI_KERNEL && !session->options->command)
+		return true;
+	struct sigaction action;
+	sigaction(number, NULL, &action);
+	return action.sa_handler != SIG_IGN;
 }
 
 /* The terminal signals the whole group, and what the command sends must not come back to it. */
@@ -88,7 +96,7 @@ static void take_signal(struct session *session, const siginfo_t *info)
 	if (info->si_signo == SIGCHLD)
 		return;
 	pass_on(session, info);
-	if (!asks_to_end(info->si_signo))
+	if (!asks_to_end(session, info))
 		return;
 	conv_collector_ask_to_finish(&session->collector);
 	bool is_repeated = session->ending_signal != 0;

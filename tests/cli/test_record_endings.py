@@ -86,6 +86,28 @@ def test_signal_ends_the_command_and_completes_the_file(send, number, tree, data
     assert list(data.parent.glob("*perf.data*")) == [data]
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGQUIT, signal.SIGHUP])
+def test_signal_that_was_ignored_at_the_start_ends_nothing(number, tree, data):
+    ignoring = ("env", f"--ignore-signal={number.value}")
+    with started(*ignoring, *recorder(data, "--", tree, "serve")) as process:
+        worker = int(process.stdout.readline())
+        os.killpg(process.pid, number)
+        support.wait_for_samples(data)
+        assert support.status_field(worker, "TracerPid") != "0"
+        process.communicate(timeout=TIMEOUT_SECONDS)
+        assert process.returncode == 0
+
+
+def test_script_can_interrupt_a_background_recorder_that_is_attached(tree, data):
+    with started(tree, "serve") as server:
+        worker = int(server.stdout.readline())
+        with started("env", "--ignore-signal=INT", *recorder(data, "--pid", server.pid)) as process:
+            support.wait_for_samples(data)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(TIMEOUT_SECONDS) == 0
+        assert_runs_on_untraced(server, worker)
+
+
 def test_attaching_takes_present_threads_and_children(tree, data):
     with started(tree, "server") as server:
         workers = {int(server.stdout.readline()) for _ in range(2)}

@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
-#include "trace/perf/format.h"
+#include "trace/perf/records.h"
 
 static void count_task(struct conv_family *family, uint32_t type, struct conv_cursor *body)
 {
@@ -17,11 +16,12 @@ static void count_task(struct conv_family *family, uint32_t type, struct conv_cu
 		conv_family_add_death(family, pid);
 }
 
-static void count_record(struct conv_relay *relay, uint32_t type, uint16_t misc,
-			 struct conv_cursor *body)
+static void count_record(struct conv_relay *relay, struct conv_perf_record record)
 {
+	uint32_t type = record.type;
+	struct conv_cursor *body = &record.body;
 	/* perf makes up forks for what was running already, and marks them. */
-	bool is_real_fork = type == CONV_PERF_FORK && !(misc & CONV_PERF_MISC_FORK_EXEC);
+	bool is_real_fork = type == CONV_PERF_FORK && !(record.misc & CONV_PERF_MISC_FORK_EXEC);
 	if (type == CONV_PERF_SAMPLE) {
 		relay->samples++;
 	} else if (type == CONV_PERF_LOST) {
@@ -49,16 +49,10 @@ static bool count_whole_records(struct conv_relay *relay, size_t *size)
 	}
 	for (;;) {
 		*size = relay->size - cursor.left;
-		uint32_t type = conv_cursor_u32(&cursor);
-		uint16_t misc = conv_cursor_u16(&cursor);
-		size_t record_size = conv_cursor_u16(&cursor);
-		if (record_size < CONV_PERF_RECORD_HEADER_SIZE)
+		struct conv_perf_record record = conv_perf_record_read(&cursor);
+		if (cursor.overrun || record.type == 0)
 			return cursor.overrun;
-		struct conv_cursor body =
-			conv_cursor_split(&cursor, record_size - CONV_PERF_RECORD_HEADER_SIZE);
-		if (cursor.overrun)
-			return true;
-		count_record(relay, type, misc, &body);
+		count_record(relay, record);
 	}
 }
 

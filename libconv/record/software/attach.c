@@ -61,7 +61,8 @@ static struct conv_error *seize_threads(struct conv_tasks *tasks, pid_t pid, boo
 	CONV_AUTO_VECTOR struct conv_pids threads = { 0 };
 	CONV_TRY(conv_proc_list(path, &threads));
 	conv_vector_for_each(tid, &threads) {
-		if (conv_tasks_find(tasks, *tid) || ptrace(PTRACE_SEIZE, *tid, NULL, OPTIONS) != 0)
+		if (conv_tasks_find(tasks, *tid) ||
+		    ptrace(PTRACE_SEIZE, *tid, NULL, (long)OPTIONS) != 0)
 			continue;
 		*found_more = true;
 		CONV_TRY(conv_tasks_add(tasks, *tid, false));
@@ -86,7 +87,7 @@ static struct conv_error *seize_family(struct conv_tasks *tasks, bool *found_mor
 
 struct conv_error *conv_attach(struct conv_tasks *tasks, pid_t pid, bool has_family)
 {
-	if (ptrace(PTRACE_SEIZE, pid, NULL, OPTIONS) != 0)
+	if (ptrace(PTRACE_SEIZE, pid, NULL, (long)OPTIONS) != 0)
 		return refusal(pid, errno);
 	CONV_TRY(conv_tasks_add(tasks, pid, false));
 	if (!conv_tasks_find(tasks, pid))

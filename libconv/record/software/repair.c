@@ -157,13 +157,14 @@ static void update_watch(struct conv_repair *repair, const struct user_regs_stru
 }
 
 /* Only a stop for a signal can restart a call, so a disturbed one is interrupted to get there. */
-bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool is_exposed)
+bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool follows_entry, bool is_exposed)
 {
 	struct user_regs_struct registers;
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0)
 		return false;
 	uint64_t now_ns = conv_now_ns();
-	if (result_of(&registers) == -ENOSYS) {
+	/* This marks an entry, but is also the result of a call that the kernel lacks. */
+	if (result_of(&registers) == -ENOSYS && !follows_entry) {
 		repair->entered_ns = now_ns;
 		repair->is_at_entry = true;
 		return false;

@@ -50,7 +50,9 @@ bool conv_repair_at_signal(struct conv_repair *repair, pid_t tid,
 /*
  * At the entry to or exit from a call. Returns whether the thread has to be interrupted. One that
  * `is_exposed`, having siblings and a source of ignored signals, is watched at a greater cost.
+ * `follows_entry` if its previous stop was at an entry.
  */
-bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool is_exposed);
+bool conv_repair_at_call(struct conv_repair *repair, pid_t tid, bool follows_entry,
+			 bool is_exposed);
 
 #endif

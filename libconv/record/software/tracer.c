@@ -167,6 +167,7 @@ static struct conv_error *at_stop(struct conv_tracer *tracer, struct conv_task *
 {
 	int signal_number = status & 0xff;
 	bool is_wanted = task->is_wanted;
+	bool follows_entry = task->repair.is_at_entry;
 	task->is_interrupted = false;
 	task->is_wanted = false;
 	task->stops_at_entry = false;
@@ -187,7 +188,7 @@ static struct conv_error *at_stop(struct conv_tracer *tracer, struct conv_task *
 	if (signal_number != CALL_STOP)
 		return at_signal(tracer, task, signal_number, false);
 	bool is_exposed = task->process->has_forked && task->process->thread_count > 1;
-	if (conv_repair_at_call(&task->repair, task->tid, is_exposed))
+	if (conv_repair_at_call(&task->repair, task->tid, follows_entry, is_exposed))
 		conv_tracer_interrupt(task, false);
 	resume(tracer, task, 0);
 	return NULL;
