@@ -48,7 +48,8 @@ static struct conv_error *map_link_addresses(struct replay *replay)
 		.path = CONV_LINKED_PATH,
 	};
 	CONV_TRY(conv_changes_add(&replay->changes, replay->tree, &event));
-	return apply_changes(replay);
+	/* Not apply_changes: what that asks of the trace, another thread may be writing. */
+	return conv_changes_apply(&replay->changes, replay->tree);
 }
 
 static struct conv_error *deliver(void *context, const struct conv_event *event)

@@ -32,10 +32,13 @@ struct conv_space conv_space_share(struct conv_space *space)
 	return *space;
 }
 
-/* Hashed twice, since one round keeps evenly spaced addresses evenly spaced. */
-static uint64_t priority_of(const struct conv_space_node *node)
+/*
+ * Hashed twice, since one round keeps evenly spaced addresses evenly spaced. The pool's address
+ * differs from run to run, so no recording can make the tree deep enough to overflow the stack.
+ */
+static uint64_t priority_of(struct edit edit, const struct conv_space_node *node)
 {
-	return conv_hash_integer(conv_hash_integer(node->region.start));
+	return conv_hash_integer(conv_hash_integer(node->region.start ^ (uintptr_t)edit.pool));
 }
 
 static struct conv_space_node *create_node(struct edit edit, struct conv_space_node contents)
@@ -92,7 +95,7 @@ static struct conv_space_node *join(struct edit edit, struct conv_space_node *be
 {
 	if (!before || !after)
 		return before ? before : after;
-	bool before_is_root = priority_of(before) > priority_of(after);
+	bool before_is_root = priority_of(edit, before) > priority_of(edit, after);
 	struct conv_space_node *root = make_own(edit, before_is_root ? before : after);
 	if (!root)
 		return NULL;

@@ -16,6 +16,7 @@ void conv_tree_deinit(struct conv_tree *tree)
 		conv_vector_deinit(history);
 	conv_vector_deinit(&tree->pid_histories);
 	conv_table_deinit(&tree->history_by_pid);
+	conv_vector_deinit(&tree->living);
 	conv_modules_deinit(&tree->modules);
 	conv_strings_deinit(&tree->names);
 	conv_space_pool_deinit(&tree->spaces);
@@ -117,14 +118,29 @@ static struct conv_error *map_region(struct conv_tree *tree, struct conv_process
 	return conv_space_map(&tree->spaces, &state->space, region);
 }
 
-static bool conflicts_with_a_live_process(const struct conv_tree *tree,
-					  const struct conv_region *region)
+/* Only samples without a pid need the list. */
+static struct conv_error *note_life(struct conv_tree *tree, struct conv_process *process)
 {
-	for (size_t i = tree->processes.count; i > 0; i--) {
-		const struct conv_process *process = tree->processes.items[i - 1];
-		if (process->pid != CONV_PID_UNKNOWN && !has_ended(process) &&
-		    conv_space_conflicts(&conv_vector_last(&process->states)->space, region))
+	if (!tree->merges_processes || process->is_among_living || process->pid >= CONV_PID_UNKNOWN)
+		return NULL;
+	process->is_among_living = true;
+	return conv_vector_push(&tree->living, process) ? NULL : conv_error_no_memory();
+}
+
+/* Drops the ended ones on its way, or a long build would take time with the square of its size. */
+static bool conflicts_with_a_live_process(struct conv_tree *tree, const struct conv_region *region)
+{
+	struct conv_processes *living = &tree->living;
+	for (size_t i = living->count; i > 0; i--) {
+		struct conv_process *process = living->items[i - 1];
+		if (has_ended(process)) {
+			process->is_among_living = false;
+			living->items[i - 1] = *conv_vector_last(living);
+			living->count--;
+		} else if (conv_space_conflicts(&conv_vector_last(&process->states)->space,
+						region)) {
 			return true;
+		}
 	}
 	return false;
 }
@@ -246,6 +262,7 @@ static struct conv_error *apply_fork(struct conv_tree *tree, const struct conv_c
 		child = add_process(tree, change->pid, change->moment);
 	if (!child)
 		return conv_error_no_memory();
+	CONV_TRY(note_life(tree, child));
 	child->fork_seen = true;
 	child->parent_pid = change->parent.pid;
 	if (!parent)
@@ -270,6 +287,7 @@ struct conv_error *conv_tree_apply(struct conv_tree *tree, const struct conv_cha
 	if (!process)
 		return conv_error_no_memory();
 
+	CONV_TRY(note_life(tree, process));
 	switch (change->kind) {
 	case CONV_EVENT_MAP:
 		return apply_map(tree, process, change);

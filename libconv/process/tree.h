@@ -33,6 +33,7 @@ struct conv_process {
 	bool leader_exited;
 	uint64_t leader_exit_time;
 	uint32_t other_threads;
+	bool is_among_living;
 };
 
 struct conv_processes CONV_VECTOR_OF(struct conv_process *);
@@ -48,6 +49,7 @@ struct conv_tree {
 
 	CONV_VECTOR(struct conv_processes) pid_histories; /* who had a pid, oldest first */
 	struct conv_table history_by_pid;
+	struct conv_processes living; /* and those that have ended since it was last searched */
 	struct conv_strings names;
 	struct conv_space_pool spaces;
 	struct conv_arena arena;
