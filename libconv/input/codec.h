@@ -13,8 +13,8 @@ struct conv_codec_step {
 	struct conv_cursor input;
 	uint8_t *output;
 	size_t capacity;
-	size_t size;   /* of the output so far */
-	bool is_whole; /* the input may end here; kept from step to step */
+	size_t size;	    /* of the output so far */
+	bool is_whole;	    /* the input may end here; kept from step to step */
 	bool out_of_memory; /* set along with a fault, which is then not the data's */
 };
 

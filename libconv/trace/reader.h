@@ -7,7 +7,9 @@
 #include "trace/trace.h"
 
 enum {
-	CONV_TRIGGERS_MAX = 65536
+	CONV_TRIGGERS_MAX = 65536,
+	/* In bytes, for a path or the name of a process or trigger. Linux allows no longer path. */
+	CONV_TRACE_NAME_MAX = 4096
 };
 
 struct conv_reader {

@@ -202,16 +202,34 @@ static bool is_wanted(enum conv_pass pass, enum conv_event_kind kind)
 	return (kind == CONV_EVENT_SAMPLE) == (pass == CONV_PASS_ONLY_SAMPLES);
 }
 
+/* A name is repeated for each sample that is written, so a long one costs far more than its size.
+ */
+static struct conv_error *check_name(const struct conv_trace *trace, const char *what,
+				     const char *name)
+{
+	if (strnlen(name, CONV_TRACE_NAME_MAX + 1) <= CONV_TRACE_NAME_MAX)
+		return NULL;
+	return conv_error_create(CONV_LIMIT,
+				 "%s: the %s that begins \"%.32s\" is longer than %d bytes; "
+				 "copy or record it again",
+				 trace->info.name, what, name, CONV_TRACE_NAME_MAX);
+}
+
 struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event)
 {
 	do {
 		CONV_TRY(trace->reader->next(trace, event));
 	} while (!is_wanted(trace->pass, event->kind));
+	if (event->kind == CONV_EVENT_MAP || event->kind == CONV_EVENT_BUILD_ID)
+		return check_name(trace, "path", event->map.path);
+	if (event->kind == CONV_EVENT_EXEC || event->kind == CONV_EVENT_RENAME)
+		return check_name(trace, "process name", event->name);
 	return NULL;
 }
 
 struct conv_error *conv_trace_name_trigger(struct conv_trace *trace, size_t index, const char *name)
 {
+	CONV_TRY(check_name(trace, "event name", name));
 	name = conv_strings_intern(&trace->names, name, strlen(name));
 	if (!name)
 		return conv_error_no_memory();

@@ -8,11 +8,11 @@ import sys
 
 import pytest
 
-from support.perf_codec import frame
+from support.perf_codec import frame, split
 from support.inspection import inspect, samples_by
 from support.perf_counts import counts_by_perf, counts_in
 from support.perf_data import FEATURE_BUILD_ID, FEATURE_EVENT_DESC, FILE_HEADER, PLACE, PerfData
-from support.perf_event import USUAL_FIELDS, Event, Field, ReadFormat
+from support.perf_event import USUAL_FIELDS, BranchType, Event, Field, ReadFormat
 from support.perf_kinds import (
     AUXTRACE,
     COMPRESSED,
@@ -27,11 +27,12 @@ from support.perf_kinds import (
     split_up,
     zstd,
 )
-from support.perf_records import Other, Sample
+from support.perf_records import Branch, Mmap, Other, Sample
 from support.perf_samples import words
 from support.tools import ROOT, TIMEOUT_SECONDS, convert_to_text, hwpgo, run
 
-FILTERED_BY_BPF = 1 << 15
+GUEST_KERNEL, GUEST_USER, MAPS_TIMED_OUT, FILTERED_BY_BPF = 4, 5, 1 << 12, 1 << 15
+CALLCHAIN_DEFERRED, USER_DEFERRED = 22, 2**64 - 640
 
 PIPELINE = ("sh", "-c", "seq 300000 | sort -r | md5sum >/dev/null")
 CLOCK = ("-e", "cpu-clock:u")
@@ -189,6 +190,63 @@ def test_losses_count_once(tmp_path):
     ]
     losses = inspect(data.write(tmp_path / "perf.data"))[0]["losses"]
     assert (losses["lost_records"], losses["lost_samples"], losses["throttles"]) == (125, 3, 1)
+
+
+def with_misc(data, record, misc):
+    (encoded,) = split(data.encode([record]))
+    return Other(encoded.type, encoded.body, misc)
+
+
+CODE = Mmap(pid=7, tid=7, start=0x1000, length=0x1000, file_offset=0, path="/bin/monitor")
+IN_CODE = Sample(pid=7, tid=7, time=1, ip=0x1010, branches=(Branch(0x1020, 0x1010),))
+
+
+@pytest.mark.parametrize("mode", [GUEST_KERNEL, GUEST_USER])
+def test_samples_of_a_virtual_machine_are_not_the_hosts(mode, tmp_path):
+    data = PerfData()
+    data.records = [CODE, IN_CODE, with_misc(data, IN_CODE, mode)]
+    path = data.write(tmp_path / "perf.data")
+    assert samples_by(inspect(path)[0], "modules", "path") == {CODE.path: 1, "[unknown]": 1}
+    assert "branch 20->10: 1\n" in hwpgo("count", "--format=text", "-o", "-", path).stdout
+
+
+@pytest.mark.parametrize(
+    "kinds, is_history",
+    [
+        (BranchType.ABORT_TX, False),
+        (BranchType.ANY | BranchType.IN_TX, False),
+        (BranchType.ANY | BranchType.NO_TX, True),
+    ],
+)
+def test_branches_filtered_by_transaction(kinds, is_history, tmp_path):
+    data = PerfData([Event(branch_sample_type=BranchType.USER | kinds)], [CODE, IN_CODE])
+    # perf takes the events of its header from this feature.
+    name = struct.pack("<II", 1, 8) + b"taken\0\0\0" + words(1)
+    data.features[FEATURE_EVENT_DESC] = struct.pack("<II", 1, 128) + data.events[0].encode() + name
+    path = data.write(tmp_path / "perf.data")
+    flags = ("--header", "--show-mmap-events", "-F", "pid,event,ip,brstack")
+    (tmp_path / "script").write_bytes(output_of("perf", "script", "-i", path, *flags))
+    for each in path, tmp_path / "script":
+        counts = hwpgo("count", "--format=text", "-o", "-", each).stdout
+        assert ("branch 20->10" in counts) == is_history
+
+
+def test_mappings_that_perf_gave_up_listing(tmp_path):
+    data = PerfData()
+    data.records = [with_misc(data, CODE, MAPS_TIMED_OUT)] * 2 + [IN_CODE]
+    report, (warning,) = inspect(data.write(tmp_path / "perf.data"))
+    assert samples_by(report, "modules", "path") == {CODE.path: 1}
+    assert "--proc-map-timeout" in warning
+
+
+def test_the_cookie_of_a_deferred_call_chain_is_no_frame(tmp_path):
+    cookie = 0xB00000006
+    sample = Sample(pid=7, tid=7, ip=0x1010, call_chain=(0x1010, 0x1234, USER_DEFERRED, cookie))
+    frames = Other(CALLCHAIN_DEFERRED, words(cookie, 1, 0x1010, 0, 0))
+    data = PerfData([Event(sample_type=USUAL_FIELDS | Field.CALLCHAIN)], [sample, frames, frames])
+    result = hwpgo("script", data.write(tmp_path / "perf.data"))
+    assert "1234\n" in result.stdout and f"{cookie:x}" not in result.stdout
+    assert result.stderr.count("call chains are deferred") == 1
 
 
 def test_hardware_trace_is_skipped(tmp_path):

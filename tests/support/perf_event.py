@@ -59,6 +59,9 @@ class BranchType(enum.IntFlag):
 
     USER = 1 << 0
     ANY = 1 << 3
+    ABORT_TX = 1 << 7
+    IN_TX = 1 << 8
+    NO_TX = 1 << 9
     CALL_STACK = 1 << 11
     HW_INDEX = 1 << 17
 

@@ -32,7 +32,7 @@ static struct event_name generic_name(uint32_t type, uint64_t config)
 	static const char *const software[] = {
 		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
 		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-		"emulation-faults", "dummy",
+		"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
 	};
 	/* On a hybrid CPU the high half says which kind of core. */
 	uint32_t hardware_event = (uint32_t)config;
@@ -54,10 +54,15 @@ static enum conv_branch_mode branch_mode_of(uint64_t filter)
 {
 	const uint64_t kinds = CONV_PERF_BRANCH_ANY_CALL | CONV_PERF_BRANCH_ANY_RETURN |
 			       CONV_PERF_BRANCH_INDIRECT_CALL | CONV_PERF_BRANCH_CONDITIONAL |
-			       CONV_PERF_BRANCH_INDIRECT_JUMP | CONV_PERF_BRANCH_CALL;
+			       CONV_PERF_BRANCH_INDIRECT_JUMP | CONV_PERF_BRANCH_CALL |
+			       CONV_PERF_BRANCH_ABORT;
 	if (filter & CONV_PERF_BRANCH_CALL_STACK)
 		return CONV_BRANCHES_CALL_STACK;
 	if ((filter & kinds) && !(filter & CONV_PERF_BRANCH_ANY))
+		return CONV_BRANCHES_SOME_KINDS;
+	/* This narrows even "any", to a few branches between long gaps. */
+	if ((filter & CONV_PERF_BRANCH_IN_TRANSACTION) &&
+	    !(filter & CONV_PERF_BRANCH_NO_TRANSACTION))
 		return CONV_BRANCHES_SOME_KINDS;
 	return CONV_BRANCHES_ALL;
 }
@@ -113,11 +118,11 @@ static struct conv_error *add_attr(struct conv_perf_attrs *attrs, struct conv_tr
 	return conv_trace_add_trigger(trace, trigger);
 }
 
-/* The ids belong to the newest attribute. */
-static struct conv_error *add_ids(struct conv_perf_attrs *attrs, struct conv_cursor ids)
+static struct conv_error *add_ids(struct conv_perf_attrs *attrs, size_t index,
+				  struct conv_cursor ids)
 {
 	while (ids.left >= sizeof(uint64_t)) {
-		if (!conv_table_set(&attrs->by_id, conv_cursor_u64(&ids), attrs->all.count))
+		if (!conv_table_set(&attrs->by_id, conv_cursor_u64(&ids), index + 1))
 			return conv_error_no_memory();
 	}
 	return NULL;
@@ -130,7 +135,7 @@ struct conv_error *conv_perf_attrs_read_record(struct conv_perf_attrs *attrs,
 	if (body->overrun)
 		return NULL;
 	CONV_TRY(add_attr(attrs, trace, attr));
-	return add_ids(attrs, *body);
+	return add_ids(attrs, attrs->all.count - 1, *body);
 }
 
 static struct conv_error *peek_required(struct conv_stream *stream,
@@ -146,6 +151,41 @@ static struct conv_error *peek_required(struct conv_stream *stream,
 		stream->name, section.offset);
 }
 
+/* Where the ids of one attribute are. */
+struct id_list {
+	struct conv_perf_section section;
+	size_t index;
+};
+
+struct id_lists CONV_VECTOR_OF(struct id_list);
+
+static int compare_id_lists(const void *left, const void *right)
+{
+	const struct id_list *a = left;
+	const struct id_list *b = right;
+	return CONV_COMPARE(a->section.offset, b->section.offset);
+}
+
+/* In the file's order and each byte once, since a compressed file starts over to go back. */
+static struct conv_error *read_id_lists(struct conv_perf_attrs *attrs, struct conv_stream *stream,
+					struct id_lists *lists)
+{
+	conv_vector_sort(lists, compare_id_lists);
+	uint64_t end = 0;
+	conv_vector_for_each(list, lists) {
+		if (list->section.offset < end)
+			return conv_error_create(CONV_DAMAGED,
+						 "%s: damaged header: two events have their ids at "
+						 "offset %#" PRIx64 "; copy or record it again",
+						 stream->name, list->section.offset);
+		struct conv_cursor ids;
+		CONV_TRY(peek_required(stream, list->section, &ids));
+		CONV_TRY(add_ids(attrs, list->index, ids));
+		end = list->section.offset + list->section.size;
+	}
+	return NULL;
+}
+
 struct conv_error *conv_perf_attrs_read_section(struct conv_perf_attrs *attrs,
 						struct conv_trace *trace,
 						const struct conv_perf_header *header)
@@ -158,19 +198,19 @@ struct conv_error *conv_perf_attrs_read_section(struct conv_perf_attrs *attrs,
 		CONV_TRY(conv_perf_section_peek(
 			stream, (struct conv_perf_section){ 0, header->data.offset }, &bytes));
 
+	CONV_AUTO_VECTOR struct id_lists lists = { 0 };
 	uint64_t entry_size = header->attr_entry_size;
 	for (uint64_t done = 0; done < header->attrs.size; done += entry_size) {
 		struct conv_perf_section entry = { header->attrs.offset + done, entry_size };
 		CONV_TRY(peek_required(stream, entry, &bytes));
 		CONV_TRY(add_attr(attrs, trace,
 				  conv_cursor_split(&bytes, entry_size - CONV_PERF_SECTION_SIZE)));
-		/* A lone event needs no ids to be told apart. */
-		if (header->attrs.size == entry_size)
-			break;
-		CONV_TRY(peek_required(stream, conv_perf_section_read(&bytes), &bytes));
-		CONV_TRY(add_ids(attrs, bytes));
+		struct id_list list = { conv_perf_section_read(&bytes), attrs->all.count - 1 };
+		if (list.section.size > 0 && !conv_vector_push(&lists, list))
+			return conv_error_no_memory();
 	}
-	return NULL;
+	/* A lone event needs no ids to be told apart. */
+	return attrs->all.count > 1 ? read_id_lists(attrs, stream, &lists) : NULL;
 }
 
 const struct conv_perf_attr *conv_perf_attr_by_id(const struct conv_perf_attrs *attrs, uint64_t id)

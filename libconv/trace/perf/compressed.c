@@ -16,7 +16,8 @@ struct conv_perf_unpacker {
 	uint8_t bytes[4 * CONV_PERF_RECORD_MAX];
 };
 
-struct conv_error *conv_perf_unpacker_create(const struct conv_stream *stream, struct conv_perf_unpacker **ret)
+struct conv_error *conv_perf_unpacker_create(const struct conv_stream *stream,
+					     struct conv_perf_unpacker **ret)
 {
 	struct conv_perf_unpacker *unpacker = calloc(1, sizeof(*unpacker));
 	if (!unpacker)
@@ -68,7 +69,8 @@ static struct conv_error *unpack_more(struct conv_perf_unpacker *unpacker, const
 	return conv_stream_check_expansion(unpacker->stream, unpacker->size);
 }
 
-struct conv_error *conv_perf_unpacker_peek(struct conv_perf_unpacker *unpacker, struct conv_cursor *bytes, const char **fault)
+struct conv_error *conv_perf_unpacker_peek(struct conv_perf_unpacker *unpacker,
+					   struct conv_cursor *bytes, const char **fault)
 {
 	*fault = NULL;
 	while (!unpacker->is_drained && unpacker->end - unpacker->next < CONV_PERF_RECORD_MAX) {

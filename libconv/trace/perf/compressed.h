@@ -10,7 +10,8 @@
 struct conv_perf_unpacker;
 
 /* The pieces come from `stream`. */
-struct conv_error *conv_perf_unpacker_create(const struct conv_stream *stream, struct conv_perf_unpacker **ret);
+struct conv_error *conv_perf_unpacker_create(const struct conv_stream *stream,
+					     struct conv_perf_unpacker **ret);
 void conv_perf_unpacker_destroy(struct conv_perf_unpacker *unpacker);
 
 /* The piece is borrowed until a peek shows less than CONV_PERF_RECORD_MAX bytes. */

@@ -31,13 +31,27 @@ static size_t copy_array(struct conv_cursor *body, uint64_t count, size_t item_s
 	return count;
 }
 
+static bool is_from_guest(const struct conv_perf_record *record)
+{
+	unsigned int mode = record->misc & CONV_PERF_MISC_MODE;
+	return mode == CONV_PERF_MODE_GUEST_KERNEL || mode == CONV_PERF_MODE_GUEST_USER;
+}
+
+static size_t read_call_chain(struct conv_cursor *body, uint64_t *chain)
+{
+	size_t length = copy_array(body, conv_cursor_u64(body), sizeof(*chain), chain);
+	bool ends_in_cookie = length >= 2 && chain[length - 2] == CONV_PERF_CONTEXT_USER_DEFERRED;
+	return ends_in_cookie ? length - 2 : length;
+}
+
 /*
  * Registers, stack dumps, weights and whatever newer kernels add all follow the branch stack, so
  * the record's own size steps over them.
  */
-void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_cursor *body,
+void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_perf_record *record,
 			     struct conv_perf_scratch *scratch, struct conv_event *event)
 {
+	struct conv_cursor *body = &record->body;
 	uint64_t type = attr->sample_type;
 	struct conv_sample *sample = &event->sample;
 	event->kind = CONV_EVENT_SAMPLE;
@@ -61,11 +75,8 @@ void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_curs
 
 	if (type & CONV_PERF_SAMPLE_READ)
 		skip_counter_values(body, attr->read_format);
-	if (type & CONV_PERF_SAMPLE_CALLCHAIN) {
-		uint64_t count = conv_cursor_u64(body);
-		sample->call_chain_length =
-			copy_array(body, count, sizeof(uint64_t), scratch->call_chain);
-	}
+	if (type & CONV_PERF_SAMPLE_CALLCHAIN)
+		sample->call_chain_length = read_call_chain(body, scratch->call_chain);
 	if (type & CONV_PERF_SAMPLE_RAW)
 		conv_cursor_take(body, conv_cursor_u32(body));
 	if (type & CONV_PERF_SAMPLE_BRANCH_STACK) {
@@ -74,6 +85,12 @@ void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_curs
 		sample->branch_count =
 			copy_array(body, count, sizeof(struct conv_branch), scratch->branches);
 	}
+	/* A virtual machine's addresses would pass for those of the host's kernel or monitor. */
+	if (is_from_guest(record)) {
+		sample->runtime_addr = 0;
+		sample->call_chain_length = 0;
+		sample->branch_count = 0;
+	}
 }
 
 uint32_t conv_perf_pid_of_sample(const struct conv_perf_attr *attr, struct conv_cursor body)
@@ -81,12 +98,6 @@ uint32_t conv_perf_pid_of_sample(const struct conv_perf_attr *attr, struct conv_
 	read_field(&body, attr->sample_type, CONV_PERF_SAMPLE_IDENTIFIER);
 	read_field(&body, attr->sample_type, CONV_PERF_SAMPLE_IP);
 	return attr->sample_type & CONV_PERF_SAMPLE_TID ? conv_cursor_u32(&body) : CONV_PID_UNKNOWN;
-}
-
-static bool is_from_guest(const struct conv_perf_record *record)
-{
-	unsigned int mode = record->misc & CONV_PERF_MISC_MODE;
-	return mode == CONV_PERF_MODE_GUEST_KERNEL || mode == CONV_PERF_MODE_GUEST_USER;
 }
 
 /* NULL for an id of zeros, which perf writes when it could not read the file. */

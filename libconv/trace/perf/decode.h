@@ -12,7 +12,7 @@ struct conv_perf_scratch {
 	struct conv_build_id build_id;
 };
 
-void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_cursor *body,
+void conv_perf_decode_sample(const struct conv_perf_attr *attr, struct conv_perf_record *record,
 			     struct conv_perf_scratch *scratch, struct conv_event *event);
 
 uint32_t conv_perf_pid_of_sample(const struct conv_perf_attr *attr, struct conv_cursor body);

@@ -12,8 +12,6 @@ enum {
 	MAPPING_PRIVATE = 2,
 };
 
-#define CONTEXT_USER ((uint64_t)-512)
-
 static void append_pair(struct conv_buffer *bytes, uint32_t first, uint32_t second)
 {
 	conv_buffer_append_u64(bytes, (uint64_t)second << 32 | first);
@@ -132,7 +130,7 @@ static void encode_sample(struct conv_buffer *bytes, const struct conv_perf_layo
 	conv_buffer_append_u64(bytes, sample->period);
 	if (layout->has_call_chains) {
 		conv_buffer_append_u64(bytes, sample->call_chain_length + 1);
-		conv_buffer_append_u64(bytes, CONTEXT_USER);
+		conv_buffer_append_u64(bytes, CONV_PERF_CONTEXT_USER);
 		conv_buffer_append(bytes, sample->call_chain,
 				   sample->call_chain_length * sizeof(uint64_t));
 	}

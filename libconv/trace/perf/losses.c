@@ -30,3 +30,23 @@ void conv_perf_losses_count(struct conv_perf_overflows *overflows,
 	/* The kernel tells of a loss with the next record that fits, so never of the last one. */
 	losses->lost_records = CONV_MAX(overflows->as_they_happened, overflows->in_closing_totals);
 }
+
+void conv_perf_gaps_warn(struct conv_perf_gaps *gaps, const struct conv_trace *trace,
+			 const struct conv_perf_record *record)
+{
+	bool is_map = record->type == CONV_PERF_MMAP || record->type == CONV_PERF_MMAP2;
+	if (is_map && (record->misc & CONV_PERF_MISC_MAPS_TIMED_OUT) && !gaps->lacks_mappings) {
+		gaps->lacks_mappings = true;
+		conv_warn(trace->log, CONV_LOST_DATA,
+			  "%s: perf ran out of time while listing the mappings of a process, so "
+			  "samples may lie in none; record with a larger `--proc-map-timeout`",
+			  trace->info.name);
+	}
+	if (record->type == CONV_PERF_CALLCHAIN_DEFERRED && !gaps->lacks_call_chains) {
+		gaps->lacks_call_chains = true;
+		conv_warn(trace->log, CONV_UNSUPPORTED,
+			  "%s: its call chains are deferred, and are not read; for calling "
+			  "contexts, record with `--call-graph fp`, without `defer`",
+			  trace->info.name);
+	}
+}

@@ -16,4 +16,14 @@ void conv_perf_losses_count(struct conv_perf_overflows *overflows,
 			    const struct conv_perf_attrs *attrs, struct conv_perf_record *record,
 			    struct conv_recorder_losses *losses);
 
+/* What else the counts will lack, as far as it has been warned of. Zeroed at first. */
+struct conv_perf_gaps {
+	bool lacks_mappings;
+	bool lacks_call_chains;
+};
+
+/* Takes any record, and warns once of each kind of gap. */
+void conv_perf_gaps_warn(struct conv_perf_gaps *gaps, const struct conv_trace *trace,
+			 const struct conv_perf_record *record);
+
 #endif

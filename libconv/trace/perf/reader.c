@@ -18,6 +18,7 @@ struct perf_reader {
 	bool records_ended;
 	uint64_t position;
 	struct conv_perf_overflows overflows;
+	struct conv_perf_gaps gaps;
 	struct conv_simpleperf_split split;
 	struct conv_perf_slices slices;
 
@@ -102,12 +103,12 @@ static struct conv_error *find_attr(struct perf_reader *reader, struct conv_curs
 	return conv_trace_add_trigger(reader->trace, (struct conv_trigger){ .name = "[unknown]" });
 }
 
-static struct conv_error *read_sample(struct perf_reader *reader, struct conv_cursor *body,
+static struct conv_error *read_sample(struct perf_reader *reader, struct conv_perf_record *record,
 				      struct conv_event *event)
 {
 	const struct conv_perf_attr *attr;
-	CONV_TRY(find_attr(reader, *body, &attr));
-	conv_perf_decode_sample(attr, body, &reader->scratch, event);
+	CONV_TRY(find_attr(reader, record->body, &attr));
+	conv_perf_decode_sample(attr, record, &reader->scratch, event);
 	event->moment.time = reader->attrs.lacks_time ? 0 : event->sample.time_ns;
 	return NULL;
 }
@@ -182,7 +183,7 @@ static struct conv_error *read_record(struct perf_reader *reader, struct conv_pe
 	if (record->type == CONV_PERF_SAMPLE) {
 		*found = reader->trace->pass != CONV_PASS_WITHOUT_SAMPLES;
 		if (*found)
-			return read_sample(reader, &record->body, event);
+			return read_sample(reader, record, event);
 		return is_first_pass(reader) ? skip_sample(reader, record->body) : NULL;
 	}
 	*found = false;
@@ -191,7 +192,10 @@ static struct conv_error *read_record(struct perf_reader *reader, struct conv_pe
 	*found = read_change(reader, record, event);
 	conv_perf_losses_count(&reader->overflows, &reader->attrs, record,
 			       &reader->trace->info.losses);
-	return is_first_pass(reader) ? read_metadata(reader, record) : NULL;
+	if (!is_first_pass(reader))
+		return NULL;
+	conv_perf_gaps_warn(&reader->gaps, reader->trace, record);
+	return read_metadata(reader, record);
 }
 
 /* What follows the records of the file that has the header. */

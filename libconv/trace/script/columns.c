@@ -165,6 +165,18 @@ static bool read_ids(const struct words *words, size_t index, struct conv_script
 	return columns->ids != CONV_SCRIPT_NO_ID;
 }
 
+bool conv_script_starts_with_task(struct conv_scan line)
+{
+	struct words words;
+	split_words(line, &words);
+	struct conv_script_columns columns = { 0 };
+	for (size_t i = 0; i + 1 < words.count; i++) {
+		if (end_column(&words, i) == COMM_WIDTH)
+			return *line.next == ' ' && read_ids(&words, i + 1, &columns);
+	}
+	return false;
+}
+
 static bool may_be_column(const struct words *words, size_t count)
 {
 	return count > 0 && !ends_comm(words, count - 1);

@@ -53,9 +53,12 @@ struct script_reader {
 /* perf writes "#"; scripts written by hand for llvm-profgen use the others. */
 static bool is_comment(struct conv_scan line)
 {
-	conv_scan_blanks(&line);
-	return conv_scan_starts_with(line, "#") || conv_scan_starts_with(line, ";") ||
-	       conv_scan_starts_with(line, "//");
+	struct conv_scan text = line;
+	conv_scan_blanks(&text);
+	if (!conv_scan_starts_with(text, "#") && !conv_scan_starts_with(text, ";") &&
+	    !conv_scan_starts_with(text, "//"))
+		return false;
+	return !conv_script_starts_with_task(line);
 }
 
 static bool is_evidently_script(struct conv_scan line)

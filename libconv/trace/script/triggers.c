@@ -36,9 +36,11 @@ static enum conv_branch_mode branch_mode_of(struct conv_scan comment)
 	struct conv_scan filter = value_of(comment, "branch_sample_type = ");
 	if (conv_scan_contains(filter, "CALL_STACK"))
 		return CONV_BRANCHES_CALL_STACK;
+	if (conv_scan_contains(filter, "IN_TX") && !conv_scan_contains(filter, "NO_TX"))
+		return CONV_BRANCHES_SOME_KINDS;
 	if (conv_scan_contains(filter, "ANY|") || conv_scan_ends_with(filter, "ANY"))
 		return CONV_BRANCHES_ALL;
-	static const char *const kinds[] = { "CALL", "RETURN", "COND", "JUMP" };
+	static const char *const kinds[] = { "CALL", "RETURN", "COND", "JUMP", "ABORT_TX" };
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(kinds); i++) {
 		if (conv_scan_contains(filter, kinds[i]))
 			return CONV_BRANCHES_SOME_KINDS;

@@ -9,7 +9,7 @@ enum {
 	HEADER_SLOT_COUNT = 0x0c,
 	HEADER_SIZE = 0x10,
 	SYSTEM_MHZ = 0x04,
-	TEXT_MAX = 4096,
+	TEXT_MAX = CONV_TRACE_NAME_MAX + 1,
 	/* At this rate a tick is a nanosecond. */
 	UNSCALED_MHZ = 1000,
 };

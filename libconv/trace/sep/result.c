@@ -47,6 +47,11 @@ struct conv_error *conv_sep_find_in_folder(const char *folder, struct conv_buffe
 		return NULL;
 	if (traces.all.count > 1)
 		return refuse_several(folder, &traces);
+	/* Nobody named it, so nobody may be there to feed a FIFO. */
+	if (!conv_path_is_file(traces.all.items[0]))
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: is not a regular file; copy the result folder again",
+					 traces.all.items[0]);
 	conv_buffer_append_text(path, traces.all.items[0]);
 	return NULL;
 }
