@@ -60,10 +60,10 @@ static struct conv_error *count_into(struct result *result, const struct sources
 				     const struct binary_help *help)
 {
 	conv_vector_for_each(input, sources->inputs)
-		CONV_TRY(result_check_distinct(result, *input, "an input"));
+		CONV_TRY(output_check_distinct(result->path, *input, "an input"));
 	CONV_CLEANUP(conv_images_deinit) struct conv_images images = { 0 };
 	conv_vector_for_each(path, &help->paths) {
-		CONV_TRY(result_check_distinct(result, *path, "the binary"));
+		CONV_TRY(output_check_distinct(result->path, *path, "the binary"));
 		CONV_TRY(conv_images_open_bare(&images, *path));
 	}
 	CONV_CLEANUP(own_code_deinit) struct own_code code = { .named = &images };

@@ -55,7 +55,7 @@ static const char *split_weight(const char *text, uint64_t *weight)
 /* A counts file that is renamed into place holds all that the input did, so it may replace it. */
 static struct conv_error *check_overwriting(struct result *result, const char *path)
 {
-	struct conv_error *clash = result_check_distinct(result, path, "an input");
+	struct conv_error *clash = output_check_distinct(result->path, path, "an input");
 	if (!clash || result->is_text || !result->output.destination)
 		return clash;
 	conv_error_destroy(clash);
@@ -106,7 +106,7 @@ static struct conv_error *add_listed(struct merge *merge, const struct conv_line
 
 static struct conv_error *add_list(struct merge *merge, const char *path)
 {
-	CONV_TRY(result_check_distinct(&merge->result, path, "the list of inputs"));
+	CONV_TRY(output_check_distinct(merge->result.path, path, "the list of inputs"));
 	CONV_CLEANUP(input_deinit) struct input list = { 0 };
 	CONV_TRY(open_input(merge, &list, path));
 	struct conv_lines lines = { .stream = list.stream };

@@ -116,7 +116,7 @@ static enum exit_status complete_request(struct request *request)
 /* The file takes its place at once, so that it is there even if we are killed. */
 static struct conv_error *on_start(void *context)
 {
-	struct output *output = context;
+	struct conv_output *output = context;
 	CONV_TRY(output_commit(output));
 	events_send_phase("recording", output->name);
 	return NULL;
@@ -184,7 +184,7 @@ static struct conv_error *record(struct request *request, struct conv_record_rep
 	const char *path = request->output ? request->output : "perf.data";
 	if (request->options.command)
 		CONV_TRY(output_check_distinct(path, request->options.command[0], "the command"));
-	CONV_CLEANUP(output_deinit) struct output output = { 0 };
+	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
 	CONV_TRY(output_open(&output, path));
 	if (isatty(output.descriptor))
 		return conv_error_create(

@@ -18,7 +18,8 @@ static const char introduction[] =
 	"binary, it shows them in the source; only a profile can do without. \"-\" is standard\n"
 	"input or output.\n";
 
-static struct conv_error *open_output(struct output *output, const struct report_request *request)
+static struct conv_error *open_output(struct conv_output *output,
+				      const struct report_request *request)
 {
 	const char *path = request->output;
 	conv_vector_for_each(input, &request->read.inputs)
@@ -28,6 +29,15 @@ static struct conv_error *open_output(struct output *output, const struct report
 	if (request->binary_path)
 		CONV_TRY(output_check_distinct(path, request->binary_path, "the binary"));
 	return output_open(output, path);
+}
+
+static struct conv_error *spare_sources(const char *path, const struct conv_source_files *sources)
+{
+	conv_vector_for_each(file, &sources->all) {
+		if ((*file)->found_path)
+			CONV_TRY(output_check_distinct(path, (*file)->found_path, "a source file"));
+	}
+	return NULL;
 }
 
 static struct conv_error *format(struct findings *findings, struct conv_buffer *bytes)
@@ -40,7 +50,7 @@ static struct conv_error *format(struct findings *findings, struct conv_buffer *
 
 static struct conv_error *report(const struct report_request *request)
 {
-	CONV_CLEANUP(output_deinit) struct output output = { 0 };
+	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
 	CONV_TRY(open_output(&output, request));
 	CONV_CLEANUP(findings_deinit) struct findings findings = { 0 };
 	CONV_TRY(findings_gather(&findings, request));
@@ -49,8 +59,9 @@ static struct conv_error *report(const struct report_request *request)
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	CONV_TRY(format(&findings, &bytes));
 	monitor_stop();
+	CONV_TRY(spare_sources(request->output, &findings.sources));
 	conv_source_files_warn(&findings.sources, &warning_log);
-	CONV_TRY(output_write(&output, &bytes));
+	CONV_TRY(conv_output_write(&output, &bytes));
 	return output_commit(&output);
 }
 

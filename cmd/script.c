@@ -60,7 +60,7 @@ static void rebasing_deinit(struct rebasing *rebasing)
 
 static struct conv_error *write_text(void *output, struct conv_buffer *text)
 {
-	return output_write(output, text);
+	return conv_output_write(output, text);
 }
 
 static bool copy_all(int from, FILE *to)
@@ -143,7 +143,7 @@ static struct conv_error *write_script(struct request *request)
 	CONV_TRY(output_check_distinct(path, input, "the recording"));
 	conv_vector_for_each(binary, &request->binary.paths)
 		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
-	CONV_CLEANUP(output_deinit) struct output output = { 0 };
+	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
 	CONV_TRY(output_open(&output, path));
 
 	struct conv_text_sink sink = { write_text, &output };

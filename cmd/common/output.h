@@ -1,23 +1,14 @@
 /*
- * An output file. It is written aside and renamed into place, so a failure leaves the earlier file
- * as it was. "-", a pipe and a device are written directly.
+ * The outputs of a run: those of base/output.h, with "-" for standard output, and with a list of
+ * the temporary names so that a run that is cut short can remove them.
  */
 #ifndef CMD_OUTPUT_H
 #define CMD_OUTPUT_H
 
-#include "base/buffer.h"
-
-/* A zeroed output is closed. */
-struct output {
-	bool is_open;
-	int descriptor;
-	const char *name;  /* for messages */
-	char *destination; /* with links followed; NULL if written directly */
-	char *aside;	   /* the temporary name, while the file has one */
-};
+#include "base/output.h"
 
 /* Discards the file unless it was committed. */
-void output_deinit(struct output *output);
+void output_deinit(struct conv_output *output);
 
 /* Removes the temporary files of all outputs, from any thread. The process must then exit. */
 void output_discard_all(void);
@@ -26,17 +17,14 @@ void output_discard_all(void);
 int output_make_folder(const char *path);
 
 /* Opening early finds an unwritable place before the work is done. */
-struct conv_error *output_open(struct output *output, const char *path);
+struct conv_error *output_open(struct conv_output *output, const char *path);
 
-/* Fails if `path` and `other` are one file. `role` says what the other is, as in "an input". */
+/* Fails if `path` is the file `other`, or a part of it. `role` says what that is: "an input". */
 struct conv_error *output_check_distinct(const char *path, const char *other, const char *role);
 
-/* Writes the buffer and empties it. */
-struct conv_error *output_write(struct output *output, struct conv_buffer *buffer);
-
 /* Optional: gives up the descriptor while the file waits to be committed. */
-struct conv_error *output_close(struct output *output);
+struct conv_error *output_close(struct conv_output *output);
 
-struct conv_error *output_commit(struct output *output);
+struct conv_error *output_commit(struct conv_output *output);
 
 #endif

@@ -34,13 +34,6 @@ enum exit_status complete_result(const char *verb, struct result *result,
 	return finish(output_open(&result->output, result->path));
 }
 
-struct conv_error *result_check_distinct(const struct result *result, const char *other,
-					 const char *role)
-{
-	return output_check_distinct(strcmp(result->path, "-") == 0 ? "/dev/stdout" : result->path,
-				     other, role);
-}
-
 /* In a sorted set, the events of one module are neighbours. */
 static size_t count_modules(const struct conv_count_set *counts)
 {
@@ -59,14 +52,14 @@ static size_t count_modules(const struct conv_count_set *counts)
 
 struct conv_error *result_write(struct result *result, const struct conv_count_set *counts)
 {
-	struct output *output = &result->output;
+	struct conv_output *output = &result->output;
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	conv_begin_phase(result->progress, "writing the counts", NULL, 0);
 	CONV_TRY(result->is_text ? conv_counts_dump(counts, &bytes)
 				 : conv_counts_file_write(counts, &bytes));
 	size_t size = bytes.bytes.count;
 	conv_note_size(result->progress, size, "bytes");
-	CONV_TRY(output_write(output, &bytes));
+	CONV_TRY(conv_output_write(output, &bytes));
 	if (result->replaces_input && fsync(output->descriptor) != 0)
 		return conv_error_from_errno(errno, output->name, "write");
 	CONV_TRY(output_commit(output));

@@ -14,7 +14,7 @@ struct result {
 	/* Ready once it is completed: */
 	bool is_text;
 	const struct conv_progress *progress;
-	struct output output;
+	struct conv_output output;
 };
 
 /* Their values are a struct result. */
@@ -25,10 +25,6 @@ void result_deinit(struct result *result);
 /* Opens the file, so that an unwritable place is found early. */
 enum exit_status complete_result(const char *verb, struct result *result,
 				 const struct run_request *run);
-
-/* As output_check_distinct, but also if the shell has sent standard output there. */
-struct conv_error *result_check_distinct(const struct result *result, const char *other,
-					 const char *role);
 
 /* Writes a sorted set, and says what it holds. */
 struct conv_error *result_write(struct result *result, const struct conv_count_set *counts);

@@ -1,8 +1,14 @@
 #include "profiles/files.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* While it is open, a file needs no name, and so is not left behind if we are killed. */
+enum {
+	KEPT_OPEN_MAX = 16
+};
 
 void profile_files_deinit(struct profile_files *files)
 {
@@ -13,6 +19,37 @@ void profile_files_deinit(struct profile_files *files)
 	/* This leaves a folder that has got its profiles. */
 	if (files->made_folder)
 		rmdir(files->request->output_folder);
+}
+
+static bool find_folder(const char *path, struct stat *folder)
+{
+	char name[PATH_MAX];
+	(void)snprintf(name, sizeof(name), "%.*s.", (int)(conv_file_name(path) - path), path);
+	return stat(name, folder) == 0;
+}
+
+/* Neither file need exist yet. */
+static bool is_same_place(const char *left, const char *right)
+{
+	struct stat a;
+	struct stat b;
+	return strcmp(conv_file_name(left), conv_file_name(right)) == 0 && find_folder(left, &a) &&
+	       find_folder(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static struct conv_error *check_not_written_twice(const struct profile_files *files,
+						  const struct conv_output *output)
+{
+	conv_vector_for_each(file, &files->all) {
+		const struct conv_output *other = &file->output;
+		if (other != output && other->destination && output->destination &&
+		    is_same_place(other->destination, output->destination))
+			return conv_error_create(
+				CONV_IO,
+				"%s: is also the output %s; give each profile its own file",
+				output->name, other->name);
+	}
+	return NULL;
 }
 
 struct conv_error *profile_files_open(struct profile_files *files, const char *path)
@@ -31,7 +68,9 @@ struct conv_error *profile_files_open(struct profile_files *files, const char *p
 	path = conv_strings_intern(&files->paths, path, strlen(path));
 	if (!path || !conv_vector_push(&files->all, (struct profile_file){ 0 }))
 		return conv_error_no_memory();
-	return output_open(&conv_vector_last(&files->all)->output, path);
+	struct conv_output *output = &conv_vector_last(&files->all)->output;
+	CONV_TRY(output_open(output, path));
+	return request->mispredict_output ? check_not_written_twice(files, output) : NULL;
 }
 
 struct conv_error *profile_files_make_folder(struct profile_files *files)
@@ -66,8 +105,8 @@ struct conv_error *profile_files_write(struct profile_files *files, const char *
 	file->functions = profile->functions.count;
 	FILE *free_stream = file->output.destination ? stdout : stderr;
 	CONV_TRY(report_density(&files->request->tuning, profile, file->output.name, free_stream));
-	CONV_TRY(output_write(&file->output, &bytes));
-	return output_close(&file->output);
+	CONV_TRY(conv_output_write(&file->output, &bytes));
+	return files->all.count > KEPT_OPEN_MAX ? output_close(&file->output) : NULL;
 }
 
 struct conv_error *profile_files_write_in_folder(struct profile_files *files, const char *name,
@@ -89,10 +128,13 @@ struct conv_error *profile_files_write_in_folder(struct profile_files *files, co
 
 struct conv_error *profile_files_commit(struct profile_files *files)
 {
-	conv_vector_for_each(file, &files->all) {
+	/* A full disk may show only on closing, and must then leave every earlier profile. */
+	conv_vector_for_each(file, &files->all)
+		CONV_TRY(output_close(&file->output));
+	conv_vector_for_each(file, &files->all)
 		CONV_TRY(output_commit(&file->output));
+	conv_vector_for_each(file, &files->all)
 		print_line(stderr, "functions: %zu, written to %s", file->functions,
 			   file->output.name);
-	}
 	return NULL;
 }

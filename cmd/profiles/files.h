@@ -6,7 +6,7 @@
 #include "profiles/request.h"
 
 struct profile_file {
-	struct output output;
+	struct conv_output output;
 	size_t functions;
 };
 

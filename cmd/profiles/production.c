@@ -111,8 +111,6 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	if (series->path)
-		CONV_TRY(output_check_distinct(series->path, conv_image_path(image), "the binary"));
 	struct conv_error *error = conv_emit(series->counts, image, &options, &profile, &summary);
 	bool is_alone = has_one_binary(series->production);
 	if (!error && !is_alone)

@@ -22,8 +22,8 @@ struct conv_error *write_unsymbolized(struct production *production,
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	CONV_TRY(conv_unsymbolized_write(&flow, conv_unsymbolized_origin(image, uses_offsets),
 					 &text));
-	struct output *output = &production->files.all.items[0].output;
-	CONV_TRY(output_write(output, &text));
+	struct conv_output *output = &production->files.all.items[0].output;
+	CONV_TRY(conv_output_write(output, &text));
 	CONV_TRY(output_commit(output));
 	print_line(stderr, "distinct:  %zu ranges and %zu branches, written to %s", flow.runs.count,
 		   flow.branches.count, output->name);

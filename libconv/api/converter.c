@@ -2,11 +2,12 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
-#include "api/save.h"
+#include "base/output.h"
 #include "collect/collect.h"
 #include "emit/emit.h"
 #include "emit/guides.h"
 #include "profile/write.h"
+#include "trace/folder.h"
 
 struct conv_converter {
 	conv_warning_handler *handler;
@@ -42,24 +43,13 @@ static struct conv_error *remember_input(struct conv_converter *converter, const
 
 static struct conv_error *check_not_input(const struct conv_converter *converter, const char *path)
 {
-	struct stat output;
-	if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-		return NULL;
 	conv_vector_for_each(input, &converter->inputs) {
-		if (input->st_dev == output.st_dev && input->st_ino == output.st_ino)
+		if (conv_input_includes(input, path))
 			return conv_error_create(
 				CONV_IO, "%s: is an input of the conversion; choose another output",
 				path);
 	}
 	return NULL;
-}
-
-static struct conv_error *open_binary(struct conv_converter *converter, const char *path)
-{
-	CONV_TRY(conv_images_open(&converter->images, path, &converter->search));
-	conv_vector_for_each(image, &converter->images)
-		CONV_TRY(remember_input(converter, conv_image_path(conv_image_debug_file(*image))));
-	return remember_input(converter, path);
 }
 
 struct conv_error *conv_converter_create(const char *binary, conv_warning_handler *handler,
@@ -76,7 +66,7 @@ struct conv_error *conv_converter_create(const char *binary, conv_warning_handle
 		.log = { pass_on_warning, converter },
 		.search.log = &converter->log,
 	};
-	struct conv_error *error = open_binary(converter, binary);
+	struct conv_error *error = conv_images_open(&converter->images, binary, &converter->search);
 	if (error)
 		conv_converter_destroy(converter);
 	else
@@ -166,7 +156,7 @@ struct conv_error *conv_converter_write_profile(struct conv_converter *converter
 	CONV_TRY(make_profile(converter, path, writer, &profile));
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	CONV_TRY(writer->write(&profile, &(struct conv_write_options){ 0 }, &bytes));
-	return conv_save(path, &bytes);
+	return conv_output_save(path, &bytes);
 }
 
 uint64_t conv_converter_samples_read(const struct conv_converter *converter)

@@ -69,7 +69,7 @@ static bool is_newer_than_binaries(const struct conv_source_files *files, time_t
 static struct conv_error *try_path(struct conv_source_files *files, struct conv_source_file *file,
 				   const char *folder, size_t folder_length, const char *rest)
 {
-	if (file->is_found)
+	if (file->found_path)
 		return NULL;
 	CONV_AUTO_BUFFER struct conv_buffer joined = { 0 };
 	conv_buffer_format(&joined, "%.*s/%s", (int)folder_length, folder, rest + (*rest == '/'));
@@ -90,9 +90,10 @@ static struct conv_error *try_path(struct conv_source_files *files, struct conv_
 		return NULL;
 	}
 	char *copy = conv_arena_copy_text(&files->arena, (const char *)text.next, text.left);
-	file->is_found = true;
+	file->found_path = conv_arena_copy_text(&files->arena, path, strlen(path));
 	file->is_newer = is_newer_than_binaries(files, status.st_mtime);
-	return copy ? split_lines(file, copy, text.left) : conv_error_no_memory();
+	return copy && file->found_path ? split_lines(file, copy, text.left)
+					: conv_error_no_memory();
 }
 
 static struct conv_error *try_as_named(struct conv_source_files *files,
@@ -187,7 +188,7 @@ void conv_source_files_warn(const struct conv_source_files *files, const struct 
 	struct complaint missing = { 0 };
 	struct complaint newer = { 0 };
 	conv_vector_for_each(file, &files->all) {
-		if (!(*file)->is_found)
+		if (!(*file)->found_path)
 			note_file(&missing, *file);
 		else if ((*file)->is_newer)
 			note_file(&newer, *file);

@@ -12,7 +12,7 @@ enum {
 
 struct conv_source_file {
 	const char *path;
-	bool is_found;
+	const char *found_path;		 /* NULL if it was not found */
 	bool is_newer;			 /* than every binary, so that its lines may have moved */
 	CONV_VECTOR(const char *) lines; /* without their endings */
 };

@@ -2,7 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
+#include <fnmatch.h>
+#include <limits.h>
 
 #include "base/buffer.h"
 
@@ -56,4 +57,34 @@ bool conv_is_part_name(const char *name)
 		return false;
 	const char *number = name + strlen(prefix);
 	return *number && number[strspn(number, "0123456789")] == '\0';
+}
+
+bool conv_is_sep_trace_name(const char *name)
+{
+	return fnmatch("*.[tT][bB][567]", name, 0) == 0;
+}
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+	       status.st_ino == file->st_ino;
+}
+
+bool conv_input_includes(const struct stat *input, const char *path)
+{
+	if (!S_ISDIR(input->st_mode))
+		return S_ISREG(input->st_mode) && is_same_file(input, path);
+	char real[PATH_MAX];
+	if (!conv_path_is_file(path) || !realpath(path, real))
+		return false;
+	const char *name = conv_file_name(real);
+	if (strcmp(name, "data") != 0 && !conv_is_part_name(name) && !conv_is_sep_trace_name(name))
+		return false;
+	for (char *slash; (slash = strrchr(real, '/'));) {
+		*slash = '\0';
+		if (is_same_file(input, real))
+			return true;
+	}
+	return false;
 }

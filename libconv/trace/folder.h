@@ -2,6 +2,8 @@
 #ifndef CONV_TRACE_FOLDER_H
 #define CONV_TRACE_FOLDER_H
 
+#include <sys/stat.h>
+
 #include "base/error.h"
 #include "base/strings.h"
 
@@ -14,5 +16,10 @@ bool conv_path_is_folder(const char *path);
 
 /* Whether `name` is "data." and a number, as both perf and VTune name the parts of a result. */
 bool conv_is_part_name(const char *name);
+
+bool conv_is_sep_trace_name(const char *name);
+
+/* Whether `path` is that file, or is a part of the recording in that folder. */
+bool conv_input_includes(const struct stat *input, const char *path);
 
 #endif

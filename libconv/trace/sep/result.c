@@ -10,20 +10,14 @@ static bool has_extension(const char *name, const char *extension)
 	return dot && strcasecmp(dot, extension) == 0;
 }
 
-static bool is_trace_name(const char *name)
-{
-	return has_extension(name, ".tb5") || has_extension(name, ".tb6") ||
-	       has_extension(name, ".tb7");
-}
-
 static struct conv_error *list_traces(const char *folder, struct conv_strings *traces)
 {
 	CONV_CLEANUP(conv_strings_deinit) struct conv_strings parts = { 0 };
-	CONV_TRY(conv_folder_list(folder, is_trace_name, traces));
+	CONV_TRY(conv_folder_list(folder, conv_is_sep_trace_name, traces));
 	CONV_TRY(conv_folder_list(folder, conv_is_part_name, &parts));
 	conv_vector_for_each(part, &parts.all) {
 		if (conv_path_is_folder(*part))
-			CONV_TRY(conv_folder_list(*part, is_trace_name, traces));
+			CONV_TRY(conv_folder_list(*part, conv_is_sep_trace_name, traces));
 	}
 	return NULL;
 }
