@@ -1,5 +1,4 @@
 /* hwpgo: picks the verb, or the converter to stand in for. */
-#include <errno.h>
 #include <signal.h>
 
 #include "base/util.h"
@@ -110,8 +109,8 @@ int main(int argc, char **argv)
 	enum exit_status status = dropin ? run_dropin(dropin, argv + 1) : run_verb(argv + 1);
 	if (status == STATUS_HELPED)
 		status = STATUS_SUCCESS;
-	if (status == STATUS_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
-		status = finish(conv_error_from_errno(errno, "standard output", "write"));
+	if (finish(flush_standard_output()) != STATUS_SUCCESS)
+		status = STATUS_FAILURE;
 	end_run(status, 0);
 	return (int)status;
 }

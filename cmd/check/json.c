@@ -49,6 +49,8 @@ static json_t *verdict_json(const struct assessment *assessment, const struct ve
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	const char *remedy = verdict->passed ? NULL : describe_remedy(assessment, verdict, &text);
+	if (text.failed)
+		return NULL;
 	return json_pack("{s:s, s:b, s:f, s:f, s:s?}", "name", verdict->criterion->name, "passed",
 			 verdict->passed, "value", verdict->value, "limit", verdict->limit,
 			 "remedy", remedy);

@@ -1,5 +1,6 @@
 #include "common/ending.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -12,10 +13,13 @@
 /* Taken once and kept: whoever has it decides how the run ends. */
 static pthread_mutex_t ending_lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t cancelling_signals;
+static bool has_returned; /* the verb has, so that an exit is our own */
+static struct sigaction earlier_actions[NSIG];
 
 void end_run(int exit_code, int cancelling_signal)
 {
 	pthread_mutex_lock(&ending_lock);
+	has_returned = true;
 	events_send_result(exit_code, cancelling_signal);
 }
 
@@ -56,7 +60,7 @@ static void *await_cancellation(void *unused)
 	die_by(signal_number);
 }
 
-void cancel_on_signals(void)
+static void cancel_on_signals(void)
 {
 	static const int signal_numbers[] = { SIGINT, SIGTERM, SIGHUP };
 	sigemptyset(&cancelling_signals);
@@ -74,4 +78,43 @@ void cancel_on_signals(void)
 		pthread_detach(thread);
 	else
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The signal comes from within a write, where no lock of the outputs is held. */
+static void on_closed_pipe(int signal_number)
+{
+	output_discard_all();
+	die_by(signal_number);
+}
+
+/* libdw has no way to return from a lack of memory. It exits, or else it uses the null pointer. */
+static void on_foreign_exit(void)
+{
+	if (!has_returned)
+		abandon_run(finish(conv_error_no_memory()));
+}
+
+static void on_crash(int signal_number)
+{
+	if (errno == ENOMEM)
+		on_foreign_exit();
+	sigaction(signal_number, &earlier_actions[signal_number], NULL);
+	if (earlier_actions[signal_number].sa_handler == SIG_DFL)
+		(void)raise(signal_number);
+}
+
+static void handle(int signal_number, void (*handler)(int))
+{
+	sigaction(signal_number, NULL, &earlier_actions[signal_number]);
+	if (earlier_actions[signal_number].sa_handler != SIG_IGN)
+		sigaction(signal_number, &(struct sigaction){ .sa_handler = handler }, NULL);
+}
+
+void guard_run(void)
+{
+	handle(SIGPIPE, on_closed_pipe);
+	handle(SIGSEGV, on_crash);
+	handle(SIGABRT, on_crash);
+	(void)atexit(on_foreign_exit);
+	cancel_on_signals();
 }

@@ -2,8 +2,11 @@
 #ifndef CMD_ENDING_H
 #define CMD_ENDING_H
 
-/* Has SIGINT, SIGTERM and SIGHUP end the run cleanly. Call it before starting any other thread. */
-void cancel_on_signals(void);
+/*
+ * Has SIGINT, SIGTERM, SIGHUP, a closed pipe and libdw's lack of memory end the run cleanly. Call
+ * it before starting any other thread.
+ */
+void guard_run(void);
 
 /* Sends the result. After it, neither a signal nor another thread can send a second one. */
 void end_run(int exit_code, int cancelling_signal);

@@ -33,11 +33,11 @@ static void send_line(const char *type, json_t *fields, bool is_last)
 	json_t *event = json_pack("{s:i, s:s, s:I}", "version", SCHEMA_VERSION, "type", type,
 				  "elapsed_ms", elapsed_ms);
 	bool is_whole = json_object_update_new(event, fields) == 0;
-	CONV_AUTO_FREE char *line =
-		is_whole ? json_dumps(event, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
-	json_decref(event);
-	if (!line || !channel_send(&events.channel, line, is_last))
+	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
+	struct conv_error *error = json_format(event, JSON_COMPACT, &line);
+	if (error || !is_whole || !channel_send(&events.channel, conv_buffer_text(&line), is_last))
 		events.lines_dropped++;
+	conv_error_destroy(error);
 }
 
 static void send_event(const char *type, json_t *fields)

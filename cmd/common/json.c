@@ -28,13 +28,26 @@ void json_append(json_t **array, json_t *item)
 	*array = NULL;
 }
 
-struct conv_error *json_print(json_t *value)
+static int append_bytes(const char *bytes, size_t size, void *text)
+{
+	conv_buffer_append(text, bytes, size);
+	return 0;
+}
+
+/* json_dumps would overlook a failure to append a key, and give broken text. */
+struct conv_error *json_format(json_t *value, size_t flags, struct conv_buffer *text)
 {
 	/* In ASCII, no name can drive a terminal that the JSON is shown on. */
-	CONV_AUTO_FREE char *text = json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	int status = json_dump_callback(value, append_bytes, text, flags | JSON_ENSURE_ASCII);
 	json_decref(value);
-	if (!text)
-		return conv_error_no_memory();
-	puts(text);
+	conv_buffer_text(text);
+	return status == 0 ? conv_buffer_status(text) : conv_error_no_memory();
+}
+
+struct conv_error *json_print(json_t *value)
+{
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	CONV_TRY(json_format(value, JSON_INDENT(2), &text));
+	puts(conv_buffer_text(&text));
 	return NULL;
 }

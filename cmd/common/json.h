@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 /* JSON is UTF-8, so other text appears with its invalid bytes as \xNN. */
 json_t *json_from_text(const char *text);
@@ -16,6 +16,9 @@ json_t *json_from_count(uint64_t count);
 
 /* Appends to `*array`, or frees both and leaves NULL there. */
 void json_append(json_t **array, json_t *item);
+
+/* Appends the value as a terminated string, and frees it. `flags` are jansson's. */
+struct conv_error *json_format(json_t *value, size_t flags, struct conv_buffer *text);
 
 /* Prints the value on standard output and frees it. */
 struct conv_error *json_print(json_t *value);

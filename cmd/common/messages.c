@@ -1,8 +1,10 @@
 #include "common/messages.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -15,6 +17,7 @@
 static bool shows_status;
 
 static const char *command_name;
+static atomic_bool has_lost_output;
 
 bool is_capable_terminal(FILE *stream)
 {
@@ -47,13 +50,18 @@ void leave_status_line(void)
 		show_status(NULL);
 }
 
+/* `text` is NULL if there was no memory for it. */
 static void print_text(FILE *stream, const char *text)
 {
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
-	conv_buffer_append_printable(&line, text);
+	line.failed = !text;
+	if (text)
+		conv_buffer_append_printable(&line, text);
 	const char *printable = conv_buffer_text(&line);
 	flockfile(stderr);
 	show_status(NULL);
+	if (line.failed && stream == stdout)
+		has_lost_output = true;
 	fprintf(stream, "%s\n", line.failed ? OUT_OF_MEMORY : printable);
 	funlockfile(stderr);
 }
@@ -75,7 +83,18 @@ void print_line(FILE *stream, const char *format, ...)
 	if (stream == stderr && events_are_on())
 		events_send_message(text ? text : OUT_OF_MEMORY);
 	else
-		print_text(stream, text ? text : OUT_OF_MEMORY);
+		print_text(stream, text);
+}
+
+struct conv_error *flush_standard_output(void)
+{
+	if (has_lost_output)
+		return conv_error_no_memory();
+	/* The cause of an earlier failure is gone by now. */
+	errno = EIO;
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return conv_error_from_errno(errno, "standard output", "write");
+	return NULL;
 }
 
 void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what)

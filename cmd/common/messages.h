@@ -62,4 +62,7 @@ void set_command_name(const char *name);
 /* Prints what is wrong with the command line. `verb` may be NULL. Gives STATUS_MISUSE. */
 CONV_PRINTF(2) enum exit_status misuse(const char *verb, const char *format, ...);
 
+/* Fails if anything that was printed there did not arrive. */
+struct conv_error *flush_standard_output(void);
+
 #endif

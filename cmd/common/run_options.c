@@ -52,7 +52,7 @@ enum exit_status complete_run_request(const char *verb, struct run_request *requ
 	if (request->max_memory && !read_size(request->max_memory, &settings.memory_limit))
 		return misuse(verb, "--max-memory takes a size such as 512M or 2G, not \"%s\"",
 			      request->max_memory);
-	cancel_on_signals();
+	guard_run();
 	request->progress = monitor_start(&settings);
 	return STATUS_SUCCESS;
 }

@@ -207,18 +207,9 @@ json_t *tables_as_json(struct findings *findings)
 	return report;
 }
 
-static int append_json(const char *bytes, size_t size, void *text)
-{
-	conv_buffer_append(text, bytes, size);
-	return 0;
-}
-
 struct conv_error *json_write(json_t *value, size_t flags, struct conv_buffer *text)
 {
-	flags |= JSON_ENSURE_ASCII | JSON_REAL_PRECISION(PERCENT_DIGITS);
-	int status = json_dump_callback(value, append_json, text, flags);
-	json_decref(value);
-	return status == 0 ? conv_buffer_status(text) : conv_error_no_memory();
+	return json_format(value, flags | JSON_REAL_PRECISION(PERCENT_DIGITS), text);
 }
 
 struct conv_error *format_json(struct findings *findings, struct conv_buffer *text)

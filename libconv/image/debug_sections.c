@@ -201,10 +201,11 @@ struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
 							plain_name(section.name, reading.split) };
 		if (!added.plain.name)
 			continue;
-		CONV_TRY(find_contents(data->source, file, &added));
+		CONV_TRY(conv_elf_blame_memory(find_contents(data->source, file, &added)));
 		if (!conv_vector_push(&sections, added))
 			return conv_error_no_memory();
 	}
+	CONV_TRY(conv_elf_blame_memory(NULL));
 	CONV_TRY(expand_all(data, file, reading, &sections));
 	conv_vector_for_each(section, &sections)
 		CONV_TRY(adopt(data, file, section));
@@ -251,7 +252,7 @@ struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *re
 		*ret = name && strcmp(name, ".debug_info") == 0;
 	}
 	elf_end(elf);
-	return NULL;
+	return conv_elf_blame_memory(NULL);
 }
 
 struct conv_cursor conv_image_plain_section(const struct conv_image *image, const char *name)

@@ -34,6 +34,15 @@ static struct conv_error *check_extent(const struct conv_image *image, const cha
 				 image->path, image->size, part, end);
 }
 
+struct conv_error *conv_elf_blame_memory(struct conv_error *error)
+{
+	/* The numbers of its errors are not public. */
+	int number = elf_errno();
+	if (number == 0 || strcmp(elf_errmsg(number), "out of memory") != 0)
+		return error;
+	return conv_first_error(conv_error_no_memory(), error);
+}
+
 static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
 {
 	elf_version(EV_CURRENT);
@@ -61,7 +70,7 @@ static uint8_t *relocate(Elf *elf, Elf_Scn *section)
 
 static struct conv_error *open_debug_sections(const struct conv_image *image, Elf **ret)
 {
-	CONV_TRY(open_handle(image, ret));
+	CONV_TRY(conv_elf_blame_memory(open_handle(image, ret)));
 	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
 		conv_module_lay_out(*ret);
 	return NULL;

@@ -43,6 +43,12 @@ struct conv_image_format {
 	struct conv_cursor (*find_section)(const struct conv_image *image, const char *name);
 };
 
+/*
+ * To libelf's callers, a lack of memory looks like a damaged or missing part. If that was its last
+ * failure on this thread, this gives the error for it in place of `error`, which may be NULL.
+ */
+struct conv_error *conv_elf_blame_memory(struct conv_error *error);
+
 extern const struct conv_image_format conv_elf_format;
 extern const struct conv_image_format conv_pe_format;
 

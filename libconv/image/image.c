@@ -94,7 +94,7 @@ static struct conv_error *load_by_format(struct conv_image *image)
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(formats); i++) {
 		if (has_magic(image, formats[i]->magic)) {
 			image->format = formats[i];
-			return image->format->load(image);
+			return conv_elf_blame_memory(image->format->load(image));
 		}
 	}
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(mistakes); i++) {
