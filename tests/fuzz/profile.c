@@ -90,6 +90,8 @@ static struct meaning meaning_of(const struct conv_profile *profile)
 		/* The binary formats have no place for the checksum of a context's inlinee. */
 		meaning.is_unusual |= is_context && (*function)->inlinees.count > 0;
 	}
+	conv_vector_for_each(name, &profile->names.all)
+		meaning.is_unusual |= strchr(*name, '\n') != NULL;
 	return meaning;
 }
 
