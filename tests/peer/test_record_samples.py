@@ -60,7 +60,7 @@ def test_llvm_profgen_finds_the_known_ratio(version, flags, data, tmp_path):
     calls = head_counts(output.read_text())
     assert calls["three_quarters"] / calls["quarter"] == pytest.approx(3, rel=0.2)
     assert "never" not in output.read_text()
-    assert head_counts(convert_to_text(binary, data, tmp_path)) == calls
+    assert head_counts(convert_to_text(binary, data, tmp_path, "--ignore-stack-samples")) == calls
 
 
 @pytest.mark.parametrize("flags", ["", "-static"], ids=["dynamic", "static"])
