@@ -26,6 +26,8 @@ enum {
 void channel_open(struct channel *channel, int descriptor)
 {
 	*channel = (struct channel){ .descriptor = descriptor };
+	/* So that the last lines need no more memory. */
+	(void)conv_vector_reserve(&channel->waiting.bytes, PIPE_BUF);
 	struct stat status;
 	if (fstat(descriptor, &status) != 0 || S_ISREG(status.st_mode))
 		return;

@@ -1,7 +1,9 @@
 #include "common/events.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "common/channel.h"
@@ -25,19 +27,34 @@ bool events_are_on(void)
 	return events.are_on;
 }
 
-/* Takes over `fields`. The lock is held. */
-static void send_line(const char *type, json_t *fields, bool is_last)
+static json_int_t elapsed_ms(void)
 {
-	json_int_t elapsed_ms =
-		(json_int_t)((conv_now_ns() - events.began_ns) / CONV_MILLISECOND_NS);
+	return (json_int_t)((conv_now_ns() - events.began_ns) / CONV_MILLISECOND_NS);
+}
+
+/* Takes over `fields`, and gives false if the line was dropped. The lock is held. */
+static bool send_line(const char *type, json_t *fields, bool is_last)
+{
 	json_t *event = json_pack("{s:i, s:s, s:I}", "version", SCHEMA_VERSION, "type", type,
-				  "elapsed_ms", elapsed_ms);
+				  "elapsed_ms", elapsed_ms());
 	bool is_whole = json_object_update_new(event, fields) == 0;
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
 	struct conv_error *error = json_format(event, JSON_COMPACT, &line);
-	if (error || !is_whole || !channel_send(&events.channel, conv_buffer_text(&line), is_last))
-		events.lines_dropped++;
+	bool is_sent = !error && is_whole &&
+		       channel_send(&events.channel, conv_buffer_text(&line), is_last);
 	conv_error_destroy(error);
+	events.lines_dropped += !is_sent;
+	return is_sent;
+}
+
+/* Needs no memory. `fields` are members in JSON. The lock is held. */
+static void send_bare_line(const char *type, const char *fields)
+{
+	char line[512];
+	(void)snprintf(line, sizeof(line),
+		       "{\"version\":%d,\"type\":\"%s\",\"elapsed_ms\":%lld,%s}", SCHEMA_VERSION,
+		       type, elapsed_ms(), fields);
+	channel_send(&events.channel, line, true);
 }
 
 static void send_event(const char *type, json_t *fields)
@@ -108,6 +125,21 @@ static const char *status_name(int exit_code, int signal_number)
 	return exit_code == 0 ? "ok" : "failed";
 }
 
+/* A caller waits for the result, so one is sent even if there is no memory to make it. */
+static void send_bare_result(int exit_code, int signal_number)
+{
+	send_bare_line("diagnostic",
+		       "\"severity\":\"error\",\"code\":\"no-memory\","
+		       "\"message\":\"out of memory\",\"remedy\":\"free some memory\"");
+	char fields[256];
+	(void)snprintf(fields, sizeof(fields),
+		       "\"verb\":\"%s\",\"status\":\"%s\",\"exit_code\":%d,\"outputs\":[],"
+		       "\"lines_dropped\":%" PRIu64,
+		       events.verb, status_name(exit_code, signal_number), exit_code,
+		       events.lines_dropped);
+	send_bare_line("result", fields);
+}
+
 void events_send_result(int exit_code, int signal_number)
 {
 	if (!events.are_on)
@@ -116,9 +148,13 @@ void events_send_result(int exit_code, int signal_number)
 	json_t *fields = json_pack("{s:s, s:s, s:i, s:o}", "verb", events.verb, "status",
 				   status_name(exit_code, signal_number), "exit_code", exit_code,
 				   "lines_dropped", json_from_count(events.lines_dropped));
-	json_object_update_new(fields, events.result);
+	if (json_object_update_new(fields, events.result) != 0) {
+		json_decref(fields);
+		fields = NULL;
+	}
 	events.result = NULL;
-	send_line("result", fields, true);
+	if (!send_line("result", fields, true))
+		send_bare_result(exit_code, signal_number);
 	channel_close(&events.channel, PATIENCE_NS);
 	pthread_mutex_unlock(&events.lock);
 }

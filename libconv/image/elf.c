@@ -299,6 +299,9 @@ static struct conv_error *load(struct conv_image *image)
 	Elf *elf;
 	CONV_TRY(open_handle(image, &elf));
 	image->format_state = elf;
+	/* The table of sections is loaded on first use, where a failure would pass unseen. */
+	gelf_getshdr(elf_nextscn(elf, NULL), &(GElf_Shdr){ 0 });
+	CONV_TRY(conv_elf_blame_memory(NULL));
 	bool is_module = image->role != CONV_ROLE_PART && conv_elf_is_kernel_module(elf);
 	image->kind = is_module ? CONV_IMAGE_KERNEL_MODULE : CONV_IMAGE_PROGRAM;
 	CONV_TRY(read_header(image, elf));

@@ -1,10 +1,12 @@
 #include "report/demangle.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 
 enum {
 	SUBSTITUTIONS_TRACKED = 36 * 36 + 1,
 	GROWTH_MAX = 1 << 24,
+	DEMANGLER_LACKS_MEMORY = -1,
 };
 
 void conv_demangler_deinit(struct conv_demangler *demangler)
@@ -18,10 +20,13 @@ static bool load(struct conv_demangler *demangler)
 {
 	if (!demangler->tried_loading) {
 		demangler->tried_loading = true;
+		errno = 0;
 		demangler->library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
 		if (demangler->library)
 			demangler->demangle = (__typeof__(demangler->demangle))dlsym(
 				demangler->library, "__cxa_demangle");
+		/* Only a library that is not installed may leave names as they are. */
+		demangler->plain.failed |= !demangler->demangle && errno == ENOMEM;
 	}
 	return demangler->demangle != NULL;
 }
@@ -86,9 +91,11 @@ const char *conv_demangle(struct conv_demangler *demangler, const char *symbol,
 	if (demangler->plain.failed)
 		return NULL;
 	CONV_AUTO_FREE char *demangled = NULL;
-	int status;
+	int status = 0;
 	if (conv_starts_with(name, "_Z") && !may_explode(name) && load(demangler))
 		demangled = demangler->demangle(name, NULL, NULL, &status);
+	if (status == DEMANGLER_LACKS_MEMORY || demangler->plain.failed)
+		return NULL;
 	if (demangled)
 		name = demangled;
 	return conv_strings_intern(names, name, strlen(name));
