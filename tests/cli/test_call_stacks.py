@@ -3,14 +3,18 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 
 import pytest
 
-from support.call_stacks import EVERY_CONTEXT, WITH_LINES, WITH_PROBES, record_call_stacks
+from support.call_stacks import (
+    EVERY_CONTEXT,
+    WITH_LINES,
+    WITH_PROBES,
+    record_call_stacks,
+    with_samples,
+)
 from support.counts_file import count, dump, merge
 from support.perf_data import PerfData
-from support.perf_records import Sample
 from support.profgen import profgen_text, script_with_call_stacks
 from support.programs import build, build_and_record
 from support.tools import convert_to_text, hwpgo, perf_script, read_exactly, refusal, run
@@ -31,11 +35,6 @@ def moved(recording, binary, path, folder, keeps_ids=True):
         found = re.search(r"Build ID: (\w+)", run("llvm-readelf-22", "-n", binary).stdout)
         source.mapping_of(path).build_id = bytes.fromhex(found[1])
     return source.write(folder / "moved.data")
-
-
-def with_samples(source, samples, path):
-    others = [record for record in source.records if not isinstance(record, Sample)]
-    return replace(source, records=[*others, *samples]).write(path)
 
 
 @pytest.mark.parametrize("recipe", [WITH_PROBES, WITH_LINES], ids=["probes", "lines"])

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +28,11 @@ def record_call_stacks(recipe: Build, *arguments: Argument) -> tuple[Path, Path]
     """The binary and its recording."""
     program = build(recipe)
     return program.binary, record(program, *arguments, flags=("--call-chains", "--period", "7"))
+
+
+def with_samples(source: PerfData, samples: Iterable[Sample], path: Path) -> Path:
+    others = [record for record in source.records if not isinstance(record, Sample)]
+    return replace(source, records=[*others, *samples]).write(path)
 
 
 def recursive_calls(recording: PerfData, count: int) -> list[int]:

@@ -7,7 +7,7 @@ import gzip
 from pathlib import Path
 
 from .cache import cached_folder
-from .call_stacks import WITH_LINES, WITH_PROBES, record_call_stacks
+from .call_stacks import WITH_LINES, WITH_PROBES, record_call_stacks, with_samples
 from .counts_file import count
 from .packaging import compress, copy, strip
 from .perf_data import PerfData
@@ -60,10 +60,7 @@ def write_sep_trace(binary: Path, data: PerfData, path: Path) -> None:
 
 def write_thinned(recording: Path, path: Path) -> None:
     data = PerfData.read(recording)
-    kept = {id(sample) for sample in data.samples[:: len(data.samples) // SAMPLES_KEPT + 1]}
-    dropped = {id(sample) for sample in data.samples} - kept
-    data.records = [record for record in data.records if id(record) not in dropped]
-    data.write(path)
+    with_samples(data, data.samples[:: len(data.samples) // SAMPLES_KEPT + 1], path)
 
 
 def inputs() -> Path:
