@@ -7,7 +7,7 @@ TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: lint format check-format check-tidy check-scripts check-page check-gcc check-clang-22 \
-	check-layers test-sanitized
+	check-layers test-sanitized test-allocations test-threads threaded-tests coverage
 
 lint: check-format check-layers check-scripts check-page check-gcc check-clang-22 check-tidy
 
@@ -47,3 +47,48 @@ $(BUILD)/tidy/%/coroutine.cpp.ok: override CPPFLAGS += -std=c++20
 
 test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CC=clang-22 CFLAGS='-O1 -g $(SANITIZERS)' test
+
+# hwpgo with an allocator that fails on demand.
+FAILING_ALLOCATOR := $(call objects,tests/support/failing_allocator.c)
+
+test-e2e test-tools: $(BUILD)/hwpgo-starved
+
+# A sanitizer allocates before it is ready for instrumented code.
+ifneq ($(findstring -fsanitize,$(CFLAGS)),)
+$(FAILING_ALLOCATOR): override CFLAGS += -fno-sanitize=all -DBELOW_SANITIZER
+endif
+
+$(BUILD)/hwpgo-starved: $(FAILING_ALLOCATOR) $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
+
+test-allocations:
+	HWPGO_FAILED_ALLOCATIONS=all $(MAKE) test-e2e \
+		PYTEST_FLAGS='$(PYTEST_FLAGS) tests/cli/test_out_of_memory.py'
+
+# The tests that start several threads: for slices, pipes, debug info, call stacks and progress.
+THREADED_TESTS = tests/cli/test_long_work.py tests/cli/test_progress.py \
+	tests/peer/test_large_debug_info.py -k 'not record' \
+	tests/cli/test_call_stacks.py::test_threads_and_pipes_change_nothing \
+	tests/cli/test_check.py::test_pipes_and_threads_change_nothing
+
+test-threads:
+	TSAN_OPTIONS=halt_on_error=1:exitcode=99 $(MAKE) BUILD=$(BUILD)/threads CC=clang-22 \
+		CFLAGS='-O1 -g -fsanitize=thread' threaded-tests
+
+threaded-tests: $(TEST_TOOLS) $(BUILD)/unit/base/test_workers
+	$(BUILD)/unit/base/test_workers
+	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_SELECTION) $(PYTEST_FLAGS) $(THREADED_TESTS)
+
+# Tests that only see a run end well, such as those that replay or damage inputs, do not count.
+COVERAGE_FLAGS = --coverage -fprofile-update=atomic -fprofile-abs-path
+COVERAGE_TESTS ?= test
+UNCOUNTED_TESTS = tests/cli/test_fuzz_inputs.py $(wildcard tests/*/test_damaged_*.py)
+COVERAGE_PERCENT_MIN = 90
+
+coverage:
+	mkdir -p $(BUILD)/coverage
+	find $(BUILD)/coverage -name '*.gcda' -delete
+	$(MAKE) -k BUILD=$(BUILD)/coverage CC=gcc CFLAGS='-O0 -g $(COVERAGE_FLAGS)' \
+		PYTEST_FLAGS='$(PYTEST_FLAGS) $(UNCOUNTED_TESTS:%=--ignore=%)' $(COVERAGE_TESTS); \
+	status=$$?; \
+	$(PYTHON) tests/line_coverage.py $(BUILD)/coverage/obj $(COVERAGE_PERCENT_MIN) && exit $$status

@@ -1,7 +1,6 @@
 """Options, the summary, and how the output is written."""
 
 import re
-import resource
 import shutil
 
 import pytest
@@ -65,19 +64,6 @@ def test_several_recordings_add_up(binary, recording, tmp_path):
     data.records += data.samples
     expected = profgen_text(binary, tmp_path, "--perfdata", data.write(tmp_path / "twice.data"))
     assert convert_to_text(binary, recording, tmp_path, recording) == expected
-
-
-def test_a_failed_write_leaves_the_earlier_file(binary, recording, tmp_path):
-    output = tmp_path / "app.prof"
-    output.write_text("earlier")
-
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    arguments = ("convert", "--binary", binary, "-o", output, recording)
-    assert "cannot write" in hwpgo(*arguments, status=1, preexec_fn=limit_file_size).stderr
-    assert output.read_text() == "earlier"
-    assert list(tmp_path.iterdir()) == [output]
 
 
 @pytest.mark.parametrize("output", ["/dev/full", "missing/app.prof", "."])

@@ -1,8 +1,6 @@
 """The public library, through its example program, against `hwpgo convert`."""
 
 import re
-import resource
-import signal
 
 import pytest
 from support.programs import Build, build
@@ -34,21 +32,15 @@ def test_passes_on_warnings(binary, recording, tmp_path):
     assert (tmp_path / "actual").read_bytes() == expected.read_bytes()
 
 
-def fill_the_disk():
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-
-@pytest.mark.parametrize("fault", ["binary-absent", "wrong-kind", "io"])
+@pytest.mark.parametrize("fault", ["binary-absent", "wrong-kind"])
 def test_a_failure_leaves_the_earlier_file(fault, binary, recording, tmp_path):
     output = tmp_path / "app.prof"
     output.write_text("earlier")
     if fault == "binary-absent":
         binary = build(Build("shapes", "clang++-22")).binary
     recordings = [recording, binary] if fault == "wrong-kind" else [recording]
-    limit = fill_the_disk if fault == "io" else None
 
-    result = run(EXAMPLE, binary, output, *recordings, status=1, preexec_fn=limit)
+    result = run(EXAMPLE, binary, output, *recordings, status=1)
 
     assert f"error [{fault}]" in result.stderr
     assert list(tmp_path.iterdir()) == [output]

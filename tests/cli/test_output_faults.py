@@ -1,7 +1,7 @@
 """Whatever goes wrong while a verb writes, the earlier output and the inputs stay as they were."""
 
+import functools
 import os
-import resource
 import signal
 import subprocess
 from dataclasses import replace
@@ -12,7 +12,7 @@ from support.everyday import arguments, contents, inputs
 from support.packaging import build_id, build_id_path, copy
 from support.perf_data import PerfData
 from support.programs import TESTDATA, Build
-from support.tools import HWPGO, TIMEOUT_SECONDS, hwpgo, run
+from support.tools import HWPGO, TIMEOUT_SECONDS, hwpgo, limit_file_size, run
 
 WRITERS = ["lines", "unsymbolized", "count", "merge", "emit", "script", "report-html"]
 PRINTERS = ["inspect", "inspect-json", "check"]
@@ -39,11 +39,6 @@ def command(name, files, output="out"):
     return [HWPGO, *(output if word == "out" else word for word in arguments(name, files))]
 
 
-def limit_file_size():
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-
 def run_into(words, folder, **streams):
     streams = {"stderr": subprocess.PIPE, **streams}
     return subprocess.run(words, cwd=folder, timeout=TIMEOUT_SECONDS, **streams)
@@ -60,7 +55,9 @@ def closed_pipe():
 @pytest.mark.parametrize("name", [*WRITERS, "library"])
 def test_no_room_and_no_permission(name, files, folder):
     words = command(name, files)
-    result = run(*words, cwd=folder, status=1, preexec_fn=limit_file_size)
+    # The library leaves signals to the program that uses it.
+    limit = functools.partial(limit_file_size, ignores_signal=name == "library")
+    result = run(*words, cwd=folder, status=1, preexec_fn=limit)
     assert "out: cannot write: File too large" in result.stderr
     folder.chmod(0o555)
     assert "out: cannot write: Permission" in run(*AS_ANYONE, *words, cwd=folder, status=1).stderr

@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -15,7 +14,7 @@ import pytest
 
 from support import recorder as support
 from support.recorder import OFTEN, program, record, recorder, started, wait_until
-from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, run
+from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, limit_file_size, run
 
 NOBODY = 65534
 
@@ -158,7 +157,7 @@ def test_full_device_is_reported_before_the_command_runs():
 
 def test_disk_that_fills_up_spares_the_program(tree, data):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
+        limit_file_size(30000)
 
     with started(*recorder(data, *OFTEN, "--", tree, "serve"), preexec_fn=limit_files) as process:
         worker = int(process.stdout.readline())

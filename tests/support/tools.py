@@ -1,7 +1,9 @@
 """Runs hwpgo, the tracer and other tools. A tool that is missing fails the test."""
 
 import os
+import resource
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,15 @@ def run(*command: Argument, status: int = 0, **options: Any) -> subprocess.Compl
     )
     assert result.returncode == status, f"{shlex.join(words)}\n{result.stderr}"
     return result
+
+
+def limit_file_size(size: int = 100, ignores_signal: bool = False) -> None:
+    """For preexec_fn: writes fail past `size`, as on a full disk."""
+    if ignores_signal:
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    # A build for gcov would cut its counters short too.
+    os.environ["GCOV_PREFIX"] = os.devnull
 
 
 def hwpgo(*arguments: Argument, **options: Any) -> subprocess.CompletedProcess[str]:
