@@ -98,10 +98,17 @@ uint32_t conv_frame_name_index(const struct conv_name_table *table,
 	return (uint32_t)conv_vector_partition(&table->names, name_is_before, frame);
 }
 
+bool conv_name_is_hash(const char *name, size_t length, uint64_t *hash)
+{
+	/* Each hash has one spelling, and a number that is too large reads as the largest. */
+	return conv_scan_is_decimal((struct conv_scan){ name, name + length }, hash) &&
+	       *hash != UINT64_MAX && (*name != '0' || length == 1);
+}
+
 uint64_t conv_profile_name_hash(const struct conv_profile *profile, const char *name)
 {
 	uint64_t hash;
-	struct conv_scan text = { name, name + strlen(name) };
-	return profile->hashed_names && conv_scan_is_decimal(text, &hash) ? hash
-									  : conv_name_hash(name);
+	return profile->hashed_names && conv_name_is_hash(name, strlen(name), &hash)
+		       ? hash
+		       : conv_name_hash(name);
 }

@@ -31,4 +31,7 @@ uint32_t conv_frame_name_index(const struct conv_name_table *table,
 /* The GUID that one of the profile's names stands for, whether or not they are hashed. */
 uint64_t conv_profile_name_hash(const struct conv_profile *profile, const char *name);
 
+/* Whether a name is a hash in decimal. */
+bool conv_name_is_hash(const char *name, size_t length, uint64_t *hash);
+
 #endif

@@ -5,6 +5,7 @@
 #include "input/lines.h"
 #include "profile/context.h"
 #include "profile/loading.h"
+#include "profile/name_table.h"
 #include "profile/readers.h"
 
 struct reader {
@@ -66,7 +67,7 @@ static struct conv_error *expected(const struct reader *reader, const char *what
 static void note_name(struct reader *reader, struct conv_scan name)
 {
 	uint64_t hash;
-	if (!conv_scan_is_decimal(name, &hash))
+	if (!conv_name_is_hash(name.next, conv_scan_left(name), &hash))
 		reader->has_plain_name = true;
 }
 

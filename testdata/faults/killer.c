@@ -3,10 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t write(int descriptor, const void *bytes, size_t size)
+ssize_t write(int fd, const void *buf, size_t n)
 {
-	if (descriptor <= STDERR_FILENO)
-		return syscall(SYS_write, descriptor, bytes, size);
-	syscall(SYS_write, descriptor, bytes, size / 2);
+	if (fd <= STDERR_FILENO)
+		return syscall(SYS_write, fd, buf, n);
+	syscall(SYS_write, fd, buf, n / 2);
 	return raise(SIGKILL);
 }

@@ -26,8 +26,9 @@ static uint64_t mix_name(struct meaning *meaning, uint64_t digest, const char *s
 	CONV_AUTO_FREE char *name = strndup(start, length);
 	if (!name)
 		abort();
-	bool is_hashed = meaning->profile->hashed_names;
-	bool is_usual = length > 0 && *name != '0' && is_hashed == (isdigit((uint8_t)*name) != 0);
+	uint64_t hash;
+	bool is_usual = meaning->profile->hashed_names ? conv_name_is_hash(name, length, &hash)
+						       : length > 0 && !isdigit((uint8_t)*name);
 	for (const char *next = name; *next; next++)
 		is_usual &= isalnum((uint8_t)*next) || strchr("_.$", *next);
 	meaning->is_unusual |= !is_usual;

@@ -16,8 +16,8 @@
 #endif
 
 void *real_malloc(size_t size) BELOW(malloc);
-void *real_calloc(size_t count, size_t size) BELOW(calloc);
-void *real_realloc(void *old, size_t size) BELOW(realloc);
+void *real_calloc(size_t nmemb, size_t size) BELOW(calloc);
+void *real_realloc(void *ptr, size_t size) BELOW(realloc);
 void *real_memalign(size_t alignment, size_t size) BELOW(memalign);
 
 static bool has_started;
@@ -57,20 +57,20 @@ void *malloc(size_t size)
 	return fails() ? NULL : real_malloc(size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-	return fails() ? NULL : real_calloc(count, size);
+	return fails() ? NULL : real_calloc(nmemb, size);
 }
 
-void *realloc(void *old, size_t size)
+void *realloc(void *ptr, size_t size)
 {
-	return fails() ? NULL : real_realloc(old, size);
+	return fails() ? NULL : real_realloc(ptr, size);
 }
 
-void *reallocarray(void *old, size_t count, size_t size)
+void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
 	size_t total;
-	return __builtin_mul_overflow(count, size, &total) ? NULL : realloc(old, total);
+	return __builtin_mul_overflow(nmemb, size, &total) ? NULL : realloc(ptr, total);
 }
 
 void *aligned_alloc(size_t alignment, size_t size)
