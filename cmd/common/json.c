@@ -4,11 +4,19 @@
 
 #include "base/text.h"
 
+static bool is_utf8(const char *text)
+{
+	uint32_t character;
+	size_t length = 1;
+	for (; *text && length > 0; text += length)
+		length = conv_decode_utf8(text, &character);
+	return length > 0;
+}
+
 json_t *json_from_text(const char *text)
 {
-	json_t *value = json_string(text);
-	if (value)
-		return value;
+	if (is_utf8(text))
+		return json_string(text);
 	CONV_AUTO_BUFFER struct conv_buffer printable = { 0 };
 	conv_buffer_append_printable(&printable, text);
 	text = conv_buffer_text(&printable);
