@@ -7,7 +7,7 @@ TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: lint format check-format check-tidy check-scripts check-page check-gcc check-clang-22 \
-	check-layers test-sanitized test-allocations test-threads threaded-tests coverage
+	check-layers test-sanitized test-allocations test-threads coverage
 
 lint: check-format check-layers check-scripts check-page check-gcc check-clang-22 check-tidy
 
@@ -71,13 +71,13 @@ THREADED_TESTS = tests/cli/test_long_work.py tests/cli/test_progress.py \
 	tests/cli/test_call_stacks.py::test_threads_and_pipes_change_nothing \
 	tests/cli/test_check.py::test_pipes_and_threads_change_nothing
 
-test-threads:
-	TSAN_OPTIONS=halt_on_error=1:exitcode=99 $(MAKE) BUILD=$(BUILD)/threads CC=clang-22 \
-		CFLAGS='-O1 -g -fsanitize=thread' threaded-tests
-
-threaded-tests: $(TEST_TOOLS) $(BUILD)/unit/base/test_workers
-	$(BUILD)/unit/base/test_workers
-	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_SELECTION) $(PYTEST_FLAGS) $(THREADED_TESTS)
+test-threads: export TSAN_OPTIONS = halt_on_error=1:exitcode=99
+test-threads: $(BUILD)/tracer
+	$(MAKE) BUILD=$(BUILD)/threads CC=clang-22 CFLAGS='-O1 -g -fsanitize=thread' \
+		$(BUILD)/threads/hwpgo $(BUILD)/threads/unit/base/test_workers
+	$(BUILD)/threads/unit/base/test_workers
+	$(TEST_ENVIRONMENT) HWPGO=$(abspath $(BUILD)/threads/hwpgo) \
+		$(PYTHON) -m pytest $(PYTEST_FLAGS) $(THREADED_TESTS)
 
 # Tests that only see a run end well, such as those that replay or damage inputs, do not count.
 COVERAGE_FLAGS = --coverage -fprofile-update=atomic -fprofile-abs-path
