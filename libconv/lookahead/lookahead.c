@@ -190,8 +190,8 @@ static bool load_vectors(struct conv_lookahead *lookahead)
 {
 	struct iovec state = { lookahead->native.cpu->vector_state, CONV_VECTOR_STATE_SIZE };
 	if (!lookahead->has_vectors)
-		lookahead->has_vectors =
-			ptrace(PTRACE_GETREGSET, lookahead->memory.tid, NT_X86_XSTATE, &state) == 0;
+		lookahead->has_vectors = ptrace(PTRACE_GETREGSET, lookahead->memory.tid,
+						(long)NT_X86_XSTATE, &state) == 0;
 	return lookahead->has_vectors;
 }
 

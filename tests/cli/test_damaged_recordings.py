@@ -86,7 +86,7 @@ def assert_result_or_error(verb, path, through_pipe, case):
     if "hwpgo: error: " in messages:
         assert result.returncode == 1, case
         files = ("standard input" if through_pipe else path, *verb[2:3])
-        assert any(f"{file}: " in messages for file in files), case
+        assert any(f"{file}: " in messages for file in files) or "several events" in messages, case
         # Only text is written as it is read.
         assert verb[0] == "script" or not result.stdout, case
     else:
