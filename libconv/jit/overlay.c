@@ -6,11 +6,6 @@ struct conv_jit_layer {
 	uint64_t name_offset;
 };
 
-static int compare_addresses(const void *left, const void *right)
-{
-	return CONV_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 struct conv_error *conv_jit_overlay_init(struct conv_jit_overlay *overlay,
 					 const struct conv_jit_hits *hits)
 {
@@ -18,14 +13,8 @@ struct conv_error *conv_jit_overlay_init(struct conv_jit_overlay *overlay,
 		if (!conv_vector_push(&overlay->runtime_addrs, hit->runtime_addr))
 			return conv_error_no_memory();
 	}
-	conv_vector_sort(&overlay->runtime_addrs, compare_addresses);
-	size_t distinct = 0;
-	conv_vector_for_each(runtime_addr, &overlay->runtime_addrs) {
-		if (distinct == 0 || *runtime_addr != overlay->runtime_addrs.items[distinct - 1])
-			overlay->runtime_addrs.items[distinct++] = *runtime_addr;
-	}
-	overlay->runtime_addrs.count = distinct;
-	overlay->layers = calloc(2 * distinct + 1, sizeof(*overlay->layers));
+	conv_numbers_settle(&overlay->runtime_addrs);
+	overlay->layers = calloc(2 * overlay->runtime_addrs.count + 1, sizeof(*overlay->layers));
 	return overlay->layers ? NULL : conv_error_no_memory();
 }
 
@@ -35,16 +24,11 @@ void conv_jit_overlay_deinit(struct conv_jit_overlay *overlay)
 	free(overlay->layers);
 }
 
-static bool is_below(const void *item, const void *key)
-{
-	return *(const uint64_t *)item < *(const uint64_t *)key;
-}
-
 /* The leaf of the first sampled address that is not below `runtime_addr`. */
 static size_t leaf_of(const struct conv_jit_overlay *overlay, uint64_t runtime_addr)
 {
 	return overlay->runtime_addrs.count +
-	       conv_vector_partition(&overlay->runtime_addrs, is_below, &runtime_addr);
+	       conv_numbers_below(&overlay->runtime_addrs, runtime_addr);
 }
 
 static size_t leaf_after(const struct conv_jit_overlay *overlay, struct conv_jit_region region)

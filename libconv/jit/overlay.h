@@ -6,7 +6,7 @@
 #define CONV_JIT_OVERLAY_H
 
 #include "base/error.h"
-#include "base/vector.h"
+#include "base/numbers.h"
 
 /* Samples at one address in generated code. */
 struct conv_jit_hit {
@@ -29,8 +29,8 @@ struct conv_jit_region {
 
 /* A zeroed overlay may be deinitialized. */
 struct conv_jit_overlay {
-	CONV_VECTOR(uint64_t) runtime_addrs; /* distinct and rising */
-	struct conv_jit_layer *layers;	     /* a segment tree over them */
+	struct conv_numbers runtime_addrs;
+	struct conv_jit_layer *layers; /* a segment tree over them */
 	uint64_t regions_laid;
 };
 

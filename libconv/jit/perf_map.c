@@ -1,54 +1,36 @@
 /* perf-PID.map: lines of "START SIZE name", the numbers in hex. */
 #include <inttypes.h>
 
+#include "input/scan.h"
 #include "jit/formats.h"
 
-static bool skip_blanks(struct conv_cursor *line)
-{
-	size_t before = line->left;
-	while (line->left > 0 && (*line->next == ' ' || *line->next == '\t'))
-		conv_cursor_u8(line);
-	return line->left < before;
-}
-
-/* -1 if it is no hex digit. */
-static int value_of(uint8_t digit)
-{
-	if (digit >= '0' && digit <= '9')
-		return digit - '0';
-	int lower = digit | ('a' - 'A');
-	return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 /* Consumes a number and the blanks that must follow it. */
-static bool read_hex(struct conv_cursor *line, uint64_t *number)
+static bool read_hex(struct conv_scan *line, uint64_t *number)
 {
 	/* The format has no "0x", but the JVM writes one and perf accepts it. */
-	if (line->left > 2 && line->next[0] == '0' &&
-	    (line->next[1] == 'x' || line->next[1] == 'X'))
-		conv_cursor_take(line, 2);
-	size_t before = line->left;
-	*number = 0;
-	while (line->left > 0 && value_of(*line->next) >= 0 && *number <= UINT64_MAX / 16)
-		*number = *number * 16 + (uint64_t)value_of(conv_cursor_u8(line));
-	return line->left < before && skip_blanks(line);
+	if (!conv_scan_literal(line, "0x"))
+		conv_scan_literal(line, "0X");
+	bool is_number = conv_scan_is_hex(conv_scan_word(line), number);
+	conv_scan_blanks(line);
+	return is_number;
 }
 
 /* Returns whether the line, which starts at `offset`, is sound. */
 static bool take_line(struct conv_jit_reading *reading, struct conv_jit_overlay *overlay,
-		      struct conv_cursor line, uint64_t offset)
+		      struct conv_cursor bytes, uint64_t offset)
 {
-	if (line.left > 0 && line.next[line.left - 1] == '\r')
-		line.left--;
-	uint64_t end = offset + line.left;
-	skip_blanks(&line);
-	if (line.left == 0)
+	const char *start = (const char *)bytes.next;
+	struct conv_scan line = { start, start + bytes.left };
+	conv_scan_literal(&line, "\xef\xbb\xbf"); /* a byte order mark */
+	conv_scan_suffix(&line, "\r");
+	conv_scan_blanks(&line);
+	if (conv_scan_is_done(line))
 		return true;
 	struct conv_jit_region region;
 	if (!read_hex(&line, &region.runtime_addr) || !read_hex(&line, &region.size) ||
-	    line.left == 0 || *line.next == '\0')
+	    conv_scan_is_done(line) || *line.next == '\0')
 		return false;
-	region.name_offset = end - line.left;
+	region.name_offset = offset + (uint64_t)(line.next - start);
 	conv_jit_overlay_lay(overlay, region);
 	reading->regions++;
 	return true;

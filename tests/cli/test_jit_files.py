@@ -55,7 +55,7 @@ def test_later_lines_replace_what_they_overlap(tmp_path):
 
 def test_odd_and_damaged_lines(tmp_path):
     lines = [
-        b"0x10000 0x1 \x1b[2J\xff\r",
+        b"\xef\xbb\xbf0x10000 0x1 \x1b[2J\xff\r",
         b"nonsense",
         b"",
         b"10001 1 " + b"x" * 300_000,

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/numbers.h"
+
 /* Limits the slices of a process to this many per module, on average. Real ones have under 2. */
 enum {
 	SLICES_PER_MODULE_MAX = 64
@@ -15,7 +17,6 @@ struct slice {
 };
 
 struct slices CONV_VECTOR_OF(struct slice);
-struct edges CONV_VECTOR_OF(uint64_t);
 
 struct conv_error *conv_sep_changes_add(struct conv_sep_changes *changes, struct conv_event event)
 {
@@ -34,18 +35,8 @@ static uint64_t end_of(const struct conv_sep_module *module)
 	return conv_saturating_add(module->runtime_addr, module->size);
 }
 
-static int compare_edges(const void *left, const void *right)
-{
-	return CONV_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-static bool edge_is_before(const void *item, const void *key)
-{
-	return compare_edges(item, key) < 0;
-}
-
 /* Every address at which a module starts or ends, once, rising. */
-static struct conv_error *find_edges(const struct conv_sep_space *space, struct edges *edges)
+static struct conv_error *find_edges(const struct conv_sep_space *space, struct conv_numbers *edges)
 {
 	for (size_t i = 0; i < space->module_count; i++) {
 		const struct conv_sep_module *module = &space->modules[i];
@@ -53,26 +44,20 @@ static struct conv_error *find_edges(const struct conv_sep_space *space, struct 
 		    !conv_vector_push(edges, end_of(module)))
 			return conv_error_no_memory();
 	}
-	conv_vector_sort(edges, compare_edges);
-	size_t kept = 0;
-	conv_vector_for_each(edge, edges) {
-		if (kept == 0 || *edge != edges->items[kept - 1])
-			edges->items[kept++] = *edge;
-	}
-	edges->count = kept;
+	conv_numbers_settle(edges);
 	return NULL;
 }
 
 static struct conv_error *cut_slices(const struct conv_trace *trace,
 				     const struct conv_sep_space *space, struct slices *slices)
 {
-	CONV_AUTO_VECTOR struct edges edges = { 0 };
+	CONV_AUTO_VECTOR struct conv_numbers edges = { 0 };
 	CONV_TRY(find_edges(space, &edges));
 	for (size_t i = 0; i < space->module_count; i++) {
 		const struct conv_sep_module *module = &space->modules[i];
 		if (!is_mapping(module))
 			continue;
-		size_t edge = conv_vector_partition(&edges, edge_is_before, &module->runtime_addr);
+		size_t edge = conv_numbers_below(&edges, module->runtime_addr);
 		for (; edge + 1 < edges.count && edges.items[edge] < end_of(module); edge++) {
 			struct slice slice = { edges.items[edge], edges.items[edge + 1], module };
 			if (!conv_vector_push(slices, slice))
