@@ -83,7 +83,7 @@ def test_truncation_anywhere(tmp_path):
 @pytest.mark.parametrize(
     "data, words",
     [
-        (counts_file(*RECORDS, version=2), "use a newer hwpgo"),
+        (counts_file(*RECORDS, version=3), "use a newer hwpgo"),
         (counts_file(*RECORDS, size=2**60), "1 GiB"),
         (counts_file(*RECORDS, size=2**30), "truncated"),
         (counts_file(*RECORDS) + b"more", "other bytes follow"),
