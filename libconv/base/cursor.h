@@ -20,12 +20,18 @@ static inline struct conv_cursor conv_cursor_over(const void *bytes, size_t size
 	return (struct conv_cursor){ .next = bytes, .left = size };
 }
 
+/* For a value that the format does not allow: the cursor is then as if it had run past its end. */
+static inline void conv_cursor_reject(struct conv_cursor *cursor)
+{
+	cursor->left = 0;
+	cursor->overrun = true;
+}
+
 /* Consumes `size` bytes and returns them, or NULL if there are fewer. */
 static inline const uint8_t *conv_cursor_take(struct conv_cursor *cursor, uint64_t size)
 {
 	if (size > cursor->left) {
-		cursor->left = 0;
-		cursor->overrun = true;
+		conv_cursor_reject(cursor);
 		return NULL;
 	}
 	const uint8_t *bytes = cursor->next;
@@ -84,6 +90,23 @@ static inline uint32_t conv_cursor_u32(struct conv_cursor *cursor)
 static inline uint64_t conv_cursor_u64(struct conv_cursor *cursor)
 {
 	return conv_cursor_integer(cursor, sizeof(uint64_t));
+}
+
+/* A ULEB128. Gives 0 and overruns the cursor if it is above `largest`. */
+static inline uint64_t conv_cursor_uleb128(struct conv_cursor *cursor, uint64_t largest)
+{
+	uint64_t number = 0;
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = conv_cursor_u8(cursor);
+		uint64_t bits = byte & 0x7f;
+		number |= bits << shift;
+		if (number >> shift != bits || number > largest)
+			break;
+		if (byte == bits)
+			return number;
+	}
+	conv_cursor_reject(cursor);
+	return 0;
 }
 
 /* Consumes a string and its terminator. Gives "" if no terminator comes before the end. */

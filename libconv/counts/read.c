@@ -85,32 +85,10 @@ struct conv_error *conv_counts_file_measure(struct conv_cursor head, const char 
 	return NULL;
 }
 
-static void reject(struct conv_cursor *cursor)
-{
-	cursor->left = 0;
-	cursor->overrun = true;
-}
-
-/* ULEB128. Gives 0 and overruns the cursor if it is above `largest`. */
-static uint64_t take_number(struct conv_cursor *cursor, uint64_t largest)
-{
-	uint64_t number = 0;
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = conv_cursor_u8(cursor);
-		uint64_t bits = byte & 0x7f;
-		number |= bits << shift;
-		if (number >> shift != bits || number > largest)
-			break;
-		if (byte == bits)
-			return number;
-	}
-	reject(cursor);
-	return 0;
-}
-
 static uint64_t take_count(struct reader *reader)
 {
-	return conv_saturating_multiply(take_number(&reader->record, UINT64_MAX), reader->weight);
+	return conv_saturating_multiply(conv_cursor_uleb128(&reader->record, UINT64_MAX),
+					reader->weight);
 }
 
 static struct conv_sample_counts take_samples(struct reader *reader)
@@ -131,10 +109,10 @@ static struct conv_error *check_name(const struct reader *reader, const char *na
 static struct conv_error *read_totals(struct reader *reader)
 {
 	struct conv_count_set *set = reader->set;
-	bool is_scaled = take_number(&reader->record, 1);
+	bool is_scaled = conv_cursor_uleb128(&reader->record, 1);
 	uint64_t samples = take_count(reader);
 	if (samples == 0) {
-		reject(&reader->record);
+		conv_cursor_reject(&reader->record);
 		return NULL;
 	}
 	CONV_TRY(conv_count_set_agree_on_scale(set, is_scaled, reader->name));
@@ -149,7 +127,7 @@ static struct conv_error *read_event(struct reader *reader)
 {
 	struct conv_event_counts event = { .name = conv_cursor_string(&reader->record) };
 	CONV_TRY(check_name(reader, event.name));
-	event.period = take_number(&reader->record, UINT64_MAX);
+	event.period = conv_cursor_uleb128(&reader->record, UINT64_MAX);
 	event.samples = take_count(reader);
 	event.samples_with_branches = take_count(reader);
 	event.samples_with_filtered_branches = take_count(reader);
@@ -162,10 +140,12 @@ static struct conv_error *read_event(struct reader *reader)
 static struct conv_module_identity take_identity(struct conv_cursor *record)
 {
 	struct conv_module_identity identity = { .path = conv_cursor_string(record) };
-	struct conv_cursor id = conv_cursor_split(record, take_number(record, CONV_BUILD_ID_MAX));
+	struct conv_cursor id =
+		conv_cursor_split(record, conv_cursor_uleb128(record, CONV_BUILD_ID_MAX));
 	if (id.left > 0)
 		identity.build_id = conv_build_id_from(id.next, id.left);
-	uint64_t flags = take_number(record, MODULE_OTHERS_HAVE_IDS | MODULE_HAS_MIXED_BUILDS);
+	uint64_t flags =
+		conv_cursor_uleb128(record, MODULE_OTHERS_HAVE_IDS | MODULE_HAS_MIXED_BUILDS);
 	identity.others_have_ids = flags & MODULE_OTHERS_HAVE_IDS;
 	identity.has_mixed_builds = flags & MODULE_HAS_MIXED_BUILDS;
 	return identity;
@@ -177,10 +157,10 @@ static struct conv_error *read_module(struct reader *reader)
 	struct conv_module_counts module = { .identity = take_identity(record) };
 	CONV_TRY(check_name(reader, module.identity.path));
 	module.counts.offset_kind =
-		(enum conv_offset_kind)take_number(record, CONV_OFFSETS_FROM_STEXT);
-	uint64_t event = take_number(record, UINT64_MAX);
+		(enum conv_offset_kind)conv_cursor_uleb128(record, CONV_OFFSETS_FROM_STEXT);
+	uint64_t event = conv_cursor_uleb128(record, UINT64_MAX);
 	if (event >= reader->events.count) {
-		reject(record);
+		conv_cursor_reject(record);
 		return NULL;
 	}
 	module.event = reader->events.items[event];
@@ -197,13 +177,13 @@ static struct conv_error *read_module(struct reader *reader)
 static uint64_t take_key(struct conv_cursor *record, enum record_kind kind, uint64_t previous)
 {
 	if (kind == RECORD_HITS)
-		return previous + take_number(record, CONV_OFFSET_EXTERNAL - 1 - previous);
+		return previous + conv_cursor_uleb128(record, CONV_OFFSET_EXTERNAL - 1 - previous);
 	uint64_t first = conv_pair_first(previous);
-	first += take_number(record, CONV_OFFSET_EXTERNAL - first);
-	uint64_t distance = take_number(record, 2 * (uint64_t)CONV_OFFSET_EXTERNAL);
+	first += conv_cursor_uleb128(record, CONV_OFFSET_EXTERNAL - first);
+	uint64_t distance = conv_cursor_uleb128(record, 2 * (uint64_t)CONV_OFFSET_EXTERNAL);
 	uint64_t second = distance % 2 ? first - (distance + 1) / 2 : first + distance / 2;
 	if (second >= CONV_OFFSET_EXTERNAL || (kind == RECORD_RANGES && second < first))
-		reject(record);
+		conv_cursor_reject(record);
 	return conv_offset_pair((uint32_t)first, (uint32_t)second);
 }
 
@@ -215,7 +195,7 @@ static struct conv_error *read_table(struct reader *reader, enum record_kind kin
 		key = take_key(&reader->record, kind, key);
 		uint64_t count = take_count(reader);
 		if (count == 0)
-			reject(&reader->record);
+			conv_cursor_reject(&reader->record);
 		else if (!conv_table_add(table, key, count))
 			return conv_error_no_memory();
 	}
@@ -227,12 +207,12 @@ static bool take_context_counts(struct conv_cursor *record, struct conv_context_
 				struct conv_contexts *contexts)
 {
 	enum record_kind kind = key.kind == CONV_RANGE ? RECORD_RANGES : RECORD_BRANCHES;
-	for (uint64_t left = take_number(record, record->left); left > 0 && !record->overrun;
-	     left--) {
+	for (uint64_t left = conv_cursor_uleb128(record, record->left);
+	     left > 0 && !record->overrun; left--) {
 		key.pair = take_key(record, kind, key.pair);
-		uint64_t count = take_number(record, UINT64_MAX);
+		uint64_t count = conv_cursor_uleb128(record, UINT64_MAX);
 		if (count == 0)
-			reject(record);
+			conv_cursor_reject(record);
 		else if (!conv_contexts_add(contexts, key, count))
 			return false;
 	}
@@ -242,13 +222,13 @@ static bool take_context_counts(struct conv_cursor *record, struct conv_context_
 static bool take_context(struct conv_cursor *record, struct conv_contexts *contexts, uint32_t *ret)
 {
 	size_t earlier_count = contexts->all.count;
-	uint32_t caller = (uint32_t)take_number(record, earlier_count);
-	uint32_t call_offset = (uint32_t)take_number(record, CONV_OFFSET_EXTERNAL - 1);
+	uint32_t caller = (uint32_t)conv_cursor_uleb128(record, earlier_count);
+	uint32_t call_offset = (uint32_t)conv_cursor_uleb128(record, CONV_OFFSET_EXTERNAL - 1);
 	if (conv_context_depth(contexts, caller) < CONV_CALL_DEPTH_MAX &&
 	    !conv_contexts_enter(contexts, caller, call_offset, ret))
 		return false;
 	if (contexts->all.count == earlier_count)
-		reject(record);
+		conv_cursor_reject(record);
 	return true;
 }
 
@@ -256,10 +236,10 @@ static struct conv_error *read_contexts(struct reader *reader)
 {
 	struct conv_cursor *record = &reader->record;
 	CONV_CLEANUP(conv_contexts_deinit) struct conv_contexts contexts = { 0 };
-	contexts.samples_unwound = take_number(record, UINT64_MAX);
-	contexts.samples_unreliable = take_number(record, UINT64_MAX);
-	contexts.code_id = (uint32_t)take_number(record, UINT32_MAX);
-	contexts.is_folded = take_number(record, 1);
+	contexts.samples_unwound = conv_cursor_uleb128(record, UINT64_MAX);
+	contexts.samples_unreliable = conv_cursor_uleb128(record, UINT64_MAX);
+	contexts.code_id = (uint32_t)conv_cursor_uleb128(record, UINT32_MAX);
+	contexts.is_folded = conv_cursor_uleb128(record, 1);
 	for (uint32_t context = CONV_NO_CALLER;;) {
 		struct conv_context_key ranges = { context, CONV_RANGE, 0 };
 		struct conv_context_key branches = { context, CONV_BRANCH, 0 };
@@ -283,15 +263,15 @@ static struct conv_error *read_stacks(struct reader *reader)
 	while (record->left > 0) {
 		struct conv_stack_sample sample = { .samples = take_count(reader) };
 		sample.weight = take_count(reader);
-		sample.frame_count = (uint32_t)take_number(record, CONV_STACK_FRAMES_MAX);
-		sample.branch_count = (uint32_t)take_number(record, record->left / 2);
+		sample.frame_count = (uint32_t)conv_cursor_uleb128(record, CONV_STACK_FRAMES_MAX);
+		sample.branch_count = (uint32_t)conv_cursor_uleb128(record, record->left / 2);
 		if (!sample.samples || !sample.weight || !sample.frame_count ||
 		    !sample.branch_count) {
-			reject(record);
+			conv_cursor_reject(record);
 			break;
 		}
 		for (offsets.count = 0; offsets.count < conv_stack_offset_count(&sample);) {
-			uint32_t stored = (uint32_t)take_number(record, UINT32_MAX);
+			uint32_t stored = (uint32_t)conv_cursor_uleb128(record, UINT32_MAX);
 			if (!conv_vector_push(&offsets, stored - counts_stored_offset(0)))
 				return conv_error_no_memory();
 		}
@@ -322,7 +302,7 @@ static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 		return read_contexts(reader);
 	if (kind == RECORD_STACKS && may_have_stacks)
 		return read_stacks(reader);
-	reject(&reader->record);
+	conv_cursor_reject(&reader->record);
 	return NULL;
 }
 
@@ -331,8 +311,8 @@ static struct conv_error *read_records(struct reader *reader, struct conv_cursor
 	size_t size = body.left;
 	do {
 		size_t offset = size - body.left;
-		uint64_t kind = take_number(&body, UINT64_MAX);
-		reader->record = conv_cursor_split(&body, take_number(&body, UINT64_MAX));
+		uint64_t kind = conv_cursor_uleb128(&body, UINT64_MAX);
+		reader->record = conv_cursor_split(&body, conv_cursor_uleb128(&body, UINT64_MAX));
 		bool is_in_place = (kind == RECORD_TOTALS) == (offset == 0);
 		if (is_in_place)
 			CONV_TRY(read_record(reader, kind));

@@ -13,41 +13,20 @@ void conv_profile_decoder_deinit(struct conv_profile_decoder *decoder)
 	conv_vector_deinit(&decoder->contexts);
 }
 
-static void reject(struct conv_cursor *bytes)
-{
-	bytes->left = 0;
-	bytes->overrun = true;
-}
-
-uint64_t conv_decode_number(struct conv_cursor *bytes)
-{
-	uint64_t value = 0;
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = conv_cursor_u8(bytes);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return value;
-	}
-	reject(bytes);
-	return 0;
-}
-
 /* The number of the things that follow, each of which takes at least a byte. */
 static uint64_t decode_count(struct conv_cursor *bytes)
 {
 	uint64_t count = conv_decode_number(bytes);
 	if (count <= bytes->left)
 		return count;
-	reject(bytes);
+	conv_cursor_reject(bytes);
 	return 0;
 }
 
 static struct conv_location decode_location(struct conv_cursor *bytes)
 {
-	uint64_t offset = conv_decode_number(bytes);
-	uint64_t discriminator = conv_decode_number(bytes);
-	if (offset > UINT32_MAX || discriminator > UINT32_MAX)
-		reject(bytes);
+	uint64_t offset = conv_cursor_uleb128(bytes, UINT32_MAX);
+	uint64_t discriminator = conv_cursor_uleb128(bytes, UINT32_MAX);
 	return (struct conv_location){ (uint32_t)offset, (uint32_t)discriminator };
 }
 
@@ -56,7 +35,7 @@ static const char *decode_name(struct conv_profile_decoder *decoder, bool is_con
 {
 	uint64_t index = conv_decode_number(&decoder->bytes);
 	if (index >= (is_context ? decoder->contexts.count : decoder->names.count))
-		reject(&decoder->bytes);
+		conv_cursor_reject(&decoder->bytes);
 	if (decoder->bytes.overrun)
 		return NULL;
 	const char *name =

@@ -18,8 +18,10 @@ struct conv_profile_decoder {
 
 void conv_profile_decoder_deinit(struct conv_profile_decoder *decoder);
 
-/* A ULEB128. One that does not fit 64 bits overruns the cursor. */
-uint64_t conv_decode_number(struct conv_cursor *bytes);
+static inline uint64_t conv_decode_number(struct conv_cursor *bytes)
+{
+	return conv_cursor_uleb128(bytes, UINT64_MAX);
+}
 
 CONV_MAKES_ERROR struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decoder,
 							 const char *part);
