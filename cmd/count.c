@@ -76,6 +76,7 @@ static struct conv_error *count_into(struct result *result, const struct sources
 	if (!help->ignores_call_stacks)
 		sources->count->options.planner = conv_guides_planner(&guides);
 	CONV_TRY(add_sources(sources, &images, own_code_test(&code), &counts));
+	CONV_TRY(own_code_status(&code));
 	warn_of_whole_samples(&counts);
 	return result_write(result, &counts);
 }

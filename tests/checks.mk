@@ -51,11 +51,8 @@ test-sanitized:
 # hwpgo with an allocator that fails on demand.
 FAILING_ALLOCATOR := $(call objects,tests/support/failing_allocator.c)
 
+ifeq ($(findstring -fsanitize,$(CFLAGS)),)
 test-e2e test-tools: $(BUILD)/hwpgo-starved
-
-# A sanitizer allocates before it is ready for instrumented code.
-ifneq ($(findstring -fsanitize,$(CFLAGS)),)
-$(FAILING_ALLOCATOR): override CFLAGS += -fno-sanitize=all -DBELOW_SANITIZER
 endif
 
 $(BUILD)/hwpgo-starved: $(FAILING_ALLOCATOR) $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a

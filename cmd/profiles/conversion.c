@@ -25,7 +25,8 @@ static struct conv_error *gather(const struct sources *sources, const struct pro
 	};
 	if (sources->count && !request->binary.options.ignores_call_stacks)
 		sources->count->options.planner = conv_guides_planner(&guides);
-	return add_sources(sources, &production->images, own_code_test(&code), counts);
+	CONV_TRY(add_sources(sources, &production->images, own_code_test(&code), counts));
+	return own_code_status(&code);
 }
 
 static struct conv_error *make_profiles(const struct sources *sources,

@@ -5,11 +5,20 @@ void own_code_deinit(struct own_code *code)
 	conv_images_deinit(&code->located);
 }
 
-static bool could_be(const struct conv_image *image, const struct conv_module_identity *identity)
+/* A module that cannot be matched or found has no image, which is no failure. */
+static void note_failure(struct own_code *code, struct conv_error *error)
+{
+	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+		code->lacks_memory = true;
+	conv_error_destroy(error);
+}
+
+static bool could_be(struct own_code *code, const struct conv_image *image,
+		     const struct conv_module_identity *identity)
 {
 	enum conv_match match = CONV_MATCH_NONE;
 	struct conv_match_options options = { .ignore_build_id = true };
-	conv_error_destroy(conv_match_binary(image, identity, 1, &options, &match));
+	note_failure(code, conv_match_binary(image, identity, 1, &options, &match));
 	return conv_match_is_binary(match);
 }
 
@@ -19,7 +28,7 @@ static const void *find_image(void *context, const struct conv_module *module,
 	struct own_code *code = context;
 	struct conv_module_identity identity = { .path = module->path, .build_id = *build_id };
 	conv_vector_for_each(image, code->named) {
-		if (code->only_one_matters || could_be(*image, &identity))
+		if (code->only_one_matters || could_be(code, *image, &identity))
 			return *image;
 	}
 	if (!code->search)
@@ -27,10 +36,11 @@ static const void *find_image(void *context, const struct conv_module *module,
 
 	struct conv_image *image = NULL;
 	pthread_mutex_lock(&code->lock);
-	conv_error_destroy(conv_image_locate(code->search, module->path, build_id, &image));
+	note_failure(code, conv_image_locate(code->search, module->path, build_id, &image));
 	if (image && !conv_vector_push(&code->located, image)) {
 		conv_image_destroy(image);
 		image = NULL;
+		code->lacks_memory = true;
 	}
 	pthread_mutex_unlock(&code->lock);
 	return image;
@@ -49,4 +59,9 @@ struct conv_code_test own_code_test(struct own_code *code)
 {
 	code->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	return (struct conv_code_test){ find_image, is_own_code, code };
+}
+
+struct conv_error *own_code_status(const struct own_code *code)
+{
+	return code->lacks_memory ? conv_error_no_memory() : NULL;
 }

@@ -15,7 +15,10 @@ import pytest
 from support.everyday import COMMANDS, arguments, contents, inputs
 from support.tools import HWPGO, TIMEOUT_SECONDS
 
-HOW_MANY = os.environ.get("HWPGO_FAILED_ALLOCATIONS", "4")
+# The sanitizers do not survive a failed allocation of their own, and libdw leaks after one.
+pytestmark = pytest.mark.unsanitized
+
+HOW_MANY = os.environ.get("HWPGO_FAILED_ALLOCATIONS", "12")
 EARLIER = {"out": b"earlier"}
 COMPLAINT = re.compile("error.*(out of memory|Cannot allocate memory)")
 

@@ -19,7 +19,7 @@ from .tools import convert, hwpgo, run
 COMMANDS = {
     "lines": "convert --binary @app -o out @app.data",
     "lines-hashed": "convert --binary @app -o out --use-md5 --compress @app.data",
-    "lines-all": "convert --all --output-dir folder @alone.data",
+    "lines-all": "convert --all --sample-period 1000 --output-dir folder @alone.data",
     "lines-two": "convert --binary @app --binary @steps -o out @app.data @steps.data",
     "addresses": "convert --binary @app -o out --format text --addresses-only @app.data",
     "text": "convert --binary @app -o out @app.script.gz",

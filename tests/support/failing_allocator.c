@@ -8,12 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The allocator below this one, by the name that it also goes by. */
-#ifdef BELOW_SANITIZER
-#define BELOW(name) __asm__("__interceptor_" #name)
-#else
+/* The allocator of glibc, by the other name that it goes by. */
 #define BELOW(name) __asm__("__libc_" #name)
-#endif
 
 void *real_malloc(size_t size) BELOW(malloc);
 void *real_calloc(size_t nmemb, size_t size) BELOW(calloc);
