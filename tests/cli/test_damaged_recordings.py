@@ -9,12 +9,17 @@ import subprocess
 import pytest
 
 from support import perf_kinds, specimens
+from support.damage import (
+    CAPPED,
+    ROUNDS,
+    flip_bits,
+    misplace_a_block,
+    pick_offset,
+    truncate,
+    write_extreme_number,
+)
 from support.perf_records import FINISHED_ROUND
 from support.tools import HWPGO, TIMEOUT_SECONDS
-
-ROUNDS = int(os.environ.get("HWPGO_DAMAGE_ROUNDS", 18))
-# The kernel enforces these with a failed allocation and a signal.
-CAPPED = ("prlimit", f"--as={2 << 30}", "--cpu=20")
 
 
 @functools.cache
@@ -28,38 +33,9 @@ def all_specimens():
     return perf | specimens.scripts() | sep | wrapped
 
 
-def pick_offset(contents, chance):
-    """Headers and tables are at the ends."""
-    distance = chance.randrange(min(len(contents), chance.choice([128, 1024, len(contents)])))
-    return distance if chance.random() < 0.75 else len(contents) - 1 - distance
-
-
-def flip_bits(contents, chance):
-    for _ in range(chance.choice([1, 4, 30])):
-        contents[pick_offset(contents, chance)] ^= 1 << chance.randrange(8)
-
-
-def write_extreme_number(contents, chance):
-    size = chance.choice([2, 4, 8])
-    offset = pick_offset(contents, chance) // size * size
-    largest = 256**size - 1
-    number = chance.choice([0, largest, largest - 7, largest // 2, largest >> size, 3 << 29])
-    contents[offset:offset + size] = (number & largest).to_bytes(size, "little")
-
-
 def insert_digits(contents, chance):
     offset = pick_offset(contents, chance)
     contents[offset:offset] = chance.choice([b"9" * 19, b"f" * 12, b"\n" + b"9" * 30 + b"\n"])
-
-
-def misplace_a_block(contents, chance):
-    source, target = pick_offset(contents, chance), pick_offset(contents, chance)
-    size = chance.randrange(512)
-    contents[target:target + size] = contents[source:source + size]
-
-
-def truncate(contents, chance):
-    del contents[chance.randrange(len(contents)):]
 
 
 HARMS = [flip_bits, write_extreme_number, insert_digits, misplace_a_block, truncate]
