@@ -30,7 +30,9 @@ static void try_any_case(struct conv_lookup *lookup, const char *folder, const c
 {
 	path += strspn(path, "/");
 	size_t length = strcspn(path, "/");
-	DIR *listing = lookup->found ? NULL : opendir(folder);
+	/* By way of "." and "..", a long path could have one folder listed over and over. */
+	bool is_dots = strspn(path, ".") == length;
+	DIR *listing = lookup->found || is_dots ? NULL : opendir(folder);
 	if (!listing)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing));) {

@@ -1,37 +1,52 @@
 #include "image/locate_kernel.h"
 
 #include <glob.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/root.h"
 
 /* Where builds and distributions put it, below a root or a debug folder. */
-static const char *const kernel_patterns[] = {
-	"vmlinux*",
-	"boot/vmlinux*",
-	"lib/modules/*/vmlinux",
-	"lib/modules/*/build/vmlinux",
-	"usr/lib/debug/boot/vmlinux*",
-	"usr/lib/debug/lib/modules/*/vmlinux",
+static const struct kernel_place {
+	const char *folder;
+	const char *pattern; /* for one name in the folder */
+	const char *rest;
+} kernel_places[] = {
+	{ "", "vmlinux*", "" },
+	{ "/boot", "vmlinux*", "" },
+	{ "/lib/modules", "*", "/vmlinux" },
+	{ "/lib/modules", "*", "/build/vmlinux" },
+	{ "/usr/lib/debug/boot", "vmlinux*", "" },
+	{ "/usr/lib/debug/lib/modules", "*", "/vmlinux" },
 };
 
-static void try_pattern(struct conv_lookup *lookup, const char *folder, const char *pattern)
+static void try_pattern(struct conv_lookup *lookup, const char *folder,
+			const struct kernel_place *place)
 {
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
 	for (const char *next = folder; *next; next++)
 		conv_buffer_format(&path, "%s%c", strchr("*?[\\", *next) ? "\\" : "", *next);
-	conv_buffer_format(&path, "/%s", pattern);
+	conv_buffer_format(&path, "/%s", place->pattern);
 	glob_t found = { 0 };
 	int status = glob(conv_buffer_text(&path), 0, NULL, &found);
 	lookup->out_of_memory |= path.failed || status == GLOB_NOSPACE;
 	for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)
-		conv_lookup_try(lookup, "%s", found.gl_pathv[i]);
+		conv_lookup_try(lookup, "%s%s", found.gl_pathv[i], place->rest);
 	globfree(&found);
 }
 
-static void try_kernels_below(struct conv_lookup *lookup, const char *folder)
+static void try_kernels_below(struct conv_lookup *lookup, const char *root)
 {
-	for (size_t i = 0; i < CONV_ARRAY_COUNT(kernel_patterns) && !lookup->found; i++)
-		try_pattern(lookup, folder, kernel_patterns[i]);
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(kernel_places) && !lookup->found; i++) {
+		const struct kernel_place *place = &kernel_places[i];
+		char folder[PATH_MAX];
+		bool is_there = root == lookup->search->sysroot
+					? conv_resolve_in_root(root, place->folder, folder)
+					: snprintf(folder, sizeof(folder), "%s%s", root,
+						   place->folder) < PATH_MAX;
+		if (is_there)
+			try_pattern(lookup, folder, place);
+	}
 }
 
 void conv_lookup_kernel(struct conv_lookup *lookup, bool can_verify)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/root.h"
 #include "image/debuginfod.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -70,6 +71,35 @@ static void merge_slashes(char *path)
 	*end = '\0';
 }
 
+/* The rest of a path with merged slashes that lies in the sysroot, or NULL. */
+static const char *part_in_sysroot(const struct conv_search *search, const char *path)
+{
+	char root[PATH_MAX];
+	if (!search->sysroot || snprintf(root, sizeof(root), "%s/", search->sysroot) >= PATH_MAX)
+		return NULL;
+	merge_slashes(root);
+	return conv_starts_with(path, root) ? path + strlen(root) : NULL;
+}
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+	struct stat status;
+	struct stat other;
+	return stat(path, &status) == 0 && stat(other_path, &other) == 0 &&
+	       status.st_dev == other.st_dev && status.st_ino == other.st_ino;
+}
+
+/* Links in a sysroot mean its files, not this system's. The given name is kept if it is right. */
+static void examine_in_root(struct conv_lookup *lookup, const char *path)
+{
+	const char *rest = part_in_sysroot(lookup->search, path);
+	char resolved[PATH_MAX];
+	if (!rest)
+		examine(lookup, path);
+	else if (conv_resolve_in_root(lookup->search->sysroot, rest, resolved))
+		examine(lookup, is_same_file(path, resolved) ? path : resolved);
+}
+
 void conv_lookup_try(struct conv_lookup *lookup, const char *format, ...)
 {
 	char path[PATH_MAX];
@@ -81,7 +111,7 @@ void conv_lookup_try(struct conv_lookup *lookup, const char *format, ...)
 		return;
 	merge_slashes(path);
 	if (note_place(lookup, path))
-		examine(lookup, path);
+		examine_in_root(lookup, path);
 }
 
 static void try_in_folder_of(struct conv_lookup *lookup, const char *file, const char *name)

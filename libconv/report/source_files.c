@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/root.h"
 #include "input/unwrap.h"
 
 void conv_source_files_deinit(struct conv_source_files *files)
@@ -100,9 +101,9 @@ static struct conv_error *try_as_named(struct conv_source_files *files,
 				       struct conv_source_file *file, const char *path)
 {
 	if (path[0] == '/') {
-		if (files->sysroot)
-			CONV_TRY(try_path(files, file, files->sysroot, strlen(files->sysroot),
-					  path));
+		char in_root[PATH_MAX];
+		if (files->sysroot && conv_resolve_in_root(files->sysroot, path, in_root))
+			CONV_TRY(try_path(files, file, ".", in_root[0] != '/', in_root));
 		return try_path(files, file, "", 0, path);
 	}
 	CONV_TRY(try_path(files, file, ".", 1, path));

@@ -233,5 +233,5 @@ def test_all_takes_two_spellings_of_a_path_for_one_file(tmp_path):
 
     folder = tmp_path / "drive/WORK"
     folder.mkdir(parents=True)
-    (folder / "App.exe").symlink_to(binary)
+    (folder / "App.exe").write_bytes(binary.read_bytes())
     assert hwpgo("convert", "--all", "--sysroot", folder.parent, *output).stdout == found.stdout
