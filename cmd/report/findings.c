@@ -183,5 +183,9 @@ struct conv_error *findings_gather(struct findings *findings, const struct repor
 	}
 	if (request->old_input)
 		CONV_TRY(compare_with_old(findings));
-	return request->shows_mispredicts ? find_mispredicts(findings) : NULL;
+	if (request->shows_mispredicts)
+		CONV_TRY(find_mispredicts(findings));
+	conv_vector_for_each(debuginfo, &findings->debuginfos)
+		CONV_TRY(conv_debuginfo_check_unchanged(*debuginfo));
+	return NULL;
 }

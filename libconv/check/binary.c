@@ -179,7 +179,7 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 			CONV_TRY(sweep_range(&sweep, function->ranges.items[j]));
 		conv_advance(options.progress, 1);
 	}
-	return NULL;
+	return conv_debuginfo_check_unchanged(sweep.debuginfo);
 }
 
 struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,

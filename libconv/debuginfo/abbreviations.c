@@ -1,52 +1,10 @@
 #include "debuginfo/abbreviations.h"
 
-#include <dwarf.h>
-
-#include "debuginfo/leb128.h"
-
 void conv_abbreviations_deinit(struct conv_abbreviations *table)
 {
 	conv_vector_deinit(&table->all);
 	conv_vector_deinit(&table->varying);
 	conv_table_deinit(&table->others);
-}
-
-/* 0 for the forms that are not listed. */
-static const uint8_t plain_sizes[] = {
-	[DW_FORM_data1] = 1,  [DW_FORM_data2] = 2,    [DW_FORM_data4] = 4,
-	[DW_FORM_data8] = 8,  [DW_FORM_data16] = 16,  [DW_FORM_flag] = 1,
-	[DW_FORM_ref1] = 1,   [DW_FORM_ref2] = 2,     [DW_FORM_ref4] = 4,
-	[DW_FORM_ref8] = 8,   [DW_FORM_ref_sup4] = 4, [DW_FORM_ref_sup8] = 8,
-	[DW_FORM_strx1] = 1,  [DW_FORM_strx2] = 2,    [DW_FORM_strx3] = 3,
-	[DW_FORM_strx4] = 4,  [DW_FORM_addrx1] = 1,   [DW_FORM_addrx2] = 2,
-	[DW_FORM_addrx3] = 3, [DW_FORM_addrx4] = 4,   [DW_FORM_ref_sig8] = 8,
-};
-
-bool conv_form_size(uint64_t form, struct conv_unit_encoding encoding, size_t *ret)
-{
-	switch (form) {
-	case DW_FORM_flag_present:
-	case DW_FORM_implicit_const:
-		*ret = 0;
-		return true;
-	case DW_FORM_addr:
-		*ret = encoding.address_size;
-		return true;
-	case DW_FORM_ref_addr:
-		*ret = encoding.version == 2 ? encoding.address_size : encoding.offset_size;
-		return true;
-	case DW_FORM_strp:
-	case DW_FORM_strp_sup:
-	case DW_FORM_line_strp:
-	case DW_FORM_sec_offset:
-	case DW_FORM_GNU_ref_alt:
-	case DW_FORM_GNU_strp_alt:
-		*ret = encoding.offset_size;
-		return true;
-	default:
-		*ret = form < CONV_ARRAY_COUNT(plain_sizes) ? plain_sizes[form] : 0;
-		return *ret > 0;
-	}
 }
 
 /* This and the next return false if out of memory. */

@@ -2,14 +2,8 @@
 #ifndef CONV_DEBUGINFO_ABBREVIATIONS_H
 #define CONV_DEBUGINFO_ABBREVIATIONS_H
 
-#include "base/cursor.h"
 #include "base/table.h"
-
-struct conv_unit_encoding {
-	uint16_t version;
-	uint8_t address_size;
-	uint8_t offset_size;
-};
+#include "debuginfo/forms.h"
 
 /* An attribute whose size varies, after a run of those whose size does not. */
 struct conv_varying_form {
@@ -48,8 +42,5 @@ conv_abbreviations_find(struct conv_abbreviations *table, uint64_t code)
 	return code - 1 < table->in_order ? &table->all.items[code - 1]
 					  : conv_abbreviations_search(table, code);
 }
-
-/* False if the size varies, or the form is unknown. */
-bool conv_form_size(uint64_t form, struct conv_unit_encoding encoding, size_t *ret);
 
 #endif

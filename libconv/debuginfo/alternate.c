@@ -25,8 +25,7 @@ static struct reference read_supplement(const struct conv_dwarf_data *data, bool
 	if (section.left == 0 || conv_cursor_u8(&section) != is_supplement)
 		return (struct reference){ 0 };
 	const char *name = conv_cursor_string(&section);
-	uint8_t size = conv_cursor_u8(&section);
-	struct conv_cursor id = conv_cursor_split(&section, size);
+	struct conv_cursor id = conv_cursor_split(&section, conv_read_leb128(&section, false));
 	return (struct reference){ name, conv_build_id_from(id.next, id.left) };
 }
 

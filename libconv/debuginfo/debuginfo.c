@@ -31,15 +31,22 @@ static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 				 conv_image_path(debuginfo->image));
 }
 
-static struct conv_error *attach_alternate_file(struct conv_debuginfo *debuginfo)
+static struct conv_error *open_alternate_file(struct conv_debuginfo *debuginfo)
 {
 	struct conv_dwarf_part *part = &debuginfo->alternate;
 	CONV_TRY(conv_alternate_find(debuginfo->image, &debuginfo->data, part));
 	if (!part->file)
 		return NULL;
-	CONV_TRY(conv_dwarf_handle_open(&debuginfo->alternate_handle, &part->data.sections,
-					conv_image_path(part->file)));
-	dwarf_setalt(debuginfo->handle.dwarf, debuginfo->alternate_handle.dwarf);
+	return conv_dwarf_handle_open(&debuginfo->alternate_handle, &part->data.sections,
+				      conv_image_path(part->file));
+}
+
+struct conv_error *conv_debuginfo_open_handle(struct conv_debuginfo *debuginfo)
+{
+	const char *path = conv_image_path(conv_image_debug_file(debuginfo->image));
+	CONV_TRY(conv_dwarf_handle_open(&debuginfo->handle, &debuginfo->data.sections, path));
+	if (debuginfo->alternate_handle.dwarf)
+		dwarf_setalt(debuginfo->handle.dwarf, debuginfo->alternate_handle.dwarf);
 	return NULL;
 }
 
@@ -73,13 +80,17 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 	if (conv_dwarf_data_section(data, ".debug_info").left == 0 ||
 	    debuginfo->line_section.left == 0)
 		return no_debug_info(debuginfo);
-	CONV_TRY(
-		conv_dwarf_handle_open(&debuginfo->handle, &data->sections, conv_image_path(file)));
-	CONV_TRY(attach_alternate_file(debuginfo));
+	CONV_TRY(open_alternate_file(debuginfo));
+	CONV_TRY(conv_debuginfo_open_handle(debuginfo));
+	conv_allow_ranges_of(debuginfo, &data->sections);
 	CONV_TRY(conv_units_index(debuginfo));
 	conv_note_size(progress, debuginfo->units.count, "compilation units");
 	CONV_TRY(conv_split_find_package(debuginfo));
-	return debuginfo->unit_ranges.count > 0 ? NULL : no_debug_info(debuginfo);
+	if (debuginfo->unit_ranges.count > 0)
+		return NULL;
+	if (!debuginfo->options.takes_symbols)
+		CONV_TRY(conv_debuginfo_blame_damage(debuginfo));
+	return no_debug_info(debuginfo);
 }
 
 static bool can_go_by_symbols(const struct conv_debuginfo *debuginfo)
@@ -147,6 +158,23 @@ void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
 	free(debuginfo);
 }
 
+static struct conv_error *check_part_unchanged(const struct conv_dwarf_part *part)
+{
+	return part->file ? conv_image_check_unchanged(part->file) : NULL;
+}
+
+struct conv_error *conv_debuginfo_check_unchanged(const struct conv_debuginfo *debuginfo)
+{
+	CONV_TRY(conv_image_check_unchanged(debuginfo->image));
+	CONV_TRY(check_part_unchanged(&debuginfo->alternate));
+	CONV_TRY(check_part_unchanged(&debuginfo->package.part));
+	conv_vector_for_each(unit, &debuginfo->units) {
+		if (unit->split)
+			CONV_TRY(check_part_unchanged(&unit->split->part));
+	}
+	return NULL;
+}
+
 static void reverse_frames(struct conv_frames *frames)
 {
 	for (size_t i = 0; i < frames->count / 2; i++) {
@@ -172,7 +200,7 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
-	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	struct conv_span innermost;
 	CONV_TRY(conv_unit_scope_at(debuginfo, unit, link_addr, &innermost));
 
@@ -184,7 +212,7 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 		struct conv_scope *scope = &unit->scopes.items[index];
 		CONV_TRY(conv_scope_describe(debuginfo, scope));
 		if (scope->declaration_line == 0 && debuginfo->options.infers_declaration_lines)
-			scope->declaration_line = conv_scope_infer_declaration_line(unit, scope);
+			CONV_TRY(conv_scope_infer_declaration_line(debuginfo, unit, index));
 		struct conv_frame frame = { scope->name, scope->declaration_line, line,
 					    discriminator };
 		if (!scope->name)
@@ -213,8 +241,10 @@ static struct conv_error *described_range_at(struct conv_debuginfo *debuginfo, u
 	const struct conv_span *span = conv_spans_find(&debuginfo->function_units, link_addr);
 	if (!span)
 		return NULL;
-	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_require(debuginfo, unit));
+	if (unit->is_lost)
+		return NULL;
 	const struct conv_function_ranges *ranges = &unit->function_ranges;
 	size_t after = conv_vector_partition(ranges, range_starts_by, &link_addr);
 	if (after > 0 && link_addr < ranges->items[after - 1].end)
@@ -239,12 +269,14 @@ struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo
 		return NULL;
 	CONV_TRY(conv_units_prepare_all(debuginfo));
 	conv_vector_for_each(range, &debuginfo->unit_ranges) {
-		struct conv_unit *unit = &debuginfo->units.items[range->owner];
+		struct conv_dwarf_unit *unit = &debuginfo->units.items[range->owner];
 		CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
 		conv_unit_warn_if_missing(debuginfo, unit);
 	}
 	debuginfo->all_units_read = true;
-	return debuginfo->options.takes_symbols ? conv_add_symbol_functions(debuginfo) : NULL;
+	if (debuginfo->options.takes_symbols)
+		CONV_TRY(conv_add_symbol_functions(debuginfo));
+	return debuginfo->functions.count == 0 ? conv_debuginfo_blame_damage(debuginfo) : NULL;
 }
 
 struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,

@@ -1,6 +1,8 @@
 /*
  * What a binary's DWARF says about its code. A compilation unit is read when an address in it is
  * first asked about. A handle serves one thread, and what it returns lives as long as it does.
+ *
+ * A unit that turns out to be damaged is given up with a warning: its code is then in no function.
  */
 #ifndef CONV_DEBUGINFO_DEBUGINFO_H
 #define CONV_DEBUGINFO_DEBUGINFO_H
@@ -59,7 +61,13 @@ struct conv_error *conv_debuginfo_open(const struct conv_image *image, const str
 				       struct conv_debuginfo **ret);
 void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo);
 
-/* Reads ahead for these addresses on several threads. It changes no answer, only the wait. */
+/* Fails if one of the files has changed since it was opened, which voids all answers. */
+struct conv_error *conv_debuginfo_check_unchanged(const struct conv_debuginfo *debuginfo);
+
+/* The error to give for an empty result if units were lost to damage, or else NULL. */
+struct conv_error *conv_debuginfo_blame_damage(const struct conv_debuginfo *debuginfo);
+
+/* Reads ahead for these addresses on several threads, and finds any damage that concerns them. */
 struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 					  const uint64_t *link_addrs, size_t count);
 

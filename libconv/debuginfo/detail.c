@@ -10,7 +10,7 @@ enum {
 };
 
 /* Assembly has no functions to describe, and a skeleton lacks them only if its .dwo is lost. */
-static bool should_describe_functions(struct conv_unit *unit)
+static bool should_describe_functions(struct conv_dwarf_unit *unit)
 {
 	uint8_t type;
 	if (dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
@@ -20,7 +20,7 @@ static bool should_describe_functions(struct conv_unit *unit)
 		type == DW_UT_compile);
 }
 
-static bool has_declaration_lines(const struct conv_unit *unit)
+static bool has_declaration_lines(const struct conv_dwarf_unit *unit)
 {
 	conv_vector_for_each(scope, &unit->scopes) {
 		if (scope->caller == CONV_NO_SCOPE && scope->declaration_line != 0)
@@ -30,7 +30,7 @@ static bool has_declaration_lines(const struct conv_unit *unit)
 }
 
 /* Asks through a scope, because a skeleton leaves its producer to the .dwo file. */
-static const char *producer_of(struct conv_unit *unit)
+static const char *producer_of(struct conv_dwarf_unit *unit)
 {
 	Dwarf_Die root;
 	Dwarf_Attribute attribute;
@@ -40,7 +40,7 @@ static const char *producer_of(struct conv_unit *unit)
 	return producer ? producer : "";
 }
 
-static bool lacks_discriminators(const struct conv_unit *unit)
+static bool lacks_discriminators(const struct conv_dwarf_unit *unit)
 {
 	conv_vector_for_each(row, &unit->lines.rows) {
 		if (row->discriminator != 0)
@@ -49,8 +49,10 @@ static bool lacks_discriminators(const struct conv_unit *unit)
 	return unit->lines.rows.count >= ROWS_TO_EXPECT_DISCRIMINATOR;
 }
 
-static enum conv_detail judge(struct conv_unit *unit)
+static enum conv_detail judge(struct conv_dwarf_unit *unit)
 {
+	if (unit->is_lost)
+		return CONV_DETAIL_ENOUGH;
 	if (should_describe_functions(unit) && !has_declaration_lines(unit))
 		return CONV_DETAIL_LINES_ONLY;
 	const char *producer = producer_of(unit);
@@ -75,7 +77,7 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 		*ret = (enum conv_detail)(remembered - 1);
 		return NULL;
 	}
-	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_map(debuginfo, unit));
 	*ret = judge(unit);
 	return conv_table_set(verdicts, span->owner, *ret + 1) ? NULL : conv_error_no_memory();
@@ -88,7 +90,7 @@ struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, 
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
-	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_map(debuginfo, unit));
 	*ret = producer_of(unit);
 	return NULL;
@@ -101,7 +103,7 @@ struct conv_error *conv_debuginfo_next_row(struct conv_debuginfo *debuginfo, uin
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
-	struct conv_unit *unit = &debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_map(debuginfo, unit));
 	uint64_t end;
 	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr, &end);

@@ -3,58 +3,34 @@
 
 #include <dwarf.h>
 
-/* 0 for a row that cannot be read. */
-static uint64_t row_address(Dwarf_Lines *rows, size_t index)
+/* Since DWARF 5, the attribute may be a distance from the start. 0 if the scope has no code. */
+static struct conv_error *find_entry(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
+				     size_t scope, uint64_t *ret)
 {
-	Dwarf_Addr link_addr;
-	return dwarf_lineaddr(dwarf_onesrcline(rows, index), &link_addr) == 0 ? link_addr : 0;
-}
-
-static bool ends_sequence(Dwarf_Lines *rows, size_t index)
-{
-	bool ends;
-	return dwarf_lineendsequence(dwarf_onesrcline(rows, index), &ends) == 0 && ends;
-}
-
-/* The rows at one address are its views, numbered from 0. Our own table keeps only the last. */
-static uint32_t line_of_view(struct conv_unit *unit, uint64_t link_addr, uint64_t view)
-{
-	Dwarf_Lines *rows;
-	size_t count;
-	if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
-		return 0;
-	size_t first = 0;
-	for (size_t end = count; first < end;) {
-		size_t middle = first + (end - first) / 2;
-		if (row_address(rows, middle) < link_addr)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	while (first < count && ends_sequence(rows, first))
-		first++;
-	int line;
-	if (view >= count - first || row_address(rows, first + view) != link_addr ||
-	    dwarf_lineno(dwarf_onesrcline(rows, first + view), &line) != 0)
-		return 0;
-	return (uint32_t)line;
+	Dwarf_Attribute storage;
+	Dwarf_Attribute *entry =
+		dwarf_attr(&unit->scopes.items[scope].die, DW_AT_entry_pc, &storage);
+	if (dwarf_formaddr(entry, ret) == 0)
+		return NULL;
+	Dwarf_Word distance;
+	if (dwarf_formudata(entry, &distance) != 0)
+		distance = 0;
+	CONV_AUTO_VECTOR struct conv_spans ranges = { 0 };
+	CONV_TRY(conv_scope_ranges(debuginfo, unit, scope, &ranges));
+	*ret = ranges.count > 0 ? ranges.items[0].start + distance : 0;
+	return NULL;
 }
 
 /* gcc marks the entry of a function, inlined or not, by a row with the line that declares it. */
-static uint32_t line_of_entry(struct conv_unit *unit, struct conv_scope *scope)
+static uint32_t line_of_entry(struct conv_dwarf_unit *unit, struct conv_scope *scope,
+			      uint64_t entry)
 {
-	Dwarf_Addr entry;
-	Dwarf_Addr base;
-	Dwarf_Addr end;
-	if (dwarf_entrypc(&scope->die, &entry) != 0 &&
-	    dwarf_ranges(&scope->die, 0, &base, &entry, &end) <= 0)
-		return 0;
 	Dwarf_Attribute attribute;
 	Dwarf_Word view = 0;
 	if (scope->caller != CONV_NO_SCOPE &&
 	    dwarf_formudata(dwarf_attr(&scope->die, DW_AT_GNU_entry_view, &attribute), &view) != 0)
 		return 0;
-	return line_of_view(unit, entry, view);
+	return conv_line_table_line_of_view(&unit->all_rows, entry, view);
 }
 
 static uint32_t line_of_first_parameter(struct conv_scope *scope)
@@ -72,8 +48,17 @@ static uint32_t line_of_first_parameter(struct conv_scope *scope)
 	return 0;
 }
 
-uint32_t conv_scope_infer_declaration_line(struct conv_unit *unit, struct conv_scope *scope)
+struct conv_error *conv_scope_infer_declaration_line(struct conv_debuginfo *debuginfo,
+						     struct conv_dwarf_unit *unit, size_t scope)
 {
-	uint32_t line = line_of_entry(unit, scope);
-	return line ? line : line_of_first_parameter(scope);
+	struct conv_scope *function = &unit->scopes.items[scope];
+	uint64_t entry;
+	if (function->is_line_inferred)
+		return NULL;
+	function->is_line_inferred = true;
+	CONV_TRY(conv_unit_read_all_rows(debuginfo, unit));
+	CONV_TRY(find_entry(debuginfo, unit, scope, &entry));
+	uint32_t line = line_of_entry(unit, function, entry);
+	function->declaration_line = line ? line : line_of_first_parameter(function);
+	return NULL;
 }

@@ -2,13 +2,12 @@
 
 #include <dwarf.h>
 
-#include "debuginfo/leb128.h"
+#include "debuginfo/line_header.h"
 
 struct header {
 	const struct conv_dwarf_data *data;
 	struct conv_cursor bytes;
-	size_t offset_size;
-	uint16_t version;
+	struct conv_unit_encoding encoding;
 };
 
 /* A folder or a file, as the header lists it. */
@@ -29,21 +28,10 @@ void conv_file_names_deinit(struct conv_file_names *names)
 
 static struct header skip_to_folders(const struct conv_dwarf_data *data, uint64_t offset)
 {
-	struct conv_cursor bytes =
-		conv_cursor_at(conv_dwarf_data_section(data, ".debug_line"), offset);
-	struct header header = { data, .offset_size = 4 };
-	if (conv_cursor_u32(&bytes) == DWARF3_LENGTH_64_BIT) {
-		header.offset_size = 8;
-		conv_cursor_u64(&bytes);
-	}
-	header.version = conv_cursor_u16(&bytes);
-	conv_cursor_take(&bytes, header.version >= 5 ? 2 : 0); /* sizes of addresses */
-	uint64_t size = conv_cursor_integer(&bytes, header.offset_size);
-	header.bytes = conv_cursor_split(&bytes, size);
-	conv_cursor_take(&header.bytes, header.version >= 4 ? 5 : 4); /* the program's parameters */
-	uint8_t opcode_base = conv_cursor_u8(&header.bytes);
-	conv_cursor_take(&header.bytes, opcode_base - 1U);
-	return header;
+	struct conv_line_header header;
+	if (!conv_line_header_at(conv_dwarf_data_section(data, ".debug_line"), offset, &header))
+		return (struct header){ .data = data };
+	return (struct header){ data, header.names, header.encoding };
 }
 
 /* Before DWARF 5, a list ends at an empty name, and its entry 0 is implied. */
@@ -66,7 +54,7 @@ static bool read_old_list(struct header *header, bool has_files, const char *fir
 
 static const char *read_string_in(struct header *header, const char *section)
 {
-	uint64_t offset = conv_cursor_integer(&header->bytes, header->offset_size);
+	uint64_t offset = conv_cursor_integer(&header->bytes, header->encoding.offset_size);
 	struct conv_cursor text =
 		conv_cursor_at(conv_dwarf_data_section(header->data, section), offset);
 	return conv_cursor_string(&text);
@@ -95,20 +83,12 @@ static void read_value(struct header *header, uint64_t form, const char **text, 
 	case DW_FORM_data2:
 		*number = conv_cursor_u16(bytes);
 		break;
-	case DW_FORM_data4:
-		*number = conv_cursor_u32(bytes);
-		break;
-	case DW_FORM_data8:
-		*number = conv_cursor_u64(bytes);
-		break;
-	case DW_FORM_data16:
-		conv_cursor_take(bytes, 16);
-		break;
-	case DW_FORM_block:
-		conv_cursor_take(bytes, conv_read_leb128(bytes, false));
-		break;
-	default:
-		bytes->overrun = true;
+	default: {
+		/* A value without bytes would let a short list have any number of entries. */
+		size_t left = bytes->left;
+		if (!conv_skip_value(bytes, form, header->encoding) || bytes->left == left)
+			conv_cursor_take(bytes, UINT64_MAX);
+	}
 	}
 }
 
@@ -144,7 +124,7 @@ static bool read_table(struct header header, const char *unit_folder, struct con
 {
 	CONV_AUTO_VECTOR struct entries folders = { 0 };
 	CONV_AUTO_VECTOR struct entries files = { 0 };
-	if (header.version >= 5) {
+	if (header.encoding.version >= 5) {
 		if (!read_list(&header, &folders) || !read_list(&header, &files))
 			return false;
 	} else if (!read_old_list(&header, false, unit_folder, &folders) ||

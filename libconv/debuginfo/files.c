@@ -2,6 +2,14 @@
 
 #include <inttypes.h>
 
+struct conv_unit_sections conv_unit_sections_in(const struct conv_debug_sections *sections)
+{
+	return (struct conv_unit_sections){
+		.info = conv_debug_sections_find(sections, ".debug_info"),
+		.abbreviations = conv_debug_sections_find(sections, ".debug_abbrev"),
+	};
+}
+
 void conv_dwarf_part_deinit(struct conv_dwarf_part *part)
 {
 	conv_dwarf_data_deinit(&part->data);
@@ -15,7 +23,11 @@ struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
 {
 	CONV_TRY(conv_dwarf_view_open(sections, &handle->view));
 	handle->dwarf = dwarf_begin_elf(handle->view, DWARF_C_READ, NULL);
-	return handle->dwarf ? NULL : conv_dwarf_error_in(path, NULL);
+	if (handle->dwarf)
+		return NULL;
+	return conv_error_create(CONV_DAMAGED,
+				 "%s: cannot read the debug info (%s); copy or build it again",
+				 path, conv_libdw_reason());
 }
 
 void conv_dwarf_handle_close(struct conv_dwarf_handle *handle)
@@ -25,15 +37,10 @@ void conv_dwarf_handle_close(struct conv_dwarf_handle *handle)
 	*handle = (struct conv_dwarf_handle){ 0 };
 }
 
-struct conv_error *conv_dwarf_error_in(const char *path, Dwarf_Die *die)
+const char *conv_libdw_reason(void)
 {
 	int number = dwarf_errno();
-	const char *reason = number ? dwarf_errmsg(number) : "invalid DWARF";
-	if (!die)
-		return conv_error_create(
-			CONV_DAMAGED, "%s: cannot read the debug info (%s); copy or build it again",
-			path, reason);
-	return conv_dwarf_error_at(path, dwarf_dieoffset(die), reason);
+	return number ? dwarf_errmsg(number) : "invalid DWARF";
 }
 
 struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset, const char *reason)

@@ -4,7 +4,14 @@
 
 #include <elfutils/libdw.h>
 
+#include "debuginfo/headers.h"
 #include "image/debug_sections.h"
+
+/* Reasons for conv_dwarf_error_at. */
+#define CONV_BAD_HEADER "no valid header of DWARF 2 to 5"
+#define CONV_ENTRY_MISFITS "an entry does not fit the abbreviations"
+
+struct conv_unit_sections conv_unit_sections_in(const struct conv_debug_sections *sections);
 
 /* A .dwo, .dwp or dwz file. Zeroed, it is absent. */
 struct conv_dwarf_part {
@@ -30,8 +37,8 @@ void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset,
 							const char *reason);
 
-/* The error for libdw's last failure, which happened at `die` unless that is NULL. */
-CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_in(const char *path, Dwarf_Die *die);
+/* Why libdw failed last. */
+const char *conv_libdw_reason(void);
 
 /* Finds the file that dwz moved shared entries to. `ret` stays zeroed if `data` refers to none. */
 struct conv_error *conv_alternate_find(const struct conv_image *image,

@@ -6,7 +6,7 @@
 #include "debuginfo/internal.h"
 
 /* An assembler's aliases have no declaration line, and are left as they are. */
-static bool list_claims(const struct conv_unit *unit, struct conv_spans *claims)
+static bool list_claims(const struct conv_dwarf_unit *unit, struct conv_spans *claims)
 {
 	conv_vector_for_each(span, &unit->scope_ranges) {
 		const struct conv_scope *scope = &unit->scopes.items[span->owner];
@@ -27,14 +27,14 @@ static bool has_shared_start(const struct conv_spans *claims)
 }
 
 /* Wraps round for a function that is declared below the line. */
-static uint32_t lines_since_declaration(const struct conv_unit *unit, const struct conv_span *claim,
-					uint32_t line)
+static uint32_t lines_since_declaration(const struct conv_dwarf_unit *unit,
+					const struct conv_span *claim, uint32_t line)
 {
 	return line - unit->scopes.items[claim->owner].declaration_line;
 }
 
 /* Lists the winning claim for each start that has several. */
-static bool choose(const struct conv_unit *unit, const struct conv_line_table *lines,
+static bool choose(const struct conv_dwarf_unit *unit, const struct conv_line_table *lines,
 		   const struct conv_spans *claims, struct conv_spans *winners)
 {
 	for (size_t first = 0, next = 0; first < claims->count; first = next) {
@@ -51,7 +51,7 @@ static bool choose(const struct conv_unit *unit, const struct conv_line_table *l
 	return true;
 }
 
-static void drop_losing_scopes(struct conv_unit *unit, const struct conv_spans *winners)
+static void drop_losing_scopes(struct conv_dwarf_unit *unit, const struct conv_spans *winners)
 {
 	size_t kept = 0;
 	conv_vector_for_each(span, &unit->scope_ranges) {
@@ -62,7 +62,7 @@ static void drop_losing_scopes(struct conv_unit *unit, const struct conv_spans *
 	unit->scope_ranges.count = kept;
 }
 
-static void drop_losing_functions(struct conv_unit *unit, const struct conv_spans *winners)
+static void drop_losing_functions(struct conv_dwarf_unit *unit, const struct conv_spans *winners)
 {
 	size_t kept = 0;
 	conv_vector_for_each(range, &unit->function_ranges) {
@@ -74,7 +74,8 @@ static void drop_losing_functions(struct conv_unit *unit, const struct conv_span
 	unit->function_ranges.count = kept;
 }
 
-struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
+					   struct conv_dwarf_unit *unit)
 {
 	CONV_AUTO_VECTOR struct conv_spans claims = { 0 };
 	if (!list_claims(unit, &claims))

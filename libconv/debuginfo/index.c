@@ -3,97 +3,183 @@
 
 #include <dwarf.h>
 
-struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo, Dwarf_Die *die)
+struct listing {
+	struct conv_debuginfo *debuginfo;
+	struct conv_unit_sections sections;
+	bool is_whole; /* no bad header has cut it short */
+	struct conv_table old_units_without_ranges;
+	CONV_VECTOR(struct conv_error *) losses; /* reported once the list is final */
+};
+
+static void listing_deinit(struct listing *listing)
 {
-	const Dwarf *dwarf = die ? dwarf_cu_getdwarf(die->cu) : NULL;
-	conv_vector_for_each(unit, &debuginfo->units) {
-		if (dwarf && unit->split && unit->split->handle.dwarf == dwarf)
-			return conv_dwarf_error_in(unit->split->path, die);
-	}
-	return conv_dwarf_error_in(conv_image_path(conv_image_debug_file(debuginfo->image)), die);
+	conv_table_deinit(&listing->old_units_without_ranges);
+	conv_vector_for_each(loss, &listing->losses)
+		conv_error_destroy(*loss);
+	conv_vector_deinit(&listing->losses);
 }
 
-/* Linkers move discarded code to address 0, 1 or -1, where there is no code section. */
-struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
-				       struct conv_span range, struct conv_spans *ranges)
+static const char *path_of(const struct listing *listing)
 {
-	if (range.start >= range.end || !conv_image_section_at(debuginfo->image, range.start))
-		return NULL;
-	return conv_vector_push(ranges, range) ? NULL : conv_error_no_memory();
-}
-
-struct conv_error *conv_die_ranges(const struct conv_debuginfo *debuginfo, Dwarf_Die *die,
-				   size_t owner, struct conv_spans *ranges)
-{
-	struct conv_span range = { .owner = owner };
-	Dwarf_Addr base;
-	ptrdiff_t position = 0;
-	while ((position = dwarf_ranges(die, position, &base, &range.start, &range.end)) > 0)
-		CONV_TRY(conv_add_live_range(debuginfo, range, ranges));
-	return position < 0 ? conv_dwarf_error(debuginfo, die) : NULL;
+	return conv_image_path(conv_image_debug_file(listing->debuginfo->image));
 }
 
 /* Strict DWARF 2 cannot give a unit several ranges, except in .debug_aranges. */
-static struct conv_error *add_address_table(struct conv_debuginfo *debuginfo,
-					    const struct conv_table *unit_by_offset)
+static struct conv_error *add_address_table(const struct listing *listing)
 {
-	Dwarf_Aranges *table;
-	size_t count;
-	if (unit_by_offset->count == 0)
+	struct conv_debuginfo *debuginfo = listing->debuginfo;
+	if (listing->old_units_without_ranges.count == 0)
 		return NULL;
-	if (dwarf_getaranges(debuginfo->handle.dwarf, &table, &count) != 0)
-		return conv_dwarf_error(debuginfo, NULL);
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Addr start;
-		Dwarf_Word size;
-		Dwarf_Off offset;
-		if (dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &size, &offset) != 0)
-			return conv_dwarf_error(debuginfo, NULL);
-		uint64_t position = conv_table_get(unit_by_offset, offset);
-		if (position == 0)
-			continue;
-		struct conv_span range = { start, start + size, position - 1 };
-		CONV_TRY(conv_add_live_range(debuginfo, range, &debuginfo->unit_ranges));
+	struct conv_cursor rest = conv_dwarf_data_section(&debuginfo->data, ".debug_aranges");
+	while (rest.left > 0) {
+		size_t left_before = rest.left;
+		uint8_t offset_size;
+		struct conv_cursor set = conv_take_contribution(&rest, &offset_size);
+		conv_cursor_u16(&set); /* the version */
+		uint64_t position = conv_table_get(&listing->old_units_without_ranges,
+						   conv_cursor_integer(&set, offset_size));
+		size_t address_size = conv_cursor_u8(&set) == 4 ? 4 : 8;
+		conv_cursor_u8(&set); /* the size of segment selectors */
+		size_t header_size = left_before - rest.left - set.left;
+		conv_cursor_take(&set, -header_size % (2 * address_size));
+		while (position > 0 && set.left >= 2 * address_size) {
+			struct conv_span range = { .owner = position - 1 };
+			range.start = conv_cursor_integer(&set, address_size);
+			range.end = range.start + conv_cursor_integer(&set, address_size);
+			CONV_TRY(conv_add_live_range(debuginfo, range, &debuginfo->unit_ranges));
+		}
 	}
+	if (rest.overrun)
+		conv_warn(debuginfo->options.log, CONV_DAMAGED,
+			  "%s: .debug_aranges is damaged, so some code may be left out; copy or "
+			  "build it again",
+			  path_of(listing));
 	return NULL;
 }
 
-static struct conv_error *list_units(struct conv_debuginfo *debuginfo,
-				     struct conv_table *old_units_without_ranges)
+static int accept_attribute(Dwarf_Attribute *attribute, void *context)
 {
-	Dwarf_CU *handle = NULL;
-	Dwarf_Half version;
-	uint8_t type;
-	Dwarf_Die die;
-	int status;
-	while ((status = dwarf_get_units(debuginfo->handle.dwarf, handle, &handle, &version, &type,
-					 &die, NULL)) == 0) {
-		if (version < 2 || version > 5)
-			return conv_error_create(
-				CONV_UNSUPPORTED,
-				"%s: has a unit of DWARF version %u; rebuild with -gdwarf-5",
-				conv_image_path(debuginfo->image), version);
-		/* libdw takes a DWARF 4 skeleton that has children for a split unit. */
-		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
-			continue;
-		conv_debuginfo_count_visit(debuginfo);
-		size_t index = debuginfo->units.count;
-		size_t ranges_before = debuginfo->unit_ranges.count;
-		if (!conv_vector_push(&debuginfo->units, (struct conv_unit){ .die = die }))
-			return conv_error_no_memory();
-		CONV_TRY(conv_die_ranges(debuginfo, &die, index, &debuginfo->unit_ranges));
-		if (version == 2 && debuginfo->unit_ranges.count == ranges_before &&
-		    !conv_table_set(old_units_without_ranges, dwarf_dieoffset(&die), index + 1))
-			return conv_error_no_memory();
+	(void)attribute;
+	(void)context;
+	return DWARF_CB_OK;
+}
+
+/* Otherwise it would hide the units that follow it. Padding is allowed for. */
+static bool runs_past_code(const struct conv_debuginfo *debuginfo, size_t first_range)
+{
+	enum {
+		PADDING_MAX = 4096
+	};
+	const struct conv_code_section *last =
+		conv_vector_last(conv_image_code_sections(debuginfo->image));
+	uint64_t end = conv_saturating_add(last->link_addr + last->size, PADDING_MAX);
+	for (size_t i = first_range; i < debuginfo->unit_ranges.count; i++) {
+		if (debuginfo->unit_ranges.items[i].end > end)
+			return true;
 	}
-	return status < 0 ? conv_dwarf_error(debuginfo, NULL) : NULL;
+	return false;
+}
+
+static struct conv_error *add_unit(struct listing *listing, const struct conv_unit_header *header,
+				   Dwarf_Die *root)
+{
+	struct conv_debuginfo *debuginfo = listing->debuginfo;
+	int tag = dwarf_tag(root);
+	if (tag == DW_TAG_partial_unit || tag == DW_TAG_type_unit)
+		return NULL;
+	if ((tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit) ||
+	    dwarf_getattrs(root, accept_attribute, NULL, 0) < 0)
+		return conv_dwarf_error(debuginfo, root, CONV_ENTRY_MISFITS);
+
+	struct conv_dwarf_unit unit = {
+		.die = *root,
+		.range_tables = conv_range_tables_of(&debuginfo->data, root, header->encoding),
+	};
+	size_t index = debuginfo->units.count;
+	size_t first_range = debuginfo->unit_ranges.count;
+	CONV_TRY(conv_die_ranges(debuginfo, &unit.range_tables, root, index,
+				 &debuginfo->unit_ranges));
+	if (runs_past_code(debuginfo, first_range))
+		return conv_dwarf_error(debuginfo, root, "a range runs past the end of the code");
+	if (header->encoding.version == 2 && debuginfo->unit_ranges.count == first_range &&
+	    !conv_table_set(&listing->old_units_without_ranges, header->offset, index + 1))
+		return conv_error_no_memory();
+	return conv_vector_push(&debuginfo->units, unit) ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *note_loss(struct listing *listing, uint64_t offset, Dwarf_Die *root,
+				    struct conv_error *cause)
+{
+	if (!cause || conv_error_kind(cause) != CONV_DAMAGED)
+		return cause;
+	struct conv_error *loss = conv_describe_lost_unit(listing->debuginfo, offset, root, cause);
+	if (conv_error_kind(loss) != CONV_NO_MEMORY && conv_vector_push(&listing->losses, loss))
+		return NULL;
+	conv_error_destroy(loss);
+	return conv_error_no_memory();
+}
+
+static struct conv_error *visit_unit(struct listing *listing, const struct conv_unit_header *header)
+{
+	struct conv_debuginfo *debuginfo = listing->debuginfo;
+	if (header->type == CONV_FILLER_UNIT)
+		return note_loss(
+			listing, header->offset, NULL,
+			conv_dwarf_error_at(path_of(listing), header->offset, CONV_BAD_HEADER));
+	if (conv_unit_holds_types(header) || header->first_entry == header->end)
+		return NULL;
+	Dwarf_Die root;
+	if (!dwarf_offdie(debuginfo->handle.dwarf, header->first_entry, &root))
+		return conv_dwarf_error_at(path_of(listing), header->offset, conv_libdw_reason());
+	size_t range_count = debuginfo->unit_ranges.count;
+	struct conv_error *error = add_unit(listing, header, &root);
+	if (error)
+		debuginfo->unit_ranges.count = range_count;
+	return note_loss(listing, header->offset, &root, error);
+}
+
+static struct conv_error *list_units(struct listing *listing)
+{
+	listing->sections = conv_unit_sections_in(&listing->debuginfo->data.sections);
+	struct conv_unit_header header = { 0 };
+	while (listing->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
+		if (!conv_unit_header_at(listing->sections, header.end, &header))
+			return NULL;
+		conv_debuginfo_count_visit(listing->debuginfo);
+		CONV_TRY(visit_unit(listing, &header));
+	}
+	listing->is_whole = true;
+	return NULL;
+}
+
+/* libdw can reach a unit only through all headers before it, so it is given a mended copy. */
+static struct conv_error *mend_and_list_again(struct listing *listing)
+{
+	struct conv_debuginfo *debuginfo = listing->debuginfo;
+	listing_deinit(listing);
+	*listing = (struct listing){ .debuginfo = debuginfo };
+	debuginfo->units.count = 0;
+	debuginfo->unit_ranges.count = 0;
+	conv_dwarf_handle_close(&debuginfo->handle);
+
+	uint8_t *info;
+	CONV_TRY(conv_dwarf_data_make_writable(&debuginfo->data, ".debug_info", &info));
+	conv_units_mend(conv_unit_sections_in(&debuginfo->data.sections), info);
+	CONV_TRY(conv_debuginfo_open_handle(debuginfo));
+	return list_units(listing);
 }
 
 struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo)
 {
-	CONV_CLEANUP(conv_table_deinit) struct conv_table old_units_without_ranges = { 0 };
-	CONV_TRY(list_units(debuginfo, &old_units_without_ranges));
-	CONV_TRY(add_address_table(debuginfo, &old_units_without_ranges));
+	CONV_CLEANUP(listing_deinit) struct listing listing = { .debuginfo = debuginfo };
+	CONV_TRY(list_units(&listing));
+	if (!listing.is_whole)
+		CONV_TRY(mend_and_list_again(&listing));
+	conv_vector_for_each(loss, &listing.losses)
+		conv_report_lost_unit(debuginfo, *loss);
+	listing.losses.count = 0;
+
+	CONV_TRY(add_address_table(&listing));
 	conv_vector_sort(&debuginfo->unit_ranges, conv_compare_spans);
 	/* llvm-profgen and the symbolizer inside it settle overlaps in these two ways. */
 	if (!conv_spans_map_lowest(&debuginfo->unit_ranges, false, &debuginfo->function_units) ||

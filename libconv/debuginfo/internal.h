@@ -23,14 +23,17 @@ struct conv_scope {
 
 	/* Most scopes are never sampled, so the rest is read on first use. */
 	bool described;
+	bool is_line_inferred;
 	uint32_t declaration_line;
 	uint32_t call_line;
 	uint32_t call_discriminator;
 	const char *name; /* NULL if it has none */
 };
 
-struct conv_unit {
+struct conv_dwarf_unit {
 	Dwarf_Die die;
+	struct conv_range_tables range_tables;
+	bool is_lost;		       /* to damage; it then answers for no address */
 	struct conv_split_unit *split; /* NULL unless `die` is a skeleton that has been read */
 	struct conv_error *split_failure;
 
@@ -48,6 +51,7 @@ struct conv_unit {
 
 	bool lines_read;
 	struct conv_line_table lines;
+	struct conv_line_table all_rows; /* read only for what `lines` leaves out */
 };
 
 struct conv_debuginfo {
@@ -64,9 +68,12 @@ struct conv_debuginfo {
 	bool warned_of_names;
 	bool all_units_read;
 	size_t visits;
+	size_t lost_unit_count;
+	uint64_t ranges_read;
+	uint64_t ranges_allowed;
 
 	/* Several units describe one address when the linker has merged copies of a function. */
-	CONV_VECTOR(struct conv_unit) units;
+	CONV_VECTOR(struct conv_dwarf_unit) units;
 	struct conv_spans unit_ranges;	  /* by start */
 	struct conv_spans function_units; /* the unit that says whose range an address is in */
 	struct conv_spans frame_units;	  /* the unit that gives an address its inline stack */
@@ -92,9 +99,22 @@ struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64
 /* Adds every function that has only a symbol. */
 struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo);
 
-/* The error for libdw's last failure, which happened at `die` unless that is NULL. */
+/* Shows libdw the binary's sections, and those of dwz's file if that is open. */
+struct conv_error *conv_debuginfo_open_handle(struct conv_debuginfo *debuginfo);
+
+/* The error for a damaged entry. Without a reason, it gives that of libdw's last failure. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,
-						     Dwarf_Die *die);
+						     Dwarf_Die *die, const char *reason);
+
+/* If the error is damage, gives the unit up with a warning. Passes on any other. */
+struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
+				     struct conv_error *error);
+
+/* The two steps of that warning. Each destroys the error that it takes. `root` may be NULL. */
+CONV_MAKES_ERROR struct conv_error *conv_describe_lost_unit(const struct conv_debuginfo *debuginfo,
+							    uint64_t offset, Dwarf_Die *root,
+							    struct conv_error *cause);
+void conv_report_lost_unit(struct conv_debuginfo *debuginfo, struct conv_error *description);
 
 /*
  * Call it for each unit or function that is read. One touch can make megabytes of a file resident,
@@ -105,60 +125,62 @@ void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo);
 /* An attribute of the entry or of its abstract origin or specification, or NULL. */
 Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result);
 
-/* Appends the range unless it is empty or was discarded. */
-struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
-				       struct conv_span range, struct conv_spans *ranges);
-
-/* Appends the ranges of `die`, except those of code that the linker discarded. */
-struct conv_error *conv_die_ranges(const struct conv_debuginfo *debuginfo, Dwarf_Die *die,
-				   size_t owner, struct conv_spans *ranges);
-
 /* Lists the units and the addresses that each covers. */
 struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);
 
-void conv_unit_deinit(struct conv_unit *unit);
+void conv_unit_deinit(struct conv_dwarf_unit *unit);
 
 /* Scans every unit that has code, on several threads. */
 struct conv_error *conv_units_prepare_all(struct conv_debuginfo *debuginfo);
 
 /* Where its entries are. A skeleton must have been opened. */
-struct conv_scan conv_unit_scan(const struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+struct conv_entry_scan conv_unit_scan(const struct conv_debuginfo *debuginfo,
+				      struct conv_dwarf_unit *unit);
 
 /* Where its line program is in .debug_line, or CONV_NO_LINES. */
 struct conv_error *conv_unit_line_offset(const struct conv_debuginfo *debuginfo,
-					 struct conv_unit *unit, uint64_t *ret);
+					 struct conv_dwarf_unit *unit, uint64_t *ret);
 
 /* Threads may call these two for different units. After one success they do nothing. */
 struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debuginfo,
-					      struct conv_unit *unit, const struct conv_scan *scan);
+					      struct conv_dwarf_unit *unit,
+					      const struct conv_entry_scan *scan);
 struct conv_error *conv_unit_read_lines_at(const struct conv_debuginfo *debuginfo,
-					   struct conv_unit *unit, uint64_t offset);
+					   struct conv_dwarf_unit *unit, uint64_t offset);
 
 /* Appends the live ranges of one of the unit's scopes. */
-struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+struct conv_error *conv_scope_ranges(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
 				     size_t scope, struct conv_spans *ranges);
 
 /* A span from the address, owned by the innermost scope or CONV_NO_SCOPE. It may add scopes. */
-struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-				      uint64_t link_addr, struct conv_span *ret);
+struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo,
+				      struct conv_dwarf_unit *unit, uint64_t link_addr,
+				      struct conv_span *ret);
 
-/* For code from gcc. 0 if nothing tells. */
-uint32_t conv_scope_infer_declaration_line(struct conv_unit *unit, struct conv_scope *scope);
+/* For code from gcc. Leaves the line 0 if nothing tells. */
+struct conv_error *conv_scope_infer_declaration_line(struct conv_debuginfo *debuginfo,
+						     struct conv_dwarf_unit *unit, size_t scope);
 
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
-					   struct conv_unit *unit);
+					   struct conv_dwarf_unit *unit);
 
 /* Reads its scopes, and fails if its .dwo file is missing, unless the user allows that. */
-struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo,
+				     struct conv_dwarf_unit *unit);
 
 /* Warns once for each handle. */
-void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_unit *unit);
+void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo,
+			       const struct conv_dwarf_unit *unit);
 
-/* These four do their work once, and nothing on later calls. */
-struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
-struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
-struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit);
+/* These do their work once, and nothing on later calls. The unit may be lost afterwards. */
+struct conv_error *conv_unit_read_all_rows(struct conv_debuginfo *debuginfo,
+					   struct conv_dwarf_unit *unit);
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo,
+					struct conv_dwarf_unit *unit);
+struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo,
+					 struct conv_dwarf_unit *unit);
+struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit);
 struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct conv_scope *scope);
 
 #endif

@@ -3,21 +3,16 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
-#include "debuginfo/leb128.h"
+#include "debuginfo/line_header.h"
 #include "image/search.h"
 
 struct line_program {
 	struct conv_line_table *table;
 	const struct conv_image *image;
-	struct conv_cursor code;
-
-	uint8_t address_step;
-	int line_base;
-	uint8_t line_range;
-	uint8_t opcode_base;
-	const uint8_t *operand_counts; /* of the standard opcodes, from opcode 1 */
+	struct conv_line_header header;
 
 	struct conv_line_row row;
+	uint32_t file;
 	size_t first_row; /* of the sequence being read */
 	uint32_t opening_line;
 };
@@ -25,33 +20,8 @@ struct line_program {
 void conv_line_table_deinit(struct conv_line_table *table)
 {
 	conv_vector_deinit(&table->rows);
+	conv_vector_deinit(&table->files);
 	conv_vector_deinit(&table->sequences);
-}
-
-/* Profiles name no files, so the header's file tables are skipped. False if it is malformed. */
-static bool read_header(struct line_program *program, struct conv_cursor input)
-{
-	uint64_t length = conv_cursor_u32(&input);
-	size_t offset_size = length == DWARF3_LENGTH_64_BIT ? 8 : 4;
-	if (offset_size == 8)
-		length = conv_cursor_u64(&input);
-	program->code = conv_cursor_split(&input, length);
-
-	uint16_t version = conv_cursor_u16(&program->code);
-	if (version >= 5)
-		conv_cursor_take(&program->code, 2); /* address and segment selector sizes */
-	uint64_t header_size = conv_cursor_integer(&program->code, offset_size);
-	struct conv_cursor header = conv_cursor_split(&program->code, header_size);
-	program->address_step = conv_cursor_u8(&header);
-	if (version >= 4)
-		conv_cursor_u8(&header); /* operations per instruction */
-	conv_cursor_u8(&header);	 /* default is_stmt */
-	int line_base = conv_cursor_u8(&header);
-	program->line_base = line_base > INT8_MAX ? line_base - 256 : line_base;
-	program->line_range = conv_cursor_u8(&header);
-	program->opcode_base = conv_cursor_u8(&header);
-	program->operand_counts = conv_cursor_take(&header, program->opcode_base - 1U);
-	return version >= 2 && version <= 5 && !header.overrun && program->line_range > 0;
 }
 
 /* This and the three below return false if out of memory. */
@@ -60,8 +30,14 @@ static bool add_row(struct line_program *program)
 	struct conv_line_table *table = program->table;
 	if (table->rows.count == program->first_row)
 		program->opening_line = program->row.line;
-	else if (conv_vector_last(&table->rows)->link_addr == program->row.link_addr)
+	else if (conv_vector_last(&table->rows)->link_addr == program->row.link_addr &&
+		 !table->keeps_all_rows)
 		table->rows.count--;
+	if (table->keeps_all_rows) {
+		table->files.count = table->rows.count;
+		if (!conv_vector_push(&table->files, program->file))
+			return false;
+	}
 	bool added = conv_vector_push(&table->rows, program->row);
 	program->row.discriminator = 0;
 	return added;
@@ -77,6 +53,7 @@ static bool end_sequence(struct line_program *program)
 		.opening_line = program->opening_line,
 	};
 	program->row = (struct conv_line_row){ .line = 1 };
+	program->file = 1;
 	if (sequence.row_count == 0)
 		return true;
 	sequence.start = table->rows.items[sequence.first_row].link_addr;
@@ -91,8 +68,8 @@ static bool end_sequence(struct line_program *program)
 
 static bool run_extended_opcode(struct line_program *program)
 {
-	uint64_t size = conv_read_leb128(&program->code, false);
-	struct conv_cursor operation = conv_cursor_split(&program->code, size);
+	uint64_t size = conv_read_leb128(&program->header.code, false);
+	struct conv_cursor operation = conv_cursor_split(&program->header.code, size);
 	switch (conv_cursor_u8(&operation)) {
 	case DW_LNE_end_sequence:
 		return end_sequence(program);
@@ -110,15 +87,16 @@ static bool run_extended_opcode(struct line_program *program)
 
 static void advance_address(struct line_program *program, uint64_t steps)
 {
-	program->row.link_addr += steps * program->address_step;
+	program->row.link_addr += steps * program->header.address_step;
 }
 
 static bool run_opcode(struct line_program *program, uint8_t opcode)
 {
-	if (opcode >= program->opcode_base) {
-		int special = opcode - program->opcode_base;
-		advance_address(program, special / program->line_range);
-		program->row.line += program->line_base + special % program->line_range;
+	if (opcode >= program->header.opcode_base) {
+		int special = opcode - program->header.opcode_base;
+		advance_address(program, special / program->header.line_range);
+		program->row.line +=
+			program->header.line_base + special % program->header.line_range;
 		return add_row(program);
 	}
 	switch (opcode) {
@@ -127,20 +105,24 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 	case DW_LNS_copy:
 		return add_row(program);
 	case DW_LNS_advance_pc:
-		advance_address(program, conv_read_leb128(&program->code, false));
+		advance_address(program, conv_read_leb128(&program->header.code, false));
 		return true;
 	case DW_LNS_advance_line:
-		program->row.line += (uint32_t)conv_read_leb128(&program->code, true);
+		program->row.line += (uint32_t)conv_read_leb128(&program->header.code, true);
+		return true;
+	case DW_LNS_set_file:
+		program->file = (uint32_t)conv_read_leb128(&program->header.code, false);
 		return true;
 	case DW_LNS_const_add_pc:
-		advance_address(program, (UINT8_MAX - program->opcode_base) / program->line_range);
+		advance_address(program, (UINT8_MAX - program->header.opcode_base) /
+						 program->header.line_range);
 		return true;
 	case DW_LNS_fixed_advance_pc:
-		program->row.link_addr += conv_cursor_u16(&program->code);
+		program->row.link_addr += conv_cursor_u16(&program->header.code);
 		return true;
 	default:
-		for (int i = 0; i < program->operand_counts[opcode - 1]; i++)
-			conv_read_leb128(&program->code, false);
+		for (int i = 0; i < program->header.operand_counts[opcode - 1]; i++)
+			conv_read_leb128(&program->header.code, false);
 		return true;
 	}
 }
@@ -154,24 +136,42 @@ static int compare_sequences(const void *left, const void *right)
 	return CONV_COMPARE(a->first_row, b->first_row);
 }
 
+/* Every sequence must be ended. The rows of one that is not would be lost without a word. */
+static bool has_open_sequence(const struct line_program *program)
+{
+	const struct conv_line_table *table = program->table;
+	return table->rows.count > program->first_row &&
+	       conv_image_section_at(program->image,
+				     table->rows.items[program->first_row].link_addr);
+}
+
+static struct conv_error *run_program(struct line_program *program, struct conv_cursor section,
+				      uint64_t offset)
+{
+	struct conv_cursor *code = &program->header.code;
+	bool is_valid = conv_line_header_at(section, offset, &program->header);
+	while (is_valid && code->left > 0) {
+		if (!run_opcode(program, conv_cursor_u8(code)))
+			return conv_error_no_memory();
+	}
+	if (is_valid && !code->overrun && !has_open_sequence(program))
+		return NULL;
+	return conv_error_create(CONV_DAMAGED,
+				 "%s: the line table at offset %#" PRIx64
+				 " of .debug_line is damaged; copy or link the binary again",
+				 conv_image_path(conv_image_debug_file(program->image)), offset);
+}
+
 struct conv_error *conv_line_table_read(struct conv_line_table *table,
 					const struct conv_image *image, struct conv_cursor section,
 					uint64_t offset)
 {
-	struct line_program program = { .table = table, .image = image, .row.line = 1 };
-	bool valid = read_header(&program, conv_cursor_at(section, offset));
-	while (valid && program.code.left > 0) {
-		if (!run_opcode(&program, conv_cursor_u8(&program.code)))
-			return conv_error_no_memory();
-	}
-	if (!valid || program.code.overrun)
-		return conv_error_create(
-			CONV_DAMAGED,
-			"%s: the line table at offset %#" PRIx64
-			" of .debug_line is damaged; copy or link the binary again",
-			conv_image_path(conv_image_debug_file(image)), offset);
+	struct line_program program = { .table = table, .image = image, .row.line = 1, .file = 1 };
+	struct conv_error *error = run_program(&program, section, offset);
+	if (error)
+		conv_line_table_deinit(table);
 	conv_vector_sort(&table->sequences, compare_sequences);
-	return NULL;
+	return error;
 }
 
 static bool sequence_ends_by(const void *item, const void *link_addr)
@@ -184,6 +184,12 @@ static bool row_starts_by(const void *item, const void *link_addr)
 {
 	const struct conv_line_row *row = item;
 	return row->link_addr <= *(const uint64_t *)link_addr;
+}
+
+static bool row_is_before(const void *item, const void *link_addr)
+{
+	const struct conv_line_row *row = item;
+	return row->link_addr < *(const uint64_t *)link_addr;
 }
 
 static const struct conv_line_sequence *find_sequence(const struct conv_line_table *table,
@@ -199,6 +205,20 @@ uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint6
 {
 	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
 	return sequence ? sequence->opening_line : 0;
+}
+
+uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint64_t link_addr,
+				      uint64_t view)
+{
+	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
+	if (!sequence)
+		return 0;
+	const struct conv_line_row *rows = &table->rows.items[sequence->first_row];
+	size_t first =
+		conv_partition(rows, sequence->row_count, sizeof(*rows), row_is_before, &link_addr);
+	if (view >= sequence->row_count - first || rows[first + view].link_addr != link_addr)
+		return 0;
+	return rows[first + view].line;
 }
 
 const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, uint64_t link_addr,

@@ -25,6 +25,10 @@ struct conv_line_sequence {
 
 /* A zeroed table is empty. */
 struct conv_line_table {
+	/* Set before reading. Profiles need no files, and of the rows at one address only the last.
+	 */
+	bool keeps_all_rows;
+	CONV_VECTOR(uint32_t) files; /* for each row, if all are kept */
 	CONV_VECTOR(struct conv_line_row) rows;
 	CONV_VECTOR(struct conv_line_sequence) sequences; /* by end, then as read */
 	size_t latest_index; /* of the row found last, in its sequence */
@@ -32,7 +36,9 @@ struct conv_line_table {
 
 void conv_line_table_deinit(struct conv_line_table *table);
 
-/* Reads the program at `offset` of .debug_line, keeping sequences that start in the image's code.
+/*
+ * Reads the program at `offset` of .debug_line, keeping sequences that start in the image's code.
+ * After a failure the table is empty.
  */
 struct conv_error *conv_line_table_read(struct conv_line_table *table,
 					const struct conv_image *image, struct conv_cursor section,
@@ -41,6 +47,10 @@ struct conv_error *conv_line_table_read(struct conv_line_table *table,
 /* The last row at or below the address and where it ends, or NULL if no sequence holds it. */
 const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, uint64_t link_addr,
 						 uint64_t *end);
+
+/* The rows at one address are its views, numbered from 0. Gives 0 if there is no such view. */
+uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint64_t link_addr,
+				      uint64_t view);
 
 /* The line at which the sequence that holds the address opens, or 0. */
 uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);

@@ -8,8 +8,8 @@
 #include "base/workers.h"
 
 struct job {
-	struct conv_unit *unit;
-	struct conv_scan scan; /* has no entries if there is nothing to scan */
+	struct conv_dwarf_unit *unit;
+	struct conv_entry_scan scan; /* has no entries if there is nothing to scan */
 	bool reads_lines;
 	uint64_t line_offset;
 };
@@ -36,9 +36,10 @@ static bool succeeded(struct conv_error *error)
 
 static struct conv_error *plan_unit(struct plan *plan, const struct conv_span *span, bool lines)
 {
-	if (!span || conv_table_get(&plan->planned, span->owner))
+	if (!span || conv_table_get(&plan->planned, span->owner) ||
+	    plan->debuginfo->units.items[span->owner].is_lost)
 		return NULL;
-	struct conv_unit *unit = &plan->debuginfo->units.items[span->owner];
+	struct conv_dwarf_unit *unit = &plan->debuginfo->units.items[span->owner];
 	conv_debuginfo_count_visit(plan->debuginfo);
 	struct job job = { .unit = unit, .line_offset = CONV_NO_LINES };
 	if (!unit->scanned && !conv_skeleton_dwo_name(&unit->die))
@@ -77,6 +78,31 @@ static struct conv_error *carry_out(struct plan *plan, const char *phase)
 			     plan);
 }
 
+/*
+ * Finds any damage before the first answer is given, so that a unit counts wholly or not at all.
+ * Whoever goes by symbols needs no inline stacks.
+ */
+static struct conv_error *map_functions(struct conv_debuginfo *debuginfo,
+					const uint64_t *link_addrs, size_t count)
+{
+	const struct conv_span *latest = NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (latest && latest->start <= link_addrs[i] && link_addrs[i] < latest->end)
+			continue;
+		const struct conv_span *span =
+			conv_spans_find(&debuginfo->frame_units, link_addrs[i]);
+		if (!span)
+			continue;
+		struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
+		struct conv_span innermost;
+		CONV_TRY(debuginfo->options.takes_symbols
+				 ? conv_unit_map(debuginfo, unit)
+				 : conv_unit_scope_at(debuginfo, unit, link_addrs[i], &innermost));
+		latest = conv_spans_find(&unit->subprogram_map, link_addrs[i]);
+	}
+	return NULL;
+}
+
 struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 					  const uint64_t *link_addrs, size_t count)
 {
@@ -87,7 +113,8 @@ struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 	for (size_t i = 0; i < count; i++)
 		CONV_TRY(plan_unit(
 			&plan, conv_spans_find(&debuginfo->function_units, link_addrs[i]), false));
-	return carry_out(&plan, "reading sampled units");
+	CONV_TRY(carry_out(&plan, "reading sampled units"));
+	return map_functions(debuginfo, link_addrs, count);
 }
 
 struct conv_error *conv_units_prepare_all(struct conv_debuginfo *debuginfo)

@@ -41,7 +41,8 @@ struct reader {
 	struct conv_table descriptor_by_guid; /* to its offset, plus one */
 	CONV_VECTOR(struct anchor) anchors;   /* by GUID, then address */
 	struct conv_table wanted_guids;
-	size_t undescribed_count; /* of scopes that were left out for want of a descriptor */
+	struct conv_table scope_by_guid; /* the first of each function, plus one */
+	size_t undescribed_count;	 /* of scopes that were left out for want of a descriptor */
 
 	struct conv_cursor bytes;
 	size_t size;
@@ -54,6 +55,7 @@ static void reader_deinit(struct reader *reader)
 	conv_table_deinit(&reader->descriptor_by_guid);
 	conv_vector_deinit(&reader->anchors);
 	conv_table_deinit(&reader->wanted_guids);
+	conv_table_deinit(&reader->scope_by_guid);
 }
 
 void conv_probes_deinit(struct conv_probes *probes)
@@ -96,6 +98,8 @@ static struct conv_error *take_descriptor(const struct reader *reader, struct co
 	ret->guid = conv_cursor_u64(rest);
 	ret->checksum = conv_cursor_u64(rest);
 	ret->name = conv_cursor_split(rest, conv_read_leb128(rest, false));
+	if (ret->name.left > CONV_NAME_MAX)
+		return conv_image_name_too_long(reader->file);
 	if (ret->name.left > 0 && !memchr(ret->name.next, '\0', ret->name.left))
 		return NULL;
 	return damaged(reader, DESCRIPTOR_SECTION, offset, "a function's name is cut short");
@@ -175,33 +179,41 @@ static uint32_t take_number(struct conv_cursor *bytes)
 	return (uint32_t)number;
 }
 
-/* Takes its name and checksum from the descriptor that `rest` starts with. */
-static struct conv_error *add_scope(struct reader *reader, struct conv_cursor *rest,
-				    struct conv_probe_scope scope)
+/* Takes the scope's name and checksum from the descriptor that `rest` starts with. */
+static struct conv_error *describe(struct reader *reader, struct conv_cursor *rest,
+				   struct conv_probe_scope *scope)
 {
-	struct conv_probes *probes = reader->probes;
 	struct descriptor descriptor;
 	CONV_TRY(take_descriptor(reader, rest, &descriptor));
-	scope.checksum = descriptor.checksum;
-	scope.function = conv_arena_copy_text(&probes->names, (const char *)descriptor.name.next,
-					      descriptor.name.left);
-	scope.first_probe = (uint32_t)probes->by_scope.count;
-	if (!scope.function || !conv_vector_push(&probes->scopes, scope))
-		return conv_error_no_memory();
-	return NULL;
+	scope->checksum = descriptor.checksum;
+	scope->function = conv_arena_copy_text(
+		&reader->probes->names, (const char *)descriptor.name.next, descriptor.name.left);
+	return scope->function ? NULL : conv_error_no_memory();
 }
 
+/* The copies of an inlined function share its name, which may be far longer than their probes. */
 static struct conv_error *begin_scope(struct reader *reader, uint64_t guid,
 				      struct conv_probe_scope scope)
 {
-	uint64_t position = conv_table_get(&reader->descriptor_by_guid, guid);
-	if (position == 0) {
-		reader->undescribed_count++;
-		reader->is_wanted = false;
-		return NULL;
+	struct conv_probes *probes = reader->probes;
+	uint64_t earlier = conv_table_get(&reader->scope_by_guid, guid);
+	if (earlier > 0) {
+		scope.function = probes->scopes.items[earlier - 1].function;
+		scope.checksum = probes->scopes.items[earlier - 1].checksum;
+	} else {
+		uint64_t position = conv_table_get(&reader->descriptor_by_guid, guid);
+		if (position == 0) {
+			reader->undescribed_count++;
+			reader->is_wanted = false;
+			return NULL;
+		}
+		struct conv_cursor descriptor = conv_cursor_at(reader->descriptors, position - 1);
+		CONV_TRY(describe(reader, &descriptor, &scope));
+		if (!conv_table_set(&reader->scope_by_guid, guid, probes->scopes.count + 1))
+			return conv_error_no_memory();
 	}
-	struct conv_cursor descriptor = conv_cursor_at(reader->descriptors, position - 1);
-	return add_scope(reader, &descriptor, scope);
+	scope.first_probe = (uint32_t)probes->by_scope.count;
+	return conv_vector_push(&probes->scopes, scope) ? NULL : conv_error_no_memory();
 }
 
 /* It belongs to the latest scope. */
@@ -305,8 +317,11 @@ struct conv_error *conv_probes_list_functions(const struct conv_image *image,
 {
 	struct reader reader = reader_for(image, probes);
 	struct conv_probe_scope function = { .caller = CONV_NO_PROBE_SCOPE };
-	for (struct conv_cursor rest = reader.descriptors; rest.left > 0;)
-		CONV_TRY(add_scope(&reader, &rest, function));
+	for (struct conv_cursor rest = reader.descriptors; rest.left > 0;) {
+		CONV_TRY(describe(&reader, &rest, &function));
+		if (!conv_vector_push(&probes->scopes, function))
+			return conv_error_no_memory();
+	}
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 #include "debuginfo/files.h"
 
 /* All that a scan reads. Any thread may use it. */
-struct conv_scan {
+struct conv_entry_scan {
 	const char *path;
 	struct conv_cursor entries;
 	uint64_t offset; /* of `entries` in .debug_info */
@@ -19,12 +19,13 @@ struct conv_scan {
 
 struct conv_entry_offsets CONV_VECTOR_OF(uint64_t);
 
-/* For the unit of `root`, which lies in these sections of the file at `path`. */
-struct conv_scan conv_scan_of(Dwarf_Die *root, struct conv_cursor info,
-			      struct conv_cursor abbreviations, const char *path);
+/* For the unit of `root`, which has a valid header and lies in these sections of the file at
+ * `path`. */
+struct conv_entry_scan conv_entry_scan_of(Dwarf_Die *root, struct conv_unit_sections sections,
+					  const char *path);
 
 /* Appends the offset in .debug_info of each subprogram that has an address or ranges. */
-struct conv_error *conv_scan_subprograms(const struct conv_scan *scan,
+struct conv_error *conv_scan_subprograms(const struct conv_entry_scan *scan,
 					 struct conv_entry_offsets *offsets);
 
 #endif

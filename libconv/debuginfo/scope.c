@@ -19,10 +19,13 @@ static bool follow_origin(Dwarf_Die *die)
 	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
 	    !dwarf_attr(die, DW_AT_specification, &origin))
 		return false;
+	if (origin.form != DW_FORM_ref_sup4 && origin.form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(&origin, die) != NULL;
 	/* libdw 0.188 would look for the entry in the wrong file. */
-	if (origin.form == DW_FORM_ref_sup4 || origin.form == DW_FORM_ref_sup8)
-		origin.form = DW_FORM_GNU_ref_alt;
-	return dwarf_formref_die(&origin, die) != NULL;
+	struct conv_cursor value =
+		conv_cursor_over(origin.valp, origin.form == DW_FORM_ref_sup4 ? 4 : 8);
+	Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(origin.cu));
+	return dwarf_offdie(supplement, conv_cursor_integer(&value, value.left), die) != NULL;
 }
 
 Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result)
@@ -64,7 +67,7 @@ static void warn_of_unreadable_name(struct conv_debuginfo *debuginfo, Dwarf_Die 
 	if (debuginfo->warned_of_names)
 		return;
 	debuginfo->warned_of_names = true;
-	struct conv_error *error = conv_dwarf_error(debuginfo, die);
+	struct conv_error *error = conv_dwarf_error(debuginfo, die, NULL);
 	conv_warn(debuginfo->options.log, CONV_DAMAGED,
 		  "functions whose names cannot be read are left out: %s",
 		  conv_error_message(error));
@@ -81,6 +84,8 @@ static struct conv_error *read_name(struct conv_debuginfo *debuginfo, struct con
 		name = inherited_text(&scope->die, DW_AT_name);
 	if (!name && dwarf_errmsg(0))
 		warn_of_unreadable_name(debuginfo, &scope->die);
+	if (name && strnlen(name, CONV_NAME_MAX + 1) > CONV_NAME_MAX)
+		return conv_image_name_too_long(conv_image_debug_file(debuginfo->image));
 	size_t length = name ? length_without_coroutine_suffix(name) : 0;
 	if (length == 0)
 		return NULL;

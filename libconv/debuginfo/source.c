@@ -6,7 +6,7 @@
 
 /* The scopes that make the frames at an address, innermost first. */
 struct stack {
-	struct conv_unit *unit;
+	struct conv_dwarf_unit *unit;
 	uint64_t link_addr;
 	CONV_VECTOR(struct conv_scope *) scopes;
 };
@@ -87,10 +87,30 @@ static const char *folder_of(Dwarf_Die *unit)
 	return folder ? folder : "";
 }
 
+/* The file of that number in the table of a unit. */
+static struct conv_error *find_in_unit(struct conv_path_finder *finder, Dwarf_Die *root,
+				       uint64_t number, const char **ret)
+{
+	Dwarf_Attribute lines;
+	Dwarf_Word offset;
+	if (dwarf_formudata(dwarf_attr(root, DW_AT_stmt_list, &lines), &offset) != 0)
+		return NULL;
+
+	const struct conv_debuginfo *debuginfo = finder->debuginfo;
+	bool is_own = dwarf_cu_getdwarf(root->cu) == debuginfo->handle.dwarf;
+	const struct conv_file_table *table;
+	CONV_TRY(conv_file_table_at(is_own ? &finder->own_names : &finder->alternate_names,
+				    is_own ? &debuginfo->data : &debuginfo->alternate.data, offset,
+				    folder_of(root), &table));
+	if (number >= table->count || !*table->items[number].name)
+		return NULL;
+	return keep_path(finder, table->items[number], ret);
+}
+
 /* The number is in the table of the unit that holds the attribute, or of its skeleton. */
 static struct conv_error *find_numbered(struct conv_path_finder *finder,
-					const struct conv_unit *unit, Dwarf_Attribute *attribute,
-					const char **ret)
+					const struct conv_dwarf_unit *unit,
+					Dwarf_Attribute *attribute, const char **ret)
 {
 	Dwarf_Word number;
 	if (!attribute || dwarf_formudata(attribute, &number) != 0)
@@ -99,20 +119,7 @@ static struct conv_error *find_numbered(struct conv_path_finder *finder,
 	if (!unit->split &&
 	    !dwarf_cu_die(attribute->cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
-	Dwarf_Attribute lines;
-	Dwarf_Word offset;
-	if (dwarf_formudata(dwarf_attr(&holder, DW_AT_stmt_list, &lines), &offset) != 0)
-		return NULL;
-
-	const struct conv_debuginfo *debuginfo = finder->debuginfo;
-	bool is_own = dwarf_cu_getdwarf(holder.cu) == debuginfo->handle.dwarf;
-	const struct conv_file_table *table;
-	CONV_TRY(conv_file_table_at(is_own ? &finder->own_names : &finder->alternate_names,
-				    is_own ? &debuginfo->data : &debuginfo->alternate.data, offset,
-				    folder_of(&holder), &table));
-	if (number >= table->count || !*table->items[number].name)
-		return NULL;
-	return keep_path(finder, table->items[number], ret);
+	return find_in_unit(finder, &holder, number, ret);
 }
 
 static struct conv_error *find_declared(struct conv_path_finder *finder, const struct stack *stack,
@@ -124,25 +131,17 @@ static struct conv_error *find_declared(struct conv_path_finder *finder, const s
 			     conv_die_inherited(die, DW_AT_decl_file, &attribute), ret);
 }
 
-/* Our rows name no file. libdw may give a row of discarded code, so its line must be ours. */
 static struct conv_error *find_by_row(struct conv_path_finder *finder, const struct stack *stack,
 				      const char **ret)
 {
-	struct conv_unit *unit = stack->unit;
+	struct conv_line_table *table = &stack->unit->all_rows;
+	CONV_TRY(conv_unit_read_all_rows(finder->debuginfo, stack->unit));
 	uint64_t end;
-	const struct conv_line_row *own =
-		conv_line_table_find(&unit->lines, stack->link_addr, &end);
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, stack->link_addr);
-	int line;
-	if (!own || !row || dwarf_lineno(row, &line) != 0 || (uint32_t)line != own->line)
+	const struct conv_line_row *row = conv_line_table_find(table, stack->link_addr, &end);
+	if (!row)
 		return NULL;
-	const char *name = dwarf_linesrc(row, NULL, NULL);
-	if (!name)
-		return NULL;
-	/* libdw has already put the unit's folder before the files that lie directly in it. */
-	const char *base = folder_of(&unit->die);
-	bool has_base = conv_starts_with(name, base) && name[strlen(base)] == '/';
-	return keep_path(finder, (struct conv_file_name){ has_base ? "" : base, "", name }, ret);
+	return find_in_unit(finder, &stack->unit->die, table->files.items[row - table->rows.items],
+			    ret);
 }
 
 struct conv_error *conv_find_function_file(struct conv_path_finder *finder, uint64_t link_addr,

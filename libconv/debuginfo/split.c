@@ -1,10 +1,9 @@
 #include "debuginfo/split.h"
 
-#include <dwarf.h>
+#include "debuginfo/internal.h"
 
-/* DWARF 5 gave new numbers to the attributes that GNU had made for DWARF 4. NULL if absent. */
-static Dwarf_Attribute *either(Dwarf_Die *die, unsigned name, unsigned gnu_name,
-			       Dwarf_Attribute *result)
+Dwarf_Attribute *conv_standard_or_gnu(Dwarf_Die *die, unsigned name, unsigned gnu_name,
+				      Dwarf_Attribute *result)
 {
 	return dwarf_attr(die, name, result) ? result : dwarf_attr(die, gnu_name, result);
 }
@@ -12,7 +11,7 @@ static Dwarf_Attribute *either(Dwarf_Die *die, unsigned name, unsigned gnu_name,
 const char *conv_skeleton_dwo_name(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
-	if (!either(unit, DW_AT_dwo_name, DW_AT_GNU_dwo_name, &attribute))
+	if (!conv_standard_or_gnu(unit, DW_AT_dwo_name, DW_AT_GNU_dwo_name, &attribute))
 		return NULL;
 	const char *name = dwarf_formstring(&attribute);
 	return name ? name : "";
@@ -25,52 +24,40 @@ uint64_t conv_unit_dwo_id(Dwarf_Die *unit)
 	return id;
 }
 
-/* The section from the offset that an attribute of the skeleton gives, or all of it. */
-static struct conv_cursor from_base(const struct conv_dwarf_data *binary, const char *section,
-				    Dwarf_Attribute *base)
+/* libdw is shown the unit's own part of .debug_addr, since the unit does not say where that is. */
+static struct conv_error *open_handle(struct conv_split_unit *split,
+				      const struct conv_debug_sections *sections,
+				      struct conv_cursor addresses)
 {
-	Dwarf_Word offset;
-	if (dwarf_formudata(base, &offset) != 0)
-		offset = 0;
-	return conv_cursor_at(conv_dwarf_data_section(binary, section), offset);
+	CONV_AUTO_VECTOR struct conv_debug_sections shown = { 0 };
+	struct conv_debug_section added = { ".debug_addr", addresses.next, addresses.left };
+	if (!conv_vector_push(&shown, added))
+		return conv_error_no_memory();
+	conv_vector_for_each(section, sections) {
+		if (!conv_vector_push(&shown, *section))
+			return conv_error_no_memory();
+	}
+	return conv_dwarf_handle_open(&split->handle, &shown, split->path);
 }
 
-static void find_range_lists(struct conv_split_unit *split, const struct conv_dwarf_data *binary,
-			     Dwarf_Die *skeleton, const struct conv_debug_sections *sections)
+static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id,
+				    struct conv_unit_encoding *ret)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Attribute *base =
-		either(skeleton, DW_AT_rnglists_base, DW_AT_GNU_ranges_base, &attribute);
-	if (split->version < 5) {
-		split->range_lists = from_base(binary, ".debug_ranges", base);
-		return;
-	}
-	split->range_lists = conv_debug_sections_find(sections, ".debug_rnglists");
-	size_t header_size = split->offset_size == 8 ? 20 : 12;
-	split->range_table = conv_cursor_at(split->range_lists, header_size);
-	if (split->range_lists.left == 0) {
-		/* gcc before 11 left them in the binary. */
-		split->range_lists = conv_dwarf_data_section(binary, ".debug_rnglists");
-		split->range_table = from_base(binary, ".debug_rnglists", base);
-	}
-}
-
-static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id)
-{
-	Dwarf_CU *unit = NULL;
-	uint8_t type;
-	int status;
-	while ((status = dwarf_get_units(split->handle.dwarf, unit, &unit, &split->version, &type,
-					 &split->root, NULL)) == 0) {
-		bool is_split = type == DW_UT_split_compile || type == DW_UT_skeleton;
-		if (is_split && split->root.addr && conv_unit_dwo_id(&split->root) == id) {
-			dwarf_cu_info(unit, NULL, NULL, NULL, NULL, NULL, &split->address_size,
-				      &split->offset_size);
+	struct conv_unit_header header = { 0 };
+	while (split->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
+		if (!conv_unit_header_at(split->sections, header.end, &header) ||
+		    header.type == CONV_FILLER_UNIT)
+			return conv_dwarf_error_at(split->path, header.offset, CONV_BAD_HEADER);
+		if (conv_unit_holds_types(&header))
+			continue;
+		if (!dwarf_offdie(split->handle.dwarf, header.first_entry, &split->root) ||
+		    dwarf_tag(&split->root) == DW_TAG_invalid)
+			return conv_dwarf_error_at(split->path, header.first_entry,
+						   CONV_ENTRY_MISFITS);
+		*ret = header.encoding;
+		if (conv_unit_dwo_id(&split->root) == id)
 			return NULL;
-		}
 	}
-	if (status < 0)
-		return conv_dwarf_error_in(split->path, NULL);
 	return conv_error_create(
 		CONV_WRONG_BUILD,
 		"%s: is stale: its DWO id is not the one in the binary; get the file "
@@ -79,33 +66,18 @@ static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id)
 }
 
 struct conv_error *conv_split_unit_open(struct conv_split_unit *split,
-					const struct conv_dwarf_data *binary, Dwarf_Die *skeleton,
+					struct conv_debuginfo *debuginfo, Dwarf_Die *skeleton,
 					const struct conv_debug_sections *sections,
 					const char *path)
 {
-	Dwarf_Attribute attribute;
+	const struct conv_dwarf_data *binary = &debuginfo->data;
 	split->path = path;
-	split->entries = conv_debug_sections_find(sections, ".debug_info");
-	split->abbreviations = conv_debug_sections_find(sections, ".debug_abbrev");
-	split->addresses =
-		from_base(binary, ".debug_addr",
-			  either(skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base, &attribute));
-	if (dwarf_formaddr(dwarf_attr(skeleton, DW_AT_low_pc, &attribute),
-			   &split->base_link_addr) != 0)
-		split->base_link_addr = 0;
-
-	CONV_AUTO_VECTOR struct conv_debug_sections shown = { 0 };
-	struct conv_debug_section addresses = { ".debug_addr", split->addresses.next,
-						split->addresses.left };
-	if (!conv_vector_push(&shown, addresses))
-		return conv_error_no_memory();
-	conv_vector_for_each(section, sections) {
-		if (!conv_vector_push(&shown, *section))
-			return conv_error_no_memory();
-	}
-	CONV_TRY(conv_dwarf_handle_open(&split->handle, &shown, path));
-	CONV_TRY(find_root(split, conv_unit_dwo_id(skeleton)));
-	find_range_lists(split, binary, skeleton, sections);
+	split->sections = conv_unit_sections_in(sections);
+	struct conv_unit_encoding encoding = { 0 };
+	CONV_TRY(open_handle(split, sections, conv_unit_addresses(binary, skeleton)));
+	CONV_TRY(find_root(split, conv_unit_dwo_id(skeleton), &encoding));
+	split->range_tables = conv_split_range_tables(binary, skeleton, sections, encoding);
+	conv_allow_ranges_of(debuginfo, sections);
 	return NULL;
 }
 

@@ -55,6 +55,7 @@ static void try_installed_package(struct conv_lookup *lookup, const char *binary
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
 	conv_buffer_format(&path, "%s.dwp", binary_path);
 	const char *name = conv_buffer_text(&path);
+	conv_lookup_in_sysroot(lookup, name);
 	conv_lookup_try(lookup, "%s", name);
 	conv_lookup_in_debug_folders(lookup, conv_file_name(name));
 	conv_lookup_in_debug_folders(lookup, name);
@@ -81,10 +82,25 @@ static bool has_skeletons(struct conv_debuginfo *debuginfo)
 	return false;
 }
 
+/* Build systems name one for every binary, so only a file that cannot be opened is an error. */
+static struct conv_error *check_unused_package(const struct conv_debuginfo *debuginfo)
+{
+	const char *path = conv_image_search(debuginfo->image)->dwp;
+	if (!path)
+		return NULL;
+	struct conv_image *file;
+	CONV_TRY(conv_image_open_as(path, CONV_ROLE_PART, &file));
+	conv_image_destroy(file);
+	conv_warn(debuginfo->options.log, CONV_WRONG_BUILD,
+		  "%s: is not used, since %s has no split debug info; leave out --dwp", path,
+		  conv_image_path(debuginfo->image));
+	return NULL;
+}
+
 struct conv_error *conv_split_find_package(struct conv_debuginfo *debuginfo)
 {
 	if (!has_skeletons(debuginfo))
-		return NULL;
+		return check_unused_package(debuginfo);
 	struct conv_lookup *lookup = &debuginfo->package_lookup;
 	*lookup = (struct conv_lookup){
 		.search = conv_image_search(debuginfo->image),
@@ -101,7 +117,7 @@ struct conv_error *conv_split_find_package(struct conv_debuginfo *debuginfo)
 }
 
 struct wish {
-	const struct conv_debuginfo *debuginfo;
+	struct conv_debuginfo *debuginfo;
 	Dwarf_Die *skeleton;
 	struct conv_split_unit *split;
 };
@@ -112,7 +128,7 @@ static struct conv_error *check_dwo(const struct conv_image *candidate, void *co
 	struct conv_dwarf_data *data = &wish->split->part.data;
 	struct conv_error *error = conv_dwarf_data_read(data, candidate, true);
 	if (!error)
-		error = conv_split_unit_open(wish->split, &wish->debuginfo->data, wish->skeleton,
+		error = conv_split_unit_open(wish->split, wish->debuginfo, wish->skeleton,
 					     &data->sections, conv_image_path(candidate));
 	if (error)
 		conv_split_unit_deinit(wish->split);
@@ -149,7 +165,7 @@ static struct conv_error *open_from_package(const struct wish *wish, uint64_t id
 	const struct conv_package *package = &wish->debuginfo->package;
 	CONV_AUTO_VECTOR struct conv_debug_sections sections = { 0 };
 	CONV_TRY(conv_package_sections(package, id, &sections));
-	return conv_split_unit_open(wish->split, &wish->debuginfo->data, wish->skeleton, &sections,
+	return conv_split_unit_open(wish->split, wish->debuginfo, wish->skeleton, &sections,
 				    conv_image_path(package->part.file));
 }
 

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-void conv_unit_deinit(struct conv_unit *unit)
+void conv_unit_deinit(struct conv_dwarf_unit *unit)
 {
 	if (unit->split)
 		conv_split_unit_deinit(unit->split);
@@ -17,6 +17,7 @@ void conv_unit_deinit(struct conv_unit *unit)
 		conv_vector_deinit(map);
 	conv_vector_deinit(&unit->inlinee_maps);
 	conv_line_table_deinit(&unit->lines);
+	conv_line_table_deinit(&unit->all_rows);
 }
 
 struct conv_function *conv_function_named(struct conv_debuginfo *debuginfo, const char *name,
@@ -38,7 +39,7 @@ struct conv_function *conv_function_named(struct conv_debuginfo *debuginfo, cons
 
 /* Gives the newest scope's ranges, which begin at index `first`, to the function of its name. */
 static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
-					      struct conv_unit *unit, size_t first)
+					      struct conv_dwarf_unit *unit, size_t first)
 {
 	struct conv_scope *scope = conv_vector_last(&unit->scopes);
 	CONV_TRY(conv_scope_describe(debuginfo, scope));
@@ -58,21 +59,21 @@ static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
 	return NULL;
 }
 
-struct conv_error *conv_scope_ranges(const struct conv_debuginfo *debuginfo, struct conv_unit *unit,
+struct conv_error *conv_scope_ranges(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
 				     size_t scope, struct conv_spans *ranges)
 {
-	Dwarf_Die *die = &unit->scopes.items[scope].die;
-	return unit->split ? conv_split_ranges(debuginfo, unit->split, die, scope, ranges)
-			   : conv_die_ranges(debuginfo, die, scope, ranges);
+	const struct conv_range_tables *tables =
+		unit->split ? &unit->split->range_tables : &unit->range_tables;
+	return conv_die_ranges(debuginfo, tables, &unit->scopes.items[scope].die, scope, ranges);
 }
 
-static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo, struct conv_unit *unit,
-					 uint64_t offset)
+static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
+					 struct conv_dwarf_unit *unit, uint64_t offset)
 {
 	Dwarf_Die *root = unit->split ? &unit->split->root : &unit->die;
 	struct conv_scope added = { .caller = CONV_NO_SCOPE };
 	if (!dwarf_offdie(dwarf_cu_getdwarf(root->cu), offset, &added.die))
-		return conv_dwarf_error(debuginfo, root);
+		return conv_dwarf_error(debuginfo, root, NULL);
 	if (!conv_vector_push(&unit->scopes, added))
 		return conv_error_no_memory();
 	size_t first = unit->scope_ranges.count;
@@ -83,19 +84,19 @@ static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo, struc
 	return NULL;
 }
 
-struct conv_scan conv_unit_scan(const struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+struct conv_entry_scan conv_unit_scan(const struct conv_debuginfo *debuginfo,
+				      struct conv_dwarf_unit *unit)
 {
 	struct conv_split_unit *split = unit->split;
 	if (split)
-		return conv_scan_of(&split->root, split->entries, split->abbreviations,
-				    split->path);
-	return conv_scan_of(&unit->die, conv_dwarf_data_section(&debuginfo->data, ".debug_info"),
-			    conv_dwarf_data_section(&debuginfo->data, ".debug_abbrev"),
-			    conv_image_path(conv_image_debug_file(debuginfo->image)));
+		return conv_entry_scan_of(&split->root, split->sections, split->path);
+	return conv_entry_scan_of(&unit->die, conv_unit_sections_in(&debuginfo->data.sections),
+				  conv_image_path(conv_image_debug_file(debuginfo->image)));
 }
 
 struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debuginfo,
-					      struct conv_unit *unit, const struct conv_scan *scan)
+					      struct conv_dwarf_unit *unit,
+					      const struct conv_entry_scan *scan)
 {
 	if (unit->scanned)
 		return NULL;
@@ -107,9 +108,10 @@ struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debug
 	return NULL;
 }
 
-static struct conv_error *add_subprograms(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+static struct conv_error *add_subprograms(struct conv_debuginfo *debuginfo,
+					  struct conv_dwarf_unit *unit)
 {
-	struct conv_scan scan = conv_unit_scan(debuginfo, unit);
+	struct conv_entry_scan scan = conv_unit_scan(debuginfo, unit);
 	CONV_TRY(conv_unit_find_subprograms(debuginfo, unit, &scan));
 	conv_vector_for_each(offset, &unit->subprogram_offsets)
 		CONV_TRY(add_subprogram(debuginfo, unit, *offset));
@@ -140,20 +142,22 @@ static struct conv_error *sort_function_ranges(struct conv_function_ranges *rang
 	return NULL;
 }
 
-/* A failure is kept for later: it matters only if the unit has samples. */
-static struct conv_error *open_split_unit(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+/* That its file is missing is kept for later: it matters only if the unit has samples. */
+static struct conv_error *open_split_unit(struct conv_debuginfo *debuginfo,
+					  struct conv_dwarf_unit *unit)
 {
 	unit->split = conv_arena_allocate(&debuginfo->arena, sizeof(*unit->split));
 	if (!unit->split)
 		return conv_error_no_memory();
 	struct conv_error *error = conv_split_find_unit(debuginfo, &unit->die, unit->split);
-	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+	if (error &&
+	    (conv_error_kind(error) == CONV_NO_MEMORY || conv_error_kind(error) == CONV_DAMAGED))
 		return error;
 	unit->split_failure = error;
 	return NULL;
 }
 
-void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_unit *unit)
+void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct conv_dwarf_unit *unit)
 {
 	if (!unit->split_failure || debuginfo->warned_of_split_unit)
 		return;
@@ -163,7 +167,7 @@ void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct co
 		  conv_error_message(unit->split_failure));
 }
 
-struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)
 {
 	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
 	const struct conv_error *failure = unit->split_failure;
@@ -176,11 +180,10 @@ struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct co
 	return NULL;
 }
 
-struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+static struct conv_error *read_scopes(struct conv_debuginfo *debuginfo,
+				      struct conv_dwarf_unit *unit)
 {
-	if (unit->scopes_read)
-		return NULL;
-	unit->scopes_read = true;
+
 	if (conv_skeleton_dwo_name(&unit->die)) {
 		CONV_TRY(open_split_unit(debuginfo, unit));
 		if (unit->split_failure)
@@ -191,9 +194,18 @@ struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo, struc
 	return sort_function_ranges(&unit->function_ranges);
 }
 
-struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo,
+					 struct conv_dwarf_unit *unit)
 {
-	if (unit->mapped)
+	if (unit->scopes_read)
+		return NULL;
+	unit->scopes_read = true;
+	return conv_unit_contain(debuginfo, unit, read_scopes(debuginfo, unit));
+}
+
+struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)
+{
+	if (unit->mapped || unit->is_lost)
 		return NULL;
 	CONV_TRY(conv_unit_require(debuginfo, unit));
 	unit->mapped = true;
@@ -208,31 +220,48 @@ struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_u
 }
 
 struct conv_error *conv_unit_line_offset(const struct conv_debuginfo *debuginfo,
-					 struct conv_unit *unit, uint64_t *ret)
+					 struct conv_dwarf_unit *unit, uint64_t *ret)
 {
 	Dwarf_Attribute attribute;
 	*ret = CONV_NO_LINES;
 	if (dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute) &&
 	    dwarf_formudata(&attribute, ret) != 0)
-		return conv_dwarf_error(debuginfo, &unit->die);
+		return conv_dwarf_error(debuginfo, &unit->die, "it points outside .debug_line");
 	return NULL;
 }
 
 struct conv_error *conv_unit_read_lines_at(const struct conv_debuginfo *debuginfo,
-					   struct conv_unit *unit, uint64_t offset)
+					   struct conv_dwarf_unit *unit, uint64_t offset)
 {
 	if (unit->lines_read || offset == CONV_NO_LINES)
 		return NULL;
-	conv_line_table_deinit(&unit->lines); /* what a failed attempt left */
 	CONV_TRY(conv_line_table_read(&unit->lines, debuginfo->image, debuginfo->line_section,
 				      offset));
 	unit->lines_read = true;
 	return NULL;
 }
 
-struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo, struct conv_unit *unit)
+struct conv_error *conv_unit_read_lines(struct conv_debuginfo *debuginfo,
+					struct conv_dwarf_unit *unit)
 {
+	if (unit->is_lost)
+		return NULL;
+	uint64_t offset;
+	struct conv_error *error = conv_unit_line_offset(debuginfo, unit, &offset);
+	if (!error)
+		error = conv_unit_read_lines_at(debuginfo, unit, offset);
+	return conv_unit_contain(debuginfo, unit, error);
+}
+
+struct conv_error *conv_unit_read_all_rows(struct conv_debuginfo *debuginfo,
+					   struct conv_dwarf_unit *unit)
+{
+	CONV_TRY(conv_unit_read_lines(debuginfo, unit));
+	if (!unit->lines_read || unit->all_rows.keeps_all_rows)
+		return NULL;
+	unit->all_rows.keeps_all_rows = true;
 	uint64_t offset;
 	CONV_TRY(conv_unit_line_offset(debuginfo, unit, &offset));
-	return conv_unit_read_lines_at(debuginfo, unit, offset);
+	return conv_line_table_read(&unit->all_rows, debuginfo->image, debuginfo->line_section,
+				    offset);
 }

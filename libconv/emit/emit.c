@@ -62,11 +62,13 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 	struct conv_error *open_error = conv_debuginfo_open_with(image, reading, &debuginfo);
 	struct conv_error *build_error =
 		conv_build_profile(image, debuginfo, counts, options, profile, report);
+	if (debuginfo && !build_error && profile->functions.count == 0)
+		build_error = conv_debuginfo_blame_damage(debuginfo);
+	/* Whatever else went wrong in a file that changed is only a symptom. */
+	struct conv_error *change = debuginfo ? conv_debuginfo_check_unchanged(debuginfo)
+					      : conv_image_check_unchanged(image);
 	conv_debuginfo_destroy(debuginfo);
-	if (!open_error)
-		return build_error;
-	conv_error_destroy(build_error);
-	return open_error;
+	return conv_first_error(change, conv_first_error(open_error, build_error));
 }
 
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,

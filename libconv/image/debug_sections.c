@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <gelf.h>
+#include <inttypes.h>
 
 #include "base/workers.h"
 #include "image/decompress.h"
@@ -14,6 +15,14 @@ static const char *const wanted_names[] = {
 	".debug_addr",	      ".debug_line",   ".debug_line_str", ".debug_str",
 	".debug_str_offsets", ".debug_ranges", ".debug_rnglists", ".debug_cu_index",
 	".debug_sup",
+};
+
+/* Limits on what the sections of one file expand to. Real debug info shrinks some 3 to 30 times. */
+enum {
+	MEBIBYTE = 1 << 20,
+	EXPANDED_MEBIBYTES_ALWAYS_ALLOWED = 512,
+	EXPANDED_MEBIBYTES_MAX = 64 << 10,
+	EXPANSION_RATIO_MAX = 200,
 };
 
 struct section {
@@ -79,8 +88,8 @@ static struct conv_error *find_contents(Elf *elf, const struct conv_image *file,
 			file->path, section->name);
 	loaded->plain.bytes = stored->d_buf;
 	loaded->plain.size = stored->d_size;
-	/* Only pages of our own mapping can be released. A module is relocated in libelf's. */
-	if (file->format == &conv_elf_format && file->kind != CONV_IMAGE_KERNEL_MODULE &&
+	/* Only pages of our own mapping can be released, and only it has a guard. */
+	if (file->format == &conv_elf_format &&
 	    conv_saturating_add(section->header.sh_offset, stored->d_size) <= file->size)
 		loaded->plain.bytes = file->bytes + section->header.sh_offset;
 	if (is_flagged || section->name[1] == 'z')
@@ -110,6 +119,29 @@ static int compare_by_falling_size(const void *left, const void *right)
 	const struct loaded_section *b = *(struct loaded_section *const *)right;
 	return a->plain.size != b->plain.size ? CONV_COMPARE(b->plain.size, a->plain.size)
 					      : CONV_COMPARE(a, b);
+}
+
+static struct conv_error *check_expansion(const struct conv_image *file,
+					  const struct loaded_sections *sections)
+{
+	uint64_t total = 0;
+	conv_vector_for_each(section, sections) {
+		uint64_t size = 0;
+		if (section->compressed.file)
+			CONV_TRY(conv_expanded_size(section->compressed, &size));
+		conv_accumulate(&total, size);
+	}
+	uint64_t by_ratio = conv_saturating_multiply(file->size, EXPANSION_RATIO_MAX) / MEBIBYTE;
+	uint64_t limit =
+		CONV_MIN(EXPANDED_MEBIBYTES_ALWAYS_ALLOWED + by_ratio, EXPANDED_MEBIBYTES_MAX);
+	if (total / MEBIBYTE <= limit)
+		return NULL;
+	return conv_error_create(
+		CONV_LIMIT,
+		"%s: its debug info would expand to %" PRIu64
+		" MiB, and the limit for a file of its size is %" PRIu64
+		" MiB; copy it again, or run `objcopy --decompress-debug-sections` on it",
+		file->path, total / MEBIBYTE, limit);
 }
 
 /* A section cannot be shared among threads, so the largest starts first. */
@@ -166,26 +198,56 @@ static bool starts_with_type_unit(const struct conv_debug_section *section)
 	       (type == DW_UT_type || type == DW_UT_split_type);
 }
 
+static struct conv_error *make_writable(struct conv_dwarf_data *data,
+					struct conv_debug_section *section)
+{
+	conv_vector_for_each(copy, &data->copies) {
+		if (*copy == section->bytes)
+			return NULL;
+	}
+	uint8_t *copy = calloc(1, section->size + CONV_GUARD_SIZE);
+	if (!copy || !conv_vector_push(&data->copies, copy)) {
+		free(copy);
+		return conv_error_no_memory();
+	}
+	section->bytes = memcpy(copy, section->bytes, section->size);
+	return NULL;
+}
+
+struct conv_error *conv_dwarf_data_make_writable(struct conv_dwarf_data *data, const char *name,
+						 uint8_t **ret)
+{
+	struct conv_debug_section *section = find(&data->sections, name);
+	assert(section);
+	CONV_TRY(make_writable(data, section));
+	*ret = (uint8_t *)section->bytes;
+	return NULL;
+}
+
 static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_image *file,
-				const struct loaded_section *section)
+				const struct loaded_section *section,
+				const struct conv_module_relocations *relocations)
 {
 	struct conv_debug_section added = section->plain;
 	struct conv_debug_section *earlier = find(&data->sections, added.name);
 	if (earlier && !starts_with_type_unit(earlier))
 		return NULL;
-	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
-		conv_module_relocate(data->source, section->source.handle, (uint8_t *)added.bytes,
+	if (file->kind == CONV_IMAGE_KERNEL_MODULE) {
+		CONV_TRY(make_writable(data, &added));
+		conv_module_relocate(relocations, section->source.handle, (uint8_t *)added.bytes,
 				     added.size);
-	/* libdw would read past the end. */
+		conv_image_release(file, section->plain.bytes, section->plain.size);
+	}
+	if (earlier)
+		*earlier = added;
+	else if (!conv_vector_push(&data->sections, added))
+		return conv_error_no_memory();
+	/* Its last name would run on into whatever follows. */
 	if (conv_ends_with(added.name, "_str") && added.size > 0 &&
 	    added.bytes[added.size - 1] != '\0')
 		return conv_error_create(CONV_DAMAGED,
 					 "%s: section %s ends within a string; copy the file again",
 					 file->path, section->source.name);
-	if (earlier)
-		*earlier = added;
-	else if (!conv_vector_push(&data->sections, added))
-		return conv_error_no_memory();
 	return NULL;
 }
 
@@ -206,9 +268,15 @@ struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
 			return conv_error_no_memory();
 	}
 	CONV_TRY(conv_elf_blame_memory(NULL));
+	CONV_TRY(check_expansion(file, &sections));
 	CONV_TRY(expand_all(data, file, reading, &sections));
+	CONV_CLEANUP(conv_module_relocations_deinit) struct conv_module_relocations relocations = {
+		0
+	};
+	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
+		CONV_TRY(conv_module_find_relocations(data->source, &relocations));
 	conv_vector_for_each(section, &sections)
-		CONV_TRY(adopt(data, file, section));
+		CONV_TRY(adopt(data, file, section, &relocations));
 	return NULL;
 }
 

@@ -1,8 +1,11 @@
 #include "image/decompress.h"
 
+#include <inttypes.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <zstd.h>
+
+#include "image/mapping.h"
 
 /* ELFCOMPRESS_ZLIB and ELFCOMPRESS_ZSTD; older C libraries lack the second. */
 enum method {
@@ -25,12 +28,13 @@ struct header {
 	uint64_t size;
 };
 
-static struct header read_header(struct conv_compressed_section *section)
+static struct header take_header(struct conv_compressed_section *section)
 {
 	struct conv_cursor *contents = &section->contents;
 	struct header header = { .method = METHOD_ZLIB };
 	if (section->has_gnu_header) {
-		conv_cursor_take(contents, strlen("ZLIB"));
+		const uint8_t *magic = conv_cursor_take(contents, strlen("ZLIB"));
+		contents->overrun = !magic || memcmp(magic, "ZLIB", strlen("ZLIB")) != 0;
 		header.size = __builtin_bswap64(conv_cursor_u64(contents));
 		return header;
 	}
@@ -94,7 +98,7 @@ static struct conv_error *expand_zstd(struct conv_compressed_section *section, u
 static uint8_t *allocate_output(size_t size)
 {
 	if (size < HUGE_PAGE_SIZE)
-		return malloc(CONV_MAX(size, 1));
+		return malloc(size);
 	void *output;
 	if (posix_memalign(&output, HUGE_PAGE_SIZE, size) != 0)
 		return NULL;
@@ -102,28 +106,48 @@ static uint8_t *allocate_output(size_t size)
 	return output;
 }
 
-struct conv_error *conv_decompress_section(struct conv_compressed_section section, uint8_t **bytes,
-					   size_t *size)
+static struct conv_error *read_header(struct conv_compressed_section *section, struct header *ret)
 {
-	struct header header = read_header(&section);
-	if (header.method != METHOD_ZLIB && header.method != METHOD_ZSTD)
+	*ret = take_header(section);
+	if (section->contents.overrun)
+		return damaged(section);
+	if (ret->method != METHOD_ZLIB && ret->method != METHOD_ZSTD)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: section %s is compressed by the unknown method %u; "
 					 "link with -gz=zlib or -gz=zstd",
-					 conv_image_path(section.file), section.name,
-					 header.method);
-	uint64_t ratio = header.method == METHOD_ZSTD ? ZSTD_RATIO_MAX : ZLIB_RATIO_MAX;
-	if (section.contents.overrun || header.size / ratio > section.contents.left)
-		return damaged(&section);
-	uint8_t *output = allocate_output(header.size);
+					 conv_image_path(section->file), section->name,
+					 ret->method);
+	uint64_t ratio = ret->method == METHOD_ZSTD ? ZSTD_RATIO_MAX : ZLIB_RATIO_MAX;
+	return ret->size / ratio > section->contents.left ? damaged(section) : NULL;
+}
+
+struct conv_error *conv_expanded_size(struct conv_compressed_section section, uint64_t *ret)
+{
+	struct header header;
+	CONV_TRY(read_header(&section, &header));
+	*ret = header.size;
+	return NULL;
+}
+
+struct conv_error *conv_decompress_section(struct conv_compressed_section section, uint8_t **bytes,
+					   size_t *size)
+{
+	struct header header;
+	CONV_TRY(read_header(&section, &header));
+	uint8_t *output = allocate_output(header.size + CONV_GUARD_SIZE);
 	if (!output)
-		return conv_error_no_memory();
+		return conv_error_create(
+			CONV_NO_MEMORY,
+			"%s: out of memory for the %" PRIu64
+			" MiB that section %s claims to expand to; run `objcopy --decompress-debug-sections` on it, or copy it again",
+			conv_image_path(section.file), header.size >> 20, section.name);
 	struct conv_error *error = (header.method == METHOD_ZSTD ? expand_zstd : expand_zlib)(
 		&section, output, header.size);
 	if (error) {
 		free(output);
 		return error;
 	}
+	memset(output + header.size, 0, CONV_GUARD_SIZE);
 	*bytes = output;
 	*size = header.size;
 	return NULL;

@@ -15,7 +15,10 @@ struct conv_compressed_section {
 	const struct conv_progress *progress; /* advances by the compressed bytes */
 };
 
-/* The caller frees the bytes. */
+/* As its header claims. Fails if that cannot be true. */
+struct conv_error *conv_expanded_size(struct conv_compressed_section section, uint64_t *ret);
+
+/* The caller frees the bytes. CONV_GUARD_SIZE zeros follow them. */
 struct conv_error *conv_decompress_section(struct conv_compressed_section section, uint8_t **bytes,
 					   size_t *size);
 

@@ -59,12 +59,12 @@ static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
 	return *ret ? NULL : damaged(image, "header");
 }
 
-static uint8_t *relocate(Elf *elf, Elf_Scn *section)
+static uint8_t *relocate(const struct conv_module_relocations *relocations, Elf_Scn *section)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	if (!data || !data->d_buf)
 		return NULL;
-	conv_module_relocate(elf, section, data->d_buf, data->d_size);
+	conv_module_relocate(relocations, section, data->d_buf, data->d_size);
 	return data->d_buf;
 }
 
@@ -106,6 +106,19 @@ static struct conv_error *read_machine(struct conv_image *image, const GElf_Ehdr
 		image->path, name ? name : "an unknown processor", header->e_machine);
 }
 
+/* libelf goes by the sizes that it knows, whatever the header says. */
+static struct conv_error *check_entry_sizes(const struct conv_image *image, Elf *elf,
+					    const GElf_Ehdr *header)
+{
+	if (header->e_phnum > 0 &&
+	    header->e_phentsize != gelf_fsize(elf, ELF_T_PHDR, 1, EV_CURRENT))
+		return damaged(image, "program headers");
+	if (header->e_shoff > 0 &&
+	    header->e_shentsize != gelf_fsize(elf, ELF_T_SHDR, 1, EV_CURRENT))
+		return damaged(image, "section headers");
+	return NULL;
+}
+
 static struct conv_error *read_header(struct conv_image *image, Elf *elf)
 {
 	GElf_Ehdr header;
@@ -115,7 +128,13 @@ static struct conv_error *read_header(struct conv_image *image, Elf *elf)
 		CONV_TRY(check_type(image, &header));
 		CONV_TRY(read_machine(image, &header));
 	}
+	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: is big-endian; only little-endian binaries are supported",
+			image->path);
 	image->lacks_section_table = header.e_shoff == 0;
+	CONV_TRY(check_entry_sizes(image, elf, &header));
 	CONV_TRY(check_extent(image, "program header table", header.e_phoff,
 			      (uint64_t)header.e_phnum * header.e_phentsize));
 	/* A count of 0 means that the first section header holds the real one. */
@@ -184,7 +203,8 @@ static struct conv_error *use_segments_as_sections(struct conv_image *image)
 }
 
 static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *source,
-					   const GElf_Shdr *header, const char *name)
+					   const GElf_Shdr *header, const char *name,
+					   const struct conv_module_relocations *relocations)
 {
 	if (!name || conv_saturating_add(header->sh_addr, header->sh_size) == UINT64_MAX)
 		return damaged(image, "section headers");
@@ -197,7 +217,7 @@ static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *so
 	if (header->sh_type != SHT_NOBITS) {
 		CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
 		section.bytes = image->kind == CONV_IMAGE_KERNEL_MODULE
-					? relocate(image->format_state, source)
+					? relocate(relocations, source)
 					: image->bytes + header->sh_offset;
 		if (!section.bytes)
 			return damaged(image, "code");
@@ -272,19 +292,34 @@ static struct conv_error *read_symbols(struct conv_image *image, Elf *elf, Elf_S
 	return NULL;
 }
 
+static struct conv_error *check_string_table(const struct conv_image *image,
+					     const GElf_Shdr *header)
+{
+	struct conv_cursor rest =
+		conv_cursor_at(conv_cursor_over(image->bytes, image->size), header->sh_offset);
+	return conv_image_check_names(image, conv_cursor_split(&rest, header->sh_size));
+}
+
 static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
 {
 	size_t names;
 	if (elf_getshdrstrndx(elf, &names) != 0)
 		return damaged(image, "section headers");
+	CONV_CLEANUP(conv_module_relocations_deinit) struct conv_module_relocations relocations = {
+		0
+	};
+	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
+		CONV_TRY(conv_module_find_relocations(elf, &relocations));
 	bool has_symbols = false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header))
 			return damaged(image, "section headers");
+		if (header.sh_type == SHT_STRTAB)
+			CONV_TRY(check_string_table(image, &header));
 		if (is_listed_code(image, &header)) {
 			const char *name = elf_strptr(elf, names, header.sh_name);
-			CONV_TRY(add_code_section(image, section, &header, name));
+			CONV_TRY(add_code_section(image, section, &header, name, &relocations));
 		} else if (header.sh_type == SHT_SYMTAB && !has_symbols) {
 			has_symbols = true;
 			CONV_TRY(read_symbols(image, elf, section, &header));

@@ -3,11 +3,13 @@
 #define CONV_IMAGE_FORMAT_H
 
 #include "base/cursor.h"
+#include "image/mapping.h"
 #include "image/search.h"
 
 struct conv_image {
 	char *path;
 	int descriptor;
+	struct stat status;
 	const uint8_t *bytes;
 	size_t size;
 	const struct conv_image_format *format;
@@ -48,6 +50,9 @@ struct conv_image_format {
  * failure on this thread, this gives the error for it in place of `error`, which may be NULL.
  */
 struct conv_error *conv_elf_blame_memory(struct conv_error *error);
+
+/* Fails if a table of terminated names holds one that is too long. */
+struct conv_error *conv_image_check_names(const struct conv_image *image, struct conv_cursor names);
 
 extern const struct conv_image_format conv_elf_format;
 extern const struct conv_image_format conv_pe_format;

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define NAME_THE_BINARY "name the executable or shared library that was recorded"
@@ -45,25 +44,21 @@ static struct conv_error *map_file(struct conv_image *image)
 {
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	image->descriptor = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct stat status;
-	if (image->descriptor < 0 || fstat(image->descriptor, &status) != 0)
+	if (image->descriptor < 0 || fstat(image->descriptor, &image->status) != 0)
 		return conv_error_from_errno(errno, image->path,
 					     image->role == CONV_ROLE_BINARY
 						     ? "open the binary"
 						     : "open the debug file");
-	if (!S_ISREG(status.st_mode))
-		return wrong_kind(image, S_ISDIR(status.st_mode)
+	if (!S_ISREG(image->status.st_mode))
+		return wrong_kind(image, S_ISDIR(image->status.st_mode)
 						 ? "a folder, not a binary"
 						 : "a pipe or device, not a binary");
-	if (status.st_size == 0)
+	if (image->status.st_size == 0)
 		return wrong_kind(image, "empty");
 
-	void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
-	if (bytes == MAP_FAILED)
-		return conv_error_from_errno(errno, image->path, "read the binary");
-	image->bytes = bytes;
-	image->size = status.st_size;
-	return NULL;
+	image->size = image->status.st_size;
+	image->bytes = conv_map_file(image->descriptor, image->size);
+	return image->bytes ? NULL : conv_error_from_errno(errno, image->path, "map the file");
 }
 
 static bool has_bytes_at(const struct conv_image *image, size_t file_offset, const char *text)
@@ -187,13 +182,39 @@ void conv_image_destroy(struct conv_image *image)
 	conv_vector_deinit(&image->segments);
 	conv_vector_deinit(&image->sections);
 	conv_vector_deinit(&image->symbols);
-	if (image->bytes)
-		munmap((void *)image->bytes, image->size);
+	conv_unmap_file(image->bytes, image->size);
 	if (image->descriptor >= 0)
 		close(image->descriptor);
 	free(image->recorded_path);
 	free(image->path);
 	free(image);
+}
+
+struct conv_error *conv_image_check_unchanged(const struct conv_image *image)
+{
+	const struct conv_image *debug = conv_image_debug_file(image);
+	CONV_TRY(conv_check_file_unchanged(image->path, &image->status));
+	return debug == image ? NULL : conv_check_file_unchanged(debug->path, &debug->status);
+}
+
+struct conv_error *conv_image_name_too_long(const struct conv_image *image)
+{
+	return conv_error_create(
+		CONV_LIMIT,
+		"%s: has a name longer than the limit of %d MiB; shorten it, or copy the file again",
+		image->path, CONV_NAME_MAX >> 20);
+}
+
+/* Leaping to the last terminator within reach touches hardly any of a large table. */
+struct conv_error *conv_image_check_names(const struct conv_image *image, struct conv_cursor names)
+{
+	while (names.left > CONV_NAME_MAX) {
+		const uint8_t *terminator = memrchr(names.next, '\0', CONV_NAME_MAX + 1);
+		if (!terminator)
+			return conv_image_name_too_long(image);
+		conv_cursor_take(&names, terminator + 1 - names.next);
+	}
+	return NULL;
 }
 
 const char *conv_image_path(const struct conv_image *image)

@@ -15,6 +15,11 @@
 struct conv_image;
 struct Elf;
 
+/* In bytes, for the name of a symbol, section or function. */
+enum {
+	CONV_NAME_MAX = 16 << 20
+};
+
 enum conv_image_kind {
 	CONV_IMAGE_PROGRAM, /* an ELF executable or shared object */
 	CONV_IMAGE_WINDOWS,
@@ -60,6 +65,15 @@ struct conv_error *conv_image_open(const char *path, struct conv_image **ret);
 struct conv_error *conv_image_open_as(const char *path, enum conv_image_role role,
 				      struct conv_image **ret);
 void conv_image_destroy(struct conv_image *image);
+
+/*
+ * Files are mapped, so a write to one changes what is read, and reading what was cut off raises
+ * SIGBUS. This fails if the image's file or its debug file has been written to.
+ */
+struct conv_error *conv_image_check_unchanged(const struct conv_image *image);
+
+/* The error for a name in the image that is longer than CONV_NAME_MAX. */
+CONV_MAKES_ERROR struct conv_error *conv_image_name_too_long(const struct conv_image *image);
 
 const char *conv_image_path(const struct conv_image *image);
 enum conv_image_kind conv_image_kind(const struct conv_image *image);

@@ -131,33 +131,34 @@ static void apply(const struct relocations *relocations, uint64_t link_addr, uin
 	}
 }
 
-static bool applies_to(Elf_Scn *candidate, size_t target_index, GElf_Shdr *header)
+struct conv_error *conv_module_find_relocations(Elf *elf, struct conv_module_relocations *ret)
 {
-	return candidate && gelf_getshdr(candidate, header) && header->sh_type == SHT_RELA &&
-	       header->sh_info == target_index;
-}
-
-/* Relocations usually follow their section, which keeps a module of many sections quick. */
-static Elf_Scn *find_relocations(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
-{
-	size_t index = elf_ndxscn(section);
-	Elf_Scn *candidate = elf_nextscn(elf, section);
-	if (applies_to(candidate, index, header))
-		return candidate;
-	for (candidate = NULL; (candidate = elf_nextscn(elf, candidate));) {
-		if (applies_to(candidate, index, header))
-			return candidate;
+	ret->elf = elf;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    !conv_table_set(&ret->by_target, header.sh_info, elf_ndxscn(section)))
+			return conv_error_no_memory();
 	}
 	return NULL;
 }
 
-void conv_module_relocate(Elf *elf, Elf_Scn *section, uint8_t *bytes, size_t size)
+void conv_module_relocations_deinit(struct conv_module_relocations *all)
 {
+	conv_table_deinit(&all->by_target);
+}
+
+void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
+			  uint8_t *bytes, size_t size)
+{
+	Elf *elf = all->elf;
+	size_t index = conv_table_get(&all->by_target, elf_ndxscn(section));
+	Elf_Scn *entries = index > 0 ? elf_getscn(elf, index) : NULL;
 	GElf_Ehdr file;
 	GElf_Shdr target;
 	GElf_Shdr header;
-	Elf_Scn *entries = find_relocations(elf, section, &header);
-	if (!entries || !gelf_getehdr(elf, &file) || !gelf_getshdr(section, &target))
+	if (!gelf_getshdr(entries, &header) || !gelf_getehdr(elf, &file) ||
+	    !gelf_getshdr(section, &target))
 		return;
 	Elf_Scn *table = elf_getscn(elf, header.sh_link);
 	int wide_table = table ? elf_scnshndx(table) : 0;

@@ -5,7 +5,7 @@
 #include <gelf.h>
 
 #include "base/error.h"
-#include "base/util.h"
+#include "base/table.h"
 
 /* The link address that we give to a module's first byte of code. 0 would mean "discarded". */
 enum {
@@ -20,7 +20,18 @@ bool conv_elf_is_kernel_module(Elf *elf);
  */
 uint64_t conv_module_lay_out(Elf *elf);
 
-/* Applies the relocations of a laid-out module's section to its uncompressed contents. */
-void conv_module_relocate(Elf *elf, Elf_Scn *section, uint8_t *bytes, size_t size);
+/* Zeroed, it is empty. */
+struct conv_module_relocations {
+	Elf *elf;
+	struct conv_table by_target; /* indexes of sections */
+};
+
+/* `elf` is a laid-out module. Deinit the result after a failure too. */
+struct conv_error *conv_module_find_relocations(Elf *elf, struct conv_module_relocations *ret);
+void conv_module_relocations_deinit(struct conv_module_relocations *all);
+
+/* Applies the relocations of a section to its uncompressed contents. */
+void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
+			  uint8_t *bytes, size_t size);
 
 #endif

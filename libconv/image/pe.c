@@ -11,6 +11,9 @@
 enum {
 	STORAGE_EXTERNAL = 2,
 	STORAGE_STATIC = 3,
+	STORAGE_BLOCK = 100,
+	STORAGE_FUNCTION = 101,
+	SECTION_NUMBER_MAX = 0xfeff,
 	TYPE_FUNCTION = 0x20,
 };
 
@@ -69,12 +72,19 @@ static bool names_a_section(const struct symbol_record *record)
 	       record->auxiliary_count > 0;
 }
 
+/* .bb and .eb mark the bounds of a block, and .bf, .lf and .ef those of a function. */
+static bool marks_bounds(const struct symbol_record *record)
+{
+	return record->storage == STORAGE_BLOCK || record->storage == STORAGE_FUNCTION;
+}
+
 static struct conv_error *add_symbol(struct conv_image *image, struct conv_pe_file *file,
 				     const struct symbol_record *record)
 {
 	/* Numbers outside the table mark undefined, absolute and debugging symbols. */
 	if (record->section_number == 0 || record->section_number > file->sections.count ||
-	    names_a_section(record))
+	    record->section_number > SECTION_NUMBER_MAX || names_a_section(record) ||
+	    marks_bounds(record))
 		return NULL;
 	const struct conv_pe_section *section = &file->sections.items[record->section_number - 1];
 	struct conv_symbol symbol = {
@@ -103,6 +113,7 @@ static struct conv_error *load(struct conv_image *image)
 	file->path = image->path;
 	file->contents = conv_cursor_over(image->bytes, image->size);
 	CONV_TRY(conv_pe_file_read(file));
+	CONV_TRY(conv_image_check_names(image, file->strings));
 
 	conv_vector_for_each(section, &file->sections) {
 		if (code_size(image, section) > 0)

@@ -123,7 +123,7 @@ UNIT_TEST(missing_dwo_file_is_named)
 		     CONV_NO_DEBUG_INFO, "part.dwo");
 }
 
-UNIT_TEST(damaged_line_table_is_an_error)
+UNIT_TEST(damaged_line_table_costs_the_unit)
 {
 	compile("clang-22 -g");
 	workshop_write("junk", "no line program");
@@ -131,8 +131,12 @@ UNIT_TEST(damaged_line_table_is_an_error)
 	CONV_CLEANUP(close_program) struct program program = open_program(NULL);
 	struct conv_frames frames = { 0 };
 	uint64_t link_addr = workshop_symbol(program.image, "main");
-	assert_fails(conv_debuginfo_frames(program.debuginfo, link_addr, &frames), CONV_DAMAGED,
-		     ".debug_line");
+	assert_succeeds(conv_debuginfo_blame_damage(program.debuginfo));
+	assert_succeeds(conv_debuginfo_frames(program.debuginfo, link_addr, &frames));
+	assert_int_equal(frames.count, 0);
+	assert_null(range_of(&program, "main"));
+	assert_fails(conv_debuginfo_blame_damage(program.debuginfo), CONV_DAMAGED,
+		     "1 damaged unit");
 }
 
 /* The discarded function is long enough to reach from address 0 into the live code. */
@@ -186,7 +190,7 @@ int main(void)
 		cmocka_unit_test(stacks_agree_with_llvm_symbolizer),
 		cmocka_unit_test(missing_debug_info_names_the_flags),
 		cmocka_unit_test(missing_dwo_file_is_named),
-		cmocka_unit_test(damaged_line_table_is_an_error),
+		cmocka_unit_test(damaged_line_table_costs_the_unit),
 		cmocka_unit_test(discarded_code_describes_nothing),
 		cmocka_unit_test(namesakes_in_unread_units_are_found),
 		cmocka_unit_test(coroutine_parts_take_the_plain_name),

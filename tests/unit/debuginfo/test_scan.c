@@ -37,7 +37,7 @@ static void list_with_libdw(Dwarf_Die root, struct conv_entry_offsets *offsets)
 }
 
 /* Wherever a unit is cut off, the scan reports damage or finds the functions up to there. */
-static void check_cuts(struct conv_scan scan, const struct conv_entry_offsets *expected)
+static void check_cuts(struct conv_entry_scan scan, const struct conv_entry_offsets *expected)
 {
 	size_t refused = 0;
 	while (scan.entries.left-- > 0) {
@@ -67,9 +67,8 @@ static void compare(const char *path, bool with_cuts)
 	Dwarf_Die root;
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(handle.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
-		struct conv_scan scan =
-			conv_scan_of(&root, conv_dwarf_data_section(&data, ".debug_info"),
-				     conv_dwarf_data_section(&data, ".debug_abbrev"), path);
+		struct conv_entry_scan scan =
+			conv_entry_scan_of(&root, conv_unit_sections_in(&data.sections), path);
 		assert_succeeds(conv_scan_subprograms(&scan, &ours));
 		list_with_libdw(root, &theirs);
 		if (with_cuts)

@@ -1,0 +1,86 @@
+/* Giving up a unit that cannot be read, so that the others still count. */
+#include "debuginfo/internal.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+
+enum {
+	UNITS_NAMED_MAX = 10,
+	NAME_SHOWN_MAX = 200,
+};
+
+static const char *path_of(const struct conv_debuginfo *debuginfo)
+{
+	return conv_image_path(conv_image_debug_file(debuginfo->image));
+}
+
+struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo, Dwarf_Die *die,
+				    const char *reason)
+{
+	const Dwarf *dwarf = dwarf_cu_getdwarf(die->cu);
+	const char *path = path_of(debuginfo);
+	for (size_t i = 0; dwarf != debuginfo->handle.dwarf && i < debuginfo->units.count; i++) {
+		const struct conv_split_unit *split = debuginfo->units.items[i].split;
+		if (split && split->handle.dwarf == dwarf)
+			path = split->path;
+	}
+	return conv_dwarf_error_at(path, dwarf_dieoffset(die),
+				   reason ? reason : conv_libdw_reason());
+}
+
+/* NULL if it cannot be read. */
+static const char *name_of(Dwarf_Die *root)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(root, DW_AT_name, &attribute));
+	return name ? name : conv_skeleton_dwo_name(root);
+}
+
+struct conv_error *conv_describe_lost_unit(const struct conv_debuginfo *debuginfo, uint64_t offset,
+					   Dwarf_Die *root, struct conv_error *cause)
+{
+	const char *name = root ? name_of(root) : NULL;
+	struct conv_error *error = conv_error_create(
+		CONV_DAMAGED,
+		"%s: leaving out the code of the damaged unit %.*s%sat offset %#" PRIx64 ": %s",
+		path_of(debuginfo), NAME_SHOWN_MAX, name ? name : "", name ? " " : "", offset,
+		conv_error_message(cause));
+	conv_error_destroy(cause);
+	return error;
+}
+
+void conv_report_lost_unit(struct conv_debuginfo *debuginfo, struct conv_error *description)
+{
+	const struct conv_log *log = debuginfo->options.log;
+	debuginfo->lost_unit_count++;
+	conv_warn_error(debuginfo->lost_unit_count <= UNITS_NAMED_MAX ? log : NULL, description);
+	if (debuginfo->lost_unit_count == UNITS_NAMED_MAX + 1)
+		conv_warn(log, CONV_DAMAGED,
+			  "%s: more than %d units are damaged; the others are left out too",
+			  path_of(debuginfo), UNITS_NAMED_MAX);
+}
+
+struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
+				     struct conv_error *error)
+{
+	if (!error || conv_error_kind(error) != CONV_DAMAGED)
+		return error;
+	unit->is_lost = true;
+	uint64_t offset = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
+	error = conv_describe_lost_unit(debuginfo, offset, &unit->die, error);
+	if (conv_error_kind(error) == CONV_NO_MEMORY)
+		return error;
+	conv_report_lost_unit(debuginfo, error);
+	return NULL;
+}
+
+struct conv_error *conv_debuginfo_blame_damage(const struct conv_debuginfo *debuginfo)
+{
+	size_t count = debuginfo->lost_unit_count;
+	if (count == 0)
+		return NULL;
+	return conv_error_create(CONV_DAMAGED,
+				 "%s: without its %zu damaged unit%s of debug info, nothing is "
+				 "left to go by; copy or build it again",
+				 path_of(debuginfo), count, conv_plural(count));
+}

@@ -1,0 +1,21 @@
+/* The header of a line program, DWARF 2 to 5. */
+#ifndef CONV_DEBUGINFO_LINE_HEADER_H
+#define CONV_DEBUGINFO_LINE_HEADER_H
+
+#include "debuginfo/forms.h"
+
+struct conv_line_header {
+	struct conv_unit_encoding encoding; /* the size of addresses is given only by DWARF 5 */
+	uint8_t address_step;
+	int line_base;
+	uint8_t line_range;
+	uint8_t opcode_base;
+	const uint8_t *operand_counts; /* of the standard opcodes, from opcode 1 */
+	struct conv_cursor names;      /* of folders and files */
+	struct conv_cursor code;
+};
+
+/* False if it is malformed. */
+bool conv_line_header_at(struct conv_cursor section, uint64_t offset, struct conv_line_header *ret);
+
+#endif
