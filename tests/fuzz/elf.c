@@ -1,0 +1,9 @@
+/* ELF programs and kernel modules, with their DWARF and their instructions. */
+#include "support/binary.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	if (size >= strlen("\177ELF") && memcmp(bytes, "\177ELF", strlen("\177ELF")) == 0)
+		fuzz_read_binary(fuzz_file(bytes, size), NULL, FUZZ_LINES);
+	return 0;
+}
