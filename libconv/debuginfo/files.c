@@ -25,9 +25,13 @@ struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
 	handle->dwarf = dwarf_begin_elf(handle->view, DWARF_C_READ, NULL);
 	if (handle->dwarf)
 		return NULL;
+	/* The numbers of its errors are not public. */
+	const char *reason = conv_libdw_reason();
+	if (strcmp(reason, "out of memory") == 0)
+		return conv_error_no_memory();
 	return conv_error_create(CONV_DAMAGED,
 				 "%s: cannot read the debug info (%s); copy or build it again",
-				 path, conv_libdw_reason());
+				 path, reason);
 }
 
 void conv_dwarf_handle_close(struct conv_dwarf_handle *handle)
@@ -35,6 +39,14 @@ void conv_dwarf_handle_close(struct conv_dwarf_handle *handle)
 	dwarf_end(handle->dwarf);
 	elf_end(handle->view);
 	*handle = (struct conv_dwarf_handle){ 0 };
+}
+
+struct conv_error *conv_dwarf_handle_root(const struct conv_dwarf_handle *handle,
+					  const struct conv_unit_header *header, Dwarf_Die *ret)
+{
+	/* libdw would call it invalid DWARF, but it checks nothing that we have not. */
+	return dwarf_offdie(handle->dwarf, header->first_entry, ret) ? NULL
+								     : conv_error_no_memory();
 }
 
 const char *conv_libdw_reason(void)

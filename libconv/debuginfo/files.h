@@ -33,6 +33,10 @@ struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
 					  const char *path);
 void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
 
+/* The first entry of a unit that has one. All headers up to its own must be valid. */
+struct conv_error *conv_dwarf_handle_root(const struct conv_dwarf_handle *handle,
+					  const struct conv_unit_header *header, Dwarf_Die *ret);
+
 /* The error for a damaged entry at an offset of .debug_info. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset,
 							const char *reason);

@@ -30,9 +30,10 @@ struct conv_unit_header {
 bool conv_unit_header_at(struct conv_unit_sections sections, uint64_t offset,
 			 struct conv_unit_header *ret);
 
-static inline bool conv_unit_holds_types(const struct conv_unit_header *header)
+static inline bool conv_unit_may_hold_code(const struct conv_unit_header *header)
 {
-	return header->type == DW_UT_type || header->type == DW_UT_split_type;
+	return header->type != DW_UT_type && header->type != DW_UT_split_type &&
+	       header->first_entry < header->end;
 }
 
 /* Overwrites what breaks the chain by fillers. `info` is where `sections.info` can be written. */

@@ -126,11 +126,10 @@ static struct conv_error *visit_unit(struct listing *listing, const struct conv_
 		return note_loss(
 			listing, header->offset, NULL,
 			conv_dwarf_error_at(path_of(listing), header->offset, CONV_BAD_HEADER));
-	if (conv_unit_holds_types(header) || header->first_entry == header->end)
+	if (!conv_unit_may_hold_code(header))
 		return NULL;
 	Dwarf_Die root;
-	if (!dwarf_offdie(debuginfo->handle.dwarf, header->first_entry, &root))
-		return conv_dwarf_error_at(path_of(listing), header->offset, conv_libdw_reason());
+	CONV_TRY(conv_dwarf_handle_root(&debuginfo->handle, header, &root));
 	size_t range_count = debuginfo->unit_ranges.count;
 	struct conv_error *error = add_unit(listing, header, &root);
 	if (error)

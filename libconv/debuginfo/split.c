@@ -48,10 +48,10 @@ static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id,
 		if (!conv_unit_header_at(split->sections, header.end, &header) ||
 		    header.type == CONV_FILLER_UNIT)
 			return conv_dwarf_error_at(split->path, header.offset, CONV_BAD_HEADER);
-		if (conv_unit_holds_types(&header))
+		if (!conv_unit_may_hold_code(&header))
 			continue;
-		if (!dwarf_offdie(split->handle.dwarf, header.first_entry, &split->root) ||
-		    dwarf_tag(&split->root) == DW_TAG_invalid)
+		CONV_TRY(conv_dwarf_handle_root(&split->handle, &header, &split->root));
+		if (dwarf_tag(&split->root) == DW_TAG_invalid)
 			return conv_dwarf_error_at(split->path, header.first_entry,
 						   CONV_ENTRY_MISFITS);
 		*ret = header.encoding;
