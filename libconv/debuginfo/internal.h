@@ -33,9 +33,10 @@ struct conv_scope {
 struct conv_dwarf_unit {
 	Dwarf_Die die;
 	struct conv_range_tables range_tables;
-	bool is_lost;		       /* to damage; it then answers for no address */
 	struct conv_split_unit *split; /* NULL unless `die` is a skeleton that has been read */
 	struct conv_error *split_failure;
+
+	bool is_lost; /* to damage; it then answers for no address */
 
 	bool scanned;
 	struct conv_entry_offsets subprogram_offsets; /* freed once they are scopes */
