@@ -18,7 +18,7 @@ static const char *find_mapped_file(uintptr_t place, char **line)
 	const char *path = NULL;
 	for (size_t capacity = 0; !path && getline(line, &capacity, maps) > 0;) {
 		char *rest;
-		(*line)[strcspn(*line, "\n")] = '\0';
+		*strchrnul(*line, '\n') = '\0';
 		if (strtoul(*line, &rest, 16) <= place && place < strtoul(rest + 1, NULL, 16))
 			path = strchr(*line, '/');
 	}

@@ -18,8 +18,10 @@ struct walk {
 
 static void go_up(struct walk *walk)
 {
-	while (walk->length > walk->root_length && walk->reached[--walk->length] != '/')
-		continue;
+	const char *slash =
+		memrchr(walk->reached + walk->root_length, '/', walk->length - walk->root_length);
+	if (slash)
+		walk->length = slash - walk->reached;
 }
 
 static bool follow(struct walk *walk, const char *path);

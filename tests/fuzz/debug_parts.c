@@ -24,6 +24,8 @@ static int create_part(void)
 	if (!mkdtemp(folder) || atexit(remove_folder) != 0)
 		abort();
 	folder_descriptor = open(folder, O_DIRECTORY | O_CLOEXEC);
+	if (folder_descriptor < 0)
+		abort();
 	for (size_t i = 1; i < CONV_ARRAY_COUNT(names); i++) {
 		if (symlinkat(names[0], folder_descriptor, names[i]) != 0)
 			abort();
