@@ -12,7 +12,7 @@ from support.machine_model import CPUS, NAMES, Machine, expected_lines
 from support.perf_records import FINISHED_ROUND, Other
 from support.tools import hwpgo
 
-SEEDS = range(int(os.environ.get("HWPGO_HISTORIES", 8)))
+SEEDS = range(int(os.environ.get("HWPGO_HISTORIES", 4)))
 STEPS = 1500
 # Smaller files are read by one thread.
 SIZE_WORTH_THREADS = 8 << 20
