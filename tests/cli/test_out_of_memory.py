@@ -20,7 +20,8 @@ pytestmark = pytest.mark.unsanitized
 
 HOW_MANY = os.environ.get("HWPGO_FAILED_ALLOCATIONS", "12")
 EARLIER = {"out": b"earlier"}
-COMPLAINT = re.compile("error.*(out of memory|Cannot allocate memory)")
+# In brackets, it would be the reason in a message that blames a file.
+COMPLAINT = re.compile(r"error.*(?<!\()(out of memory|Cannot allocate memory)")
 
 
 @dataclass
