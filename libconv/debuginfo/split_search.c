@@ -2,6 +2,7 @@
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
+#include <limits.h>
 
 #include "base/buffer.h"
 #include "image/lookup.h"
@@ -66,7 +67,8 @@ static void try_packages(struct conv_lookup *lookup, const struct conv_image *im
 {
 	try_package_of(lookup, conv_image_path(image));
 	try_package_of(lookup, conv_image_path(conv_image_debug_file(image)));
-	CONV_AUTO_FREE char *real = realpath(conv_image_path(image), NULL);
+	char resolved[PATH_MAX];
+	const char *real = realpath(conv_image_path(image), resolved);
 	try_installed_package(lookup, real ? real : conv_image_path(image));
 	if (conv_image_recorded_path(image))
 		try_installed_package(lookup, conv_image_recorded_path(image));

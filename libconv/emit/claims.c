@@ -1,5 +1,7 @@
 #include "emit/claims.h"
 
+#include <limits.h>
+
 /* A binary that is refused matches nothing here. Its own conversion reports why. */
 static struct conv_error *match_quietly(struct conv_claims *claims, const struct conv_image *image,
 					const struct conv_match_options *options)
@@ -14,9 +16,9 @@ static struct conv_error *match_quietly(struct conv_claims *claims, const struct
 
 static bool is_same_file(const char *a, const char *b)
 {
-	CONV_AUTO_FREE char *real_a = realpath(a, NULL);
-	CONV_AUTO_FREE char *real_b = realpath(b, NULL);
-	return real_a && real_b && strcmp(real_a, real_b) == 0;
+	char real_a[PATH_MAX];
+	char real_b[PATH_MAX];
+	return realpath(a, real_a) && realpath(b, real_b) && strcmp(real_a, real_b) == 0;
 }
 
 static void take_if_stronger(struct conv_claims *claims, const char *path)

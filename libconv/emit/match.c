@@ -1,5 +1,7 @@
 #include "emit/match.h"
 
+#include <limits.h>
+
 #include "emit/module_name.h"
 
 /* How well a module's path fits the binary. Higher is better. */
@@ -170,7 +172,8 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 				     enum conv_match *matches)
 {
 	const char *path = conv_image_path(image);
-	CONV_AUTO_FREE char *real_path = realpath(path, NULL);
+	char resolved[PATH_MAX];
+	const char *real_path = realpath(path, resolved);
 	CONV_CLEANUP(matcher_deinit) struct matcher matcher = {
 		.kind = kind_of(image, options),
 		.path = path,

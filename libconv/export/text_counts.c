@@ -5,6 +5,7 @@
 #include "export/text_counts.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "input/lines.h"
 
@@ -248,7 +249,8 @@ struct conv_error *conv_text_counts_add(struct conv_stream *stream, const struct
 					uint64_t origin, struct conv_count_set *set)
 {
 	/* It gets no build id, since nothing vouches that the counts are of this build. */
-	CONV_AUTO_FREE char *real_path = realpath(conv_image_path(image), NULL);
+	char resolved[PATH_MAX];
+	const char *real_path = realpath(conv_image_path(image), resolved);
 	CONV_CLEANUP(reader_deinit) struct reader reader = {
 		.lines.stream = stream,
 		.image = image,
