@@ -26,8 +26,6 @@ enum {
 void channel_open(struct channel *channel, int descriptor)
 {
 	*channel = (struct channel){ .descriptor = descriptor };
-	/* So that the last lines need no more memory. */
-	(void)conv_vector_reserve(&channel->waiting.bytes, PIPE_BUF);
 	struct stat status;
 	if (fstat(descriptor, &status) != 0 || S_ISREG(status.st_mode))
 		return;
@@ -56,6 +54,13 @@ static ssize_t write_without_signal(int descriptor, const void *bytes, size_t si
 	return written;
 }
 
+static ssize_t write_some(const struct channel *channel, const char *bytes, size_t size)
+{
+	return channel->is_socket
+		       ? send(channel->descriptor, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL)
+		       : write_without_signal(channel->descriptor, bytes, size);
+}
+
 static bool has_room(const struct channel *channel, uint64_t deadline_ns)
 {
 	struct pollfd request = { channel->descriptor, POLLOUT, 0 };
@@ -75,10 +80,7 @@ static void flush(struct channel *channel, uint64_t deadline_ns)
 		const char *end = memchr(line, '\n', size);
 		if (end)
 			size = (size_t)(end - line) + 1;
-		ssize_t written =
-			channel->is_socket
-				? send(channel->descriptor, line, size, MSG_DONTWAIT | MSG_NOSIGNAL)
-				: write_without_signal(channel->descriptor, line, size);
+		ssize_t written = write_some(channel, line, size);
 		if (written >= 0)
 			done += (size_t)written;
 		else if (errno != EAGAIN && errno != EINTR)
@@ -103,9 +105,13 @@ bool channel_send(struct channel *channel, const char *line, bool is_last)
 {
 	flush(channel, 0);
 	size_t size = strlen(line);
-	if (channel->is_broken || (channel->waiting.bytes.count > WAITING_MAX && !is_last) ||
-	    !conv_vector_reserve(&channel->waiting.bytes, size + 1))
+	if (channel->is_broken || (channel->waiting.bytes.count > WAITING_MAX && !is_last))
 		return false;
+	/* Without memory to queue it, a last line still goes out if the way is clear. */
+	if (!conv_vector_reserve(&channel->waiting.bytes, size + 1))
+		return is_last && channel->waiting.bytes.count == 0 && size < PIPE_BUF &&
+		       has_room(channel, 0) && write_some(channel, line, size) == (ssize_t)size &&
+		       write_some(channel, "\n", 1) == 1;
 	conv_buffer_append_text(&channel->waiting, line);
 	conv_buffer_append_text(&channel->waiting, "\n");
 	flush(channel, 0);

@@ -76,7 +76,12 @@ def report(contents, folder, status):
     return hwpgo("report", "input", cwd=folder, status=status)
 
 
-@pytest.mark.parametrize("name", LIMITS)
+def case(name):
+    """ASan's strstr scans the whole of a context for each frame."""
+    return pytest.param(name, marks=[pytest.mark.unsanitized] * name.startswith("context"))
+
+
+@pytest.mark.parametrize("name", [case(name) for name in LIMITS])
 def test_at_and_past_a_limit(name, tmp_path):
     make, most, too_much, complaint = LIMITS[name]
     assert report(make(most), tmp_path, 0).stdout
