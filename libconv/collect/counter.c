@@ -13,15 +13,8 @@ struct place {
 	uint32_t file_offset;
 };
 
-/* An addition to a table too large for the caches waits while its slot is being fetched. */
-struct addition {
-	struct conv_tally *tally;
-	struct conv_step_key key;
-};
-
 enum {
-	CACHED_SLOTS_MAX = 16384,
-	ADDITIONS_WAITING_MAX = 64
+	CACHED_SLOTS_MAX = 16384
 };
 
 /* The walk over one branch stack. Most stay in one module or go between two. */
@@ -29,11 +22,10 @@ struct walk {
 	struct conv_counter *counter;
 	const struct conv_view *view;
 	const struct conv_sample *sample;
-	struct window previous;
+	struct window windows[2];
+	size_t current; /* of the two */
 	struct conv_tally *last_touched;
 	bool out_of_memory;
-	struct addition *waiting;
-	size_t waiting_count;
 };
 
 void conv_counter_deinit(struct conv_counter *counter)
@@ -75,8 +67,26 @@ static struct conv_error *flush_contexts(struct conv_tally *tally)
 	return tally->unwinder.guide ? conv_unwinder_flush(&tally->unwinder) : NULL;
 }
 
+static inline bool carry_out(const struct conv_addition *addition)
+{
+	struct conv_tally *tally = addition->tally;
+	return !tally ||
+	       conv_steps_add(&tally->steps, addition->key, addition->amount, &tally->counts);
+}
+
+static struct conv_error *finish_additions(struct conv_counter *counter)
+{
+	for (size_t i = 0; i < CONV_ADDITIONS_WAITING; i++) {
+		if (!carry_out(&counter->waiting[i]))
+			return conv_error_no_memory();
+		counter->waiting[i].tally = NULL;
+	}
+	return NULL;
+}
+
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
 {
+	CONV_TRY(finish_additions(other));
 	conv_vector_for_each(each, &other->tallies) {
 		struct conv_tally *more = *each;
 		struct conv_tally *sum = tally_of(counter, more->module, more->trigger);
@@ -98,6 +108,7 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 
 struct conv_error *conv_counter_finish(struct conv_counter *counter)
 {
+	CONV_TRY(finish_additions(counter));
 	conv_vector_for_each(tally, &counter->tallies) {
 		if (!conv_steps_flush(&(*tally)->steps, &(*tally)->counts))
 			return conv_error_no_memory();
@@ -180,52 +191,92 @@ static struct window open_window(struct walk *walk, uint64_t runtime_addr)
 	return window;
 }
 
-/* Out of line, so that the common case keeps its window in registers. */
-__attribute__((noinline)) static struct window move_window(struct walk *walk, struct window current,
-							   uint64_t runtime_addr)
+static inline struct place locate(struct walk *walk, uint64_t runtime_addr)
 {
-	struct window next = walk->previous;
-	if (!window_holds(&next, runtime_addr))
-		next = open_window(walk, runtime_addr);
-	walk->previous = current;
-	return next;
-}
-
-static inline struct place locate(struct walk *walk, struct window *window, uint64_t runtime_addr)
-{
-	if (__builtin_expect(!window_holds(window, runtime_addr), 0))
-		*window = move_window(walk, *window, runtime_addr);
+	struct window *window = &walk->windows[walk->current];
+	if (!window_holds(window, runtime_addr)) {
+		walk->current ^= 1;
+		window = &walk->windows[walk->current];
+		if (!window_holds(window, runtime_addr))
+			*window = open_window(walk, runtime_addr);
+	}
 	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
 }
 
-static inline void add_now(struct walk *walk, struct conv_tally *tally, struct conv_step_key key)
+/* Takes the place of the oldest waiting addition, whose slot has arrived by now. */
+static inline void add_later(struct walk *walk, struct conv_tally *tally, struct conv_step_key key)
 {
-	if (!conv_steps_add(&tally->steps, key, tally->weight, &tally->counts))
+	struct conv_counter *counter = walk->counter;
+	__builtin_prefetch(&tally->steps.slots[conv_steps_home(&tally->steps, key)], 1);
+	size_t oldest = counter->additions_delayed++ % CONV_ADDITIONS_WAITING;
+	if (!carry_out(&counter->waiting[oldest]))
 		walk->out_of_memory = true;
-}
-
-static void finish_additions(struct walk *walk)
-{
-	for (size_t i = 0; i < walk->waiting_count; i++)
-		add_now(walk, walk->waiting[i].tally, walk->waiting[i].key);
-	walk->waiting_count = 0;
+	counter->waiting[oldest] = (struct conv_addition){ tally, key, tally->weight };
 }
 
 /* Counts a branch into a module, and the run from its target to the next newer branch. */
-static inline void count_arrival(struct walk *walk, struct conv_tally *tally, uint32_t source,
-				 uint32_t target)
+static void count_branch(struct walk *walk, const struct conv_branch *branch)
 {
-	struct conv_step_key key = { source, target, tally->range_end };
-	tally->range_end = source;
-	if (tally->steps.slot_count <= CACHED_SLOTS_MAX) {
-		add_now(walk, tally, key);
+	if (!conv_branch_was_taken(branch))
 		return;
+	struct place to = locate(walk, branch->to);
+	struct place from = locate(walk, branch->from);
+	uint32_t source = from.file_offset;
+	if (from.tally != to.tally) {
+		source = CONV_OFFSET_EXTERNAL;
+		if (from.tally)
+			from.tally->range_end = from.file_offset;
 	}
-	if (walk->waiting_count == ADDITIONS_WAITING_MAX)
-		finish_additions(walk);
-	__builtin_prefetch(&tally->steps.slots[conv_steps_home(&tally->steps, key)], 1);
-	walk->waiting[walk->waiting_count] = (struct addition){ tally, key };
-	walk->waiting_count++;
+	struct conv_tally *tally = to.tally;
+	if (!tally)
+		return;
+	struct conv_step_key key = { conv_offset_pair(source, to.file_offset), tally->range_end };
+	tally->range_end = source;
+	if (tally->steps.slot_count > CACHED_SLOTS_MAX)
+		add_later(walk, tally, key);
+	else if (!conv_steps_add(&tally->steps, key, tally->weight, &tally->counts))
+		walk->out_of_memory = true;
+}
+
+static inline bool is_taken_within(const struct window *window, const struct conv_branch *branch)
+{
+	return window_holds(window, branch->to) && window_holds(window, branch->from) &&
+	       conv_branch_was_taken(branch);
+}
+
+static inline struct conv_step_key key_within(const struct window *window,
+					      const struct conv_branch *branch, uint32_t range_end)
+{
+	uint32_t source = (uint32_t)(branch->from - window->displacement);
+	uint32_t target = (uint32_t)(branch->to - window->displacement);
+	return (struct conv_step_key){ conv_offset_pair(source, target), range_end };
+}
+
+/*
+ * Does the work of count_branch for as long as branches stay in the current window, as most do,
+ * and returns the first that it left. The copies let the loops run in registers.
+ */
+__attribute__((noinline)) static const struct conv_branch *
+count_within_window(struct walk *walk, const struct conv_branch *branch,
+		    const struct conv_branch *end)
+{
+	const struct window window = walk->windows[walk->current];
+	struct conv_tally *tally = window.tally;
+	if (!tally || tally->steps.slot_count == 0)
+		return branch;
+	const struct conv_steps steps = tally->steps;
+	const uint64_t weight = tally->weight;
+	uint32_t range_end = tally->range_end;
+	for (; branch < end && is_taken_within(&window, branch); branch++) {
+		struct conv_step_key key = key_within(&window, branch, range_end);
+		if (steps.slot_count > CACHED_SLOTS_MAX)
+			add_later(walk, tally, key);
+		else if (!conv_steps_add_quickly(&steps, key, weight))
+			break;
+		range_end = conv_pair_first(key.branch);
+	}
+	tally->range_end = range_end;
+	return branch;
 }
 
 static bool is_own_code(const struct conv_counter *counter, struct place place)
@@ -255,13 +306,12 @@ static void add_entry(struct conv_tally *tally, uint64_t repeat, uint64_t period
 static void weigh_by_period(struct walk *walk, uint64_t period)
 {
 	const struct conv_sample *sample = walk->sample;
-	struct window window = { 0 };
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		const struct conv_branch *branch = &sample->branches[i];
 		if (!conv_branch_was_taken(branch))
 			continue;
-		struct place to = locate(walk, &window, branch->to);
-		struct place from = locate(walk, &window, branch->from);
+		struct place to = locate(walk, branch->to);
+		struct place from = locate(walk, branch->from);
 		bool arrives = is_own_code(walk->counter, to);
 		if (arrives)
 			add_entry(to.tally, sample->repeat, period);
@@ -313,31 +363,15 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     bool *is_mapped)
 {
 	counter->sample_number++;
-	struct addition waiting[ADDITIONS_WAITING_MAX];
-	struct walk walk = {
-		.counter = counter, .view = view, .sample = sample, .waiting = waiting
-	};
+	struct walk walk = { .counter = counter, .view = view, .sample = sample };
 	if (period > 0)
 		weigh_by_period(&walk, period);
 
-	struct window window = { 0 };
 	const struct conv_branch *end = sample->branches + sample->branch_count;
-
-	for (const struct conv_branch *branch = sample->branches; branch < end; branch++) {
-		if (!conv_branch_was_taken(branch))
-			continue;
-		struct place to = locate(&walk, &window, branch->to);
-		struct place from = locate(&walk, &window, branch->from);
-		uint32_t source = from.file_offset;
-		if (from.tally != to.tally) {
-			source = CONV_OFFSET_EXTERNAL;
-			if (from.tally)
-				from.tally->range_end = from.file_offset;
-		}
-		if (to.tally)
-			count_arrival(&walk, to.tally, source, to.file_offset);
+	for (const struct conv_branch *branch = sample->branches; branch < end;) {
+		count_branch(&walk, branch);
+		branch = count_within_window(&walk, branch + 1, end);
 	}
-	finish_additions(&walk);
 	*is_mapped = walk.last_touched != NULL;
 	if (walk.out_of_memory)
 		return conv_error_no_memory();

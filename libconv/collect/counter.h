@@ -45,6 +45,17 @@ struct conv_code_test {
 	void *context;
 };
 
+/* An addition to a table too large for the caches waits while its slot is being fetched. */
+struct conv_addition {
+	struct conv_tally *tally; /* NULL if there is none */
+	struct conv_step_key key;
+	uint64_t amount;
+};
+
+enum {
+	CONV_ADDITIONS_WAITING = 32
+};
+
 /* A zeroed counter is empty. */
 struct conv_counter {
 	struct conv_code_test code_test;    /* without one, all of a module is its own code */
@@ -55,6 +66,8 @@ struct conv_counter {
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;
 	uint64_t sample_number;
+	struct conv_addition waiting[CONV_ADDITIONS_WAITING]; /* a ring */
+	size_t additions_delayed;
 	struct conv_arena arena;
 };
 

@@ -12,6 +12,16 @@ void conv_steps_deinit(struct conv_steps *steps)
 	*steps = (struct conv_steps){ 0 };
 }
 
+static struct conv_step_key key_of(const struct conv_step_slot *slot)
+{
+	return (struct conv_step_key){ slot->branch, slot->range_end };
+}
+
+static uint64_t range_of(struct conv_step_key key)
+{
+	return conv_offset_pair(conv_pair_second(key.branch), key.range_end);
+}
+
 static bool grow(struct conv_steps *steps)
 {
 	struct conv_steps grown = {
@@ -23,7 +33,7 @@ static bool grow(struct conv_steps *steps)
 		return false;
 	for (size_t i = 0; i < steps->slot_count; i++) {
 		if (steps->slots[i].count != 0)
-			*conv_steps_slot(&grown, steps->slots[i].key) = steps->slots[i];
+			*conv_steps_slot(&grown, key_of(&steps->slots[i])) = steps->slots[i];
 	}
 	free(steps->slots);
 	*steps = grown;
@@ -32,12 +42,12 @@ static bool grow(struct conv_steps *steps)
 
 static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_counts *counts)
 {
-	if (!conv_table_add(&counts->branches, conv_offset_pair(key.source, key.target), amount))
+	if (!conv_table_add(&counts->branches, key.branch, amount))
 		return false;
 	if (key.range_end == CONV_OFFSET_EXTERNAL)
 		return true;
-	if (key.target <= key.range_end)
-		return conv_table_add(&counts->ranges, conv_offset_pair(key.target, key.range_end),
+	if (conv_pair_second(key.branch) <= key.range_end)
+		return conv_table_add(&counts->ranges, range_of(key),
 				      amount);
 	conv_accumulate(&counts->backward_ranges, amount);
 	return true;
@@ -48,9 +58,9 @@ __attribute__((always_inline)) static inline void fetch_places(struct conv_step_
 							       const struct conv_counts *counts)
 {
 	__builtin_prefetch(
-		conv_table_home(&counts->branches, conv_offset_pair(key.source, key.target)));
+		conv_table_home(&counts->branches, key.branch));
 	__builtin_prefetch(
-		conv_table_home(&counts->ranges, conv_offset_pair(key.target, key.range_end)));
+		conv_table_home(&counts->ranges, range_of(key)));
 }
 
 bool conv_steps_merge(struct conv_steps *steps, const struct conv_steps *other,
@@ -63,7 +73,7 @@ bool conv_steps_merge(struct conv_steps *steps, const struct conv_steps *other,
 	}
 	for (size_t i = 0; i < other->slot_count; i++) {
 		const struct conv_step_slot *slot = &other->slots[i];
-		if (slot->count != 0 && !conv_steps_add(steps, slot->key, slot->count, counts))
+		if (slot->count != 0 && !conv_steps_add(steps, key_of(slot), slot->count, counts))
 			return false;
 	}
 	return true;
@@ -81,9 +91,9 @@ bool conv_steps_flush(struct conv_steps *steps, struct conv_counts *counts)
 		return false;
 	for (size_t i = 0; i < steps->slot_count; i++) {
 		if (i + FETCH_AHEAD < steps->slot_count)
-			fetch_places(steps->slots[i + FETCH_AHEAD].key, counts);
+			fetch_places(key_of(&steps->slots[i + FETCH_AHEAD]), counts);
 		struct conv_step_slot *slot = &steps->slots[i];
-		if (slot->count != 0 && !pass_on(slot->key, slot->count, counts))
+		if (slot->count != 0 && !pass_on(key_of(slot), slot->count, counts))
 			return false;
 		slot->count = 0;
 	}
@@ -106,6 +116,6 @@ bool conv_steps_add_slowly(struct conv_steps *steps, struct conv_step_key key, u
 		steps->count++;
 	else if (!pass_on(key, slot->count, counts))
 		return false;
-	*slot = (struct conv_step_slot){ key, (uint32_t)amount };
+	*slot = (struct conv_step_slot){ key.branch, key.range_end, (uint32_t)amount };
 	return true;
 }

@@ -8,14 +8,14 @@
 #include "counts/counts.h"
 
 struct conv_step_key {
-	uint32_t source;
-	uint32_t target;
+	uint64_t branch;    /* source and target */
 	uint32_t range_end; /* or CONV_OFFSET_EXTERNAL */
 };
 
 /* Four fit in a cache line. A count that outgrows its 32 bits is passed on early. */
 struct conv_step_slot {
-	struct conv_step_key key;
+	uint64_t branch;
+	uint32_t range_end;
 	uint32_t count; /* 0 if unused */
 };
 
@@ -41,8 +41,7 @@ bool conv_steps_add_slowly(struct conv_steps *steps, struct conv_step_key key, u
 /* Where the search for a key starts. The table has slots. */
 static inline size_t conv_steps_home(const struct conv_steps *steps, struct conv_step_key key)
 {
-	uint64_t mixed = conv_offset_pair(key.source, key.target) * 0x9e3779b97f4a7c15U +
-			 key.range_end * 0xc2b2ae3d27d4eb4fU;
+	uint64_t mixed = key.branch * 0x9e3779b97f4a7c15U + key.range_end * 0xc2b2ae3d27d4eb4fU;
 	return (mixed >> 40) & (steps->slot_count - 1);
 }
 
@@ -53,26 +52,29 @@ static inline struct conv_step_slot *conv_steps_slot(const struct conv_steps *st
 	for (size_t index = conv_steps_home(steps, key);;
 	     index = (index + 1) & (steps->slot_count - 1)) {
 		struct conv_step_slot *slot = &steps->slots[index];
-		uint32_t difference = (slot->key.source ^ key.source) |
-				      (slot->key.target ^ key.target) |
-				      (slot->key.range_end ^ key.range_end);
-		if (difference == 0 || slot->count == 0)
+		if ((slot->branch == key.branch && slot->range_end == key.range_end) ||
+		    slot->count == 0)
 			return slot;
 	}
+}
+
+/* False, changing nothing, if the key is new or the amount does not fit. The table has slots. */
+static inline bool conv_steps_add_quickly(const struct conv_steps *steps, struct conv_step_key key,
+					  uint64_t amount)
+{
+	struct conv_step_slot *slot = conv_steps_slot(steps, key);
+	if (slot->count == 0 || amount > UINT32_MAX - slot->count)
+		return false;
+	slot->count += (uint32_t)amount;
+	return true;
 }
 
 /* What does not fit goes straight to `counts`. */
 static inline bool conv_steps_add(struct conv_steps *steps, struct conv_step_key key,
 				  uint64_t amount, struct conv_counts *counts)
 {
-	if (steps->slot_count > 0) {
-		struct conv_step_slot *slot = conv_steps_slot(steps, key);
-		if (slot->count != 0 && amount <= UINT32_MAX - slot->count) {
-			slot->count += (uint32_t)amount;
-			return true;
-		}
-	}
-	return conv_steps_add_slowly(steps, key, amount, counts);
+	return (steps->slot_count > 0 && conv_steps_add_quickly(steps, key, amount)) ||
+	       conv_steps_add_slowly(steps, key, amount, counts);
 }
 
 #endif

@@ -36,7 +36,7 @@ UNIT_TEST(more_combinations_than_the_table_holds)
 	CONV_CLEANUP(fixture_deinit) struct fixture fixture = { 0 };
 	for (uint32_t source = 0; source < SIDE; source++) {
 		for (uint32_t end = 0; end < SIDE; end++) {
-			struct conv_step_key key = { source, TARGET, end };
+			struct conv_step_key key = { conv_offset_pair(source, TARGET), end };
 			assert_true(conv_steps_add(&fixture.steps, key, 1, &fixture.counts));
 		}
 	}
