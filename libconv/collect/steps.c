@@ -47,8 +47,7 @@ static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_count
 	if (key.range_end == CONV_OFFSET_EXTERNAL)
 		return true;
 	if (conv_pair_second(key.branch) <= key.range_end)
-		return conv_table_add(&counts->ranges, range_of(key),
-				      amount);
+		return conv_table_add(&counts->ranges, range_of(key), amount);
 	conv_accumulate(&counts->backward_ranges, amount);
 	return true;
 }
@@ -57,10 +56,8 @@ static bool pass_on(struct conv_step_key key, uint64_t amount, struct conv_count
 __attribute__((always_inline)) static inline void fetch_places(struct conv_step_key key,
 							       const struct conv_counts *counts)
 {
-	__builtin_prefetch(
-		conv_table_home(&counts->branches, key.branch));
-	__builtin_prefetch(
-		conv_table_home(&counts->ranges, range_of(key)));
+	__builtin_prefetch(conv_table_home(&counts->branches, key.branch));
+	__builtin_prefetch(conv_table_home(&counts->ranges, range_of(key)));
 }
 
 bool conv_steps_merge(struct conv_steps *steps, const struct conv_steps *other,

@@ -2,11 +2,7 @@
 #ifndef CONV_INPUT_SCAN_H
 #define CONV_INPUT_SCAN_H
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#include "base/util.h"
+#include "input/hex.h"
 
 struct conv_scan {
 	const char *next;
@@ -88,39 +84,12 @@ static inline struct conv_scan conv_scan_word(struct conv_scan *scan)
 	return (struct conv_scan){ start, scan->next };
 }
 
-/* Converts the lower-case hex digits that start 16 bytes, side by side. Returns their number. */
-static inline size_t conv_leading_hex_digits(const char *text, uint64_t *value)
-{
-#ifdef __SSE2__
-	__m128i bytes = _mm_loadu_si128((const void *)text);
-	__m128i as_digits = _mm_sub_epi8(bytes, _mm_set1_epi8('0'));
-	__m128i as_letters = _mm_sub_epi8(bytes, _mm_set1_epi8('a'));
-	__m128i is_digit = _mm_cmpeq_epi8(_mm_min_epu8(as_digits, _mm_set1_epi8(9)), as_digits);
-	__m128i is_letter = _mm_cmpeq_epi8(_mm_min_epu8(as_letters, _mm_set1_epi8(5)), as_letters);
-	size_t count = (size_t)__builtin_ctz(
-		~(unsigned int)_mm_movemask_epi8(_mm_or_si128(is_digit, is_letter)));
-
-	__m128i nibbles = _mm_add_epi8(_mm_and_si128(bytes, _mm_set1_epi8(0xf)),
-				       _mm_and_si128(is_letter, _mm_set1_epi8(9)));
-	__m128i pairs = _mm_or_si128(_mm_slli_epi16(nibbles, 4), _mm_srli_epi16(nibbles, 8));
-	pairs = _mm_and_si128(pairs, _mm_set1_epi16(0xff));
-	uint64_t all_sixteen =
-		__builtin_bswap64((uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(pairs, pairs)));
-	*value = count > 0 ? all_sixteen >> (64 - 4 * count) : 0;
-	return count;
-#else
-	(void)text;
-	*value = 0;
-	return 0;
-#endif
-}
-
 /* One to sixteen digits, without "0x". */
 static inline bool conv_scan_hex(struct conv_scan *scan, uint64_t *ret)
 {
 	const char *next = scan->next;
 	uint64_t value = 0;
-	if (scan->end - next >= 16)
+	if (scan->end - next >= CONV_HEX_BLOCK)
 		next += conv_leading_hex_digits(next, &value);
 	for (; next < scan->end && conv_scan_digits[(uint8_t)*next]; next++)
 		value = (value << 4) + conv_scan_digits[(uint8_t)*next] - 1;

@@ -33,7 +33,8 @@ struct conv_error *conv_perf_records_damaged(const struct conv_perf_records *rec
 					     const char *what);
 
 /* Consumes one record from `bytes`. Overruns them if it is cut short; type 0 if impossible. */
-__attribute__((always_inline)) static inline struct conv_perf_record conv_perf_record_read(struct conv_cursor *bytes)
+__attribute__((always_inline)) static inline struct conv_perf_record
+conv_perf_record_read(struct conv_cursor *bytes)
 {
 	struct conv_perf_record record;
 	record.type = conv_cursor_u32(bytes);

@@ -73,10 +73,25 @@ static inline bool read_entry(struct conv_scan *scan, struct conv_branch *branch
 	       read_address(scan, &branch->to) && read_flags(scan, &branch->flags);
 }
 
-/* The most that read_usual_entry looks at before the cycles. */
 enum {
-	USUAL_ENTRY_SIZE = 48
+	/* The most that read_usual_entry looks at up to the end of the cycles. */
+	USUAL_ENTRY_SIZE = 48,
+	SHORTEST_USUAL_ENTRY = sizeof("0x1/0x1/P/-/-/"),
+	CYCLE_DIGITS_MAX = 4,
 };
+
+/* One more than the flags that a letter stands for. */
+static const uint8_t predictions[256] = {
+	['-'] = 1,
+	['P'] = CONV_BRANCH_PREDICTED + 1,
+	['M'] = CONV_BRANCH_MISPREDICTED + 1,
+};
+
+/* After the cycles. "SPEC_WRONG_PATH" matters, and a digit may belong to the next entry. */
+static inline bool can_skip(char character)
+{
+	return character > ' ' && character != 'W' && !conv_is_digit(character);
+}
 
 /*
  * Reads "0xFROM/0xTO/P/-/-/CYCLES" and the like, if both addresses have so many digits. Knowing
@@ -91,29 +106,36 @@ static inline bool read_usual_entry(struct conv_scan *scan, size_t digits,
 	const char *from = scan->next + strlen("0x");
 	const char *to = from + digits + strlen("/0x");
 	const char *next = to + digits;
-	char prediction = next[1];
-	bool is_known = (prediction == 'P') | (prediction == 'M') | (prediction == '-');
+	uint8_t prediction = predictions[(uint8_t)next[1]];
 	if (memcmp(from - 2, "0x", 2) != 0 || memcmp(to - 3, "/0x", 3) != 0 || next[0] != '/' ||
-	    !is_known || memcmp(next + 2, "/-/-/", 5) != 0)
-		return false;
-	size_t digits_found = conv_leading_hex_digits(from, &branch->from) +
-			      conv_leading_hex_digits(to, &branch->to);
-	if (digits_found != 2 * digits)
+	    prediction == 0 || memcmp(next + 2, "/-/-/", 5) != 0 ||
+	    !conv_two_hex_numbers(from, to, digits, &branch->from, &branch->to))
 		return false;
 
+	next += strlen("/P/-/-/");
 	uint64_t cycles = 0;
-	for (next += 7;
-	     next < scan->end && conv_is_digit(*next) && cycles <= CONV_BRANCH_CYCLES_MASK; next++)
-		cycles = cycles * 10 + (uint64_t)(*next - '0');
-	if (next < scan->end && *next == '/')
+	for (int i = 0; i < CYCLE_DIGITS_MAX && conv_is_digit(*next); i++)
+		cycles = cycles * 10 + (uint64_t)(*next++ - '0');
+	branch->flags = cycles << CONV_BRANCH_CYCLES_SHIFT | (prediction - 1U);
+	while (next < scan->end && can_skip(*next))
 		next++;
-	if (cycles > CONV_BRANCH_CYCLES_MASK || next == scan->end || *next != ' ')
+	if (next == scan->end || *next != ' ')
 		return false;
-	branch->flags = cycles << CONV_BRANCH_CYCLES_SHIFT |
-			(prediction == 'P' ? CONV_BRANCH_PREDICTED : 0) |
-			(prediction == 'M' ? CONV_BRANCH_MISPREDICTED : 0);
 	scan->next = next + 1;
+	conv_scan_blanks(scan);
 	return true;
+}
+
+/* The vector has room for them. Out of line, so that the loop has the registers to itself. */
+__attribute__((noinline)) static void read_usual_entries(struct conv_scan *scan, size_t digits,
+							 struct conv_script_branches *branches)
+{
+	struct conv_scan rest = *scan;
+	struct conv_branch *branch = branches->items + branches->count;
+	while (read_usual_entry(&rest, digits, branch))
+		branch++;
+	branches->count = (size_t)(branch - branches->items);
+	scan->next = rest.next;
 }
 
 static size_t hex_digits_of(uint64_t value)
@@ -156,28 +178,25 @@ static bool is_later_column(struct conv_scan text)
 	       !conv_scan_contains(text, "/-");
 }
 
+static struct conv_error *unreadable(const struct conv_lines *lines, const char *place)
+{
+	return conv_lines_unreadable(lines, place, "a branch such as 0x4011a0/0x401130/P/-/-/0");
+}
+
 struct conv_error *conv_script_branches_read(const struct conv_lines *lines, const char *start,
 					     struct conv_script_branches *branches)
 {
 	struct conv_scan scan = { start, lines->text.end };
-	size_t digits = 1;
 	while (!conv_scan_is_done(scan)) {
-		if (!conv_vector_reserve(branches, 1))
+		if (!conv_vector_reserve(branches, 1 + conv_scan_left(scan) / SHORTEST_USUAL_ENTRY))
 			return conv_error_no_memory();
-		struct conv_branch *branch = &branches->items[branches->count];
 		struct conv_scan entry = scan;
-		if (!read_usual_entry(&scan, digits, branch)) {
-			if (!read_entry(&entry, branch))
-				return is_later_column(scan)
-					       ? NULL
-					       : conv_lines_unreadable(
-							 lines, scan.next,
-							 "a branch such as 0x4011a0/0x401130/P/-/-/0");
-			scan.next = entry.next;
-			digits = hex_digits_of(branch->from);
-		}
+		struct conv_branch *branch = &branches->items[branches->count];
+		if (!read_entry(&scan, branch))
+			return is_later_column(entry) ? NULL : unreadable(lines, entry.next);
 		branches->count++;
 		conv_scan_blanks(&scan);
+		read_usual_entries(&scan, hex_digits_of(branch->from), branches);
 	}
 	return NULL;
 }

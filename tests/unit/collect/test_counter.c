@@ -92,12 +92,51 @@ UNIT_TEST(no_range_runs_backwards_or_joins_two_samples)
 	assert_int_equal(app->counts.backward_ranges, 2 * REPEAT);
 }
 
+enum {
+	SOURCES = 200,
+	TARGETS = 200,
+};
+
+static void count_every_pair(struct conv_counter *counter, const struct conv_view *view)
+{
+	for (uint32_t source = 0; source < SOURCES; source++) {
+		struct conv_branch stack[TARGETS];
+		for (uint32_t target = 0; target < TARGETS; target++)
+			stack[target] = (struct conv_branch){ APP + source, APP + target, 0 };
+		struct conv_sample sample = { .repeat = source + 1,
+					      .branches = stack,
+					      .branch_count = TARGETS };
+		bool is_mapped;
+		assert_succeeds(conv_counter_add_branches(counter, view, &sample, 0, &is_mapped));
+	}
+}
+
+UNIT_TEST(additions_that_wait_for_a_large_table_survive_a_merge)
+{
+	CONV_CLEANUP(fixture_deinit) struct fixture fixture = { 0 };
+	CONV_CLEANUP(conv_counter_deinit) struct conv_counter other = { 0 };
+	history_map(&fixture.history, 1, PID, APP, "/app");
+	struct conv_view view = history_view(&fixture.history, 2, PID);
+	count_every_pair(&fixture.counter, &view);
+	count_every_pair(&other, &view);
+	assert_true(other.additions_delayed > 0);
+	assert_succeeds(conv_counter_merge(&fixture.counter, &other));
+	assert_succeeds(conv_counter_finish(&fixture.counter));
+
+	const struct conv_table *branches = &fixture.counter.tallies.items[0]->counts.branches;
+	for (uint32_t source = 0; source < SOURCES; source++) {
+		for (uint32_t target = 0; target < TARGETS; target++)
+			assert_int_equal(get(branches, source, target), 2 * (source + 1));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_call_into_a_library_counts_in_both),
 		cmocka_unit_test(foreign_and_untaken_entries_do_not_part_neighbours),
 		cmocka_unit_test(no_range_runs_backwards_or_joins_two_samples),
+		cmocka_unit_test(additions_that_wait_for_a_large_table_survive_a_merge),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,6 +78,26 @@ UNIT_TEST(a_thread_without_a_name_gets_none)
 	assert_int_equal(event.tid, 42);
 }
 
+/* The first entry of a stack is always read with care, and those in its middle with haste. */
+UNIT_TEST(an_entry_means_the_same_anywhere_in_a_stack)
+{
+	static const char *const endings[] = {
+		"P/-/-/0",	   "M/-/-/12/",	   "-/-/-/9999//-",
+		"P/-/-/",	   "P/-/-/65536",  "M/-/-/3/COND/NON_SPEC_CORRECT_PATH",
+		"PN/-/-/1/COND/-", "P/X/A/7/IND/", "P/-/-/3/RET/SPEC_WRONG_PATH",
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(endings); i++) {
+		char line[256];
+		snprintf(line, sizeof(line),
+			 IP " 0xa1/0xb2/%s  0xa1/0xb2/%s" ENTRY ENTRY ENTRY "\n", endings[i],
+			 endings[i]);
+		struct conv_sample sample = first_sample(line).sample;
+		assert_int_equal(sample.branch_count, 5);
+		assert_memory_equal(&sample.branches[1], &sample.branches[0],
+				    sizeof(struct conv_branch));
+	}
+}
+
 static bool is_truncated(const char *text)
 {
 	assert_succeeds(read_all(text));
@@ -210,6 +230,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_may_look_like_any_column),
 		cmocka_unit_test(a_thread_without_a_name_gets_none),
+		cmocka_unit_test(an_entry_means_the_same_anywhere_in_a_stack),
 		cmocka_unit_test(a_last_sample_without_branches_may_be_cut),
 		cmocka_unit_test(every_column_is_kept),
 		cmocka_unit_test(entries_have_any_number_of_flags),
