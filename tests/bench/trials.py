@@ -67,7 +67,9 @@ def ever_new_call_stacks(folder: Path) -> dict[str, bool]:
         samples = itertools.islice(ever_new_recursion(source, call_sites=2, depth=30), count)
         records = itertools.chain(start.records, samples)
         start.write_encoded(folder / "perf.data", (start.encode([each]) for each in records))
-        costs[f"{count} samples"] = measure(conversion(binary, "perf.data", "out"), folder, RUNS)
+        # Each thread has a brief peak when it begins to fold, and only chance makes them coincide.
+        command = [*conversion(binary, "perf.data", "out"), "-j1"]
+        costs[f"{count} samples"] = measure(command, folder, RUNS)
     print_costs(costs, "40000 samples")
     return grows_linearly("call stacks", *costs.values())
 
