@@ -108,6 +108,8 @@ bool list_compiler_flags(const struct assessment *assessment, struct conv_buffer
 		  has_probes ? "-fpseudo-probe-for-profiling" : "-fdebug-info-for-profiling" },
 		{ is_unique, "-funique-internal-linkage-names" },
 		{ opts_out, "-fno-unique-internal-linkage-names" },
+		/* A callee's counts are reached only by inlining it, even from another file. */
+		{ assessment->inputs->contexts_are_nested, "-flto=thin" },
 		{ needs_passes, "-mllvm" },
 		{ needs_passes, "-enable-fs-discriminator" },
 		{ needs_telling, "-mllvm" },

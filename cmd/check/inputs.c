@@ -57,6 +57,7 @@ static struct conv_error *read_profile(struct check_inputs *inputs, struct input
 	CONV_TRY(check_usable(inputs, input->stream->name));
 	struct conv_profile *profile = &inputs->profile;
 	inputs->profile_has_contexts = profile->context_sensitive || profile->pre_inlined;
+	inputs->contexts_are_nested = profile->pre_inlined && !profile->context_sensitive;
 	if (profile->context_sensitive)
 		CONV_TRY(merge_contexts(profile));
 	return conv_outline_profile(&inputs->outline, profile);

@@ -13,6 +13,7 @@ struct check_inputs {
 	struct conv_profile profile; /* without contexts */
 	struct conv_outline outline; /* of the profile */
 	bool profile_has_contexts;
+	bool contexts_are_nested;
 	size_t profile_flaws;	/* in how it was saved, which we read past and clang does not */
 	bool profile_has_flags; /* as only the extbinary format does */
 

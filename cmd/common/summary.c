@@ -135,4 +135,7 @@ void print_summary(const struct conv_emit_summary *summary)
 	print_hits(&summary->build);
 	if (summary->build.contexts > 0)
 		print_line(stderr, "contexts:  %" PRIu64 " sampled", summary->build.contexts);
+	if (summary->build.contexts_are_nested)
+		print_line(stderr, "           nested in their callers: build with -flto=thin, "
+				   "or give --gen-cs-nested-profile=0");
 }

@@ -76,6 +76,7 @@ struct conv_build_report {
 	struct conv_survey survey;
 
 	bool used_probes;
+	bool contexts_are_nested;
 	uint64_t contexts;		 /* before any were merged; 0 without call stacks */
 	uint64_t call_stacks_unreliable; /* in samples, which were left out */
 };

@@ -117,5 +117,7 @@ struct conv_error *conv_build_contexts(struct conv_code_map *code, struct conv_d
 		CONV_TRY(conv_measure_contexts(&job));
 	struct conv_context_ending ending = { &options->contexts, &job.sizes, options->cold,
 					      options->trims_cold };
-	return conv_finish_contexts(&job.tree, &ending);
+	CONV_TRY(conv_finish_contexts(&job.tree, &ending));
+	report->contexts_are_nested = !profile->context_sensitive;
+	return NULL;
 }

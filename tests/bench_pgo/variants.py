@@ -64,20 +64,21 @@ def addresses(program: Program) -> Recipe:
     return sampled(program, recorder, run("perf", "--version").stdout)
 
 
-def probed(program: Program, training_flags: Sequence[str], *record_flags: str) -> Recipe:
+def probed(
+    program: Program,
+    training_flags: Sequence[str] = (),
+    record_flags: Sequence[str] = (),
+    convert_flags: Sequence[str] = (),
+) -> Recipe:
     binary = build(program, Recipe([PROBES, *training_flags]))
     recording = record(program, binary, [HWPGO, "record", *record_flags], file_digest(HWPGO))
-    profile = convert(binary, recording, recording.with_name("profile"))
+    profile = convert(binary, recording, recording.with_name("profile"), *convert_flags)
     return Recipe([PROBES, f"-fprofile-sample-use={profile}"], profile)
 
 
-def probes(program: Program) -> Recipe:
-    return probed(program, [])
-
-
 def contexts(program: Program) -> Recipe:
-    """Only the training build needs frame pointers."""
-    return probed(program, FRAME_POINTERS.split(), "--call-stacks")
+    """Only the training build needs frame pointers. Nested contexts would need LTO."""
+    return probed(program, FRAME_POINTERS.split(), ["--call-stacks"], ["--gen-cs-nested-profile=0"])
 
 
 def gcc(program: Program) -> Recipe:
@@ -93,7 +94,7 @@ VARIANTS = [
     INSTRUMENTED,
     BRANCHES,
     Variant("addresses", addresses),
-    Variant("probes", probes, is_by_line=False),
+    Variant("probes", probed, is_by_line=False),
     Variant("contexts", contexts, is_by_line=False),
     Variant("gcc", gcc, is_by_line=False),
 ]

@@ -226,3 +226,11 @@ def test_one_file_cannot_mix_probes_and_lines(tmp_path):
     arguments = ("--binary", first, "--binary", second, first_recording, second_recording)
     message = hwpgo("check", *arguments, status=1).stderr
     assert "pseudo probes need a profile each; check them one at a time" in message
+
+
+@pytest.mark.parametrize("is_nested", [True, False])
+def test_the_summary_says_that_nested_contexts_need_lto(is_nested, tmp_path):
+    binary, recording = record_call_stacks(WITH_PROBES)
+    flags = [f"--gen-cs-nested-profile={is_nested:d}", "-o", tmp_path / "profile"]
+    summary = hwpgo("convert", "--binary", binary, *flags, recording).stderr
+    assert ("-flto=thin" in summary) == is_nested

@@ -277,6 +277,7 @@ def test_clang_applies_the_profile_with_the_printed_flags(flags, tracing, making
     report = check(*arguments)
     assert report["profile"]["traits"] == traits and report["misfits"] == []
     assert ("-profile-isfs" in report["flags"]) == ("flow-sensitive" in traits and making != [])
+    assert ("-flto=thin" in report["flags"]) == ("contexts" in traits and making == [])
 
     printed = re.search(r"^flags: (.*)", hwpgo("check", *arguments).stdout, re.MULTILINE)
     assert shlex.split(printed[1]) == report["flags"]
