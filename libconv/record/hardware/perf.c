@@ -165,14 +165,14 @@ static struct conv_error *explain_end(const struct conv_perf_run *run)
 					 WTERMSIG(run->wait_status));
 	char messages[8192];
 	conv_proc_read(run->messages, messages, sizeof(messages));
-	return conv_plan_explain(&run->host, messages);
+	return conv_perf_plan_explain(&run->host, messages);
 }
 
-struct conv_error *conv_perf_run_start(struct conv_perf_run *run, const struct conv_plan *plan,
+struct conv_error *conv_perf_run_start(struct conv_perf_run *run, const struct conv_perf_plan *plan,
 				       const char *pids)
 {
-	const char *words[CONV_PLAN_WORDS_MAX];
-	conv_plan_command(plan, pids, words);
+	const char *words[CONV_PERF_WORDS_MAX];
+	conv_perf_plan_command(plan, pids, words);
 	CONV_TRY(spawn(run, words));
 	/* perf reads commands only once its events are enabled. */
 	conv_perf_run_wake(run);

@@ -24,7 +24,7 @@ struct conv_perf_run *conv_perf_run_create(const struct conv_host *host, int out
 void conv_perf_run_destroy(struct conv_perf_run *run);
 
 /* Returns once perf is sampling. */
-struct conv_error *conv_perf_run_start(struct conv_perf_run *run, const struct conv_plan *plan,
+struct conv_error *conv_perf_run_start(struct conv_perf_run *run, const struct conv_perf_plan *plan,
 				       const char *pids);
 
 /* Has perf empty the kernel's buffers, which it otherwise does only when they are half full. */

@@ -73,9 +73,9 @@ static const char *why_no_recipe(const struct conv_host *host)
 	return "the kernel offers no branch records, as in most virtual machines";
 }
 
-struct conv_error *conv_plan_choose(const struct conv_host *host,
+struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
 				    const struct conv_record_options *options,
-				    struct conv_plan *plan)
+				    struct conv_perf_plan *plan)
 {
 	const struct recipe *recipe = find_recipe(host);
 	if (!recipe->taken && !options->event)
@@ -90,7 +90,7 @@ struct conv_error *conv_plan_choose(const struct conv_host *host,
 		return conv_error_create(CONV_UNSUPPORTED, "%s needs a --period above %d",
 					 recipe->facility, BRS_DEPTH);
 
-	*plan = (struct conv_plan){
+	*plan = (struct conv_perf_plan){
 		.facility = recipe->facility,
 		.event_label = options->event ? options->event : recipe->label,
 		.events = options->event ? options->event : recipe->taken,
@@ -107,8 +107,8 @@ static void add_option(const char ***next, const char *name, const char *value)
 	*(*next)++ = value;
 }
 
-void conv_plan_command(const struct conv_plan *plan, const char *pids,
-		       const char *words[CONV_PLAN_WORDS_MAX])
+void conv_perf_plan_command(const struct conv_perf_plan *plan, const char *pids,
+		       const char *words[CONV_PERF_WORDS_MAX])
 {
 	const char **next = words;
 	*next++ = "perf";
@@ -165,7 +165,7 @@ static const char *find_known_failure(const char *messages)
 	return NULL;
 }
 
-struct conv_error *conv_plan_explain(const struct conv_host *host, const char *messages)
+struct conv_error *conv_perf_plan_explain(const struct conv_host *host, const char *messages)
 {
 	if (host->paranoia > PARANOIA_MAX && strstr(messages, "perf_event_paranoid"))
 		return conv_error_create(

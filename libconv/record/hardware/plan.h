@@ -6,13 +6,13 @@
 #include "record/record.h"
 
 enum {
-	CONV_PLAN_WORDS_MAX = 32,
+	CONV_PERF_WORDS_MAX = 32,
 	/* Where perf expects its commands, and answers them. */
 	CONV_PERF_CONTROL_DESCRIPTOR = 3,
 };
 
 /* The strings are static, or the options'. */
-struct conv_plan {
+struct conv_perf_plan {
 	const char *facility;
 	const char *event_label;
 	const char *events;	    /* as perf's -e takes them */
@@ -22,16 +22,16 @@ struct conv_plan {
 };
 
 /* Fails with a clause that says why the machine cannot do what is asked. */
-struct conv_error *conv_plan_choose(const struct conv_host *host,
+struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
 				    const struct conv_record_options *options,
-				    struct conv_plan *plan);
+				    struct conv_perf_plan *plan);
 
 /* The command that samples `pids`, a list with commas, to standard output. It ends in NULL. */
-void conv_plan_command(const struct conv_plan *plan, const char *pids,
-		       const char *words[CONV_PLAN_WORDS_MAX]);
+void conv_perf_plan_command(const struct conv_perf_plan *plan, const char *pids,
+		       const char *words[CONV_PERF_WORDS_MAX]);
 
 /* Turns what perf printed when it failed into a clause, with the remedy if one is known. */
-CONV_MAKES_ERROR struct conv_error *conv_plan_explain(const struct conv_host *host,
+CONV_MAKES_ERROR struct conv_error *conv_perf_plan_explain(const struct conv_host *host,
 						      const char *messages);
 
 #endif

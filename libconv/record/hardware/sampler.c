@@ -29,7 +29,7 @@ struct sampler {
 	uint64_t next_wake_ns;
 };
 
-static struct conv_error *sample_ourselves(struct conv_perf_run *run, const struct conv_plan *plan)
+static struct conv_error *sample_ourselves(struct conv_perf_run *run, const struct conv_perf_plan *plan)
 {
 	char pid[16];
 	snprintf(pid, sizeof(pid), "%d", getpid());
@@ -48,8 +48,8 @@ static struct conv_error *probe(const struct conv_record_options *options,
 				struct conv_record_report *report)
 {
 	struct conv_host host = conv_host_read("/");
-	struct conv_plan plan;
-	CONV_TRY(conv_plan_choose(&host, options, &plan));
+	struct conv_perf_plan plan;
+	CONV_TRY(conv_perf_plan_choose(&host, options, &plan));
 	snprintf(plan.period, sizeof(plan.period), "%d", TRIAL_PERIOD);
 	struct conv_perf_run *run = conv_perf_run_create(&host, -1, NULL);
 	struct conv_error *error = run ? sample_ourselves(run, &plan) : conv_error_no_memory();
@@ -63,8 +63,8 @@ static struct conv_error *probe(const struct conv_record_options *options,
 static struct conv_error *attach(struct sampler *sampler, const struct conv_record_options *options)
 {
 	struct conv_host host = conv_host_read("/");
-	struct conv_plan plan;
-	CONV_TRY(conv_plan_choose(&host, options, &plan));
+	struct conv_perf_plan plan;
+	CONV_TRY(conv_perf_plan_choose(&host, options, &plan));
 	conv_perf_run_destroy(sampler->run);
 	sampler->run = conv_perf_run_create(&host, options->descriptor, options->output_name);
 	if (!sampler->run)

@@ -16,10 +16,10 @@ static struct conv_host capable(enum conv_processor processor, long max_precisio
 static void assert_command(struct conv_host host, struct conv_record_options options,
 			   const char *expected)
 {
-	struct conv_plan plan;
-	assert_succeeds(conv_plan_choose(&host, &options, &plan));
-	const char *words[CONV_PLAN_WORDS_MAX];
-	conv_plan_command(&plan, "7,9", words);
+	struct conv_perf_plan plan;
+	assert_succeeds(conv_perf_plan_choose(&host, &options, &plan));
+	const char *words[CONV_PERF_WORDS_MAX];
+	conv_perf_plan_command(&plan, "7,9", words);
 	char line[1024] = "";
 	for (const char **word = words; *word; word++)
 		snprintf(line + strlen(line), sizeof(line) - strlen(line), " %s", *word);
@@ -29,8 +29,8 @@ static void assert_command(struct conv_host host, struct conv_record_options opt
 static void assert_refused(struct conv_host host, struct conv_record_options options,
 			   const char *text)
 {
-	struct conv_plan plan;
-	assert_fails(conv_plan_choose(&host, &options, &plan), CONV_UNSUPPORTED, text);
+	struct conv_perf_plan plan;
+	assert_fails(conv_perf_plan_choose(&host, &options, &plan), CONV_UNSUPPORTED, text);
 }
 
 static const struct conv_record_options plain = { 0 };
@@ -72,8 +72,8 @@ UNIT_TEST(the_converter_knows_every_event)
 {
 	for (int processor = CONV_PROCESSOR_INTEL; processor <= CONV_PROCESSOR_ARM; processor++) {
 		struct conv_host host = capable((enum conv_processor)processor, 3);
-		struct conv_plan plan;
-		assert_succeeds(conv_plan_choose(&host, &plain, &plan));
+		struct conv_perf_plan plan;
+		assert_succeeds(conv_perf_plan_choose(&host, &plain, &plan));
 		assert_true(conv_event_role(plan.event_label) >= CONV_ROLE_BRANCHES);
 	}
 }
@@ -93,9 +93,9 @@ UNIT_TEST(what_cannot_work_is_refused)
 UNIT_TEST(a_denial_is_blamed_on_the_setting_only_if_that_is_too_high)
 {
 	const char *denial = "Error:\nAccess is limited.\nperf_event_paranoid setting is ...\n";
-	assert_fails(conv_plan_explain(&(struct conv_host){ .paranoia = 4 }, denial), CONV_IO,
+	assert_fails(conv_perf_plan_explain(&(struct conv_host){ .paranoia = 4 }, denial), CONV_IO,
 		     "is 4; run `sysctl kernel.perf_event_paranoid=2`");
-	assert_fails(conv_plan_explain(&(struct conv_host){ .paranoia = 2 }, denial),
+	assert_fails(conv_perf_plan_explain(&(struct conv_host){ .paranoia = 2 }, denial),
 		     CONV_UNSUPPORTED, "CAP_PERFMON");
 }
 
