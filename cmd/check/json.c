@@ -8,11 +8,6 @@ enum {
 	SCHEMA_VERSION = 1
 };
 
-static json_t *text_or_null(const char *text)
-{
-	return text ? json_from_text(text) : json_null();
-}
-
 static json_t *array_of(const struct text_list *texts)
 {
 	json_t *array = json_array();
@@ -26,7 +21,7 @@ static json_t *profile_json(const struct assessment *assessment)
 	CONV_AUTO_VECTOR struct text_list traits = { 0 };
 	if (!list_traits(assessment, &traits))
 		return NULL;
-	return json_pack("{s:o, s:o, s:o}", "path", text_or_null(assessment->inputs->profile_path),
+	return json_pack("{s:o, s:o, s:o}", "path", json_from_text(assessment->inputs->profile_path),
 			 "functions", json_from_count(assessment->profile->functions.count),
 			 "traits", array_of(&traits));
 }
@@ -61,7 +56,7 @@ static json_t *misfit_json(const struct conv_misfit *misfit)
 	bool is_shifted = misfit->fault == CONV_FAULT_SHIFTED;
 	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o}", "name", json_from_text(misfit->name),
 			 "fault", conv_fault_name(misfit->fault), "percent", misfit->share,
-			 "new_name", text_or_null(misfit->new_name), "line_offset",
+			 "new_name", json_from_text(misfit->new_name), "line_offset",
 			 is_shifted ? json_integer(misfit->first_shifted_line) : json_null(),
 			 "shift", is_shifted ? json_integer(misfit->shift) : json_null());
 }

@@ -15,6 +15,8 @@ static bool is_utf8(const char *text)
 
 json_t *json_from_text(const char *text)
 {
+	if (!text)
+		return json_null();
 	if (is_utf8(text))
 		return json_string(text);
 	CONV_AUTO_BUFFER struct conv_buffer printable = { 0 };
@@ -34,6 +36,14 @@ void json_append(json_t **array, json_t *item)
 		return;
 	json_decref(*array);
 	*array = NULL;
+}
+
+void json_set(json_t **object, const char *key, json_t *value)
+{
+	if (json_object_set_new(*object, key, value) == 0)
+		return;
+	json_decref(*object);
+	*object = NULL;
 }
 
 static int append_bytes(const char *bytes, size_t size, void *text)

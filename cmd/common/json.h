@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-/* JSON is UTF-8, so other text appears with its invalid bytes as \xNN. */
+/* JSON is UTF-8, so other text appears with its invalid bytes as \xNN. NULL gives null. */
 json_t *json_from_text(const char *text);
 
 /* Stops at 2^63 - 1, the largest that most readers take. */
@@ -16,6 +16,9 @@ json_t *json_from_count(uint64_t count);
 
 /* Appends to `*array`, or frees both and leaves NULL there. */
 void json_append(json_t **array, json_t *item);
+
+/* Sets a member of `*object`, or frees both and leaves NULL there. */
+void json_set(json_t **object, const char *key, json_t *value);
 
 /* Appends the value as a terminated string, and frees it. `flags` are jansson's. */
 struct conv_error *json_format(json_t *value, size_t flags, struct conv_buffer *text);

@@ -22,6 +22,11 @@ void read_request_deinit(struct read_request *request);
 enum exit_status complete_read_request(const char *verb, struct read_request *request,
 				       const struct run_request *run, bool allows_several_inputs);
 
+static inline bool has_filter(const struct read_request *request)
+{
+	return request->pids.count > 0 || request->names.count > 0 || request->time_range;
+}
+
 /* Refuses inputs that name "-" twice. */
 enum exit_status check_standard_input(const char *verb, const struct text_list *inputs);
 

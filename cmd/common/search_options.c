@@ -1,6 +1,6 @@
 #include "common/search_options.h"
 
-#include <sys/stat.h>
+#include "trace/folder.h"
 
 #define FIELD(member) offsetof(struct search_request, member)
 
@@ -25,10 +25,9 @@ void search_request_deinit(struct search_request *request)
 	conv_vector_deinit(&request->paths);
 }
 
-static enum exit_status check_folder(const char *verb, const char *option, const char *path)
+enum exit_status check_folder(const char *verb, const char *option, const char *path)
 {
-	struct stat status;
-	if (!path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+	if (!path || conv_path_is_folder(path))
 		return STATUS_SUCCESS;
 	return misuse(verb, "%s takes a folder, and \"%s\" is not one", option, path);
 }

@@ -17,4 +17,7 @@ void search_request_deinit(struct search_request *request);
 
 enum exit_status complete_search_request(const char *verb, struct search_request *request);
 
+/* Refuses a value of `option` that is no folder. `path` may be NULL. */
+enum exit_status check_folder(const char *verb, const char *option, const char *path);
+
 #endif

@@ -104,17 +104,22 @@ static void print_events(const struct conv_emit_summary *summary)
 	}
 }
 
-static void add_to_result(const struct conv_emit_summary *summary)
+json_t *dropped_as_json(const struct conv_emit_summary *summary)
 {
 	json_t *dropped = json_object();
 	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
-		json_object_set_new(dropped, conv_drop_reason_name(reason),
+		json_set(&dropped, conv_drop_reason_name(reason),
 				    json_from_count(summary->dropped[reason]));
+	return dropped;
+}
+
+static void add_to_result(const struct conv_emit_summary *summary)
+{
 	events_add_to_result("binaries",
 			     json_pack("{s:o, s:o, s:o, s:o, s:o}", "path",
 				       json_from_text(summary->binary), "samples_read",
 				       json_from_count(summary->read), "samples_kept",
-				       json_from_count(summary->kept), "samples_dropped", dropped,
+				       json_from_count(summary->kept), "samples_dropped", dropped_as_json(summary),
 				       "processes", json_from_count(summary->processes_kept)));
 }
 

@@ -37,12 +37,6 @@ static bool scales(const struct count_request *count)
 	return count && (count->options.period > 0 || count->options.uses_recorded_period);
 }
 
-static bool filters(const struct count_request *count)
-{
-	return count && (count->read.pids.count > 0 || count->read.names.count > 0 ||
-			 count->read.time_range);
-}
-
 static struct conv_error *add_counted(const struct sources *sources, struct input *input,
 				      bool is_text, const struct conv_images *binaries,
 				      struct conv_count_set *counts)
@@ -50,7 +44,7 @@ static struct conv_error *add_counted(const struct sources *sources, struct inpu
 	CONV_TRY(input_require_whole(input));
 	const char *name = input->stream->name;
 	conv_begin_phase(sources->progress, "reading counts", name, 0);
-	if (filters(sources->count))
+	if (sources->count && has_filter(&sources->count->read))
 		return conv_error_create(
 			CONV_UNSUPPORTED,
 			"%s: holds counts, which know no processes or times; give --pid, --comm "

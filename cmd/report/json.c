@@ -3,25 +3,13 @@
 
 #include <inttypes.h>
 
+#include "common/summary.h"
 #include "report/views.h"
 
 enum {
 	REPORT_VERSION = 1,
 	PERCENT_DIGITS = 6,
 };
-
-void json_set(json_t **object, const char *key, json_t *value)
-{
-	if (json_object_set_new(*object, key, value) == 0)
-		return;
-	json_decref(*object);
-	*object = NULL;
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return text ? json_from_text(text) : json_null();
-}
 
 /* The start of every row. */
 static json_t *place_of(const char *name, const char *short_name, const char *symbol,
@@ -31,7 +19,7 @@ static json_t *place_of(const char *name, const char *short_name, const char *sy
 	json_set(&row, "name", json_from_text(name));
 	json_set(&row, "short_name", json_from_text(short_name));
 	json_set(&row, "symbol", json_from_text(symbol));
-	json_set(&row, "file", text_or_null(file));
+	json_set(&row, "file", json_from_text(file));
 	json_set(&row, "line", line > 0 ? json_integer(line) : json_null());
 	return row;
 }
@@ -47,7 +35,7 @@ static json_t *source_of(struct findings *findings, const char *file, uint32_t l
 	const char *text;
 	struct conv_error *error = conv_source_text(&findings->sources, file, line, &text);
 	if (!error)
-		return text_or_null(text);
+		return json_from_text(text);
 	conv_error_destroy(error);
 	return NULL;
 }
@@ -100,7 +88,7 @@ static json_t *listing_of(struct findings *findings, const struct conv_hot_funct
 		json_t *row = json_object();
 		json_set(&row, "line", place->line > 0 ? json_integer(place->line) : json_null());
 		json_set(&row, "offset", json_integer(place->offset));
-		json_set(&row, "source", text_or_null(each->text));
+		json_set(&row, "source", json_from_text(each->text));
 		json_set(&row, "count",
 			 place->has_count ? json_from_count(place->count) : json_null());
 		json_set(&row, "inlined", json_from_count(place->inlined));
@@ -166,10 +154,6 @@ static json_t *samples_of(const struct conv_emit_summary *summary)
 	json_t *events = json_array();
 	conv_vector_for_each(name, &summary->events)
 		json_append(&events, json_from_text(*name));
-	json_t *dropped = json_object();
-	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
-		json_set(&dropped, conv_drop_reason_name(reason),
-			 json_from_count(summary->dropped[reason]));
 	json_t *modules = json_array();
 	conv_vector_for_each(module, &summary->other_modules)
 		json_append(&modules, json_pack("{so so}", "path", json_from_text(module->path),
@@ -178,7 +162,7 @@ static json_t *samples_of(const struct conv_emit_summary *summary)
 	json_set(&result, "events", events);
 	json_set(&result, "read", json_from_count(summary->read));
 	json_set(&result, "kept", json_from_count(summary->kept));
-	json_set(&result, "dropped", dropped);
+	json_set(&result, "dropped", dropped_as_json(summary));
 	json_set(&result, "other_modules", modules);
 	return result;
 }
@@ -190,7 +174,7 @@ json_t *tables_as_json(struct findings *findings)
 	json_t *report = json_object();
 	json_set(&report, "version", json_integer(REPORT_VERSION));
 	json_set(&report, "input", json_from_text(subject->name));
-	json_set(&report, "binary", text_or_null(request->binary_path));
+	json_set(&report, "binary", json_from_text(request->binary_path));
 	if (subject->summary.is_filled)
 		json_set(&report, "samples", samples_of(&subject->summary));
 	if (subject->hotspots.total > 0) {

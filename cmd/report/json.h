@@ -8,9 +8,6 @@
 /* All of the report but "functions" and "listings". */
 json_t *tables_as_json(struct findings *findings);
 
-/* Sets a member of `*object`, or frees both and leaves NULL there. */
-void json_set(json_t **object, const char *key, json_t *value);
-
 /* Appends the value in ASCII, and frees it. `flags` are jansson's. */
 struct conv_error *json_write(json_t *value, size_t flags, struct conv_buffer *text);
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "common/binary_operands.h"
-#include "trace/folder.h"
 
 #define FIELD(member) offsetof(struct report_request, member)
 
@@ -68,11 +67,8 @@ static enum exit_status complete_inputs(struct report_request *request)
 			      "--mispredicts, --debug-binary and --dwp go with just one --binary");
 	if (request->binary.paths.count > 0)
 		request->binary_path = request->binary.paths.items[0];
-	conv_vector_for_each(folder, &request->source_folders) {
-		if (!conv_path_is_folder(*folder))
-			return misuse(verb, "--source-dir takes a folder, and \"%s\" is not one",
-				      *folder);
-	}
+	conv_vector_for_each(folder, &request->source_folders)
+		TRY_STATUS(check_folder(verb, "--source-dir", *folder));
 	return STATUS_SUCCESS;
 }
 

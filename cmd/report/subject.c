@@ -19,7 +19,7 @@ void subject_deinit(struct subject *subject)
 
 struct conv_error *refuse_filter(const struct read_request *read, const char *name)
 {
-	if (read->pids.count == 0 && read->names.count == 0 && !read->time_range)
+	if (!has_filter(read))
 		return NULL;
 	return conv_error_create(
 		CONV_UNSUPPORTED,
