@@ -1,6 +1,11 @@
+/* docs/inspecting.md has the schema. */
 #include "common/json.h"
 #include "inspect/jit.h"
 #include "inspect/views.h"
+
+enum {
+	SCHEMA_VERSION = 1
+};
 
 static json_t *events_of(const struct conv_census *census)
 {
@@ -68,7 +73,8 @@ struct conv_error *print_census_json(const struct conv_census *census)
 		"lost_samples", json_from_count(info->losses.lost_samples),
 		"throttles", json_from_count(info->losses.throttles),
 		"truncated", info->truncated);
-	return json_print(json_pack("{so ss so so so so so so so so so so so ss ss}",
+	return json_print(json_pack("{si so ss so so so so so so so so so so so ss ss}",
+		"version", SCHEMA_VERSION,
 		"file", json_from_text(info->name),
 		"format", info->format,
 		"samples", json_from_count(recording->samples_read),

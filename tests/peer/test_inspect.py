@@ -32,7 +32,7 @@ def test_samples_per_module_and_process(workload, tmp_path):
     samples = [re.fullmatch(r" *(\d+) +\w+ \((.*)\)", line).groups() for line in lines]
 
     report, _ = inspect(recording)
-    assert report["samples"] == len(samples)
+    assert (report["version"], report["samples"]) == (1, len(samples))
     assert samples_by(report, "events", "name") == {"cpu-clock:u": len(samples)}
     assert samples_by(report, "modules", "path") == Counter(path for _, path in samples)
     assert samples_by(report, "processes", "pid") == Counter(int(pid) for pid, _ in samples)
