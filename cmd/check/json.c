@@ -34,8 +34,7 @@ static json_t *samples_json(const struct sampled_binaries *sampled)
 	conv_vector_for_each(binary, &sampled->binaries)
 		json_append(&binaries, json_pack("{s:o, s:o}", "path", json_from_text(binary->path),
 						 "kept", json_from_count(binary->samples_kept)));
-	return json_pack("{s:o, s:o, s:o, s:o}", "binary",
-			 json_from_text(sampled->binaries.items[0].path), "read",
+	return json_pack("{s:o, s:o, s:o}", "read",
 			 json_from_count(sampled->quality.samples_read), "kept",
 			 json_from_count(sampled->quality.samples_kept), "binaries", binaries);
 }
@@ -54,9 +53,9 @@ static json_t *verdict_json(const struct assessment *assessment, const struct ve
 static json_t *misfit_json(const struct conv_misfit *misfit)
 {
 	bool is_shifted = misfit->fault == CONV_FAULT_SHIFTED;
-	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o}", "name", json_from_text(misfit->name),
+	return json_pack("{s:o, s:s, s:f, s:o, s:o, s:o}", "symbol", json_from_text(misfit->name),
 			 "fault", conv_fault_name(misfit->fault), "percent", misfit->share,
-			 "new_name", json_from_text(misfit->new_name), "line_offset",
+			 "new_symbol", json_from_text(misfit->new_name), "offset",
 			 is_shifted ? json_integer(misfit->first_shifted_line) : json_null(),
 			 "shift", is_shifted ? json_integer(misfit->shift) : json_null());
 }

@@ -17,7 +17,7 @@ static json_t *events_of(const struct conv_census *census)
 			"samples", json_from_count(event->samples),
 			"period", json_from_count(event->period),
 			"samples_with_branches", json_from_count(event->samples_with_branches),
-			"samples_with_call_chains", json_from_count(event->samples_with_call_chains),
+			"samples_with_call_stacks", json_from_count(event->samples_with_call_chains),
 			"branch_entries", json_from_count(event->branch_entries)));
 		/* clang-format on */
 	}
@@ -75,7 +75,7 @@ struct conv_error *print_census_json(const struct conv_census *census)
 		"truncated", info->truncated);
 	return json_print(json_pack("{si so ss so so so so so so so so so so so ss ss}",
 		"version", SCHEMA_VERSION,
-		"file", json_from_text(info->name),
+		"input", json_from_text(info->name),
 		"format", info->format,
 		"samples", json_from_count(recording->samples_read),
 		"samples_filtered", json_from_count(recording->samples_filtered),

@@ -43,7 +43,7 @@ static struct conv_error *print_events(const struct conv_census *census)
 			conv_buffer_append_text(&line,
 						", with stacks of only some kinds of branch");
 		if (event->samples_with_call_chains > 0)
-			conv_buffer_append_text(&line, ", with call chains");
+			conv_buffer_append_text(&line, ", with call stacks");
 		print_share(stdout, event->samples, census->recording.samples_read,
 			    conv_buffer_text(&line));
 	}

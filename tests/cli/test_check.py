@@ -32,7 +32,7 @@ def check(*arguments, status=0, **options):
     assert report["version"] == 1 and report["passed"] == (status == 0)
     report["values"] = {row["name"]: row["value"] for row in report["checks"]}
     report["failed"] = {row["name"] for row in report["checks"] if not row["passed"]}
-    report["faults"] = {row["name"]: row for row in report["misfits"]}
+    report["faults"] = {row["symbol"]: row for row in report["misfits"]}
     return report
 
 
@@ -152,7 +152,7 @@ def test_a_far_shift_fails(profile):
 def test_a_renamed_function_fails(profile):
     renamed = rebuilt(lambda text: text.replace("machine_run", "interpret"))
     misfit = check(renamed, profile, status=1)["faults"]["machine_run"]
-    assert (misfit["fault"], misfit["new_name"]) == ("renamed", "interpret")
+    assert (misfit["fault"], misfit["new_symbol"]) == ("renamed", "interpret")
 
 
 def test_another_unique_suffix_fails(tmp_path):
@@ -182,7 +182,7 @@ def test_the_rebuilt_binary_passes(binary, recording, profile, tmp_path):
     assert "machine_run" in run("nm", binary).stdout
     assert "machine_run" not in run("nm", optimized).stdout
     assert check(optimized, profile)["values"]["stale"] < 1
-    assert check(optimized, profile, recording)["samples"]["binary"] == str(binary)
+    assert check(optimized, profile, recording)["samples"]["binaries"][0]["path"] == str(binary)
 
 
 def test_a_profile_of_several_binaries(tmp_path):
