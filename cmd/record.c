@@ -62,7 +62,7 @@ static const struct option_spec record_options[] = {
 	  "hardware: taken branches per sample" },
 	{ "event", 'e', OPTION_TEXT, FIELD(options.event), "EVENT",
 	  "hardware: perf's taken-branch event, if ours does not fit" },
-	{ "mispredictions", 0, OPTION_FLAG, FIELD(options.mispredictions), NULL,
+	{ "mispredicts", 0, OPTION_FLAG, FIELD(options.mispredictions), NULL,
 	  "hardware: also sample mispredicted branches" },
 	{ 0 },
 };

@@ -18,7 +18,6 @@ const struct option_spec profile_options[] = {
 	  "extbinary (the default), text, binary, or gcc for -fauto-profile" },
 	{ "gcov-version", 0, OPTION_TEXT, FIELD(gcov_version), "NUMBER",
 	  "1, 2 or 3; by default what the binary's gcc reads" },
-	{ "gcov_version", 0, OPTION_TEXT, FIELD(gcov_version), "NUMBER", "the same" },
 	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
 	  "write llvm-profgen's unsymbolized profile; needs no debug info" },
 	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,

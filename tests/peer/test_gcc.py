@@ -147,7 +147,7 @@ def test_the_version_is_that_of_the_compiler_unless_given(tmp_path):
     assert "warning" not in hwpgo(*command).stderr
     own = version_of(tmp_path / "a")
     for version in {1, 2, 3} - {own}:
-        messages = hwpgo(*command, f"--gcov_version={version}").stderr
+        messages = hwpgo(*command, f"--gcov-version={version}").stderr
         assert f"reads only gcov version {own}" in messages
         use = f"-fauto-profile={tmp_path / 'a'}"
         refusal = run(*STEPS.command, use, "-c", *STEPS.sources, cwd=tmp_path, status=1).stderr

@@ -83,7 +83,7 @@ struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
 	if (options->mispredictions && !recipe->missed)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"%s cannot sample mispredictions; leave out --mispredictions",
+			"%s cannot sample mispredictions; leave out --mispredicts",
 			recipe->facility);
 	uint64_t period = options->period ? options->period : DEFAULT_PERIOD;
 	if (recipe->processor == CONV_PROCESSOR_AMD_BRS && period <= BRS_DEPTH)

@@ -36,7 +36,7 @@ static struct conv_error *probe(const struct conv_record_options *options,
 	if (options->mispredictions)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"only hardware knows of mispredictions; leave out --mispredictions, or use --method hardware");
+			"only hardware knows of mispredictions; leave out --mispredicts, or use --method hardware");
 	return NULL;
 }
 
