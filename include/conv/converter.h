@@ -37,7 +37,7 @@ struct conv_error *conv_converter_add_recording(struct conv_converter *converter
 /*
  * Writes the profile of all recordings added so far. `format` is "extbinary", "text", "binary",
  * "gcc", or NULL for the first. A profile that would be empty is a failure, and a failure leaves an
- * earlier file as it was. A pipe or a device is written directly.
+ * earlier file as it was. A pipe or a device is written directly. "-" is no special name here.
  */
 struct conv_error *conv_converter_write_profile(struct conv_converter *converter, const char *path,
 						const char *format);
@@ -51,7 +51,7 @@ uint64_t conv_converter_samples_kept(const struct conv_converter *converter);
 
 /*
  * Lists why samples were dropped, for `index` from 0 until it returns NULL. Sets `*samples`, and
- * returns words for a person, such as "in other modules", which are never freed.
+ * returns a stable word, such as "other_module", which is never freed. Words may be added.
  */
 const char *conv_converter_samples_dropped(const struct conv_converter *converter, size_t index,
 					   uint64_t *samples);

@@ -89,9 +89,10 @@ void conv_converter_destroy(struct conv_converter *converter)
 static struct conv_error *count(struct conv_converter *converter, const char *path)
 {
 	CONV_TRY(remember_input(converter, path));
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = { .named = &converter->images,
-								       .search =
-									       &converter->search };
+	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
+		.named = &converter->images,
+		.search = &converter->search,
+	};
 	struct conv_collect_options options = { .read.trace.log = &converter->log,
 						.planner = conv_guides_planner(&guides) };
 	struct conv_stream *stream = NULL;
@@ -175,7 +176,7 @@ const char *conv_converter_samples_dropped(const struct conv_converter *converte
 	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++) {
 		*samples = converter->summary.dropped[reason];
 		if (*samples > 0 && index-- == 0)
-			return conv_drop_reason_text(reason);
+			return conv_drop_reason_name(reason);
 	}
 	*samples = 0;
 	return NULL;

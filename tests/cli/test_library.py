@@ -21,6 +21,7 @@ def test_gives_the_bytes_and_the_account_of_convert(binary, recording, tmp_path)
     read, kept, *dropped = (int(line.split()[0]) for line in account.splitlines())
     assert f"{read} read, {kept} kept" in summary
     assert dropped and kept + sum(dropped) == read
+    assert re.search(r"(?m)^\d+ other_module$", account)
 
 
 def test_passes_on_warnings(binary, recording, tmp_path):
