@@ -37,11 +37,16 @@ static const struct dropin {
 static void print_help(FILE *stream)
 {
 	fputs("Example:\n"
+	      "  flags='-O2 -gline-tables-only -fdebug-info-for-profiling'\n"
+	      "  clang $flags app.c -o app\n"
 	      "  hwpgo record -- ./app\n"
 	      "  hwpgo convert --binary app -o app.prof perf.data\n"
-	      "  clang -O2 -gline-tables-only -fprofile-sample-use=app.prof app.c -o app\n"
+	      "  clang $flags -fprofile-sample-use=app.prof app.c -o app\n"
 	      "\n"
-	      "Usage: hwpgo VERB [OPTION]...    (`hwpgo VERB --help` describes one)\n"
+	      "Usage: hwpgo VERB [OPTION]...\n"
+	      "\n"
+	      "Records a program's branches, and turns recordings into profiles for clang and gcc.\n"
+	      "`hwpgo VERB --help` describes a verb. The exit status is 0, 1 on failure, or 2 on misuse.\n"
 	      "\n",
 	      stream);
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(verbs); i++)
