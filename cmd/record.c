@@ -15,7 +15,9 @@ enum {
 	FREQUENCY_MAX = 20000
 };
 
-/* How long a command may take to end after a signal. A program expects an answer within a second.
+/*
+ * How long a command may take to end after a signal.
+ * A program expects an answer within a second.
  */
 #define GRACE_NS (3 * CONV_SECOND_NS)
 #define GRACE_FOR_PROGRAMS_NS (500 * CONV_MILLISECOND_NS)

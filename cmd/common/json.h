@@ -1,4 +1,6 @@
-/* JSON for programs, through jansson. Its calls accept NULL, so running out of memory shows last.
+/*
+ * JSON for programs, through jansson.
+ * Its calls accept NULL, so running out of memory shows last.
  */
 #ifndef CMD_JSON_H
 #define CMD_JSON_H

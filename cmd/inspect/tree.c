@@ -6,7 +6,8 @@
 #include "common/messages.h"
 #include "inspect/views.h"
 
-/* Deeper processes are drawn at this depth, or a chain of forks would fill the screen with lines.
+/*
+ * Deeper processes are drawn at this depth, or a chain of forks would fill the screen with lines.
  */
 enum {
 	DEPTH_DRAWN = 32

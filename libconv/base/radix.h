@@ -4,7 +4,9 @@
 
 #include "base/util.h"
 
-/* Each item starts with its key, a uint64_t. Equal keys keep their order. False if out of memory.
+/*
+ * Each item starts with its key, a uint64_t.
+ * Equal keys keep their order. False if out of memory.
  */
 bool conv_sort_by_key(void *items, size_t count, size_t item_size);
 

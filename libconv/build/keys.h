@@ -20,7 +20,8 @@ uint32_t conv_probe_index(uint32_t encoded);
 struct conv_location conv_frame_location(const struct conv_frame *frame,
 					 bool keeps_whole_discriminator);
 
-/* Adds a call target under the callee's canonical name, and its line with a count of 0 if need be.
+/*
+ * Adds a call target under the callee's canonical name, and its line with a count of 0 if need be.
  */
 struct conv_error *conv_add_call_to(struct conv_profile *profile, struct conv_profile_node *caller,
 				    struct conv_location location, const char *callee,

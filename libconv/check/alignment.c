@@ -56,7 +56,8 @@ static int32_t last_line(const struct conv_outline_function *function)
 	return (int32_t)last;
 }
 
-/* Far shifts are suggested by the function's end, and by calls that are no longer where they were.
+/*
+ * Far shifts are suggested by the function's end, and by calls that are no longer where they were.
  */
 static struct conv_error *choose_shifts(struct search *search)
 {

@@ -138,7 +138,8 @@ static int compare_marks(const void *left, const void *right)
 				  : CONV_COMPARE(a->value, b->value);
 }
 
-/* Far down a long file, line 0 wraps round to a smaller offset, and shows only as a lone last line.
+/*
+ * Far down a long file, line 0 wraps round to a smaller offset, and shows only as a lone last line.
  */
 static void drop_line_zero(struct conv_outline_function *function)
 {

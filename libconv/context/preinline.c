@@ -37,7 +37,9 @@ static void inliner_deinit(struct inliner *inliner)
 	conv_vector_deinit(&inliner->heap);
 }
 
-/* Code that was optimized away costs nothing, and comes first. Then the hottest, then the smallest.
+/*
+ * Code that was optimized away costs nothing, and comes first.
+ * Then the hottest, then the smallest.
  */
 static bool comes_later(const struct candidate *a, const struct candidate *b)
 {

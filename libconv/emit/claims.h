@@ -6,8 +6,7 @@
 
 struct conv_claims {
 	const struct conv_count_set *set;
-	/* For each module, NULL or its binary's path. The pointer tells binaries apart, not the
-	 * text. */
+	/* For each module, NULL or its binary's path. Compare the pointers, not the text. */
 	const char **owners;
 	enum conv_match *strengths; /* of the owners' matches */
 	enum conv_match *matches;   /* of the binary at hand */

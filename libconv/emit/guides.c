@@ -109,7 +109,8 @@ static struct conv_error *make_plan(struct conv_guides *guides, const struct con
 		identity.build_id = *build_id;
 	const struct conv_image *image;
 	CONV_TRY(find_named(guides, module, &identity, &image));
-	/* Until its build id comes, any file may turn out to be a named binary under another name.
+	/*
+	 * Until its build id comes, any file may turn out to be a named binary under another name.
 	 */
 	bool may_be_named = !build_id && !conv_module_is_kernel(module);
 	plan->is_wanted = image || guides->wants_all_modules || may_be_named;

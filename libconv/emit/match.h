@@ -11,7 +11,9 @@ struct conv_match_options {
 	/* The binary's paths in the recording, if the user gave them. */
 	const char *const *module_paths;
 	size_t module_path_count;
-	/* NULL, or for each module the binary that has it (claims.h). Others' modules never match.
+	/*
+	 * NULL, or for each module the binary that has it (claims.h).
+	 * Others' modules never match.
 	 */
 	const char *const *owners;
 };

@@ -1,4 +1,5 @@
-/* The binaries that a conversion is about: those named, and on request every one that was sampled.
+/*
+ * The binaries that a conversion is about: those named, and on request every one that was sampled.
  */
 #ifndef CONV_EMIT_TARGETS_H
 #define CONV_EMIT_TARGETS_H

@@ -22,7 +22,8 @@ static inline struct conv_error *conv_text_sink_offer(struct conv_text_sink sink
 	return is_due ? sink.write(sink.context, text) : NULL;
 }
 
-/* Writes, in the order of time, all task and mapping events and the samples that pass the filter.
+/*
+ * Writes, in the order of time, all task and mapping events and the samples that pass the filter.
  */
 struct conv_error *conv_export_script(struct conv_stream **stream,
 				      const struct conv_read_options *options,

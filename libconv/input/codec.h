@@ -24,7 +24,9 @@ struct conv_codec {
 	/* NULL if out of memory. `head` is what was recognised. */
 	void *(*create)(struct conv_cursor head);
 	void (*destroy)(void *state);
-	/* Consumes input or gives output, if it can. Returns what is wrong with the data, or NULL.
+	/*
+	 * Consumes input or gives output, if it can.
+	 * Returns what is wrong with the data, or NULL.
 	 */
 	const char *(*step)(void *state, struct conv_codec_step *step);
 };

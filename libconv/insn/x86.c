@@ -43,7 +43,8 @@ struct conv_insn conv_insn_decode_x86_with_zydis(const uint8_t *bytes, size_t si
 
 struct conv_insn conv_insn_decode_x86_64(const uint8_t *bytes, size_t size)
 {
-	/* Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
+	/*
+	 * Some code jumps over the prefix when it has one thread, so LLVM too lets it stand alone.
 	 */
 	if (bytes[0] == LOCK_PREFIX)
 		return (struct conv_insn){ .kind = CONV_INSN_PLAIN, .length = 1 };

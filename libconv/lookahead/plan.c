@@ -104,7 +104,8 @@ static enum conv_action plan_string(const struct decoded *decoded, struct conv_p
 	return opcode == STOS ? CONV_ACT_FILL_STRING : CONV_ACT_BLOCK;
 }
 
-/* Only these are ever run in our own process: none leaves it, or has an effect beyond its operands.
+/*
+ * Only these are ever run in our own process: none leaves it, or has an effect beyond its operands.
  */
 static bool only_computes(ZydisInstructionCategory category)
 {

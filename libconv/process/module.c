@@ -21,7 +21,9 @@ static bool is_anonymous(const char *path)
 		if (conv_starts_with(path, prefixes[i]))
 			return true;
 	}
-	/* `perf inject --jit` makes a file of each piece of code. Some runtimes map theirs twice.
+	/*
+	 * `perf inject --jit` makes a file of each piece of code.
+	 * Some runtimes map theirs twice.
 	 */
 	bool is_injected =
 		conv_starts_with(conv_file_name(path), "jitted-") && conv_ends_with(path, ".so");

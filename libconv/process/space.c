@@ -1,4 +1,6 @@
-/* A treap of disjoint regions. A space copies the nodes that it does not own before changing them.
+/*
+ * A treap of disjoint regions.
+ * A space copies the nodes that it does not own before changing them.
  */
 #include "process/space.h"
 

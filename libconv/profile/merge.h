@@ -4,7 +4,8 @@
 
 #include "profile/profile.h"
 
-/* Adds the totals and lines of a node, but not its inlinees, to a node whose names `profile` keeps.
+/*
+ * Adds the totals and lines of a node, but not its inlinees, to a node whose names `profile` keeps.
  */
 struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct conv_profile_node *sum,
 					const struct conv_profile_node *source);

@@ -1,4 +1,6 @@
-/* Reads LLVM's text format. Names may hold colons and spaces, so numbers are what anchors a line.
+/*
+ * Reads LLVM's text format.
+ * Names may hold colons and spaces, so numbers are what anchors a line.
  */
 #include <inttypes.h>
 

@@ -26,7 +26,8 @@ struct conv_difference {
 	struct conv_difference_rows
 		functions; /* by their own weight, which inlining does not move */
 	struct conv_difference_rows lines;
-	/* The weight that both have in the same places: 100 for equal shares, 0 for disjoint ones.
+	/*
+	 * The weight that both have in the same places: 100 for equal shares, 0 for disjoint ones.
 	 */
 	double function_overlap;
 	double line_overlap;

@@ -51,7 +51,8 @@ static void pass_space(struct shortener *shortener)
 		shortener->scope_start = shortener->outer_scope_start = shortener->text.bytes.count;
 }
 
-/* In "operator-<int>", the bracket opens the template's arguments; "operator< <int>" has a space.
+/*
+ * In "operator-<int>", the bracket opens the template's arguments; "operator< <int>" has a space.
  */
 static size_t operator_length(const char *text)
 {

@@ -26,8 +26,7 @@ struct conv_reader {
 
 	/* All three are NULL if the format has no slices. */
 	size_t (*slice_count)(const struct conv_trace *trace);
-	/* Sets the state of a copy of a trace to one that shares what it can, and that `free`
-	 * frees. */
+	/* Gives the copy a state that shares what it can, and that `free` frees. */
 	struct conv_error *(*open_for_slices)(struct conv_trace *copy);
 	struct conv_error *(*start_slice)(struct conv_trace *copy, size_t slice);
 };
@@ -39,8 +38,8 @@ struct conv_trace {
 	unsigned int passes_started;
 	bool strict;
 	const struct conv_progress *progress;
-	const struct conv_trace
-		*original; /* of a copy that reads slices, and owns only stream and state */
+	/* Set in a copy that reads slices, which owns only its stream and state. */
+	const struct conv_trace *original;
 	const struct conv_log *log; /* NULL after the first pass */
 	/* Kept, for faults of samples, which the first pass may skip. */
 	const struct conv_log *lasting_log;

@@ -202,8 +202,7 @@ static bool is_wanted(enum conv_pass pass, enum conv_event_kind kind)
 	return (kind == CONV_EVENT_SAMPLE) == (pass == CONV_PASS_ONLY_SAMPLES);
 }
 
-/* A name is repeated for each sample that is written, so a long one costs far more than its size.
- */
+/* A name is written with each sample, so a long one costs far more than its size. */
 static struct conv_error *check_name(const struct conv_trace *trace, const char *what,
 				     const char *name)
 {

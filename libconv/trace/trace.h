@@ -39,12 +39,9 @@ struct conv_trace_info {
 	uint64_t aux_bytes;		/* of hardware trace, which is not decoded */
 	struct conv_table sampled_pids; /* filled if there are slices */
 	bool truncated;
-	/* Set as soon as the reader knows that every sample has a known process, even if it skips
-	 * them.
-	 */
+	/* Set once the reader knows that every sample has a pid, even in a pass that skips them. */
 	bool samples_have_pids;
-	/* If there are no mappings at all, addresses are the binary's own, as llvm-profgen has it.
-	 */
+	/* With no mappings at all, addresses are the binary's own, as in llvm-profgen. */
 	bool unmapped_means_linked;
 };
 

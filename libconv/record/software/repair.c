@@ -129,7 +129,9 @@ bool conv_repair_at_signal(struct conv_repair *repair, pid_t tid,
 	return false;
 }
 
-/* Shows the thread its own call, with all that has been moved. Returns whether there may be more.
+/*
+ * Shows the thread its own call, with all that has been moved.
+ * Returns whether there may be more.
  */
 static bool end_piece(struct conv_repair *repair, pid_t tid, const struct user_regs_struct *piece)
 {

@@ -125,7 +125,8 @@ static struct conv_error *at_birth(struct conv_tracer *tracer, struct conv_task 
 {
 	pid_t child = event_message(parent);
 	parent->process->has_forked |= !is_thread;
-	/* Watching begins with the second thread, and again whenever a SIGCHLD is to be expected.
+	/*
+	 * Watching begins with the second thread, and again whenever a SIGCHLD is to be expected.
 	 */
 	if (is_thread ? parent->process->thread_count <= 2 : parent->process->thread_count > 1)
 		conv_repair_watch(&parent->repair);

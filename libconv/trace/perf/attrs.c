@@ -192,7 +192,8 @@ struct conv_error *conv_perf_attrs_read_section(struct conv_perf_attrs *attrs,
 {
 	struct conv_stream *stream = trace->stream;
 	struct conv_cursor bytes;
-	/* The ids lie before the attributes that point to them, and only a file goes back cheaply.
+	/*
+	 * The ids lie before the attributes that point to them, and only a file goes back cheaply.
 	 */
 	if (stream->size == CONV_SIZE_UNKNOWN)
 		CONV_TRY(conv_perf_section_peek(

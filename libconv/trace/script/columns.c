@@ -64,7 +64,9 @@ static bool is_padded_address(const struct words *words, size_t index)
 		return false;
 	if (!ends_comm(words, index))
 		return true;
-	/* Old perf starts a line with the ip, but `dd` is a name. A number follows only the name.
+	/*
+	 * Old perf starts a line with the ip, but `dd` is a name.
+	 * A number follows only the name.
 	 */
 	if (index + 1 == words->count)
 		return blanks_after(words, index) < 2;
