@@ -13,10 +13,9 @@ void input_deinit(struct input *input)
 
 static enum input_kind kind_of_head(struct conv_cursor head)
 {
-	size_t title_size = strlen(CONV_COUNTS_DUMP_TITLE);
 	if (conv_counts_file_recognises(head))
 		return INPUT_COUNTS;
-	if (head.left >= title_size && memcmp(head.next, CONV_COUNTS_DUMP_TITLE, title_size) == 0)
+	if (conv_cursor_starts_with(head, CONV_COUNTS_DUMP_TITLE))
 		return INPUT_DUMP;
 	head.left = CONV_MIN(head.left, (size_t)CONV_RECOGNISE_SIZE);
 	return conv_text_counts_recognises(head) ? INPUT_TEXT_COUNTS : INPUT_OTHER;

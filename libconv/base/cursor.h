@@ -20,6 +20,12 @@ static inline struct conv_cursor conv_cursor_over(const void *bytes, size_t size
 	return (struct conv_cursor){ .next = bytes, .left = size };
 }
 
+static inline bool conv_cursor_starts_with(struct conv_cursor cursor, const char *text)
+{
+	size_t size = strlen(text);
+	return cursor.left >= size && memcmp(cursor.next, text, size) == 0;
+}
+
 /* For a value that the format does not allow: the cursor is then as if it had run past its end. */
 static inline void conv_cursor_reject(struct conv_cursor *cursor)
 {

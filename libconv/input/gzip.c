@@ -10,7 +10,7 @@ enum {
 
 static bool gzip_recognises(struct conv_cursor head)
 {
-	return head.left >= 2 && memcmp(head.next, "\x1f\x8b", 2) == 0;
+	return conv_cursor_starts_with(head, "\x1f\x8b");
 }
 
 static void *gzip_create(__attribute__((unused)) struct conv_cursor head)

@@ -26,16 +26,11 @@ static const struct other_profile {
 	{ "oncg", GCOV },
 };
 
-static bool starts_with(struct conv_cursor head, const char *magic)
-{
-	return head.left >= strlen(magic) && memcmp(head.next, magic, strlen(magic)) == 0;
-}
-
 /* NULL if the file is none of them. */
 static const char *describe_other_profile(struct conv_cursor head)
 {
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(other_profiles); i++) {
-		if (starts_with(head, other_profiles[i].magic))
+		if (conv_cursor_starts_with(head, other_profiles[i].magic))
 			return other_profiles[i].description;
 	}
 	return NULL;
@@ -79,9 +74,9 @@ static struct conv_error *refuse(const char *name, struct conv_cursor head)
 		return conv_error_create(CONV_WRONG_KIND,
 					 "%s: is empty; make a profile with `hwpgo convert`", name);
 	const char *description = describe_other_profile(head);
-	if (starts_with(head, "PERFILE2"))
+	if (conv_cursor_starts_with(head, "PERFILE2"))
 		description = "a recording";
-	if (starts_with(head, "\177ELF") || starts_with(head, "MZ"))
+	if (conv_cursor_starts_with(head, "\177ELF") || conv_cursor_starts_with(head, "MZ"))
 		description = "a binary";
 	return conv_error_create(
 		CONV_WRONG_KIND,

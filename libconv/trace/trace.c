@@ -41,7 +41,7 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 					 "%s: is empty; check that the recorder ran and finished",
 					 name);
 	CONV_TRY(conv_sep_refuse_tb5(name));
-	if (head.left >= 4 && memcmp(head.next, "\177ELF", 4) == 0)
+	if (conv_cursor_starts_with(head, "\177ELF"))
 		return conv_error_create(
 			CONV_WRONG_KIND,
 			"%s: is an ELF binary, not a recording; give it with --binary", name);
