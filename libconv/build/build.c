@@ -162,6 +162,6 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 					 "trimmed; leave out --trim-cold-profile, or lower "
 					 "--profile-summary-cold-count",
 					 conv_image_path(image));
-	conv_profile_remove(profile, is_ambiguous_initializer);
+	conv_profile_remove_named(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;
 }

@@ -216,7 +216,7 @@ static void reindex_functions(struct conv_profile *profile)
 	}
 }
 
-void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name))
+void conv_profile_remove_named(struct conv_profile *profile, bool (*unwanted)(const char *name))
 {
 	struct conv_profile_nodes *functions = &profile->functions;
 	functions->count = remove_nodes(functions->items, functions->count, unwanted);

@@ -118,7 +118,7 @@ struct conv_error *conv_profile_add_call_target(struct conv_profile *profile,
 						uint64_t count);
 
 /* Removes the functions and inlinees whose name is `unwanted`. Callers' totals do not change. */
-void conv_profile_remove(struct conv_profile *profile, bool (*unwanted)(const char *name));
+void conv_profile_remove_named(struct conv_profile *profile, bool (*unwanted)(const char *name));
 
 typedef bool conv_function_test(const struct conv_profile_node *function, const void *context);
 

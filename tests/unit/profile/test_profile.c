@@ -24,7 +24,7 @@ UNIT_TEST(text_is_ordered_whatever_the_order_of_adding)
 	assert_succeeds(conv_profile_add_call_target(&profile, line, "y", 2));
 	assert_succeeds(conv_profile_add_call_target(&profile, line, "x", 3));
 	assert_succeeds(conv_profile_add_call_target(&profile, line, "y", 2));
-	conv_profile_remove(&profile, is_unwanted);
+	conv_profile_remove_named(&profile, is_unwanted);
 	conv_profile_function(&profile, "hot")->head_count = 5;
 
 	CONV_AUTO_BUFFER struct conv_buffer file = { 0 };
