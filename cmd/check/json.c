@@ -21,9 +21,10 @@ static json_t *profile_json(const struct assessment *assessment)
 	CONV_AUTO_VECTOR struct text_list traits = { 0 };
 	if (!list_traits(assessment, &traits))
 		return NULL;
-	return json_pack("{s:o, s:o, s:o}", "path", json_from_text(assessment->inputs->profile_path),
-			 "functions", json_from_count(assessment->profile->functions.count),
-			 "traits", array_of(&traits));
+	return json_pack("{s:o, s:o, s:o}", "path",
+			 json_from_text(assessment->inputs->profile_path), "functions",
+			 json_from_count(assessment->profile->functions.count), "traits",
+			 array_of(&traits));
 }
 
 static json_t *samples_json(const struct sampled_binaries *sampled)
@@ -34,9 +35,9 @@ static json_t *samples_json(const struct sampled_binaries *sampled)
 	conv_vector_for_each(binary, &sampled->binaries)
 		json_append(&binaries, json_pack("{s:o, s:o}", "path", json_from_text(binary->path),
 						 "kept", json_from_count(binary->samples_kept)));
-	return json_pack("{s:o, s:o, s:o}", "read",
-			 json_from_count(sampled->quality.samples_read), "kept",
-			 json_from_count(sampled->quality.samples_kept), "binaries", binaries);
+	return json_pack("{s:o, s:o, s:o}", "read", json_from_count(sampled->quality.samples_read),
+			 "kept", json_from_count(sampled->quality.samples_kept), "binaries",
+			 binaries);
 }
 
 static json_t *verdict_json(const struct assessment *assessment, const struct verdict *verdict)

@@ -77,7 +77,8 @@ void events_start(const char *verb, int descriptor)
 void events_send_phase(const char *name, const char *subject)
 {
 	if (events.are_on)
-		send_event("phase", json_pack("{s:s, s:o}", "name", name, "subject", json_from_text(subject)));
+		send_event("phase", json_pack("{s:s, s:o}", "name", name, "subject",
+					      json_from_text(subject)));
 }
 
 void events_send_progress(uint64_t done, uint64_t total, json_t *details)

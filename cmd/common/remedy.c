@@ -13,7 +13,8 @@ static const struct advice {
 	{ "damaged", "copy or make the file again" },
 	{ "truncated", "copy or make the file again" },
 	{ "binary-absent", "record a run that uses the binary" },
-	{ "no-debug-info", "build with -gline-tables-only -fdebug-info-for-profiling, or name the debug file" },
+	{ "no-debug-info",
+	  "build with -gline-tables-only -fdebug-info-for-profiling, or name the debug file" },
 };
 
 const char *remedy_of(const char *code, const char *message)

@@ -109,7 +109,7 @@ json_t *dropped_as_json(const struct conv_emit_summary *summary)
 	json_t *dropped = json_object();
 	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
 		json_set(&dropped, conv_drop_reason_name(reason),
-				    json_from_count(summary->dropped[reason]));
+			 json_from_count(summary->dropped[reason]));
 	return dropped;
 }
 
@@ -119,8 +119,9 @@ static void add_to_result(const struct conv_emit_summary *summary)
 			     json_pack("{s:o, s:o, s:o, s:o, s:o}", "path",
 				       json_from_text(summary->binary), "samples_read",
 				       json_from_count(summary->read), "samples_kept",
-				       json_from_count(summary->kept), "samples_dropped", dropped_as_json(summary),
-				       "processes", json_from_count(summary->processes_kept)));
+				       json_from_count(summary->kept), "samples_dropped",
+				       dropped_as_json(summary), "processes",
+				       json_from_count(summary->processes_kept)));
 }
 
 void print_summary(const struct conv_emit_summary *summary)

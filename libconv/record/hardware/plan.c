@@ -74,17 +74,16 @@ static const char *why_no_recipe(const struct conv_host *host)
 }
 
 struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
-				    const struct conv_record_options *options,
-				    struct conv_perf_plan *plan)
+					 const struct conv_record_options *options,
+					 struct conv_perf_plan *plan)
 {
 	const struct recipe *recipe = find_recipe(host);
 	if (!recipe->taken && !options->event)
 		return conv_error_create(CONV_UNSUPPORTED, "%s", why_no_recipe(host));
 	if (options->mispredictions && !recipe->missed)
-		return conv_error_create(
-			CONV_UNSUPPORTED,
-			"%s cannot sample mispredictions; leave out --mispredicts",
-			recipe->facility);
+		return conv_error_create(CONV_UNSUPPORTED,
+					 "%s cannot sample mispredictions; leave out --mispredicts",
+					 recipe->facility);
 	uint64_t period = options->period ? options->period : DEFAULT_PERIOD;
 	if (recipe->processor == CONV_PROCESSOR_AMD_BRS && period <= BRS_DEPTH)
 		return conv_error_create(CONV_UNSUPPORTED, "%s needs a --period above %d",
@@ -108,7 +107,7 @@ static void add_option(const char ***next, const char *name, const char *value)
 }
 
 void conv_perf_plan_command(const struct conv_perf_plan *plan, const char *pids,
-		       const char *words[CONV_PERF_WORDS_MAX])
+			    const char *words[CONV_PERF_WORDS_MAX])
 {
 	const char **next = words;
 	*next++ = "perf";

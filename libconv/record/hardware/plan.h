@@ -23,15 +23,15 @@ struct conv_perf_plan {
 
 /* Fails with a clause that says why the machine cannot do what is asked. */
 struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
-				    const struct conv_record_options *options,
-				    struct conv_perf_plan *plan);
+					 const struct conv_record_options *options,
+					 struct conv_perf_plan *plan);
 
 /* The command that samples `pids`, a list with commas, to standard output. It ends in NULL. */
 void conv_perf_plan_command(const struct conv_perf_plan *plan, const char *pids,
-		       const char *words[CONV_PERF_WORDS_MAX]);
+			    const char *words[CONV_PERF_WORDS_MAX]);
 
 /* Turns what perf printed when it failed into a clause, with the remedy if one is known. */
 CONV_MAKES_ERROR struct conv_error *conv_perf_plan_explain(const struct conv_host *host,
-						      const char *messages);
+							   const char *messages);
 
 #endif

@@ -29,7 +29,8 @@ struct sampler {
 	uint64_t next_wake_ns;
 };
 
-static struct conv_error *sample_ourselves(struct conv_perf_run *run, const struct conv_perf_plan *plan)
+static struct conv_error *sample_ourselves(struct conv_perf_run *run,
+					   const struct conv_perf_plan *plan)
 {
 	char pid[16];
 	snprintf(pid, sizeof(pid), "%d", getpid());
