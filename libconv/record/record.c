@@ -26,6 +26,16 @@ struct session {
 	int wait_status;
 };
 
+/* Takes over `error`, which says why there is no hardware to use. */
+static struct conv_error *blame_option(const char *option, struct conv_error *error)
+{
+	struct conv_error *fuller =
+		conv_error_create(conv_error_kind(error), "%s needs hardware sampling, but %s",
+				  option, conv_error_message(error));
+	conv_error_destroy(error);
+	return fuller;
+}
+
 static struct conv_error *choose_sampler(const struct conv_record_options *options,
 					 struct conv_record_report *report,
 					 const struct conv_sampler **sampler)
@@ -35,9 +45,10 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 		report->method = CONV_METHOD_HARDWARE;
 		*sampler = &conv_hardware_sampler;
 		struct conv_error *error = conv_hardware_sampler.probe(options, report);
-		if (!error || options->method == CONV_METHOD_HARDWARE || options->mispredictions ||
-		    options->event)
+		if (!error || options->method == CONV_METHOD_HARDWARE)
 			return error;
+		if (options->mispredictions || options->event)
+			return blame_option(options->event ? "--event" : "--mispredicts", error);
 		snprintf(report->reason, sizeof(report->reason), "because %s",
 			 conv_error_message(error));
 		conv_error_destroy(error);

@@ -196,4 +196,5 @@ def test_a_perf_that_cannot_sample_is_explained_before_the_command_runs(wrap_per
 
 def test_perf_is_missing(monkeypatch):
     monkeypatch.setenv("PATH", "/nonexistent")
-    assert "perf is not installed" in hwpgo(*RECORD, "--", "/bin/true", status=1).stderr
+    messages = hwpgo(*RECORD, "--", "/bin/true", status=1).stderr
+    assert "--event needs hardware sampling, but perf is not installed" in messages
