@@ -14,7 +14,8 @@ static const struct verb {
 	enum exit_status (*run)(char **arguments);
 	const char *help;
 } verbs[] = {
-	{ "record", run_record, "run a command and sample its branches, on any machine" },
+	{ "record", run_record,
+	  "run a command and sample its branches; needs no special hardware" },
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
 	{ "check", run_check, "say whether a profile is good, and still fits a build" },
 	{ "report", run_report, "show hot functions and lines, as text, JSON or a web page" },

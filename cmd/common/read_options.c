@@ -3,7 +3,7 @@
 #define FIELD(member) offsetof(struct read_request, member)
 
 const struct option_spec read_options[] = {
-	{ "input", 'i', OPTION_LIST, FIELD(inputs), "FILE", "a recording, as perf spells it" },
+	{ "input", 'i', OPTION_LIST, FIELD(inputs), "FILE", "a recording; the same as an operand" },
 	{ "perfdata", 0, OPTION_LIST, FIELD(inputs), "FILE",
 	  "the same, as llvm-profgen spells it" },
 	{ "perfscript", 0, OPTION_LIST, FIELD(inputs), "FILE", "the same" },
