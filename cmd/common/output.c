@@ -1,7 +1,6 @@
 #include "common/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,14 +66,10 @@ static struct conv_error *name_aside(struct conv_output *output)
 
 struct conv_error *output_open(struct conv_output *output, const char *path)
 {
-	if (strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0) {
-		CONV_TRY(conv_output_prepare(output, path));
-		return output->is_open ? NULL : name_aside(output);
-	}
-	output->name = "standard output";
-	output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	output->is_open = output->descriptor >= 0;
-	return output->is_open ? NULL : conv_error_from_errno(errno, output->name, "write");
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		return conv_output_share(output, STDOUT_FILENO, "standard output");
+	CONV_TRY(conv_output_prepare(output, path));
+	return output->is_open ? NULL : name_aside(output);
 }
 
 struct conv_error *output_check_distinct(const char *path, const char *other, const char *role)

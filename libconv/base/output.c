@@ -39,6 +39,22 @@ static char *path_beside(const char *path, const char *name)
 	return asprintf(&result, "%.*s%s", folder_length, path, name) < 0 ? NULL : result;
 }
 
+/* The N of /dev/fd/N, or -1. Its file may have no name, and its owner reads it by descriptor. */
+static int descriptor_named(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(folders); i++) {
+		if (!conv_starts_with(path, folders[i]))
+			continue;
+		const char *digits = path + strlen(folders[i]);
+		char *end;
+		unsigned long number = strtoul(digits, &end, 10);
+		if (end > digits && !*end && number <= INT_MAX)
+			return (int)number;
+	}
+	return -1;
+}
+
 /* Renaming onto a link would replace the link. Unlike realpath, this allows a missing target. */
 static char *follow_links(const char *path)
 {
@@ -46,7 +62,7 @@ static char *follow_links(const char *path)
 	for (int links = 0; current && links < LINKS_MAX; links++) {
 		char target[PATH_MAX];
 		ssize_t length = readlink(current, target, sizeof(target) - 1);
-		if (length < 0)
+		if (length < 0 || descriptor_named(current) >= 0)
 			break;
 		target[length] = '\0';
 		char *next = path_beside(current, target);
@@ -56,9 +72,28 @@ static char *follow_links(const char *path)
 	return current;
 }
 
+/* In the place of a standard stream that is closed, the output would get that stream's text. */
+static int copy_descriptor(int descriptor)
+{
+	return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+struct conv_error *conv_output_share(struct conv_output *output, int descriptor, const char *name)
+{
+	output->name = name;
+	output->descriptor = copy_descriptor(descriptor);
+	output->is_open = output->descriptor >= 0;
+	return output->is_open ? NULL : cannot_write(output, errno);
+}
+
 static bool open_file(struct conv_output *output, const char *path, int flags)
 {
-	output->descriptor = open(path, flags | O_WRONLY | O_CLOEXEC | O_NOCTTY, 0666);
+	int descriptor = open(path, flags | O_WRONLY | O_CLOEXEC | O_NOCTTY, 0666);
+	output->descriptor = descriptor;
+	if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
+		output->descriptor = copy_descriptor(descriptor);
+		close(descriptor);
+	}
 	output->is_open = output->descriptor >= 0;
 	/* Best effort: some file systems have no modes. */
 	if (output->is_open && output->replaces_file)
@@ -73,19 +108,26 @@ struct conv_error *conv_output_prepare(struct conv_output *output, const char *p
 	bool exists = stat(path, &earlier) == 0;
 	if (!exists && errno != ENOENT)
 		return cannot_write(output, errno);
-	if (exists && !S_ISREG(earlier.st_mode))
-		return open_file(output, path, 0) ? NULL : cannot_write(output, errno);
 	if (conv_file_is_binary(path))
 		return conv_error_create(
 			CONV_IO,
 			"%s: is a binary or debug file, and would be overwritten; choose another output",
 			path);
 
+	CONV_AUTO_FREE char *destination = follow_links(path);
+	if (!destination)
+		return conv_error_no_memory();
+	int descriptor = descriptor_named(destination);
+	if (descriptor >= 0)
+		return conv_output_share(output, descriptor, path);
+	if (exists && !S_ISREG(earlier.st_mode))
+		return open_file(output, path, 0) ? NULL : cannot_write(output, errno);
+
 	output->replaces_file = exists;
 	output->earlier_mode = earlier.st_mode & 0777;
-	output->destination = follow_links(path);
-	CONV_AUTO_FREE char *folder =
-		output->destination ? path_beside(output->destination, ".") : NULL;
+	output->destination = destination;
+	destination = NULL;
+	CONV_AUTO_FREE char *folder = path_beside(output->destination, ".");
 	if (!folder)
 		return conv_error_no_memory();
 	/* A nameless file leaves nothing behind if we are killed. Not every file system has them.

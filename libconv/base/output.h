@@ -1,7 +1,7 @@
 /*
  * An output file. It is written aside and renamed into place, so a failure leaves the earlier file
- * as it was. Links are followed, and the earlier mode is kept. A pipe or device is written
- * directly.
+ * as it was. Links are followed, and the earlier mode is kept. A pipe, a device or a descriptor
+ * such as /dev/fd/3 is written directly.
  */
 #ifndef CONV_BASE_OUTPUT_H
 #define CONV_BASE_OUTPUT_H
@@ -29,6 +29,9 @@ void conv_output_deinit(struct conv_output *output);
  * It refuses to replace a binary or debug file, as any of them may be found and read later.
  */
 struct conv_error *conv_output_prepare(struct conv_output *output, const char *path);
+
+/* Opens the output on a copy of the descriptor. `name` is for messages. */
+struct conv_error *conv_output_share(struct conv_output *output, int descriptor, const char *name);
 
 /* Gives the file a temporary name, if it needs one and has none, and opens it if it is not open. */
 struct conv_error *conv_output_name_aside(struct conv_output *output);

@@ -4,6 +4,7 @@ import functools
 import os
 import signal
 import subprocess
+import tempfile
 from dataclasses import replace
 
 import pytest
@@ -72,6 +73,31 @@ def test_standard_output_is_full_or_closed(name, files, folder, closed_pipe):
         result = run_into(words, folder, stdout=full)
     assert result.returncode == 1 and b"standard output: cannot write: No space" in result.stderr
     assert run_into(words, folder, stdout=closed_pipe).returncode == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("name", ["count", "script", "report"])
+@pytest.mark.parametrize("output", ["out", "-"])
+def test_no_message_gets_into_the_output_if_standard_error_is_closed(name, output, files, folder):
+    (folder / "cut.data").write_bytes((files / "app.data").read_bytes()[:30000])
+    words = [*command(name, files, output)[:-1], "cut.data"]
+    usual = run_into(words, folder, stdout=subprocess.PIPE)
+    assert b"warning" in usual.stderr
+    written = contents(folder)
+    result = run_into(words, folder, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(2))
+    assert (result.returncode, result.stdout, contents(folder)) == (0, usual.stdout, written)
+
+
+@pytest.mark.parametrize("name", [*WRITERS, "library"])
+@pytest.mark.parametrize("prefix", ["/dev/fd", "/proc/self/fd"])
+def test_an_output_that_is_given_as_a_descriptor(name, prefix, files, folder):
+    run(*command(name, files), cwd=folder)
+    written = contents(folder)
+    with tempfile.TemporaryFile(dir=folder) as nameless:
+        number = nameless.fileno()
+        run(*command(name, files, f"{prefix}/{number}"), cwd=folder, pass_fds=[number])
+        nameless.seek(0)
+        assert nameless.read() == written["out"]
+    assert contents(folder) == written
 
 
 def two_profiles(files):
