@@ -98,7 +98,7 @@ static struct conv_error *add_unit(struct listing *listing, const struct conv_un
 	size_t index = debuginfo->units.count;
 	size_t first_range = debuginfo->unit_ranges.count;
 	CONV_TRY(conv_die_ranges(debuginfo, &unit.range_tables, root, index,
-				 &debuginfo->unit_ranges));
+				 &debuginfo->unit_ranges, &unit.discarded_end));
 	if (runs_past_code(debuginfo, first_range))
 		return conv_dwarf_error(debuginfo, root, "a range runs past the end of the code");
 	if (header->encoding.version == 2 && debuginfo->unit_ranges.count == first_range &&

@@ -33,6 +33,7 @@ struct conv_scope {
 struct conv_dwarf_unit {
 	Dwarf_Die die;
 	struct conv_range_tables range_tables;
+	uint64_t discarded_end; /* functions that the linker discarded may claim addresses below */
 	struct conv_split_unit *split; /* NULL unless `die` is a skeleton that has been read */
 	struct conv_error *split_failure;
 
@@ -96,6 +97,9 @@ size_t conv_symbol_function_length(const char *symbol);
 /* Leaves `ret` alone if no function's symbol covers the address. */
 struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					const struct conv_function_range **ret);
+
+/* Whether the range overlaps a function's symbol, and no symbol has just its start and size. */
+bool conv_symbols_contradict(const struct conv_image *image, struct conv_span range);
 
 /* Adds every function that has only a symbol. */
 struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo);

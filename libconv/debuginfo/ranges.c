@@ -180,6 +180,14 @@ struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
 	return conv_vector_push(ranges, range) ? NULL : conv_error_no_memory();
 }
 
+static struct conv_error *add_range(const struct conv_debuginfo *debuginfo, struct conv_span range,
+				    struct conv_spans *ranges, uint64_t *discarded_end)
+{
+	if (range.start < conv_image_code_sections(debuginfo->image)->items[0].link_addr)
+		*discarded_end = CONV_MAX(*discarded_end, range.end);
+	return conv_add_live_range(debuginfo, range, ranges);
+}
+
 /* The end is an address or, since DWARF 4, a size. */
 static bool read_single_range(Dwarf_Die *die, Dwarf_Attribute *end, struct conv_span *range)
 {
@@ -197,14 +205,15 @@ static bool read_single_range(Dwarf_Die *die, Dwarf_Attribute *end, struct conv_
 
 struct conv_error *conv_die_ranges(struct conv_debuginfo *debuginfo,
 				   const struct conv_range_tables *tables, Dwarf_Die *die,
-				   size_t owner, struct conv_spans *ranges)
+				   size_t owner, struct conv_spans *ranges, uint64_t *discarded_end)
 {
+	*discarded_end = 0;
 	Dwarf_Attribute attribute;
 	if (dwarf_attr(die, DW_AT_high_pc, &attribute)) {
 		struct conv_span range = { .owner = owner };
 		if (!read_single_range(die, &attribute, &range))
 			return conv_dwarf_error(debuginfo, die, "its addresses cannot be read");
-		return conv_add_live_range(debuginfo, range, ranges);
+		return add_range(debuginfo, range, ranges, discarded_end);
 	}
 	if (!dwarf_attr(die, DW_AT_ranges, &attribute))
 		return NULL;
@@ -218,6 +227,6 @@ struct conv_error *conv_die_ranges(struct conv_debuginfo *debuginfo,
 		if (!has_more)
 			return NULL;
 		CONV_TRY(count_range(debuginfo));
-		CONV_TRY(conv_add_live_range(debuginfo, range, ranges));
+		CONV_TRY(add_range(debuginfo, range, ranges, discarded_end));
 	}
 }

@@ -40,9 +40,13 @@ void conv_allow_ranges_of(struct conv_debuginfo *debuginfo,
 struct conv_error *conv_add_live_range(const struct conv_debuginfo *debuginfo,
 				       struct conv_span range, struct conv_spans *ranges);
 
-/* Appends the ranges of `die`, except those of code that the linker discarded. */
+/*
+ * Appends the ranges of `die`, except those of code that the linker discarded. It gives the highest
+ * end of those that were moved below all code, or 0.
+ */
 struct conv_error *conv_die_ranges(struct conv_debuginfo *debuginfo,
 				   const struct conv_range_tables *tables, Dwarf_Die *die,
-				   size_t owner, struct conv_spans *ranges);
+				   size_t owner, struct conv_spans *ranges,
+				   uint64_t *discarded_end);
 
 #endif

@@ -28,6 +28,21 @@ static const struct conv_symbol *symbol_over(const struct conv_image *image, uin
 	return NULL;
 }
 
+bool conv_symbols_contradict(const struct conv_image *image, struct conv_span range)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	bool overlaps = symbol_over(image, range.start) != NULL;
+	for (size_t i = conv_image_symbol_from(image, range.start);
+	     i < symbols->count && symbols->items[i].link_addr < range.end; i++) {
+		const struct conv_symbol *symbol = &symbols->items[i];
+		if (symbol->link_addr == range.start &&
+		    symbol->function_size == range.end - range.start)
+			return false;
+		overlaps |= symbol->function_size > 0;
+	}
+	return overlaps;
+}
+
 struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					const struct conv_function_range **ret)
 {

@@ -64,7 +64,22 @@ struct conv_error *conv_scope_ranges(struct conv_debuginfo *debuginfo, struct co
 {
 	const struct conv_range_tables *tables =
 		unit->split ? &unit->split->range_tables : &unit->range_tables;
-	return conv_die_ranges(debuginfo, tables, &unit->scopes.items[scope].die, scope, ranges);
+	uint64_t discarded_end;
+	return conv_die_ranges(debuginfo, tables, &unit->scopes.items[scope].die, scope, ranges,
+			       &discarded_end);
+}
+
+/*
+ * A discarded section is moved to address 0, and its functions may keep their offsets in it: with
+ * gold, and in clang's split DWARF. Those of a long section then seem to lie in live code.
+ */
+static bool was_discarded(const struct conv_debuginfo *debuginfo,
+			  const struct conv_dwarf_unit *unit, struct conv_span range)
+{
+	if (range.start >= unit->discarded_end)
+		return false;
+	return !conv_spans_find(&debuginfo->function_units, range.start) ||
+	       conv_symbols_contradict(debuginfo->image, range);
 }
 
 static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
@@ -78,9 +93,11 @@ static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
 		return conv_error_no_memory();
 	size_t first = unit->scope_ranges.count;
 	CONV_TRY(conv_scope_ranges(debuginfo, unit, unit->scopes.count - 1, &unit->scope_ranges));
-	if (unit->scope_ranges.count > first)
+	if (unit->scope_ranges.count > first &&
+	    !was_discarded(debuginfo, unit, unit->scope_ranges.items[first]))
 		return add_function_ranges(debuginfo, unit, first);
-	unit->scopes.count--; /* the linker discarded it */
+	unit->scope_ranges.count = first;
+	unit->scopes.count--;
 	return NULL;
 }
 
@@ -183,7 +200,6 @@ struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct co
 static struct conv_error *read_scopes(struct conv_debuginfo *debuginfo,
 				      struct conv_dwarf_unit *unit)
 {
-
 	if (conv_skeleton_dwo_name(&unit->die)) {
 		CONV_TRY(open_split_unit(debuginfo, unit));
 		if (unit->split_failure)

@@ -78,6 +78,27 @@ def test_discarded_function_never_appears(linker, tmp_path):
     assert "numbers_sum" in shown and "numbers_unused" not in shown
 
 
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-22 -gdwarf-4", "clang-22 -gsplit-dwarf"])
+def test_a_long_discarded_section_takes_no_counts(compiler, linker, tmp_path):
+    """Placed at address 0, the unused functions reach over main, which is of the same unit."""
+    lines = ["volatile int sink;"]
+    lines += [f"void unused{i}(int n) {{ while (n--) sink += {i}; }}" for i in range(600)]
+    lines += ['__attribute__((section(".text.hot"))) int main(int n, char **words) {']
+    lines += [*(f"sink += n * {i};" for i in range(60)), "}"]
+    (tmp_path / "long.c").write_text("\n".join(lines))
+    run(*compiler.split(), "-O1", "-g", "-c", "long.c", cwd=tmp_path)
+
+    def profile_of(name, *flags):
+        binary = tmp_path / name
+        run("clang-22", f"-fuse-ld={linker}", *flags, "long.o", "-o", binary, cwd=tmp_path)
+        recording = recording_of_addresses(binary, runtime_addresses(binary)[0], tmp_path)
+        text = convert_to_text(binary, recording, tmp_path, "--fill-zero-for-all-funcs")
+        return functions_of(text)
+
+    assert profile_of("trimmed", "-Wl,--gc-sections") == {"main": profile_of("whole")["main"]}
+
+
 def ir_with_profile(recipe, profile):
     """As it is just after clang has applied the profile, which is before it renames anything."""
     flags = [f"-fprofile-sample-use={profile}", "-mllvm", "-print-after=sample-profile", "-w"]
