@@ -74,6 +74,28 @@ struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct co
 	return NULL;
 }
 
+static bool is_lost_code(const struct conv_debuginfo *debuginfo, uint64_t link_addr)
+{
+	const struct conv_span *span = conv_spans_find(&debuginfo->function_units, link_addr);
+	return span && debuginfo->units.items[span->owner].is_lost;
+}
+
+void conv_forget_lost_ranges(struct conv_debuginfo *debuginfo)
+{
+	/* Symbols stand in for a lost unit, so its functions still get their counts. */
+	if (debuginfo->lost_unit_count == 0 || debuginfo->options.takes_symbols)
+		return;
+	conv_vector_for_each(function, &debuginfo->functions) {
+		struct conv_function_ranges *ranges = &(*function)->ranges;
+		size_t kept = 0;
+		conv_vector_for_each(range, ranges) {
+			if (!is_lost_code(debuginfo, range->start))
+				ranges->items[kept++] = *range;
+		}
+		ranges->count = kept;
+	}
+}
+
 struct conv_error *conv_debuginfo_blame_damage(const struct conv_debuginfo *debuginfo)
 {
 	size_t count = debuginfo->lost_unit_count;

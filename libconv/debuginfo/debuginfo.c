@@ -261,10 +261,8 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 	return conv_symbol_range_at(debuginfo, link_addr, ret);
 }
 
-struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
-						const struct conv_functions **ret)
+static struct conv_error *read_all_units(struct conv_debuginfo *debuginfo)
 {
-	*ret = &debuginfo->functions;
 	if (debuginfo->all_units_read)
 		return NULL;
 	CONV_TRY(conv_units_prepare_all(debuginfo));
@@ -277,6 +275,15 @@ struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo
 	if (debuginfo->options.takes_symbols)
 		CONV_TRY(conv_add_symbol_functions(debuginfo));
 	return debuginfo->functions.count == 0 ? conv_debuginfo_blame_damage(debuginfo) : NULL;
+}
+
+struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
+						const struct conv_functions **ret)
+{
+	*ret = &debuginfo->functions;
+	CONV_TRY(read_all_units(debuginfo));
+	conv_forget_lost_ranges(debuginfo);
+	return NULL;
 }
 
 struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,

@@ -87,7 +87,7 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 					   const struct conv_functions *functions);
 
-/* Reads every unit, and gives every function that has code. */
+/* Reads every unit, and gives every function that has code. One of a lost unit has no ranges. */
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
 						const struct conv_functions **ret);
 

@@ -115,6 +115,9 @@ CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo
 struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
 				     struct conv_error *error);
 
+/* Takes back what lost units gave to functions, which would otherwise pass for never sampled. */
+void conv_forget_lost_ranges(struct conv_debuginfo *debuginfo);
+
 /* The two steps of that warning. Each destroys the error that it takes. `root` may be NULL. */
 CONV_MAKES_ERROR struct conv_error *conv_describe_lost_unit(const struct conv_debuginfo *debuginfo,
 							    uint64_t offset, Dwarf_Die *root,

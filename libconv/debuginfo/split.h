@@ -20,7 +20,7 @@ struct conv_split_unit {
 Dwarf_Attribute *conv_standard_or_gnu(Dwarf_Die *die, unsigned name, unsigned gnu_name,
 				      Dwarf_Attribute *result);
 
-/* The name of the .dwo file, or NULL if the unit is no skeleton. */
+/* The name of the .dwo file, empty if it cannot be read, or NULL if the unit is no skeleton. */
 const char *conv_skeleton_dwo_name(Dwarf_Die *unit);
 
 /* What a skeleton and its split unit have in common. */

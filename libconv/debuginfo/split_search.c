@@ -178,6 +178,9 @@ struct conv_error *conv_split_find_unit(struct conv_debuginfo *debuginfo, Dwarf_
 	uint64_t id = conv_unit_dwo_id(skeleton);
 	if (conv_table_get(&debuginfo->package.row_by_id, id))
 		return open_from_package(&wish, id);
+	if (!*conv_skeleton_dwo_name(skeleton))
+		return conv_dwarf_error(debuginfo, skeleton,
+					"the name of its .dwo file cannot be read");
 
 	CONV_AUTO_BUFFER struct conv_buffer problem = { 0 };
 	conv_buffer_format(&problem, "its split debug info %s was not found",

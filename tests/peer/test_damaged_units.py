@@ -9,7 +9,7 @@ import pytest
 
 from support.cache import cached_folder, folder_digest
 from support.packaging import copy, overwrite_section
-from support.profgen import profgen_text
+from support.profgen import PROFDATA, profgen_text
 from support.programs import Build, Program, compiler_version, record
 from support.tools import hwpgo, refusal, run
 
@@ -132,13 +132,38 @@ def test_one_unit(version, harm, expected, tmp_path):
         assert VICTIM in warning
 
 
+def copy_of_split_build(folder):
+    binary = link("-gsplit-dwarf -fdebug-compilation-dir=.")
+    for part in binary.parent.glob("*.dwo"):
+        copy(part, folder / part.name)
+    return copy(binary, folder / "a.out")
+
+
+def test_skeleton_without_a_name_for_its_file(expected, tmp_path):
+    binary = copy_of_split_build(tmp_path)
+    dump = run("llvm-dwarfdump-22", "--debug-str-offsets", binary).stdout
+    (place,) = re.findall(r'(\w+): \w+ "machine.dwo"', dump)
+    overwrite_section(binary, ".debug_str_offsets", int(place, 16), word(1 << 30))
+    assert "the name of its .dwo file" in assert_only_victim_is_lost(binary, expected)
+
+
 @pytest.mark.parametrize("section, start", [("info", 4), ("info", 20), ("abbrev", 0)])
 def test_split_unit(section, start, expected, tmp_path):
-    binary = copy(link("-gsplit-dwarf -fdebug-compilation-dir=."), tmp_path / "a.out")
-    for part in link("-gsplit-dwarf -fdebug-compilation-dir=.").parent.glob("*.dwo"):
-        copy(part, tmp_path / part.name)
+    binary = copy_of_split_build(tmp_path)
     overwrite_section(tmp_path / "machine.dwo", f".debug_{section}.dwo", start, b"\x7f")
     assert f"{tmp_path}/machine.dwo" in assert_only_victim_is_lost(binary, expected)
+
+
+@pytest.mark.parametrize("harm", ["line header", "inlinee's ranges"])
+def test_a_lost_function_is_not_listed_as_one_that_never_ran(harm, expected, tmp_path):
+    """clang takes a function for cold if it is in the symbol list and has no counts."""
+    binary, profile = copy(link("-gdwarf-5"), tmp_path / "a.out"), tmp_path / "profile"
+    overwrite_section(binary, *HARMS[5, harm](Victim(binary)))
+    flags = ["--binary", binary, "--populate-profile-symbol-list", "-o", profile]
+    hwpgo("convert", *flags, expected.recording)
+    shown = run(PROFDATA, "show", "--sample", "--show-prof-sym-list", profile).stdout
+    listed = shown.partition("symbol list")[2].split()
+    assert "numbers_unused" in listed and "machine_run" not in listed
 
 
 def test_no_unit_is_left(expected, tmp_path):
