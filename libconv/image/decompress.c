@@ -88,7 +88,13 @@ static struct conv_error *expand_zlib(struct conv_compressed_section *section, u
 static struct conv_error *expand_zstd(struct conv_compressed_section *section, uint8_t *output,
 				      size_t size)
 {
-	if (ZSTD_decompress(output, size, section->contents.next, section->contents.left) != size)
+	ZSTD_DCtx *state = ZSTD_createDCtx();
+	if (!state)
+		return conv_error_no_memory();
+	size_t written = ZSTD_decompressDCtx(state, output, size, section->contents.next,
+					     section->contents.left);
+	ZSTD_freeDCtx(state);
+	if (written != size)
 		return damaged(section);
 	consume(section, section->contents.left);
 	return NULL;

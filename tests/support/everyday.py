@@ -30,6 +30,7 @@ COMMANDS = {
     "line-contexts": "convert --binary @contexts -o out @contexts.data",
     "gcc": "convert --binary @steps -o out --format gcc @steps.data",
     "stripped": "convert --binary @stripped/calls -o out @app.data",
+    "zstd-sections": "convert --binary @zstd/calls -o out @app.data",
     "split-dwarf": "convert --binary @split -o out @split.data",
     "unsymbolized": "convert --binary @app -o out --skip-symbolization @app.data",
     "progress": "count --progress=json -o out @app.data",
@@ -91,6 +92,7 @@ def inputs() -> Path:
         write_sep_trace(app, data, folder / "app.tb7")
         data.records = [data.mapping_of(app), *data.samples]
         data.write(folder / "alone.data")
+        compress(copy(app, folder / "zstd/calls"), "zstd")
         stripped = copy(app, folder / "stripped/calls")
         compress(stripped, "zlib")
         strip(stripped, folder / "stripped/calls.debug", link=True)
