@@ -34,6 +34,20 @@ static struct conv_error *check_extent(const struct conv_image *image, const cha
 				 image->path, image->size, part, end);
 }
 
+/* Counts hold offsets of 32 bits, so the samples of code that lies further in are lost. */
+static struct conv_error *check_code_extent(const struct conv_image *image, uint64_t file_offset,
+					    uint64_t size)
+{
+	CONV_TRY(check_extent(image, "code", file_offset, size));
+	if (image->role != CONV_ROLE_BINARY || file_offset + size <= UINT32_MAX)
+		return NULL;
+	return conv_error_create(
+		CONV_LIMIT,
+		"%s: has code beyond the limit of 4 GiB into the file; link it with "
+		"its large data after its code",
+		image->path);
+}
+
 struct conv_error *conv_elf_blame_memory(struct conv_error *error)
 {
 	/* The numbers of its errors are not public. */
@@ -187,7 +201,7 @@ static bool is_listed_code(const struct conv_image *image, const GElf_Shdr *head
 static struct conv_error *use_segments_as_sections(struct conv_image *image)
 {
 	conv_vector_for_each(segment, &image->segments) {
-		CONV_TRY(check_extent(image, "code", segment->file_offset, segment->size));
+		CONV_TRY(check_code_extent(image, segment->file_offset, segment->size));
 		if (conv_saturating_add(segment->link_addr, segment->size) == UINT64_MAX)
 			return damaged(image, "program headers");
 		struct conv_code_section section = {
@@ -215,7 +229,7 @@ static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *so
 		.holds_stubs = conv_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0,
 	};
 	if (header->sh_type != SHT_NOBITS) {
-		CONV_TRY(check_extent(image, "code", header->sh_offset, header->sh_size));
+		CONV_TRY(check_code_extent(image, header->sh_offset, header->sh_size));
 		section.bytes = image->kind == CONV_IMAGE_KERNEL_MODULE
 					? relocate(relocations, source)
 					: image->bytes + header->sh_offset;

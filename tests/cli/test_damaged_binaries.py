@@ -222,6 +222,15 @@ def test_a_section_that_would_expand_past_the_limit(tmp_path):
     assert "would expand to 3072 MiB, and the limit" in refusal(binary, script, tmp_path)
 
 
+def test_code_past_the_limit(tmp_path):
+    binary, script = unpack("dwarf5", tmp_path)
+    text = section_places(binary)[".text"]
+    place, far_place = (struct.pack("<2Q", start, len(text)) for start in (text.start, 4 << 30))
+    binary.write_bytes(binary.read_bytes().replace(place, far_place))
+    os.truncate(binary, 5 << 30)
+    assert "has code beyond the limit of 4 GiB" in refusal(binary, script, tmp_path)
+
+
 def test_big_endian(tmp_path):
     binary, script = unpack("dwarf4-aarch64", tmp_path)
     target = ["--target=aarch64_be-linux-gnu", "-nostdlib", "-fuse-ld=lld", "-x", "assembler"]
