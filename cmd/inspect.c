@@ -1,5 +1,6 @@
 /* hwpgo inspect: what a recording holds. */
 #include "common/monitor.h"
+#include "common/output.h"
 #include "common/read_options.h"
 #include "inspect/views.h"
 #include "pipeline/input.h"
@@ -48,6 +49,7 @@ static void request_deinit(struct request *request)
 static struct conv_error *inspect(const struct read_request *read, const struct request *request)
 {
 	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_TRY(output_check_distinct("-", read->inputs.items[0], "the recording"));
 	CONV_TRY(input_open_recording(&input, read->inputs.items[0]));
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
 	struct conv_jit_options jit = {

@@ -1,5 +1,7 @@
 /* hwpgo: picks the verb, or the converter to stand in for. */
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "common/ending.h"
@@ -104,10 +106,24 @@ static void do_nothing(int signal_number)
 	(void)signal_number;
 }
 
+/*
+ * Otherwise the next file to be opened becomes that stream. The stand-in is open in the wrong
+ * direction, so using it still fails, and a recorded command does not inherit it.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+		int direction = stream == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", direction | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 1)
 		return STATUS_MISUSE;
+	occupy_closed_streams();
 	/* Past a file size limit, write then fails and the failure is reported like any other. */
 	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);

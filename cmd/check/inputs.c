@@ -1,5 +1,6 @@
 #include "check/inputs.h"
 
+#include "common/output.h"
 #include "emit/guides.h"
 #include "profile/context.h"
 #include "profile/read.h"
@@ -84,6 +85,7 @@ static enum exit_status read_operand(const struct check_request *request,
 {
 	CONV_CLEANUP(input_deinit) struct input input = { 0 };
 	struct conv_cursor head = { 0 };
+	TRY_STATUS(finish(output_check_distinct("-", path, "an input")));
 	TRY_STATUS(finish(input_open_any(&input, path)));
 	TRY_STATUS(finish(conv_stream_peek(input.stream, CONV_PROFILE_HEAD_SIZE, &head)));
 	bool is_profile = path == request->profile || head.left == 0 ||
@@ -133,6 +135,7 @@ static struct conv_error *sort_samples(struct check_inputs *inputs)
 enum exit_status read_check_inputs(struct check_request *request, struct check_inputs *inputs)
 {
 	conv_vector_for_each(path, &request->binary.paths) {
+		TRY_STATUS(finish(output_check_distinct("-", *path, "the binary")));
 		conv_begin_phase(request->run.progress, "reading symbols", *path, 0);
 		TRY_STATUS(finish(
 			conv_images_open(&inputs->binaries, *path, &request->search.options)));

@@ -56,7 +56,7 @@ struct conv_error *result_write(struct result *result, const struct conv_count_s
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	conv_begin_phase(result->progress, "writing the counts", NULL, 0);
 	CONV_TRY(result->is_text ? conv_counts_dump(counts, &bytes)
-				 : conv_counts_file_write(counts, &bytes));
+				 : conv_counts_file_write(counts, output->name, &bytes));
 	size_t size = bytes.bytes.count;
 	conv_note_size(result->progress, size, "bytes");
 	CONV_TRY(conv_output_write(output, &bytes));

@@ -22,8 +22,8 @@ struct conv_error *conv_counts_file_measure(struct conv_cursor head, const char 
 struct conv_error *conv_counts_file_add(struct conv_cursor bytes, const char *name, uint64_t weight,
 					struct conv_count_set *set);
 
-/* Each appends a sorted set: as a counts file, or as text for people. */
-struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
+/* Each appends a sorted set: as the counts file `name`, or as text for people. */
+struct conv_error *conv_counts_file_write(const struct conv_count_set *set, const char *name,
 					  struct conv_buffer *bytes);
 struct conv_error *conv_counts_dump(const struct conv_count_set *set, struct conv_buffer *text);
 

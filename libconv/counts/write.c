@@ -192,7 +192,7 @@ static void write_header(const struct writer *writer, struct conv_buffer *bytes)
 			   counts_checksum(bytes->bytes.items + start, bytes->bytes.count - start));
 }
 
-struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
+struct conv_error *conv_counts_file_write(const struct conv_count_set *set, const char *name,
 					  struct conv_buffer *bytes)
 {
 	CONV_CLEANUP(writer_deinit) struct writer writer = {
@@ -207,8 +207,9 @@ struct conv_error *conv_counts_file_write(const struct conv_count_set *set,
 	if (writer.body.bytes.count > COUNTS_BODY_MAX)
 		return conv_error_create(
 			CONV_LIMIT,
-			"the counts would take more than the 1 GiB that a file may hold; "
-			"add up fewer builds at a time, and give count the binaries if there are call stacks");
+			"%s: the counts would take more than the 1 GiB that a file may hold; "
+			"add up fewer builds at a time, and give count the binaries if there are call stacks",
+			name);
 
 	write_header(&writer, bytes);
 	conv_buffer_append(bytes, writer.body.bytes.items, writer.body.bytes.count);

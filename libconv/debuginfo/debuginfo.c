@@ -24,11 +24,11 @@ void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo)
 
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
-	return conv_error_create(CONV_NO_DEBUG_INFO,
-				 "%s: has no DWARF debug info for its code; build it with "
-				 "-gline-tables-only -fdebug-info-for-profiling (or -g) and do not "
-				 "strip it",
-				 conv_image_path(debuginfo->image));
+	return conv_error_create(
+		CONV_NO_DEBUG_INFO,
+		"%s: has no DWARF debug info for its code; build it with "
+		"-gline-tables-only -fdebug-info-for-profiling and do not strip it",
+		conv_image_path(debuginfo->image));
 }
 
 static struct conv_error *open_alternate_file(struct conv_debuginfo *debuginfo)

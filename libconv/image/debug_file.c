@@ -88,7 +88,7 @@ static struct conv_error *search_debug_file(struct conv_image *image)
 	return conv_lookup_finish(&lookup, CONV_NO_DEBUG_INFO, image->path,
 				  "has no DWARF debug info, and no debug file was found for it",
 				  "name one with --debug-binary, or build with -gline-tables-only "
-				  "-fdebug-info-for-profiling (or -g) and do not strip",
+				  "-fdebug-info-for-profiling and do not strip",
 				  &image->debug_file);
 }
 

@@ -86,10 +86,14 @@ static struct conv_error *refuse(const char *name, struct conv_cursor head)
 
 static struct conv_error *read_rest(struct conv_stream *stream, struct conv_buffer *contents)
 {
+	uint64_t size_max = (uint64_t)CONV_PROFILE_MAX_GIB << 30;
+	if (stream->size != CONV_SIZE_UNKNOWN && stream->size > size_max)
+		return conv_profile_past_limit(stream->name, CONV_LIMIT_OF_SIZE);
+
 	struct conv_cursor bytes;
 	do {
 		CONV_TRY(conv_stream_peek(stream, 1, &bytes));
-		if (contents->bytes.count + bytes.left > (uint64_t)CONV_PROFILE_MAX_GIB << 30)
+		if (contents->bytes.count + bytes.left > size_max)
 			return conv_profile_past_limit(stream->name, CONV_LIMIT_OF_SIZE);
 		conv_buffer_append(contents, bytes.next, bytes.left);
 		conv_stream_consume(stream, bytes.left);

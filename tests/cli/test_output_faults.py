@@ -131,6 +131,21 @@ def test_death_in_the_middle_of_a_write(name, files, folder, tmp_path_factory):
     assert contents(folder) == EARLIER
 
 
+@pytest.mark.parametrize("name", PRINTERS)
+def test_nothing_is_printed_into_an_input(name, files, tmp_path):
+    victim = copy(files / "app.data", tmp_path / "input")
+    with victim.open("ab") as appended:
+        result = run_into([*command(name, files)[:-1], victim], tmp_path, stdout=appended)
+    assert result.returncode == 1 and b"would be overwritten" in result.stderr
+    assert victim.read_bytes() == (files / "app.data").read_bytes()
+
+
+def test_no_other_file_is_read_in_place_of_a_closed_standard_input(files, folder):
+    words = [*command("lines", files)[:-1], "-"]
+    result = run_into(words, folder, preexec_fn=lambda: os.close(0))
+    assert result.returncode == 1 and b"standard input: cannot read" in result.stderr
+
+
 @pytest.mark.parametrize("name", [*WRITERS, "library"])
 def test_no_input_is_overwritten_under_any_name(name, files, tmp_path):
     words = command(name, files)

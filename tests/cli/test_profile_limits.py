@@ -88,6 +88,13 @@ def test_at_and_past_a_limit(name, tmp_path):
     assert complaint in report(make(too_much or most + 1), tmp_path, 1).stderr
 
 
+def test_a_huge_file_is_refused_by_its_size(tmp_path):
+    with open(tmp_path / "input", "wb") as sparse:
+        sparse.write(b"main:1:0\n" + b" 1: 1\n" * MEBIBYTE)
+        sparse.truncate(1 << 40)
+    assert "holds more than" in hwpgo("report", "input", cwd=tmp_path, status=1).stderr
+
+
 def test_a_small_file_cannot_stand_for_endless_text(tmp_path):
     mentions = extbinary(b"g" * MEBIBYTE, FUNCTION * 17000)
     assert "names take more than 16 GiB" in report(mentions, tmp_path, 1).stderr

@@ -24,7 +24,7 @@ static struct conv_error *rewrite(const struct conv_buffer *file, struct conv_bu
 	CONV_TRY(conv_counts_file_add(bytes, "input", 1, &set));
 	CONV_TRY(conv_count_set_sort(&set));
 	CONV_TRY(conv_counts_dump(&set, &dump));
-	return conv_counts_file_write(&set, again);
+	return conv_counts_file_write(&set, "copy", again);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

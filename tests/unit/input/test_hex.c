@@ -14,7 +14,7 @@ static void check_scan(const char *text, size_t size)
 {
 	size_t digits = strspn(text, "0123456789abcdefABCDEF");
 	struct conv_scan scan = { text, text + size };
-	uint64_t value;
+	uint64_t value = 0;
 	assert_int_equal(conv_scan_hex(&scan, &value), digits > 0);
 	assert_int_equal(scan.next - text, digits);
 	if (digits > 0)
