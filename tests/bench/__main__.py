@@ -17,8 +17,9 @@ from .trials import TRIALS
 from .workload import Trial, Workload
 
 WORKLOADS = [*workloads.WORKLOADS, *large_binaries.WORKLOADS]
-# For the quick commands, whose times vary most. llvm-profgen runs once.
 RUNS = 5
+# Quick commands vary most. If llvm-profgen takes longer than this, it runs only once.
+QUICK_SECONDS = 5
 
 
 def compare(workload: Workload, folder: Path) -> dict[str, bool]:
@@ -32,6 +33,8 @@ def compare(workload: Workload, folder: Path) -> dict[str, bool]:
     reading = measure(["dd", f"if={inputs.recording}", f"of={os.devnull}", "bs=128K"], folder, RUNS)
     hwpgo = measure([HWPGO, "convert", *our_flags], folder, RUNS)
     profgen = measure([PROFGEN, *their_flags], folder, 1)
+    if profgen.wall_seconds < QUICK_SECONDS:
+        profgen = measure([PROFGEN, *their_flags], folder, RUNS)
     print_costs({"plain read": reading, "hwpgo": hwpgo, PROFGEN: profgen}, "hwpgo")
 
     speedup = profgen.wall_seconds / hwpgo.wall_seconds
