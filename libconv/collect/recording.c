@@ -62,6 +62,7 @@ static struct conv_error *join(void *context, void *branched)
 	CONV_AUTO_FREE struct filtered_sink *copy = branched;
 	conv_accumulate(&filtered->samples_read, copy->samples_read);
 	conv_accumulate(&filtered->samples_filtered, copy->samples_filtered);
+	filtered->filter.used_thread_names |= copy->filter.used_thread_names;
 	conv_filter_run_deinit(&copy->filter);
 	return filtered->sink.join(filtered->sink.context, copy->sink.context);
 }

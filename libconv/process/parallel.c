@@ -7,45 +7,35 @@ enum {
 	THREADS_MAX = 8
 };
 
-struct lane {
-	struct conv_trace *trace;
-	void *context;
-};
-
 struct delivery {
 	struct conv_tree *tree;
 	struct conv_sample_sink sink;
-	struct lane lanes[THREADS_MAX];
+	struct conv_trace *traces[THREADS_MAX];
+	void *contexts[THREADS_MAX];
 };
 
 static struct conv_error *deliver_slice(void *context, size_t worker, size_t slice)
 {
 	struct delivery *delivery = context;
-	const struct lane *lane = &delivery->lanes[worker];
-	CONV_TRY(conv_trace_start_slice(lane->trace, slice));
+	struct conv_trace *trace = delivery->traces[worker];
+	CONV_TRY(conv_trace_start_slice(trace, slice));
 	for (;;) {
 		struct conv_event event;
-		CONV_TRY(conv_trace_next(lane->trace, &event));
+		CONV_TRY(conv_trace_next(trace, &event));
 		if (event.kind == CONV_EVENT_END)
 			return NULL;
 		struct conv_view view;
 		CONV_TRY(conv_tree_view(delivery->tree, event.pid, event.moment, &view));
-		CONV_TRY(delivery->sink.take_sample(lane->context, &event, &view));
+		CONV_TRY(delivery->sink.take_sample(delivery->contexts[worker], &event, &view));
 	}
 }
 
 static struct conv_error *open_lanes(struct delivery *delivery, const struct conv_trace *trace,
 				     size_t count)
 {
-	const struct conv_sample_sink *sink = &delivery->sink;
-	for (size_t i = 0; i < count; i++) {
-		struct lane *lane = &delivery->lanes[i];
-		CONV_TRY(conv_trace_open_for_slices(trace, &lane->trace));
-		lane->context = i == 0 ? sink->context : sink->branch(sink->context);
-		if (!lane->context)
-			return conv_error_no_memory();
-	}
-	return NULL;
+	for (size_t i = 0; i < count; i++)
+		CONV_TRY(conv_trace_open_for_slices(trace, &delivery->traces[i]));
+	return conv_sink_branch(&delivery->sink, delivery->contexts, count);
 }
 
 struct conv_error *conv_deliver_in_parallel(struct conv_trace *trace, struct conv_tree *tree,
@@ -60,11 +50,7 @@ struct conv_error *conv_deliver_in_parallel(struct conv_trace *trace, struct con
 		error = conv_run_jobs(slice_count, thread_count, deliver_slice, &delivery);
 	tree->is_frozen = false;
 
-	for (size_t i = 0; i < thread_count; i++) {
-		const struct lane *lane = &delivery.lanes[i];
-		conv_trace_destroy(lane->trace);
-		if (i > 0 && lane->context)
-			error = conv_first_error(error, sink.join(sink.context, lane->context));
-	}
-	return error;
+	for (size_t i = 0; i < thread_count; i++)
+		conv_trace_destroy(delivery.traces[i]);
+	return conv_first_error(error, conv_sink_join(&sink, delivery.contexts, thread_count));
 }

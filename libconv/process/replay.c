@@ -4,7 +4,7 @@
 
 #include "process/changes.h"
 #include "process/parallel.h"
-#include "process/read_ahead.h"
+#include "process/turns.h"
 #include "trace/order.h"
 
 enum {
@@ -39,8 +39,11 @@ static struct conv_error *apply_changes(struct replay *replay)
 	return conv_changes_apply(&replay->changes, replay->tree);
 }
 
-static struct conv_error *map_link_addresses(struct replay *replay)
+static struct conv_error *assume_link_addresses(struct replay *replay)
 {
+	if (replay->tree->modules.all.count > 0 ||
+	    !conv_trace_info(replay->trace)->unmapped_means_linked)
+		return NULL;
 	struct conv_event event = { .kind = CONV_EVENT_MAP, .pid = CONV_PID_KERNEL };
 	event.map = (struct conv_map){
 		.size = UINT32_MAX,
@@ -48,19 +51,15 @@ static struct conv_error *map_link_addresses(struct replay *replay)
 		.path = CONV_LINKED_PATH,
 	};
 	CONV_TRY(conv_changes_add(&replay->changes, replay->tree, &event));
-	/* Not apply_changes: what that asks of the trace, another thread may be writing. */
 	return conv_changes_apply(&replay->changes, replay->tree);
 }
 
-static struct conv_error *deliver(void *context, const struct conv_event *event)
+static struct conv_error *deliver(struct replay *replay, const struct conv_event *event)
 {
-	struct replay *replay = context;
 	const struct conv_sample_sink *sink = &replay->sink;
 	if (event->kind != CONV_EVENT_SAMPLE)
 		return sink->take_other ? sink->take_other(sink->context, event) : NULL;
-	if (replay->tree->modules.all.count == 0 &&
-	    conv_trace_info(replay->trace)->unmapped_means_linked)
-		CONV_TRY(map_link_addresses(replay));
+	CONV_TRY(assume_link_addresses(replay));
 
 	struct conv_view view;
 	CONV_TRY(conv_tree_view(replay->tree, event->pid, event->moment, &view));
@@ -178,7 +177,9 @@ static struct conv_error *replay_file(struct replay *replay, size_t thread_count
 		return deliver_in_file_order(replay);
 	if (conv_trace_slice_count(replay->trace) < 2) {
 		CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));
-		return conv_read_ahead(replay->trace, deliver, replay);
+		CONV_TRY(assume_link_addresses(replay));
+		return conv_deliver_in_turns(replay->trace, replay->tree, replay->sink,
+					     thread_count);
 	}
 	conv_trace_announce(replay->trace, CONV_PASS_ONLY_SAMPLES);
 	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);

@@ -23,4 +23,10 @@ struct conv_sample_sink {
 	struct conv_error *(*join)(void *context, void *branch);
 };
 
+/* Gives each of `count` threads a context; the first is the sink's own. Join even on failure. */
+struct conv_error *conv_sink_branch(const struct conv_sample_sink *sink, void **contexts,
+				    size_t count);
+struct conv_error *conv_sink_join(const struct conv_sample_sink *sink, void **contexts,
+				  size_t count);
+
 #endif

@@ -325,6 +325,11 @@ static const struct conv_process_state *state_at(const struct conv_process *proc
 	return &process->states.items[begun > 0 ? begun - 1 : 0];
 }
 
+bool conv_tree_has_pid(const struct conv_tree *tree, uint32_t pid)
+{
+	return history_of(tree, pid) != NULL;
+}
+
 struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct conv_moment moment,
 				  struct conv_view *view)
 {

@@ -89,6 +89,8 @@ void conv_tree_deinit(struct conv_tree *tree);
 /* Changes come in the order of their moments; one that is late takes effect from now on. */
 struct conv_error *conv_tree_apply(struct conv_tree *tree, const struct conv_change *change);
 
+bool conv_tree_has_pid(const struct conv_tree *tree, uint32_t pid);
+
 /* Adds the process if the recording has said nothing else of it. */
 struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct conv_moment moment,
 				  struct conv_view *view);

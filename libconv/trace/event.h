@@ -3,6 +3,7 @@
 #define CONV_TRACE_EVENT_H
 
 #include "base/build_id.h"
+#include "base/vector.h"
 
 /* The owner of mappings that every process sees: the kernel's. perf writes it as -1. */
 #define CONV_PID_KERNEL UINT32_MAX
@@ -28,6 +29,8 @@ struct conv_branch {
 	uint64_t to;
 	uint64_t flags;
 };
+
+struct conv_branches CONV_VECTOR_OF(struct conv_branch);
 
 #define CONV_BRANCH_MISPREDICTED (UINT64_C(1) << 0)
 #define CONV_BRANCH_PREDICTED (UINT64_C(1) << 1)

@@ -23,6 +23,11 @@ struct conv_reader {
 	struct conv_error *(*start)(struct conv_trace *trace);
 	/* May return events that trace->pass does not want; they are dropped. */
 	struct conv_error *(*next)(struct conv_trace *trace, struct conv_event *event);
+	/* Appends the branches that `next` left in trace->undecoded. NULL if it never leaves any.
+	 */
+	struct conv_error *(*decode)(const struct conv_trace *trace,
+				     const struct conv_undecoded *rest,
+				     struct conv_branches *branches);
 
 	/* All three are NULL if the format has no slices. */
 	size_t (*slice_count)(const struct conv_trace *trace);
@@ -36,6 +41,7 @@ struct conv_trace {
 	struct conv_stream *stream;
 	enum conv_pass pass;
 	unsigned int passes_started;
+	struct conv_undecoded *undecoded; /* set while `next` may leave work there */
 	bool strict;
 	const struct conv_progress *progress;
 	/* Set in a copy that reads slices, which owns only its stream and state. */

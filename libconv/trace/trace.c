@@ -226,6 +226,31 @@ struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *
 	return NULL;
 }
 
+struct conv_error *conv_trace_next_undecoded(struct conv_trace *trace, struct conv_event *event,
+					     struct conv_undecoded *rest)
+{
+	*rest = (struct conv_undecoded){ 0 };
+	trace->undecoded = rest;
+	struct conv_error *error = conv_trace_next(trace, event);
+	trace->undecoded = NULL;
+	return error;
+}
+
+struct conv_error *conv_trace_decode(const struct conv_trace *trace,
+				     const struct conv_undecoded *rest, struct conv_branches *room,
+				     struct conv_sample *sample)
+{
+	room->count = 0;
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		if (!conv_vector_push(room, sample->branches[i]))
+			return conv_error_no_memory();
+	}
+	CONV_TRY(trace->reader->decode(trace, rest, room));
+	sample->branches = room->items;
+	sample->branch_count = room->count;
+	return NULL;
+}
+
 struct conv_error *conv_trace_name_trigger(struct conv_trace *trace, size_t index, const char *name)
 {
 	CONV_TRY(check_name(trace, "event name", name));

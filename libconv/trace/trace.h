@@ -86,6 +86,23 @@ void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass);
 /* The next event in the file's order, which need not be the order of time. */
 struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event);
 
+/* The end of a branch stack, as the recording has it. */
+struct conv_undecoded {
+	const char *bytes;
+	size_t size;	/* 0 if the sample is whole */
+	uint64_t place; /* for messages */
+	uint64_t ignored_flags;
+};
+
+/* Like conv_trace_next, but may leave work in `rest`, whose bytes live as long as the event's. */
+struct conv_error *conv_trace_next_undecoded(struct conv_trace *trace, struct conv_event *event,
+					     struct conv_undecoded *rest);
+
+/* Completes the sample's stack, in `room`. Threads may do so while another reads the trace. */
+struct conv_error *conv_trace_decode(const struct conv_trace *trace,
+				     const struct conv_undecoded *rest, struct conv_branches *room,
+				     struct conv_sample *sample);
+
 /* Makes room for as many triggers as there can be, so that adding one moves none. */
 struct conv_error *conv_trace_pin_triggers(struct conv_trace *trace);
 

@@ -60,14 +60,55 @@ def test_threads_do_not_change_a_counts_file(binary, recording, tmp_path):
     assert (tmp_path / "1").read_bytes() == (tmp_path / "4").read_bytes()
 
 
-def test_text_is_read_ahead_to_the_same_result(binary, recording, tmp_path):
+@pytest.fixture
+def long_script(binary, recording, tmp_path):
     long_recording, stacks = long_history(binary, recording, tmp_path)
     script = tmp_path / "long.script"
     hwpgo("script", "-o", script, long_recording)
     assert script.stat().st_size > 12 << 20
+    return script, stacks
+
+
+def outcome_at_any_number_of_threads(*words, status=0):
+    alone, *shared = (hwpgo(*words, "-j", jobs, status=status) for jobs in (1, 2, 5))
+    for each in shared:
+        assert (each.stdout, each.stderr) == (alone.stdout, alone.stderr)
+    return alone
+
+
+def test_threads_share_text(binary, long_script, tmp_path):
+    script, stacks = long_script
+    convert = ("convert", "--binary", binary, "--format=text", "-o", "-", script)
     expected = profile_of_one_process(binary, stacks, tmp_path)
-    for jobs in (1, 2):
-        assert convert_to_text(binary, script, tmp_path, "-j", jobs) == expected
+    assert outcome_at_any_number_of_threads(*convert).stdout == expected
+
+
+def test_threads_meet_new_processes_in_text(long_script, tmp_path):
+    lines = long_script[0].read_text().splitlines(keepends=True)
+    for number in range(100, len(lines) - 100, 50):
+        lines[number] = re.sub(r"\d+/\d+", f"{number}/{number}", lines[number], count=1)
+    (tmp_path / "script").write_text("".join(lines))
+    count = ("count", "--format=text", "-o", "-", tmp_path / "script")
+    everything = outcome_at_any_number_of_threads(*count).stdout
+    assert outcome_at_any_number_of_threads(*count, "--pid=1,150").stdout != everything
+
+
+def test_threads_report_the_first_fault_in_text(long_script, tmp_path):
+    lines = long_script[0].read_text().splitlines(keepends=True)
+    first = len(lines) // 2
+    lines[first] = lines[first].rstrip() + " 0x12/damaged\n"
+    for later in (first + 1, first + 300, first + 900):
+        lines[later] = "0x12/0x34 is no sample\n"
+    (tmp_path / "script").write_text("".join(lines))
+    result = outcome_at_any_number_of_threads("count", "-o", "-", tmp_path / "script", status=1)
+    assert f"line {first + 1}: expected a branch" in result.stderr
+
+
+def test_threads_notice_a_cut_in_the_last_stack(long_script, tmp_path):
+    text = long_script[0].read_text()
+    (tmp_path / "script").write_text(text[:text.rindex(" 0x", 0, text.rindex("/P/"))])
+    count = ("count", "--format=text", "-o", "-", tmp_path / "script")
+    assert "is cut short" in outcome_at_any_number_of_threads(*count).stderr
 
 
 @pytest.mark.parametrize("path", ["//anon", "/tmp/jitted-1-{}.so"])

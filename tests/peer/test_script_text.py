@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.inspection import inspect, samples_by
 from support.perf_kinds import zstd
 from support.profgen import profgen_text, profile_of_one_process, stacks_rebased_by_perf
 from support.programs import Build, build, record
@@ -101,6 +102,12 @@ def test_gaps_are_not_taken_for_times(two_clocks, tmp_path):
 def test_events_that_cannot_be_told_apart_give_a_warning(two_clocks, tmp_path):
     script = saved(script_of(two_clocks, f"{RECORDS} --header -F pid,tid,ip"), tmp_path)
     assert hwpgo("inspect", script).stderr.count("lists 2 events") == 1
+
+
+def test_samples_without_a_name_take_the_only_event_of_the_header(recording, tmp_path):
+    script = saved(script_of(recording, f"{RECORDS} --header -F pid,tid,ip,brstack"), tmp_path)
+    (name,) = run("perf", "evlist", "-i", recording).stdout.split()
+    assert list(samples_by(inspect(script)[0], "events", "name")) == [name]
 
 
 FORMS = {

@@ -128,7 +128,7 @@ static inline bool read_usual_entry(struct conv_scan *scan, size_t digits,
 
 /* The vector has room for them. Out of line, so that the loop has the registers to itself. */
 __attribute__((noinline)) static void read_usual_entries(struct conv_scan *scan, size_t digits,
-							 struct conv_script_branches *branches)
+							 struct conv_branches *branches)
 {
 	struct conv_scan rest = *scan;
 	struct conv_branch *branch = branches->items + branches->count;
@@ -183,20 +183,33 @@ static struct conv_error *unreadable(const struct conv_lines *lines, const char 
 	return conv_lines_unreadable(lines, place, "a branch such as 0x4011a0/0x401130/P/-/-/0");
 }
 
-struct conv_error *conv_script_branches_read(const struct conv_lines *lines, const char *start,
-					     struct conv_script_branches *branches)
+struct conv_error *conv_script_branch_read(const struct conv_lines *lines, struct conv_scan *text,
+					   struct conv_branches *branches)
 {
-	struct conv_scan scan = { start, lines->text.end };
-	while (!conv_scan_is_done(scan)) {
-		if (!conv_vector_reserve(branches, 1 + conv_scan_left(scan) / SHORTEST_USUAL_ENTRY))
+	if (conv_scan_is_done(*text))
+		return NULL;
+	struct conv_scan rest = *text;
+	struct conv_branch branch;
+	if (!read_entry(&rest, &branch)) {
+		if (!is_later_column(*text))
+			return unreadable(lines, text->next);
+		text->next = text->end;
+		return NULL;
+	}
+	conv_scan_blanks(&rest);
+	*text = rest;
+	return conv_vector_push(branches, branch) ? NULL : conv_error_no_memory();
+}
+
+struct conv_error *conv_script_branches_read(const struct conv_lines *lines, struct conv_scan text,
+					     struct conv_branches *branches)
+{
+	while (!conv_scan_is_done(text)) {
+		if (!conv_vector_reserve(branches, conv_scan_left(text) / SHORTEST_USUAL_ENTRY))
 			return conv_error_no_memory();
-		struct conv_scan entry = scan;
-		struct conv_branch *branch = &branches->items[branches->count];
-		if (!read_entry(&scan, branch))
-			return is_later_column(entry) ? NULL : unreadable(lines, entry.next);
-		branches->count++;
-		conv_scan_blanks(&scan);
-		read_usual_entries(&scan, hex_digits_of(branch->from), branches);
+		read_usual_entries(&text, hex_digits_of(conv_vector_last(branches)->from),
+				   branches);
+		CONV_TRY(conv_script_branch_read(lines, &text, branches));
 	}
 	return NULL;
 }

@@ -16,6 +16,11 @@ enum {
 	EARLY_STEPS_BACK_MAX = 16
 };
 
+/* Far more than two samples take. */
+enum {
+	END_SIZE = 1 << 20
+};
+
 /* What shows whether a sample without branches is whole. */
 struct ending {
 	size_t column;
@@ -133,6 +138,7 @@ static struct conv_error *script_start(struct conv_trace *trace)
 		reader->records_lack_times = true;
 	conv_script_tasks_deinit(&reader->tasks);
 	reader->lines = (struct conv_lines){ .stream = trace->stream };
+	reader->triggers.described_count = 0;
 	reader->latest_record_time = 0;
 	reader->last_time = 0;
 	reader->early_steps_back = 0;
@@ -190,11 +196,53 @@ static struct conv_error *read_record(struct script_reader *reader, const char *
 	return conv_script_tasks_add(&reader->tasks, event);
 }
 
-/* SEP sets these two on ordinary branches. */
-static void clear_transaction_flags(struct conv_script_branches *branches)
+static struct conv_error *script_decode(const struct conv_trace *trace,
+					const struct conv_undecoded *rest,
+					struct conv_branches *branches)
 {
-	conv_vector_for_each(branch, branches)
-		branch->flags &= ~(CONV_BRANCH_IN_TRANSACTION | CONV_BRANCH_ABORT);
+	struct conv_lines line = {
+		.stream = trace->stream,
+		.text = { rest->bytes, rest->bytes + rest->size },
+		.number = rest->place,
+	};
+	CONV_TRY(conv_script_branches_read(&line, line.text, branches));
+	if (rest->ignored_flags) {
+		conv_vector_for_each(branch, branches)
+			branch->flags &= ~rest->ignored_flags;
+	}
+	return NULL;
+}
+
+/* The last two samples are needed whole, to see if the file was cut. */
+static bool can_leave_undecoded(const struct script_reader *reader)
+{
+	const struct conv_stream *stream = reader->trace->stream;
+	return reader->trace->undecoded && reader->repeat > 0 &&
+	       stream->size != CONV_SIZE_UNKNOWN && stream->size - stream->offset > END_SIZE &&
+	       !reader->lines.lacks_newline;
+}
+
+static struct conv_error *finish_stack(struct script_reader *reader, struct conv_sample *sample)
+{
+	struct conv_script_samples *samples = &reader->samples;
+	if (sample->branch_count == 0)
+		return NULL;
+	struct conv_undecoded rest = {
+		.bytes = samples->later_branches.next,
+		.size = conv_scan_left(samples->later_branches),
+		.place = reader->lines.number,
+	};
+	/* SEP sets these two on ordinary branches. */
+	if (reader->records.is_from_sep)
+		rest.ignored_flags = CONV_BRANCH_IN_TRANSACTION | CONV_BRANCH_ABORT;
+	if (rest.size > 0 && can_leave_undecoded(reader)) {
+		*reader->trace->undecoded = rest;
+		return NULL;
+	}
+	CONV_TRY(script_decode(reader->trace, &rest, &samples->branches));
+	sample->branches = samples->branches.items;
+	sample->branch_count = samples->branches.count;
+	return NULL;
 }
 
 static struct ending ending_of(struct conv_scan line)
@@ -215,8 +263,7 @@ static struct conv_error *read_sample(struct script_reader *reader, struct conv_
 	reader->ending = ending_of(reader->lines.text);
 	event->moment.position = reader->lines.number;
 	CONV_TRY(conv_script_sample_read(&reader->samples, event));
-	if (reader->records.is_from_sep)
-		clear_transaction_flags(&reader->samples.branches);
+	CONV_TRY(finish_stack(reader, &event->sample));
 	reader->has_seen_sample = true;
 	reader->has_seen_pid |= event->pid != CONV_PID_UNKNOWN;
 
@@ -377,4 +424,5 @@ const struct conv_reader conv_script_reader = {
 	.destroy = script_destroy,
 	.start = script_start,
 	.next = script_next,
+	.decode = script_decode,
 };

@@ -61,6 +61,13 @@ static void name_task(const struct conv_script_samples *samples, struct conv_eve
 		event->pid = id;
 }
 
+static struct conv_error *read_first_branch(struct conv_script_samples *samples, const char *start)
+{
+	samples->later_branches = (struct conv_scan){ start, samples->lines->text.end };
+	return conv_script_branch_read(samples->lines, &samples->later_branches,
+				       &samples->branches);
+}
+
 static struct conv_error *read_columns(struct conv_script_samples *samples)
 {
 	const struct conv_lines *lines = samples->lines;
@@ -73,7 +80,7 @@ static struct conv_error *read_columns(struct conv_script_samples *samples)
 	if (!conv_script_columns_read(text, sequel, &samples->columns))
 		return conv_lines_unreadable(lines, text.next,
 					     "a sample, a PERF_RECORD line or a # comment");
-	return conv_script_branches_read(lines, text.end, &samples->branches);
+	return read_first_branch(samples, text.end);
 }
 
 /* perf prints ":TID" for a thread whose name it does not know. */
@@ -164,7 +171,7 @@ static struct conv_error *read_later_lines(struct conv_script_samples *samples)
 		}
 		if (conv_script_is_inlined(text) && samples->frames.count > 0)
 			samples->frames.count--;
-		CONV_TRY(conv_script_branches_read(lines, text.end, &samples->branches));
+		CONV_TRY(read_first_branch(samples, text.end));
 	}
 	return NULL;
 }
@@ -241,6 +248,7 @@ struct conv_error *conv_script_sample_read(struct conv_script_samples *samples,
 {
 	uint64_t line_number = samples->lines->number;
 	samples->branches.count = 0;
+	samples->later_branches = (struct conv_scan){ 0 };
 	samples->frames.count = 0;
 	CONV_TRY(classify_lone_addresses(samples));
 	if (is_frame(samples, samples->lines->text)) {

@@ -16,7 +16,8 @@ struct conv_script_samples {
 	/* Of the last sample. The texts in `columns` are gone by the time it is returned. */
 	struct conv_script_columns columns;
 	struct conv_buffer comm;
-	struct conv_script_branches branches;
+	struct conv_branches branches;
+	struct conv_scan later_branches; /* the end of the current line, not yet read */
 	CONV_VECTOR(struct conv_script_frame) frames;
 	CONV_VECTOR(uint64_t) call_chain;
 
@@ -29,7 +30,10 @@ struct conv_script_samples {
 
 void conv_script_samples_deinit(struct conv_script_samples *samples);
 
-/* Reads the sample that begins at the current line. Sets all of `event` but its moment. */
+/*
+ * Reads the sample that begins at the current line, as far as its first branch. Sets all of `event`
+ * but its moment.
+ */
 struct conv_error *conv_script_sample_read(struct conv_script_samples *samples,
 					   struct conv_event *event);
 

@@ -10,7 +10,7 @@ struct conv_script_triggers {
 	struct conv_strings names; /* numbered as the trace's triggers */
 	/* What all events of the header agree on, for samples that name none. */
 	struct conv_trigger common;
-	size_t described_count;
+	size_t described_count; /* in this pass */
 };
 
 /* Takes note of a comment if it describes an event. */
