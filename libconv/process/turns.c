@@ -88,8 +88,7 @@ static struct conv_error *deliver(const struct turns *turns, struct batch *batch
 		if (held->rest.size > 0) {
 			held->rest.bytes = batch->undecoded.bytes.items + offset;
 			offset += held->rest.size;
-			CONV_TRY(conv_trace_decode(turns->trace, &held->rest, &batch->decoded,
-						   &event.sample));
+			CONV_TRY(conv_decode_rest(&held->rest, &batch->decoded, &event.sample));
 		}
 		struct conv_view view;
 		CONV_TRY(conv_tree_view(turns->tree, event.pid, event.moment, &view));

@@ -23,11 +23,6 @@ struct conv_reader {
 	struct conv_error *(*start)(struct conv_trace *trace);
 	/* May return events that trace->pass does not want; they are dropped. */
 	struct conv_error *(*next)(struct conv_trace *trace, struct conv_event *event);
-	/* Appends the branches that `next` left in trace->undecoded. NULL if it never leaves any.
-	 */
-	struct conv_error *(*decode)(const struct conv_trace *trace,
-				     const struct conv_undecoded *rest,
-				     struct conv_branches *branches);
 
 	/* All three are NULL if the format has no slices. */
 	size_t (*slice_count)(const struct conv_trace *trace);

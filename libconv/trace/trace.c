@@ -236,16 +236,15 @@ struct conv_error *conv_trace_next_undecoded(struct conv_trace *trace, struct co
 	return error;
 }
 
-struct conv_error *conv_trace_decode(const struct conv_trace *trace,
-				     const struct conv_undecoded *rest, struct conv_branches *room,
-				     struct conv_sample *sample)
+struct conv_error *conv_decode_rest(const struct conv_undecoded *rest, struct conv_branches *room,
+				    struct conv_sample *sample)
 {
 	room->count = 0;
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		if (!conv_vector_push(room, sample->branches[i]))
 			return conv_error_no_memory();
 	}
-	CONV_TRY(trace->reader->decode(trace, rest, room));
+	CONV_TRY(rest->append_to(rest, room));
 	sample->branches = room->items;
 	sample->branch_count = room->count;
 	return NULL;

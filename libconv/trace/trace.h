@@ -86,12 +86,16 @@ void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass);
 /* The next event in the file's order, which need not be the order of time. */
 struct conv_error *conv_trace_next(struct conv_trace *trace, struct conv_event *event);
 
-/* The end of a branch stack, as the recording has it. */
+/* The end of a branch stack, as the recording has it. It stands apart from the busy trace. */
 struct conv_undecoded {
 	const char *bytes;
-	size_t size;	/* 0 if the sample is whole */
-	uint64_t place; /* for messages */
+	size_t size; /* 0 if the sample is whole */
+	struct conv_error *(*append_to)(const struct conv_undecoded *rest,
+					struct conv_branches *branches);
 	uint64_t ignored_flags;
+	/* For messages. */
+	struct conv_stream *stream;
+	uint64_t place;
 };
 
 /* Like conv_trace_next, but may leave work in `rest`, whose bytes live as long as the event's. */
@@ -99,9 +103,8 @@ struct conv_error *conv_trace_next_undecoded(struct conv_trace *trace, struct co
 					     struct conv_undecoded *rest);
 
 /* Completes the sample's stack, in `room`. Threads may do so while another reads the trace. */
-struct conv_error *conv_trace_decode(const struct conv_trace *trace,
-				     const struct conv_undecoded *rest, struct conv_branches *room,
-				     struct conv_sample *sample);
+struct conv_error *conv_decode_rest(const struct conv_undecoded *rest, struct conv_branches *room,
+				    struct conv_sample *sample);
 
 /* Makes room for as many triggers as there can be, so that adding one moves none. */
 struct conv_error *conv_trace_pin_triggers(struct conv_trace *trace);

@@ -196,12 +196,11 @@ static struct conv_error *read_record(struct script_reader *reader, const char *
 	return conv_script_tasks_add(&reader->tasks, event);
 }
 
-static struct conv_error *script_decode(const struct conv_trace *trace,
-					const struct conv_undecoded *rest,
-					struct conv_branches *branches)
+static struct conv_error *append_branches(const struct conv_undecoded *rest,
+					  struct conv_branches *branches)
 {
 	struct conv_lines line = {
-		.stream = trace->stream,
+		.stream = rest->stream,
 		.text = { rest->bytes, rest->bytes + rest->size },
 		.number = rest->place,
 	};
@@ -230,6 +229,8 @@ static struct conv_error *finish_stack(struct script_reader *reader, struct conv
 	struct conv_undecoded rest = {
 		.bytes = samples->later_branches.next,
 		.size = conv_scan_left(samples->later_branches),
+		.append_to = append_branches,
+		.stream = reader->trace->stream,
 		.place = reader->lines.number,
 	};
 	/* SEP sets these two on ordinary branches. */
@@ -239,7 +240,7 @@ static struct conv_error *finish_stack(struct script_reader *reader, struct conv
 		*reader->trace->undecoded = rest;
 		return NULL;
 	}
-	CONV_TRY(script_decode(reader->trace, &rest, &samples->branches));
+	CONV_TRY(append_branches(&rest, &samples->branches));
 	sample->branches = samples->branches.items;
 	sample->branch_count = samples->branches.count;
 	return NULL;
@@ -409,8 +410,9 @@ static struct conv_error *script_next(struct conv_trace *trace, struct conv_even
 			error = check_last_line(reader, error, event);
 		CONV_TRY(error);
 		/* Without task records, some samples may belong to no process that is known. */
-		trace->info.samples_have_pids |=
-			reader->has_seen_pid && reader->tasks.has_task_records;
+		if (!trace->info.samples_have_pids && reader->has_seen_pid &&
+		    reader->tasks.has_task_records)
+			trace->info.samples_have_pids = true;
 	}
 	if (event->kind == CONV_EVENT_SAMPLE)
 		reader->last_branch_count = event->sample.branch_count;
@@ -424,5 +426,4 @@ const struct conv_reader conv_script_reader = {
 	.destroy = script_destroy,
 	.start = script_start,
 	.next = script_next,
-	.decode = script_decode,
 };
