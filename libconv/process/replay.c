@@ -167,6 +167,7 @@ static void describe_tree(const struct replay *replay, const struct conv_trace_o
 static struct conv_error *replay_file(struct replay *replay, size_t thread_count,
 				      const struct conv_trace_options *options)
 {
+	conv_trace_allow_threads(replay->trace, thread_count);
 	CONV_TRY(build_whole_tree(replay));
 	CONV_TRY(add_unannounced_processes(replay));
 	describe_tree(replay, options);

@@ -37,6 +37,7 @@ struct conv_trace {
 	enum conv_pass pass;
 	unsigned int passes_started;
 	struct conv_undecoded *undecoded; /* set while `next` may leave work there */
+	size_t thread_count;		  /* that a reader may use */
 	bool strict;
 	const struct conv_progress *progress;
 	/* Set in a copy that reads slices, which owns only its stream and state. */

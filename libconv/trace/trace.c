@@ -128,6 +128,11 @@ bool conv_trace_can_rewind(const struct conv_trace *trace)
 	return conv_stream_can_rewind(trace->stream);
 }
 
+void conv_trace_allow_threads(struct conv_trace *trace, size_t count)
+{
+	trace->thread_count = count;
+}
+
 void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass)
 {
 	uint64_t size = trace->stream->size;

@@ -77,6 +77,9 @@ uint64_t conv_trace_size(const struct conv_trace *trace);
 /* False for a pipe, which allows one pass. */
 bool conv_trace_can_rewind(const struct conv_trace *trace);
 
+/* Lets the reader itself use up to so many. */
+void conv_trace_allow_threads(struct conv_trace *trace, size_t count);
+
 /* Begins a pass at the first event. Later passes repeat no warning. */
 struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass);
 

@@ -83,6 +83,26 @@ def test_threads_share_text(binary, long_script, tmp_path):
     assert outcome_at_any_number_of_threads(*convert).stdout == expected
 
 
+@pytest.mark.parametrize("share", [0.3, 0.55, 0.8, 0.999])
+def test_threads_find_a_lone_record_in_text(share, binary, long_script, tmp_path):
+    """Without times, the line of a record decides which samples it applies to."""
+    lines = long_script[0].read_text().splitlines(keepends=True)
+    mapping = next(line for line in lines if "MMAP" in line and str(binary) in line)
+    mapping = mapping[mapping.index("PERF_RECORD"):]
+    stack = next(line[line.index(" 5555"):] for line in lines if " 5555" in line)
+    copies = (20 << 20) // len(stack)
+    before = int(copies * share)
+    remapped = mapping.replace(str(binary), "/another")
+    (tmp_path / "script").write_text(
+        mapping + stack * before + remapped + stack * (copies - before)
+    )
+    outcome_at_any_number_of_threads("count", "--format=text", "-o", "-", tmp_path / "script")
+    assert samples_by(inspect(tmp_path / "script")[0], "modules", "path") == {
+        str(binary): before,
+        "/another": copies - before,
+    }
+
+
 def test_threads_meet_new_processes_in_text(long_script, tmp_path):
     lines = long_script[0].read_text().splitlines(keepends=True)
     for number in range(100, len(lines) - 100, 50):

@@ -5,6 +5,7 @@
 #include "trace/script/frames.h"
 #include "trace/script/records.h"
 #include "trace/script/samples.h"
+#include "trace/script/skim.h"
 
 /* A number this long with a blank after it is a thread whose sample has an empty stack. */
 enum {
@@ -45,6 +46,7 @@ struct script_reader {
 	size_t shortest_bare_frame; /* in digits; 0 if call chains are indented */
 
 	/* Of this pass. */
+	struct conv_script_skimmer skimmer;
 	uint64_t latest_record_time;
 	uint64_t last_time;
 	unsigned int early_steps_back;
@@ -139,6 +141,7 @@ static struct conv_error *script_start(struct conv_trace *trace)
 	conv_script_tasks_deinit(&reader->tasks);
 	reader->lines = (struct conv_lines){ .stream = trace->stream };
 	reader->triggers.described_count = 0;
+	reader->skimmer = (struct conv_script_skimmer){ 0 };
 	reader->latest_record_time = 0;
 	reader->last_time = 0;
 	reader->early_steps_back = 0;
@@ -174,6 +177,7 @@ static struct conv_error *read_record(struct script_reader *reader, const char *
 				      struct conv_event *event)
 {
 	const struct conv_lines *lines = &reader->lines;
+	reader->skimmer.quiet_since = lines->stream->offset;
 	struct conv_script_columns columns;
 	struct conv_scan before = { lines->text.next, start };
 	if (!conv_script_columns_read(before, CONV_SCRIPT_NO_IP, &columns))
@@ -312,6 +316,12 @@ static struct conv_error *read_number_or_sample(struct script_reader *reader,
 	return NULL;
 }
 
+/* The first sample is read all the same, to learn its columns. */
+static bool wants_only_records(const struct script_reader *reader)
+{
+	return reader->trace->pass == CONV_PASS_WITHOUT_SAMPLES && reader->has_seen_sample;
+}
+
 /* Leaves the kind CONV_EVENT_END if the line gives no event. */
 static struct conv_error *read_line(struct script_reader *reader, struct conv_event *event)
 {
@@ -320,8 +330,7 @@ static struct conv_error *read_line(struct script_reader *reader, struct conv_ev
 	const char *record = conv_script_record_find(line);
 	if (record && !is_comment(line))
 		return read_record(reader, record, event);
-	/* The first sample is read all the same, to learn its columns. */
-	if (trace->pass == CONV_PASS_WITHOUT_SAMPLES && reader->has_seen_sample)
+	if (wants_only_records(reader))
 		return NULL;
 
 	if (is_comment(line))
@@ -401,6 +410,8 @@ static struct conv_error *script_next(struct conv_trace *trace, struct conv_even
 	struct conv_lines *lines = &reader->lines;
 	event->kind = CONV_EVENT_END;
 	while (event->kind == CONV_EVENT_END) {
+		if (wants_only_records(reader))
+			CONV_TRY(conv_script_skim(&reader->skimmer, lines, trace->thread_count));
 		CONV_TRY(conv_lines_next(lines));
 		if (lines->is_past_end)
 			return NULL;
