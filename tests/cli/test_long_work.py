@@ -12,6 +12,7 @@ import pytest
 from support.history import History, write_records
 from support.inspection import inspect, samples_by
 from support.perf_data import PerfData
+from support.perf_kinds import zstd
 from support.perf_records import Sample
 from support.profgen import profile_of_one_process
 from support.tools import HWPGO, convert_to_text, hwpgo, refusal
@@ -113,20 +114,23 @@ def test_threads_meet_new_processes_in_text(long_script, tmp_path):
     assert outcome_at_any_number_of_threads(*count, "--pid=1,150").stdout != everything
 
 
-def test_threads_report_the_first_fault_in_text(long_script, tmp_path):
+@pytest.mark.parametrize("pack", [bytes, zstd])
+def test_threads_report_the_first_fault_in_text(pack, long_script, tmp_path):
     lines = long_script[0].read_text().splitlines(keepends=True)
     first = len(lines) // 2
     lines[first] = lines[first].rstrip() + " 0x12/damaged\n"
     for later in (first + 1, first + 300, first + 900):
         lines[later] = "0x12/0x34 is no sample\n"
-    (tmp_path / "script").write_text("".join(lines))
+    (tmp_path / "script").write_bytes(pack("".join(lines).encode()))
     result = outcome_at_any_number_of_threads("count", "-o", "-", tmp_path / "script", status=1)
     assert f"line {first + 1}: expected a branch" in result.stderr
 
 
-def test_threads_notice_a_cut_in_the_last_stack(long_script, tmp_path):
+@pytest.mark.parametrize("gap", [0, 2 << 20])
+def test_threads_notice_a_cut_in_the_last_stack(gap, long_script, tmp_path):
     text = long_script[0].read_text()
-    (tmp_path / "script").write_text(text[:text.rindex(" 0x", 0, text.rindex("/P/"))])
+    earlier, _, last = text[:text.rindex(" 0x", 0, text.rindex("/P/"))].rpartition("\n")
+    (tmp_path / "script").write_text(earlier + "\n" + "#\n" * (gap // 2) + last)
     count = ("count", "--format=text", "-o", "-", tmp_path / "script")
     assert "is cut short" in outcome_at_any_number_of_threads(*count).stderr
 

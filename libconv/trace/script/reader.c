@@ -17,11 +17,6 @@ enum {
 	EARLY_STEPS_BACK_MAX = 16
 };
 
-/* Far more than two samples take. */
-enum {
-	END_SIZE = 1 << 20
-};
-
 /* What shows whether a sample without branches is whole. */
 struct ending {
 	size_t column;
@@ -43,6 +38,7 @@ struct script_reader {
 	bool records_lack_times;
 	bool has_seen_record_time;
 	bool has_seen_number;
+	bool may_be_cut;
 	size_t shortest_bare_frame; /* in digits; 0 if call chains are indented */
 
 	/* Of this pass. */
@@ -216,13 +212,12 @@ static struct conv_error *append_branches(const struct conv_undecoded *rest,
 	return NULL;
 }
 
-/* The last two samples are needed whole, to see if the file was cut. */
+/* A cut shows against the whole sample before it, which may lie anywhere. */
 static bool can_leave_undecoded(const struct script_reader *reader)
 {
-	const struct conv_stream *stream = reader->trace->stream;
-	return reader->trace->undecoded && reader->repeat > 0 &&
-	       stream->size != CONV_SIZE_UNKNOWN && stream->size - stream->offset > END_SIZE &&
-	       !reader->lines.lacks_newline;
+	const struct conv_trace *trace = reader->trace;
+	return trace->undecoded && trace->passes_started > 1 && !reader->may_be_cut &&
+	       reader->repeat > 0;
 }
 
 static struct conv_error *finish_stack(struct script_reader *reader, struct conv_sample *sample)
@@ -388,6 +383,7 @@ static bool last_sample_looks_whole(const struct script_reader *reader,
 static struct conv_error *check_last_line(struct script_reader *reader, struct conv_error *error,
 					  struct conv_event *event)
 {
+	reader->may_be_cut = true;
 	bool is_cut;
 	if (error)
 		is_cut = conv_error_kind(error) == CONV_DAMAGED;
