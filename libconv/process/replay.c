@@ -89,6 +89,18 @@ static struct conv_error *deliver_in_file_order(struct replay *replay)
 	}
 }
 
+/* The first sample goes alone, since it settles things that all threads need. */
+static struct conv_error *deliver_in_turns(struct replay *replay, size_t thread_count)
+{
+	CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));
+	struct conv_event first;
+	CONV_TRY(conv_trace_next(replay->trace, &first));
+	if (first.kind == CONV_EVENT_END)
+		return NULL;
+	CONV_TRY(deliver(replay, &first));
+	return conv_deliver_in_turns(replay->trace, replay->tree, replay->sink, thread_count);
+}
+
 static struct conv_error *watch_for_late_change(struct replay *replay,
 						const struct conv_event *event)
 {
@@ -176,12 +188,8 @@ static struct conv_error *replay_file(struct replay *replay, size_t thread_count
 	if (!replay->sink.branch || thread_count == 1 ||
 	    conv_trace_size(replay->trace) < SIZE_WORTH_THREADS)
 		return deliver_in_file_order(replay);
-	if (conv_trace_slice_count(replay->trace) < 2) {
-		CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));
-		CONV_TRY(assume_link_addresses(replay));
-		return conv_deliver_in_turns(replay->trace, replay->tree, replay->sink,
-					     thread_count);
-	}
+	if (conv_trace_slice_count(replay->trace) < 2)
+		return deliver_in_turns(replay, thread_count);
 	conv_trace_announce(replay->trace, CONV_PASS_ONLY_SAMPLES);
 	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);
 }
