@@ -104,8 +104,10 @@ def test_events_that_cannot_be_told_apart_give_a_warning(two_clocks, tmp_path):
     assert hwpgo("inspect", script).stderr.count("lists 2 events") == 1
 
 
-def test_samples_without_a_name_take_the_only_event_of_the_header(recording, tmp_path):
-    script = saved(script_of(recording, f"{RECORDS} --header -F pid,tid,ip,brstack"), tmp_path)
+@pytest.mark.parametrize("copies", [1, 2])
+def test_samples_without_a_name_take_the_only_event_of_the_header(copies, recording, tmp_path):
+    text = script_of(recording, f"{RECORDS} --header -F pid,tid,ip,brstack")
+    script = saved(text * copies, tmp_path)
     (name,) = run("perf", "evlist", "-i", recording).stdout.split()
     assert list(samples_by(inspect(script)[0], "events", "name")) == [name]
 

@@ -51,6 +51,10 @@ static enum conv_branch_mode branch_mode_of(struct conv_scan comment)
 static void add_to_common(struct conv_script_triggers *triggers, struct conv_trigger trigger)
 {
 	struct conv_trigger *common = &triggers->common;
+	/* Files joined with `cat` repeat their header. The names are interned. */
+	if (triggers->described_count == 1 && common->name == trigger.name &&
+	    common->period == trigger.period && common->branch_mode == trigger.branch_mode)
+		return;
 	if (triggers->described_count++ == 0)
 		*common = trigger;
 	if (common->period != trigger.period)
@@ -70,11 +74,13 @@ struct conv_error *conv_script_triggers_describe(struct conv_script_triggers *tr
 		.period = period_of(comment),
 		.branch_mode = branch_mode_of(comment),
 	};
+	uint32_t index;
+	CONV_TRY(find_or_add(triggers, trace, name, trigger, &index));
+	trigger.name = trace->info.triggers.items[index].name;
 	/* perf adds this event only to carry mappings; it has no samples. */
 	if (!conv_scan_starts_with(name, "dummy"))
 		add_to_common(triggers, trigger);
-	uint32_t index;
-	return find_or_add(triggers, trace, name, trigger, &index);
+	return NULL;
 }
 
 struct conv_error *conv_script_triggers_find(struct conv_script_triggers *triggers,
