@@ -76,9 +76,14 @@ test-threads: $(BUILD)/tracer
 	$(TEST_ENVIRONMENT) HWPGO=$(abspath $(BUILD)/threads/hwpgo) \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS) $(THREADED_TESTS)
 
-# Tests that only see a run end well, such as those that replay or damage inputs, do not count.
+# Most of the recorder runs in a child process that ends with _exit.
+ifneq ($(filter --coverage,$(CFLAGS)),)
+$(BUILD)/obj/libconv/record/collector.o: override CPPFLAGS += -include tests/support/counted_exit.h
+endif
+
 COVERAGE_FLAGS = --coverage -fprofile-update=atomic -fprofile-abs-path
 COVERAGE_TESTS ?= test
+# Tests that only see a run end well, such as those that replay or damage inputs, do not count.
 UNCOUNTED_TESTS = tests/cli/test_fuzz_inputs.py $(wildcard tests/cli/test_damaged_*.py)
 COVERAGE_PERCENT_MIN = 90
 

@@ -38,8 +38,9 @@ def limit_file_size(size: int = 100, ignores_signal: bool = False) -> None:
     if ignores_signal:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-    # A build for gcov would cut its counters short too.
-    os.environ["GCOV_PREFIX"] = os.devnull
+    # A build for gcov would cut its counters short too, and fill stderr's pipe with complaints.
+    os.environ["GCOV_PREFIX"] = str(HWPGO.parent / "discarded-counters")
+    os.environ["GCOV_ERROR_FILE"] = os.devnull
 
 
 def hwpgo(*arguments: Argument, **options: Any) -> subprocess.CompletedProcess[str]:
