@@ -74,6 +74,17 @@ static inline bool carry_out(const struct conv_addition *addition)
 	       conv_steps_add(&tally->steps, addition->key, addition->amount, &tally->counts);
 }
 
+/* Counts the hit that was waiting, and leaves `next` in its place. */
+static struct conv_error *replace_waiting_hit(struct conv_counter *counter,
+					      struct conv_waiting_hit next)
+{
+	struct conv_waiting_hit hit = counter->waiting_hit;
+	counter->waiting_hit = next;
+	if (hit.hits && !conv_table_add(hit.hits, hit.file_offset, hit.weight))
+		return conv_error_no_memory();
+	return NULL;
+}
+
 static struct conv_error *finish_additions(struct conv_counter *counter)
 {
 	for (size_t i = 0; i < CONV_ADDITIONS_WAITING; i++) {
@@ -81,7 +92,7 @@ static struct conv_error *finish_additions(struct conv_counter *counter)
 			return conv_error_no_memory();
 		counter->waiting[i].tally = NULL;
 	}
-	return NULL;
+	return replace_waiting_hit(counter, (struct conv_waiting_hit){ 0 });
 }
 
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
@@ -141,11 +152,13 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	conv_accumulate(&tally->samples.by_address, sample->repeat);
 
 	uint32_t file_offset = offset_in(&region, sample->runtime_addr);
+	if (file_offset == CONV_OFFSET_EXTERNAL)
+		return NULL;
+	struct conv_table *hits = &tally->counts.hits;
+	if (hits->slot_count > 0)
+		__builtin_prefetch(conv_table_home(hits, file_offset), 1);
 	uint64_t weight = conv_saturating_multiply(sample->repeat, CONV_MAX(period, 1));
-	if (file_offset != CONV_OFFSET_EXTERNAL &&
-	    !conv_table_add(&tally->counts.hits, file_offset, weight))
-		return conv_error_no_memory();
-	return NULL;
+	return replace_waiting_hit(counter, (struct conv_waiting_hit){ hits, file_offset, weight });
 }
 
 static struct conv_tally *touch(struct walk *walk, const struct conv_module *module)

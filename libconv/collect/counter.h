@@ -52,6 +52,13 @@ struct conv_addition {
 	uint64_t amount;
 };
 
+/* So does a sampled address, until the next one. */
+struct conv_waiting_hit {
+	struct conv_table *hits; /* NULL if there is none */
+	uint32_t file_offset;
+	uint64_t weight;
+};
+
 enum {
 	CONV_ADDITIONS_WAITING = 32
 };
@@ -68,6 +75,7 @@ struct conv_counter {
 	uint64_t sample_number;
 	struct conv_addition waiting[CONV_ADDITIONS_WAITING]; /* a ring */
 	size_t additions_delayed;
+	struct conv_waiting_hit waiting_hit;
 	struct conv_arena arena;
 };
 

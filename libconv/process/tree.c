@@ -321,6 +321,9 @@ static bool process_began_by(const void *item, const void *key)
 static const struct conv_process_state *state_at(const struct conv_process *process,
 						 struct conv_moment moment)
 {
+	/* Even a search of one state would wait for it to come from memory. */
+	if (process->states.count == 1)
+		return process->states.items;
 	size_t begun = conv_vector_partition(&process->states, state_began_by, &moment);
 	return &process->states.items[begun > 0 ? begun - 1 : 0];
 }
@@ -334,7 +337,9 @@ struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct c
 				  struct conv_view *view)
 {
 	const struct conv_processes *history = history_of(tree, pid);
-	if (history) {
+	if (history && history->count == 1) {
+		view->process = history->items[0];
+	} else if (history) {
 		size_t begun = conv_vector_partition(history, process_began_by, &moment);
 		view->process = history->items[begun > 0 ? begun - 1 : 0];
 	} else if (tree->is_frozen) {
