@@ -27,9 +27,9 @@ struct binary_help {
 
 static const struct option_spec binary_help_options[] = {
 	{ "binary", 0, OPTION_LIST, offsetof(struct binary_help, paths), "FILE",
-	  "for call stacks and --sample-period; may be repeated" },
+	  "for call stacks, text counts and --sample-period; may be repeated" },
 	{ "sysroot", 0, OPTION_TEXT, offsetof(struct binary_help, search.options.sysroot), "FOLDER",
-	  "the root of the recorded system's files, for call stacks" },
+	  "the root of the recorded system's files" },
 	{ "ignore-stack-samples", 0, OPTION_FLAG, offsetof(struct binary_help, ignores_call_stacks),
 	  NULL, "ignore call stacks, and so look for no binary" },
 	{ 0 },
@@ -93,7 +93,7 @@ enum exit_status run_count(char **arguments)
 		{ "Recordings", read_options, &count.read },
 		{ "Counting", count_options, &count },
 		{ "Binaries (optional)", binary_help_options, &help },
-		{ "Counts as text, with one --binary", text_counts_options, &sources },
+		{ "Counts as text", text_counts_options, &sources },
 		{ "Output", result_options, &result },
 		{ "Running", run_options, &run },
 		{ 0 },
@@ -103,6 +103,8 @@ enum exit_status run_count(char **arguments)
 	TRY_STATUS(complete_run_request(line.verb, &run));
 	TRY_STATUS(complete_sources(line.verb, &sources, &run));
 	TRY_STATUS(complete_search_request(line.verb, &help.search));
+	sources.text_options.search = &help.search.options;
+	sources.text_options.is_for_later = true;
 	TRY_STATUS(complete_result(line.verb, &result, &run));
 	return finish(count_into(&result, &sources, &help));
 }

@@ -1,7 +1,7 @@
 #include "pipeline/input.h"
 
 #include "counts/file.h"
-#include "export/text_counts.h"
+#include "export/text_blocks.h"
 #include "input/unwrap.h"
 #include "trace/reader.h"
 

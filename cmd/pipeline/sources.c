@@ -1,11 +1,10 @@
 #include "pipeline/sources.h"
 
-#include "export/text_counts.h"
 #include "pipeline/input.h"
 
 const struct option_spec text_counts_options[] = {
 	{ "unsymbolized-profile", 0, OPTION_LIST, offsetof(struct sources, text_counts), "FILE",
-	  "an input from llvm-profgen --skip-symbolization, or AutoFDO" },
+	  "counts as text, from llvm-profgen, AutoFDO or simpleperf" },
 	{ "use-offset", 0, OPTION_FLAG, offsetof(struct sources, uses_offsets), NULL,
 	  "with =0, an unsymbolized profile has link addresses" },
 	{ 0 },
@@ -53,14 +52,11 @@ static struct conv_error *add_counted(const struct sources *sources, struct inpu
 	if (input->kind == INPUT_COUNTS || (!is_text && input->kind != INPUT_TEXT_COUNTS))
 		return input_add_counts(input, 1, counts);
 
-	if (binaries->count != 1)
-		return conv_error_create(
-			CONV_AMBIGUOUS,
-			"%s: does not say which binary its counts are of; name just that one with --binary",
-			name);
-	const struct conv_image *image = binaries->items[0];
-	uint64_t origin = conv_unsymbolized_origin(image, sources->uses_offsets);
-	return conv_text_counts_add(input->stream, image, origin, counts);
+	struct conv_text_counts_options options = sources->text_options;
+	options.binaries = binaries;
+	options.uses_offsets = sources->uses_offsets;
+	options.log = &warning_log;
+	return conv_text_counts_add(input->stream, &options, counts);
 }
 
 struct conv_error *add_source(const struct sources *sources, struct input *input,

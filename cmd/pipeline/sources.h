@@ -3,7 +3,7 @@
 #define CMD_PIPELINE_SOURCES_H
 
 #include "common/counting.h"
-#include "emit/targets.h"
+#include "export/text_counts.h"
 #include "pipeline/input.h"
 
 struct sources {
@@ -11,6 +11,7 @@ struct sources {
 	struct count_request *count;  /* NULL if recordings are not taken */
 	struct text_list text_counts; /* the last of `inputs`, once they are completed */
 	bool uses_offsets;
+	struct conv_text_counts_options text_options; /* how their binaries are found */
 	const struct conv_progress *progress;
 };
 
@@ -33,7 +34,7 @@ struct conv_error *add_source(const struct sources *sources, struct input *input
 			      const struct conv_images *binaries, struct conv_code_test code_test,
 			      struct conv_count_set *counts);
 
-/* Fills an empty set and sorts it. Counts as text need `binaries` to be just one. */
+/* Fills an empty set and sorts it. */
 struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
 			       struct conv_code_test code_test, struct conv_count_set *counts);
 

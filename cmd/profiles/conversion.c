@@ -86,5 +86,9 @@ enum exit_status run_conversion(const char *verb, struct conversion *conversion)
 	TRY_STATUS(complete_run_request(verb, &conversion->run));
 	TRY_STATUS(complete_profile_request(verb, &conversion->profile, &conversion->run));
 	TRY_STATUS(complete_sources(verb, &conversion->sources, &conversion->run));
+	const struct profile_request *request = &conversion->profile;
+	conversion->sources.text_options.match = request->binary.options.match;
+	if (request->takes_all_modules)
+		conversion->sources.text_options.search = &request->search.options;
 	return finish(make_profiles(&conversion->sources, &conversion->profile));
 }

@@ -1,198 +1,112 @@
-/*
- * Both formats are blocks of lines, each after its number of lines. llvm-profgen has ranges and
- * branches, by link address less an origin. AutoFDO has addresses between them, and file offsets.
- */
+/* Turns each block of other tools' counts into a module, as if a recording had held it. */
 #include "export/text_counts.h"
 
 #include <inttypes.h>
 #include <limits.h>
 
-#include "input/lines.h"
+#include "export/text_origin.h"
 
-/* Stands for an address that is not the binary's, so that emitting reports it as such. */
-#define OFFSET_OUTSIDE_CODE (CONV_OFFSET_EXTERNAL - 1)
-
-enum line_kind {
-	LINE_RANGE,
-	LINE_ADDRESS,
-	LINE_BRANCH,
-	LINE_NUMBER,
-	LINE_CONTEXT,
-	LINE_OTHER,
-	LINE_END,
+struct import {
+	const char *name;
+	const struct conv_text_counts_options *options;
+	struct conv_count_set *set;
+	struct conv_text_blocks blocks;
+	/* Both are numbered like the blocks. An image is NULL unless the user named it. */
+	CONV_VECTOR(struct conv_module_identity) identities;
+	CONV_VECTOR(const struct conv_image *) images;
+	char real_path[PATH_MAX];
 };
 
-struct line {
-	enum line_kind kind;
-	uint64_t first;
-	uint64_t second;
-	uint64_t count;
-};
-
-struct reader {
-	struct conv_lines lines;
-	struct line next;
-	CONV_VECTOR(struct line) entries; /* kept until it is known what their addresses mean */
-	bool is_autofdo;
-	const struct conv_image *image;
-	uint64_t origin;
-	struct conv_module_counts module;
-};
-
-static void reader_deinit(struct reader *reader)
+static void import_deinit(struct import *import)
 {
-	conv_vector_deinit(&reader->entries);
-	conv_counts_deinit(&reader->module.counts);
+	conv_text_blocks_deinit(&import->blocks);
+	conv_vector_deinit(&import->identities);
+	conv_vector_deinit(&import->images);
 }
 
-static enum line_kind parse_entry(struct conv_scan text, struct line *line)
+static void module_deinit(struct conv_module_counts *module)
 {
-	enum line_kind kind = LINE_ADDRESS;
-	if (!conv_scan_hex(&text, &line->first))
-		return LINE_OTHER;
-	if (conv_scan_literal(&text, "-")) {
-		kind = conv_scan_literal(&text, ">") ? LINE_BRANCH : LINE_RANGE;
-		if (!conv_scan_hex(&text, &line->second))
-			return LINE_OTHER;
-	}
-	bool has_count = conv_scan_literal(&text, ":") && conv_scan_decimal(&text, &line->count);
-	return has_count && conv_scan_is_done(text) ? kind : LINE_OTHER;
+	conv_counts_deinit(&module->counts);
 }
 
-static struct line parse_line(struct conv_scan text)
+/* Emitting says why a binary does not match or cannot be found, if it is asked for. */
+static struct conv_error *keep_if_no_memory(struct conv_error *error)
 {
-	struct line line = { 0 };
-	text = conv_scan_trimmed(text);
-	if (conv_scan_is_decimal(text, &line.count))
-		line.kind = LINE_NUMBER;
-	else if (conv_scan_starts_with(text, "[") && conv_scan_ends_with(text, "]"))
-		line.kind = LINE_CONTEXT;
-	else
-		line.kind = parse_entry(text, &line);
-	return line;
-}
-
-/* Script text may start with a number too, but never goes on with an entry. */
-bool conv_text_counts_recognises(struct conv_cursor head)
-{
-	struct conv_scan text = { (const char *)head.next, (const char *)head.next + head.left };
-	size_t numbers = 0;
-	while (text.next < text.end) {
-		struct conv_scan line = conv_lines_split(&text);
-		if (conv_scan_is_done(conv_scan_trimmed(line)))
-			continue;
-		enum line_kind kind = parse_line(line).kind;
-		if (kind == LINE_NUMBER)
-			numbers++;
-		else if (kind != LINE_CONTEXT)
-			return numbers > 0 && kind != LINE_OTHER;
-	}
-	return numbers > 1;
-}
-
-static struct conv_error *advance(struct reader *reader)
-{
-	struct conv_lines *lines = &reader->lines;
-	do {
-		CONV_TRY(conv_lines_next(lines));
-	} while (!lines->is_past_end && conv_scan_is_done(conv_scan_trimmed(lines->text)));
-	reader->next =
-		lines->is_past_end ? (struct line){ .kind = LINE_END } : parse_line(lines->text);
+	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+		return error;
+	conv_error_destroy(error);
 	return NULL;
 }
 
-static struct conv_error *expect(const struct reader *reader, enum line_kind kind)
+static struct conv_error *list_identities(struct import *import)
 {
-	static const char *const descriptions[] = {
-		[LINE_RANGE] = "a range, START-END:COUNT",
-		[LINE_ADDRESS] = "an address, ADDRESS:COUNT",
-		[LINE_BRANCH] = "a branch, FROM->TO:COUNT",
-		[LINE_NUMBER] = "the number of lines in a block",
-		[LINE_END] = "the end of the file",
-	};
-	if (reader->next.kind == kind)
-		return NULL;
-	const char *name = reader->lines.stream->name;
-	uint64_t number = reader->lines.number;
-	if (reader->next.kind == LINE_CONTEXT)
-		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: line %" PRIu64
-					 ": holds a calling context, which is not read; "
-					 "write it with llvm-profgen's --ignore-stack-samples",
-					 name, number);
-	if (reader->next.kind == LINE_END)
-		return conv_error_create(
-			CONV_TRUNCATED,
-			"%s: truncated: expected %s, at its end; copy or write it again", name,
-			descriptions[kind]);
-	return conv_error_create(CONV_DAMAGED,
-				 "%s: line %" PRIu64
-				 ": expected %s; correct the line or its block's number of lines",
-				 name, number, descriptions[kind]);
-}
-
-static struct conv_error *read_size(struct reader *reader, uint64_t *size)
-{
-	*size = reader->next.count;
-	CONV_TRY(expect(reader, LINE_NUMBER));
-	return advance(reader);
-}
-
-static struct conv_error *read_entries(struct reader *reader, enum line_kind kind, uint64_t size)
-{
-	for (uint64_t i = 0; i < size; i++) {
-		CONV_TRY(expect(reader, kind));
-		if (reader->next.count > 0 && !conv_vector_push(&reader->entries, reader->next))
+	bool has_ids = false;
+	conv_vector_for_each(block, &import->blocks.all)
+		has_ids |= block->build_id.size > 0;
+	conv_vector_for_each(block, &import->blocks.all) {
+		struct conv_module_identity identity = {
+			.path = block->path,
+			.build_id = block->build_id,
+			.others_have_ids = has_ids,
+		};
+		if (!conv_vector_push(&import->identities, identity) ||
+		    !conv_vector_push(&import->images, NULL))
 			return conv_error_no_memory();
-		CONV_TRY(advance(reader));
 	}
 	return NULL;
 }
 
-static struct conv_error *read_blocks(struct reader *reader)
+/* The block gets no build id, since nothing vouches that the counts are of this build. */
+static struct conv_error *take_on_trust(struct import *import)
 {
-	uint64_t size;
-	CONV_TRY(advance(reader));
-	CONV_TRY(read_size(reader, &size));
-	CONV_TRY(read_entries(reader, LINE_RANGE, size));
-	CONV_TRY(read_size(reader, &size));
-	reader->is_autofdo = reader->next.kind == (size > 0 ? LINE_ADDRESS : LINE_NUMBER);
-	if (reader->is_autofdo) {
-		CONV_TRY(read_entries(reader, LINE_ADDRESS, size));
-		CONV_TRY(read_size(reader, &size));
-	}
-	CONV_TRY(read_entries(reader, LINE_BRANCH, size));
-	/* AutoFDO may end with a remark in any form. */
-	return reader->is_autofdo && reader->next.kind != LINE_BRANCH ? NULL
-								      : expect(reader, LINE_END);
+	const struct conv_text_counts_options *options = import->options;
+	if (options->binaries->count != 1)
+		return conv_error_create(
+			CONV_AMBIGUOUS,
+			"%s: does not say which binary its counts are of; name just that one with --binary",
+			import->name);
+	const struct conv_image *image = options->binaries->items[0];
+	const char *path = conv_image_path(image);
+	import->images.items[0] = image;
+	import->identities.items[0].path =
+		realpath(path, import->real_path) ? import->real_path : path;
+	return NULL;
 }
 
-static uint32_t file_offset_of(const struct reader *reader, uint64_t written)
+static struct conv_error *match_binaries(struct import *import)
 {
-	if (reader->is_autofdo)
-		return (uint32_t)CONV_MIN(written, OFFSET_OUTSIDE_CODE);
-	conv_vector_for_each(segment, conv_image_code_segments(reader->image)) {
-		uint64_t distance = written + reader->origin - segment->link_addr;
-		if (distance < segment->size)
-			return (uint32_t)CONV_MIN(segment->file_offset + distance,
-						  OFFSET_OUTSIDE_CODE);
+	size_t count = import->identities.count;
+	CONV_AUTO_FREE enum conv_match *matches = calloc(2 * count, sizeof(*matches));
+	if (!matches)
+		return conv_error_no_memory();
+	enum conv_match *best = matches + count;
+	conv_vector_for_each(image, import->options->binaries) {
+		struct conv_error *error = conv_match_binary(
+			*image, import->identities.items, count, &import->options->match, matches);
+		for (size_t i = 0; !error && i < count; i++) {
+			if (conv_match_is_binary(matches[i]) && matches[i] > best[i]) {
+				best[i] = matches[i];
+				import->images.items[i] = *image;
+			}
+		}
+		CONV_TRY(keep_if_no_memory(error));
 	}
-	return OFFSET_OUTSIDE_CODE;
+	return NULL;
 }
 
-static bool count_entry(struct reader *reader, const struct line *entry)
+static bool count_entry(const struct conv_text_origin *origin, const struct conv_text_entry *entry,
+			struct conv_counts *counts)
 {
-	struct conv_counts *counts = &reader->module.counts;
-	uint32_t first = file_offset_of(reader, entry->first);
-	if (entry->kind == LINE_ADDRESS)
+	uint32_t first = conv_text_origin_offset(origin, entry->first);
+	if (entry->kind == CONV_TEXT_ADDRESS)
 		return conv_table_add(&counts->hits, first, entry->count);
-	uint32_t second = file_offset_of(reader, entry->second);
-	if (entry->kind == LINE_BRANCH) {
-		uint32_t source = first == OFFSET_OUTSIDE_CODE ? CONV_OFFSET_EXTERNAL : first;
+	uint32_t second = conv_text_origin_offset(origin, entry->second);
+	if (entry->kind == CONV_TEXT_BRANCH) {
+		uint32_t source = first == CONV_OFFSET_OUTSIDE_CODE ? CONV_OFFSET_EXTERNAL : first;
 		return conv_table_add(&counts->branches, conv_offset_pair(source, second),
 				      entry->count);
 	}
-	if (first == OFFSET_OUTSIDE_CODE)
+	if (first == CONV_OFFSET_OUTSIDE_CODE)
 		second = first;
 	if (first <= second)
 		return conv_table_add(&counts->ranges, conv_offset_pair(first, second),
@@ -202,66 +116,140 @@ static bool count_entry(struct reader *reader, const struct line *entry)
 }
 
 /* Most ranges miss the code if their addresses are taken to count from the wrong place. */
-static struct conv_error *check_origin(const struct reader *reader)
+static struct conv_error *check_use_offset(const struct import *import,
+					   const struct conv_image *image,
+					   const struct conv_table *ranges)
 {
-	const struct conv_table *ranges = &reader->module.counts.ranges;
-	uint64_t outside =
-		conv_table_get(ranges, conv_offset_pair(OFFSET_OUTSIDE_CODE, OFFSET_OUTSIDE_CODE));
-	if (reader->is_autofdo || outside <= conv_table_total(ranges) / 2)
+	uint64_t outside = conv_table_get(
+		ranges, conv_offset_pair(CONV_OFFSET_OUTSIDE_CODE, CONV_OFFSET_OUTSIDE_CODE));
+	if (outside <= conv_table_total(ranges) / 2)
 		return NULL;
 	return conv_error_create(
 		CONV_WRONG_BUILD,
 		"%s: most of its ranges lie outside the code of %s; give the binary and the --use-offset that it was written with",
-		reader->lines.stream->name, conv_image_path(reader->image));
+		import->name, conv_image_path(image));
+}
+
+/* `image` may be NULL for AutoFDO's block of anything but a kernel module. */
+static struct conv_error *count_block(const struct import *import,
+				      const struct conv_text_block *block,
+				      const struct conv_image *image, struct conv_counts *counts)
+{
+	CONV_CLEANUP(conv_text_origin_deinit) struct conv_text_origin origin = { 0 };
+	if (image)
+		CONV_TRY(conv_text_origin_find(block, image, import->options->uses_offsets,
+					       &origin));
+	conv_vector_for_each(entry, &block->entries) {
+		if (!count_entry(&origin, entry, counts))
+			return conv_error_no_memory();
+	}
+	return block->is_autofdo ? NULL : check_use_offset(import, image, &counts->ranges);
 }
 
 /* Neither format says how many samples there were, so addresses or else branches stand for them. */
-static struct conv_error *store(struct reader *reader, struct conv_count_set *set)
+static struct conv_sample_counts samples_of(const struct conv_text_block *block)
 {
-	struct conv_module_counts *module = &reader->module;
-	uint64_t hits = conv_table_total(&module->counts.hits);
-	uint64_t branches = conv_table_total(&module->counts.branches);
-	if (branches == 0)
-		branches = conv_table_total(&module->counts.ranges);
-	uint64_t samples = hits > 0 ? hits : branches;
-	if (samples == 0)
+	uint64_t totals[CONV_TEXT_BRANCH + 1] = { 0 };
+	conv_vector_for_each(entry, &block->entries)
+		conv_accumulate(&totals[entry->kind], entry->count);
+	uint64_t hits = totals[CONV_TEXT_ADDRESS];
+	uint64_t branches =
+		totals[CONV_TEXT_BRANCH] ? totals[CONV_TEXT_BRANCH] : totals[CONV_TEXT_RANGE];
+	return (struct conv_sample_counts){ hits, branches > 0 && hits > 0 ? hits : branches };
+}
+
+/* Without `is_mapped`, the samples count as those of no module. */
+static struct conv_error *store(struct conv_count_set *set, struct conv_module_counts *module,
+				bool is_mapped)
+{
+	struct conv_sample_counts samples = module->samples;
+	struct conv_event_counts event = {
+		.name = CONV_UNNAMED_EVENT,
+		.samples = CONV_MAX(samples.by_address, samples.by_branches),
+		.samples_with_branches = samples.by_branches,
+	};
+	event.unmapped.by_address = event.samples - (is_mapped ? samples.by_address : 0);
+	event.unmapped.by_branches = is_mapped ? 0 : samples.by_branches;
+	module->processes =
+		(struct conv_sample_counts){ samples.by_address > 0, samples.by_branches > 0 };
+	CONV_TRY(conv_count_set_add_event(set, &event, &module->event));
+	conv_accumulate(&set->samples_read, event.samples);
+	return is_mapped ? conv_count_set_add_module(set, module) : NULL;
+}
+
+static bool is_kernel_module(const char *path)
+{
+	const char *name = conv_file_name(path);
+	if (*path == '[')
+		return !conv_starts_with(path, CONV_KERNEL_PATH) && strcmp(path, "[vdso]") != 0 &&
+		       !strchr(path, ':');
+	return conv_ends_with(name, ".ko") || strstr(name, ".ko.");
+}
+
+static struct conv_error *add_block(const struct import *import, size_t index,
+				    const struct conv_image *image)
+{
+	const struct conv_text_block *block = &import->blocks.all.items[index];
+	const struct conv_text_counts_options *options = import->options;
+	CONV_CLEANUP(module_deinit) struct conv_module_counts module = {
+		.identity = import->identities.items[index],
+		.samples = samples_of(block),
+	};
+	if (image || !is_kernel_module(block->path)) {
+		CONV_TRY(count_block(import, block, image, &module.counts));
+		return store(import->set, &module, true);
+	}
+	/* Only its file can place a module's counts. A module that is emitted now has been found.
+	 */
+	if (options->is_for_later)
+		conv_warn(options->log, CONV_LOST_DATA,
+			  "%s: line %" PRIu64
+			  ": the counts of %s are left out, since they need the "
+			  "file of that kernel module; name it with --binary or --sysroot",
+			  import->name, block->line_number, block->path);
+	return store(import->set, &module, !options->is_for_later);
+}
+
+static struct conv_error *locate_and_add(const struct import *import, size_t index)
+{
+	const struct conv_text_block *block = &import->blocks.all.items[index];
+	const struct conv_search *search = import->options->search;
+	if (import->images.items[index] || !search)
+		return add_block(import, index, import->images.items[index]);
+	struct conv_image *image = NULL;
+	CONV_TRY(keep_if_no_memory(
+		conv_image_locate(search, block->path, &block->build_id, &image)));
+	struct conv_error *error = add_block(import, index, image);
+	conv_image_destroy(image);
+	return error;
+}
+
+struct conv_error *conv_text_counts_add(struct conv_stream *stream,
+					const struct conv_text_counts_options *options,
+					struct conv_count_set *set)
+{
+	CONV_CLEANUP(import_deinit) struct import import = {
+		.name = stream->name,
+		.options = options,
+		.set = set,
+	};
+	CONV_TRY(conv_text_blocks_read(stream, &import.blocks));
+	CONV_TRY(list_identities(&import));
+	CONV_TRY(import.blocks.all.items[0].path ? match_binaries(&import)
+						 : take_on_trust(&import));
+	CONV_TRY(conv_count_set_agree_on_scale(set, false, stream->name));
+	size_t added = 0;
+	for (size_t i = 0; i < import.blocks.all.count; i++) {
+		if (import.blocks.all.items[i].entries.count == 0)
+			continue;
+		CONV_TRY(locate_and_add(&import, i));
+		added++;
+	}
+	if (added == 0)
 		return conv_error_create(
 			CONV_NO_SAMPLES,
 			"%s: holds no counts; write it from a recording of the binary",
-			reader->lines.stream->name);
-
-	module->samples = (struct conv_sample_counts){ hits, branches > 0 ? samples : 0 };
-	module->processes = (struct conv_sample_counts){ hits > 0, branches > 0 };
-	struct conv_event_counts event = {
-		.name = CONV_UNNAMED_EVENT,
-		.samples = samples,
-		.samples_with_branches = module->samples.by_branches,
-		.unmapped.by_address = samples - hits,
-	};
-	CONV_TRY(conv_count_set_agree_on_scale(set, false, reader->lines.stream->name));
-	CONV_TRY(conv_count_set_add_event(set, &event, &module->event));
-	conv_accumulate(&set->samples_read, samples);
+			stream->name);
 	conv_accumulate(&set->processes, 1);
-	return conv_count_set_add_module(set, module);
-}
-
-struct conv_error *conv_text_counts_add(struct conv_stream *stream, const struct conv_image *image,
-					uint64_t origin, struct conv_count_set *set)
-{
-	/* It gets no build id, since nothing vouches that the counts are of this build. */
-	char resolved[PATH_MAX];
-	const char *real_path = realpath(conv_image_path(image), resolved);
-	CONV_CLEANUP(reader_deinit) struct reader reader = {
-		.lines.stream = stream,
-		.image = image,
-		.origin = origin,
-		.module.identity.path = real_path ? real_path : conv_image_path(image),
-	};
-	CONV_TRY(read_blocks(&reader));
-	conv_vector_for_each(entry, &reader.entries) {
-		if (!count_entry(&reader, entry))
-			return conv_error_no_memory();
-	}
-	CONV_TRY(check_origin(&reader));
-	return store(&reader, set);
+	return NULL;
 }

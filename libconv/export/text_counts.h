@@ -1,11 +1,10 @@
-/* Other tools' counts of one binary: llvm-profgen's unsymbolized profile and AutoFDO's text. */
+/* Other tools' counts: llvm-profgen's unsymbolized profile and AutoFDO's text. */
 #ifndef CONV_EXPORT_TEXT_COUNTS_H
 #define CONV_EXPORT_TEXT_COUNTS_H
 
 #include "base/buffer.h"
-#include "counts/set.h"
-#include "image/image.h"
-#include "input/stream.h"
+#include "emit/targets.h"
+#include "export/text_blocks.h"
 
 struct conv_flow;
 
@@ -16,10 +15,19 @@ uint64_t conv_unsymbolized_origin(const struct conv_image *image, bool uses_offs
 struct conv_error *conv_unsymbolized_write(struct conv_flow *flow, uint64_t origin,
 					   struct conv_buffer *text);
 
-bool conv_text_counts_recognises(struct conv_cursor head);
+struct conv_text_counts_options {
+	/* A block that names no binary is taken to be of the only one. */
+	const struct conv_images *binaries;
+	struct conv_match_options match;
+	const struct conv_search *search; /* for the other blocks' binaries; NULL if unwanted */
+	bool is_for_later;		  /* the set is kept, and any module may be emitted */
+	bool uses_offsets;		  /* llvm-profgen's --use-offset */
+	const struct conv_log *log;
+};
 
-/* Adds either format to the set, as counts of `image`. `origin` applies only to llvm-profgen's. */
-struct conv_error *conv_text_counts_add(struct conv_stream *stream, const struct conv_image *image,
-					uint64_t origin, struct conv_count_set *set);
+/* Adds a module for each block of either format. */
+struct conv_error *conv_text_counts_add(struct conv_stream *stream,
+					const struct conv_text_counts_options *options,
+					struct conv_count_set *set);
 
 #endif

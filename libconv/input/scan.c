@@ -20,6 +20,26 @@ bool conv_scan_id(struct conv_scan *scan, uint32_t *ret)
 	return true;
 }
 
+bool conv_scan_build_id(struct conv_scan *scan, struct conv_build_id *ret)
+{
+	struct conv_build_id id = { 0 };
+	bool is_zero = true;
+	const char *next = scan->next;
+	for (; next < scan->end && conv_scan_digits[(uint8_t)*next]; next += 2) {
+		uint64_t byte;
+		if (scan->end - next < 2 || id.size == CONV_BUILD_ID_MAX ||
+		    !conv_scan_is_hex((struct conv_scan){ next, next + 2 }, &byte))
+			return false;
+		id.bytes[id.size++] = (uint8_t)byte;
+		is_zero &= byte == 0;
+	}
+	if (is_zero)
+		id.size = 0;
+	scan->next = next;
+	*ret = id;
+	return true;
+}
+
 bool conv_scan_past(struct conv_scan *scan, const char *text)
 {
 	size_t length = strlen(text);

@@ -2,6 +2,7 @@
 #ifndef CONV_INPUT_SCAN_H
 #define CONV_INPUT_SCAN_H
 
+#include "base/build_id.h"
 #include "input/hex.h"
 
 struct conv_scan {
@@ -135,6 +136,9 @@ static inline bool conv_scan_is_decimal(struct conv_scan word, uint64_t *ret)
 
 /* A process or thread id; -1 gives UINT32_MAX. */
 bool conv_scan_id(struct conv_scan *scan, uint32_t *ret);
+
+/* Pairs of hex digits, if any. Zeros alone, which recorders write for no id, give size 0. */
+bool conv_scan_build_id(struct conv_scan *scan, struct conv_build_id *ret);
 
 /* Consumes all up to and including the first `text`. */
 bool conv_scan_past(struct conv_scan *scan, const char *text);

@@ -13,9 +13,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		return 0;
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set set = { 0 };
 	struct conv_stream *stream = fuzz_pipe(bytes, size);
-	uint64_t origin = conv_unsymbolized_origin(image, true);
-	if (fuzz_succeeded(conv_text_counts_add(stream, image, origin, &set)) &&
-	    set.samples_read == 0)
+	const struct conv_images binaries = { .items = &image, .count = 1 };
+	const struct conv_text_counts_options options = { .binaries = &binaries,
+							  .uses_offsets = true };
+	if (fuzz_succeeded(conv_text_counts_add(stream, &options, &set)) && set.samples_read == 0)
 		abort();
 	conv_stream_destroy(stream);
 	return 0;

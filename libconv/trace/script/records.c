@@ -44,25 +44,6 @@ static bool read_number(struct conv_scan *scan, uint64_t *value)
 	return conv_scan_hex(scan, value);
 }
 
-static bool read_build_id(struct conv_scan *scan, struct conv_build_id *id)
-{
-	id->size = 0;
-	bool is_zero = true;
-	while (!conv_scan_literal(scan, ">")) {
-		uint64_t byte;
-		if (conv_scan_left(*scan) < 2 || id->size == CONV_BUILD_ID_MAX ||
-		    !conv_scan_is_hex((struct conv_scan){ scan->next, scan->next + 2 }, &byte))
-			return false;
-		scan->next += 2;
-		id->bytes[id->size++] = (uint8_t)byte;
-		is_zero &= byte == 0;
-	}
-	/* perf writes zeros when it could not read the file. */
-	if (is_zero)
-		id->size = 0;
-	return true;
-}
-
 /* "[START(SIZE) @ OFFSET]:", with a device and inode or a build id after the offset. */
 static bool read_place(struct conv_script_records *records, struct conv_scan *scan,
 		       struct conv_map *map)
@@ -74,7 +55,7 @@ static bool read_place(struct conv_script_records *records, struct conv_scan *sc
 	if (!conv_scan_starts_with(*scan, " ") && !conv_scan_starts_with(*scan, "]"))
 		return false;
 	if (conv_scan_literal(scan, " <")) {
-		if (!read_build_id(scan, &records->build_id))
+		if (!conv_scan_build_id(scan, &records->build_id) || !conv_scan_literal(scan, ">"))
 			return false;
 		map->build_id = records->build_id.size > 0 ? &records->build_id : NULL;
 	}

@@ -1,0 +1,28 @@
+/* What the addresses in a block of other tools' counts count from. The text does not say. */
+#ifndef CONV_EXPORT_TEXT_ORIGIN_H
+#define CONV_EXPORT_TEXT_ORIGIN_H
+
+#include "counts/offsets.h"
+#include "export/text_blocks.h"
+#include "image/image.h"
+
+/* Stands for an address that is not the binary's, so that emitting reports it as such. */
+#define CONV_OFFSET_OUTSIDE_CODE (CONV_OFFSET_EXTERNAL - 1)
+
+/* Zeroed, it takes addresses for the offsets that counts hold. */
+struct conv_text_origin {
+	const struct conv_image *image;
+	/* The image's code. Each `file_offset` is an address as the text has it. */
+	struct conv_code_segments code;
+};
+
+void conv_text_origin_deinit(struct conv_text_origin *origin);
+
+/* `uses_offsets` is llvm-profgen's --use-offset, and applies only to its blocks. */
+struct conv_error *conv_text_origin_find(const struct conv_text_block *block,
+					 const struct conv_image *image, bool uses_offsets,
+					 struct conv_text_origin *origin);
+
+uint32_t conv_text_origin_offset(const struct conv_text_origin *origin, uint64_t written);
+
+#endif
