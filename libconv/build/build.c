@@ -17,16 +17,23 @@ static bool is_ambiguous_initializer(const char *context)
 	       conv_starts_with(name, "__tls_init");
 }
 
-static bool is_flow_sensitive(const struct conv_image *image, const struct conv_log *log)
+/* The debug info says where to start decoding, so it is read first. */
+static struct conv_error *read_sampled_units(struct conv_code_map *code,
+					     const struct conv_table *counted)
 {
-	bool marked = conv_image_is_flow_sensitive(image);
-	if (!marked && conv_image_symbols(image)->count == 0)
-		conv_warn(
-			log, CONV_THIN_DEBUG_INFO,
-			"%s: has no symbol table, so its discriminators are taken not to be "
-			"flow-sensitive; keep .symtab if it was built with -enable-fs-discriminator",
-			conv_image_path(image));
-	return marked;
+	if (!code->debuginfo)
+		return NULL;
+	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
+	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) link_addrs = { 0 };
+	if (!conv_table_sorted(counted, &entries))
+		return conv_error_no_memory();
+	conv_vector_for_each(entry, &entries) {
+		uint64_t link_addr;
+		if (conv_code_map_link_addr(code, conv_pair_second(entry->key), &link_addr) &&
+		    !conv_vector_push(&link_addrs, link_addr))
+			return conv_error_no_memory();
+	}
+	return conv_debuginfo_read_ahead(code->debuginfo, link_addrs.items, link_addrs.count);
 }
 
 static struct conv_error *prepare_units(struct conv_debuginfo *debuginfo,
@@ -46,7 +53,7 @@ static struct conv_error *find_functions(struct conv_code_map *code,
 					 const struct conv_progress *progress,
 					 struct conv_survey *survey)
 {
-	conv_note_size(progress, code->pieces.count, "symbols");
+	conv_note_size(progress, code->pieces.count, "pieces of code");
 	conv_note_size(progress, runs->count, "stretches of sampled code");
 	if (debuginfo) {
 		CONV_TRY(prepare_units(debuginfo, runs));
@@ -61,6 +68,8 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 				    struct conv_flow *flow, struct conv_build_report *report)
 {
 	enum conv_evidence evidence = options->evidence;
+	CONV_TRY(read_sampled_units(code, evidence == CONV_FROM_BRANCHES ? &counts->ranges
+									 : &counts->hits));
 	conv_begin_phase(options->progress, "decoding the code", conv_image_path(code->image), 0);
 	if (evidence == CONV_FROM_BRANCHES) {
 		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
@@ -146,8 +155,8 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 		return NULL;
 
 	if (!options->is_for_gcc)
-		profile->flow_sensitive =
-			options->assumes_flow_sensitive || is_flow_sensitive(image, options->log);
+		profile->flow_sensitive = options->assumes_flow_sensitive ||
+					  conv_debuginfo_is_flow_sensitive(debuginfo);
 	profile->probe_based = conv_build_uses_probes(image, options);
 	report->used_probes = profile->probe_based;
 	if (options->uses_call_stacks)

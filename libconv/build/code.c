@@ -1,35 +1,14 @@
 #include "build/code.h"
 
+#include "base/radix.h"
 #include "base/workers.h"
 #include "image/unwind_table.h"
 
-static struct conv_error *add_start(struct conv_code_map *code, uint64_t link_addr)
+static struct conv_error *add_label(struct conv_code_map *code, uint64_t link_addr)
 {
-	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
-	if (!section || section->holds_stubs)
+	if (!conv_code_map_covers(code, link_addr) || conv_vector_push(&code->labels, link_addr))
 		return NULL;
-	return conv_vector_push(&code->starts, link_addr) ? NULL : conv_error_no_memory();
-}
-
-static struct conv_error *add_function_starts(struct conv_code_map *code,
-					      struct conv_debuginfo *debuginfo)
-{
-	const struct conv_functions *functions;
-	CONV_TRY(conv_debuginfo_functions_without_symbols(debuginfo, &functions));
-	conv_vector_for_each(function, functions) {
-		conv_vector_for_each(range, &(*function)->ranges)
-			CONV_TRY(add_start(code, range->start));
-	}
-	return NULL;
-}
-
-static struct conv_error *add_unwind_starts(struct conv_code_map *code)
-{
-	CONV_AUTO_VECTOR struct conv_link_addrs starts = { 0 };
-	CONV_TRY(conv_image_unwind_starts(code->image, &starts));
-	conv_vector_for_each(start, &starts)
-		CONV_TRY(add_start(code, *start));
-	return NULL;
+	return conv_error_no_memory();
 }
 
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
@@ -37,19 +16,19 @@ struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct c
 				      const struct conv_counts *counts)
 {
 	code->image = image;
+	code->debuginfo = debuginfo;
 	code->offset_kind = counts->offset_kind;
 	code->landmarks =
 		(struct conv_landmarks){ .image = image, .debuginfo = debuginfo, .counts = counts };
-	conv_vector_for_each(symbol, conv_image_symbols(image))
-		CONV_TRY(add_start(code, symbol->link_addr));
-	if (conv_image_symbols(image)->count > 0)
-		return NULL;
-
 	conv_vector_for_each(section, conv_image_code_sections(image))
-		CONV_TRY(add_start(code, section->link_addr));
-	CONV_TRY(debuginfo ? add_function_starts(code, debuginfo) : add_unwind_starts(code));
-	conv_vector_sort(&code->starts, conv_compare_addresses);
-	return NULL;
+		CONV_TRY(add_label(code, section->link_addr));
+	conv_vector_for_each(symbol, conv_image_symbols(image))
+		CONV_TRY(add_label(code, symbol->link_addr));
+	CONV_AUTO_VECTOR struct conv_link_addrs unwound = { 0 };
+	CONV_TRY(conv_image_unwind_starts(image, &unwound));
+	conv_vector_for_each(start, &unwound)
+		CONV_TRY(add_label(code, *start));
+	return conv_vector_sort_by_key(&code->labels) ? NULL : conv_error_no_memory();
 }
 
 void conv_code_map_deinit(struct conv_code_map *code)
@@ -57,7 +36,7 @@ void conv_code_map_deinit(struct conv_code_map *code)
 	conv_vector_for_each(piece, &code->pieces)
 		conv_vector_deinit(&piece->insns);
 	conv_vector_deinit(&code->pieces);
-	conv_vector_deinit(&code->starts);
+	conv_vector_deinit(&code->labels);
 	conv_vector_deinit(&code->unknown);
 	conv_landmarks_deinit(&code->landmarks);
 	conv_table_deinit(&code->piece_by_start);
@@ -69,29 +48,29 @@ bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, 
 	       conv_image_place(code->image, code->offset_kind, offset, ret);
 }
 
-/* How many pieces start at or below the address. Most questions are about the latest piece. */
-static size_t pieces_through(struct conv_code_map *code, uint64_t link_addr)
-{
-	size_t after = code->latest_piece + 1;
-	if (after < code->starts.count && code->starts.items[after - 1] <= link_addr &&
-	    link_addr < code->starts.items[after])
-		return after;
-	after = conv_vector_partition(&code->starts, conv_address_is_at_most, &link_addr);
-	code->latest_piece = after > 0 ? after - 1 : 0;
-	return after;
-}
-
-bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr)
+bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr)
 {
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
-	size_t after = pieces_through(code, link_addr);
-	return section && after > 0 && code->starts.items[after - 1] >= section->link_addr;
+	return section && !section->holds_stubs;
 }
 
-bool conv_code_map_starts_piece(struct conv_code_map *code, uint64_t link_addr)
+/* 0 if there is none. */
+static uint64_t label_through(const struct conv_code_map *code, uint64_t link_addr)
 {
-	size_t after = pieces_through(code, link_addr);
-	return after > 0 && code->starts.items[after - 1] == link_addr;
+	size_t after = conv_vector_partition(&code->labels, conv_address_is_at_most, &link_addr);
+	return after > 0 ? code->labels.items[after - 1] : 0;
+}
+
+/* UINT64_MAX if there is none. */
+static uint64_t label_after(const struct conv_code_map *code, uint64_t link_addr)
+{
+	size_t after = conv_vector_partition(&code->labels, conv_address_is_at_most, &link_addr);
+	return after < code->labels.count ? code->labels.items[after] : UINT64_MAX;
+}
+
+bool conv_code_map_has_label(const struct conv_code_map *code, uint64_t link_addr)
+{
+	return label_through(code, link_addr) == link_addr;
 }
 
 /*
@@ -103,7 +82,7 @@ static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t li
 					 uint64_t *next)
 {
 	CONV_TRY(conv_landmark_after(&code->landmarks, link_addr, next));
-	*next = CONV_MIN(*next, end);
+	*next = CONV_MIN(*next, CONV_MIN(end, label_after(code, link_addr)));
 	while (link_addr < *next) {
 		struct conv_insn bridge = { .kind = CONV_INSN_PLAIN,
 					    .length = CONV_MIN(*next - link_addr, UINT8_MAX) };
@@ -115,12 +94,18 @@ static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t li
 	return NULL;
 }
 
-static uint64_t piece_end(const struct conv_code_map *code, size_t index)
+static bool is_jumped_to(const struct conv_code_insns *insns, uint64_t link_addr)
 {
-	const struct conv_code_section *section =
-		conv_image_section_at(code->image, code->starts.items[index]);
-	uint64_t end = section->link_addr + section->size;
-	return index + 1 < code->starts.count ? CONV_MIN(end, code->starts.items[index + 1]) : end;
+	enum {
+		INSNS_SEARCHED = 4096
+	};
+	for (size_t i = insns->count - CONV_MIN(insns->count, (size_t)INSNS_SEARCHED);
+	     i < insns->count; i++) {
+		const struct conv_code_insn *insn = &insns->items[i];
+		if (insn->decoded.has_target && conv_code_insn_target(insn) == link_addr)
+			return true;
+	}
+	return false;
 }
 
 /* Goes on to the piece's end, or to bytes that need a bridge. Threads may do different pieces. */
@@ -131,6 +116,7 @@ static struct conv_error *decode_known(const struct conv_code_map *code,
 		return NULL;
 	const struct conv_code_section *section = conv_image_section_at(code->image, piece->next);
 	enum conv_machine machine = conv_image_machine(code->image);
+	uint64_t label = label_after(code, piece->next);
 	while (piece->next < piece->end) {
 		uint64_t distance = piece->next - section->link_addr;
 		struct conv_insn decoded = conv_insn_decode(machine, section->bytes + distance,
@@ -142,37 +128,72 @@ static struct conv_error *decode_known(const struct conv_code_map *code,
 				      (struct conv_code_insn){ piece->next, decoded }))
 			return conv_error_no_memory();
 		piece->next += decoded.length;
+		/* A label inside an instruction is wrong, unless a jump leads to it over data. */
+		for (; label <= piece->next && label < piece->end;
+		     label = label_after(code, label)) {
+			if (label < piece->next && is_jumped_to(&piece->insns, label))
+				piece->next = label;
+		}
 	}
 	return NULL;
 }
 
-/* It may not be decoded yet, and moves when another is added. NULL if out of memory. */
-static struct conv_code_piece *find_piece(struct conv_code_map *code, size_t index)
+/* The address is covered. */
+static struct conv_error *bound_piece(struct conv_code_map *code, uint64_t link_addr,
+				      struct conv_code_piece *ret)
 {
-	uint64_t position = conv_table_get(&code->piece_by_start, index);
-	if (position > 0)
-		return &code->pieces.items[position - 1];
-	struct conv_code_piece added = { .next = code->starts.items[index],
-					 .end = piece_end(code, index) };
-	if (!conv_vector_push(&code->pieces, added) ||
-	    !conv_table_set(&code->piece_by_start, index, code->pieces.count))
-		return NULL;
-	return conv_vector_last(&code->pieces);
+	struct conv_stretch stretch = { .end = UINT64_MAX };
+	if (code->debuginfo)
+		CONV_TRY(conv_debuginfo_stretch_at(code->debuginfo, link_addr, &stretch));
+	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
+	*ret = (struct conv_code_piece){
+		.start = CONV_MAX(stretch.start, section->link_addr),
+		.next = CONV_MAX(stretch.first_insn, section->link_addr),
+		.end = CONV_MIN(stretch.end, section->link_addr + section->size),
+	};
+	if (!stretch.is_compiled) {
+		ret->start = CONV_MAX(ret->start, label_through(code, link_addr));
+		ret->next = ret->start;
+		ret->end = CONV_MIN(ret->end, label_after(code, link_addr));
+	}
+	return NULL;
 }
 
-static struct conv_error *get_piece(struct conv_code_map *code, size_t index,
-				    const struct conv_code_insns **ret)
+/* The piece of a covered address. It may not be decoded yet, and moves when another is added. */
+static struct conv_error *find_piece(struct conv_code_map *code, uint64_t link_addr,
+				     struct conv_code_piece **ret)
 {
-	struct conv_code_piece *piece = find_piece(code, index);
-	if (!piece)
-		return conv_error_no_memory();
+	if (code->pieces.count > 0) {
+		*ret = &code->pieces.items[code->latest_piece];
+		if ((*ret)->start <= link_addr && link_addr < (*ret)->end)
+			return NULL;
+	}
+	struct conv_code_piece bounds;
+	CONV_TRY(bound_piece(code, link_addr, &bounds));
+	uint64_t position = conv_table_get(&code->piece_by_start, bounds.start);
+	if (position == 0) {
+		position = code->pieces.count + 1;
+		if (!conv_vector_push(&code->pieces, bounds) ||
+		    !conv_table_set(&code->piece_by_start, bounds.start, position))
+			return conv_error_no_memory();
+	}
+	code->latest_piece = position - 1;
+	*ret = &code->pieces.items[code->latest_piece];
+	return NULL;
+}
+
+static struct conv_error *get_piece(struct conv_code_map *code, uint64_t link_addr,
+				    const struct conv_code_piece **ret)
+{
+	struct conv_code_piece *piece;
+	CONV_TRY(find_piece(code, link_addr, &piece));
 	while (piece->next < piece->end) {
 		CONV_TRY(decode_known(code, piece));
 		if (piece->next < piece->end)
 			CONV_TRY(bridge_unknown(code, piece->next, piece->end, &piece->insns,
 						&piece->next));
 	}
-	*ret = &piece->insns;
+	*ret = piece;
 	return NULL;
 }
 
@@ -192,10 +213,10 @@ struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
 {
 	conv_vector_for_each(entry, counted) {
 		uint64_t link_addr;
+		struct conv_code_piece *piece;
 		if (conv_code_map_link_addr(code, conv_pair_second(entry->key), &link_addr) &&
-		    conv_code_map_covers(code, link_addr) &&
-		    !find_piece(code, pieces_through(code, link_addr) - 1))
-			return conv_error_no_memory();
+		    conv_code_map_covers(code, link_addr))
+			CONV_TRY(find_piece(code, link_addr, &piece));
 	}
 	return conv_run_jobs(code->pieces.count, conv_worker_count(code->thread_count), decode_job,
 			     code);
@@ -230,17 +251,20 @@ struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start
 				      const struct conv_code_insn **ret)
 {
 	*ret = NULL;
-	size_t after = pieces_through(code, start);
-	for (size_t index = after > 0 ? after - 1 : 0;
-	     index < code->starts.count && code->starts.items[index] < end; index++) {
-		const struct conv_code_insns *piece;
-		CONV_TRY(get_piece(code, index, &piece));
-		size_t first = insns_before(code, piece, start);
-		if (first < piece->count) {
-			if (piece->items[first].link_addr < end)
-				*ret = &piece->items[first];
+	while (start < end) {
+		if (!conv_code_map_covers(code, start)) {
+			start = label_after(code, start);
+			continue;
+		}
+		const struct conv_code_piece *piece;
+		CONV_TRY(get_piece(code, start, &piece));
+		size_t first = insns_before(code, &piece->insns, start);
+		if (first < piece->insns.count) {
+			if (piece->insns.items[first].link_addr < end)
+				*ret = &piece->insns.items[first];
 			break;
 		}
+		start = piece->end;
 	}
 	return NULL;
 }
@@ -251,10 +275,10 @@ struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t 
 	*ret = NULL;
 	if (!conv_code_map_covers(code, link_addr))
 		return NULL;
-	const struct conv_code_insns *piece;
-	CONV_TRY(get_piece(code, pieces_through(code, link_addr) - 1, &piece));
-	size_t after = insns_before(code, piece, link_addr + 1);
-	const struct conv_code_insn *insn = after > 0 ? &piece->items[after - 1] : NULL;
+	const struct conv_code_piece *piece;
+	CONV_TRY(get_piece(code, link_addr, &piece));
+	size_t after = insns_before(code, &piece->insns, link_addr + 1);
+	const struct conv_code_insn *insn = after > 0 ? &piece->insns.items[after - 1] : NULL;
 	if (insn && link_addr - insn->link_addr < insn->decoded.length)
 		*ret = insn;
 	return NULL;

@@ -1,6 +1,7 @@
 /*
- * The instructions of a binary. Like llvm-profgen, this sweeps from each symbol to the next, but
- * only through the pieces that are asked about.
+ * The instructions of a binary, decoded a piece at a time and only where they are asked about. A
+ * piece is a range of a compiled function, as the debug info gives it. Other code is swept from
+ * each label to the next.
  */
 #ifndef CONV_BUILD_CODE_H
 #define CONV_BUILD_CODE_H
@@ -24,6 +25,7 @@ static inline uint64_t conv_code_insn_target(const struct conv_code_insn *insn)
 
 struct conv_code_piece {
 	struct conv_code_insns insns;
+	uint64_t start;
 	uint64_t next; /* the link address at which decoding goes on */
 	uint64_t end;
 };
@@ -31,21 +33,20 @@ struct conv_code_piece {
 struct conv_code_map {
 	size_t thread_count; /* 0 for one per CPU */
 	const struct conv_image *image;
+	struct conv_debuginfo *debuginfo; /* or NULL */
 	enum conv_offset_kind offset_kind;
-	CONV_VECTOR(uint64_t) starts;		    /* of the pieces, rising */
+	CONV_VECTOR(uint64_t)
+		labels; /* the starts of sections, symbols and unwind entries, rising */
 	CONV_VECTOR(struct conv_code_piece) pieces; /* those asked about so far */
-	struct conv_table piece_by_start;	    /* index in `starts` to place in `pieces` */
+	struct conv_table piece_by_start;	    /* to its place in `pieces`, plus one */
 	struct conv_landmarks landmarks;
 	CONV_VECTOR(uint64_t) unknown; /* where the decoder failed in those pieces */
-	/* Where searches try first: an index in `starts`, and one in a piece. */
+	/* Where searches try first: an index in `pieces`, and one in a piece. */
 	size_t latest_piece;
 	size_t latest_insn;
 };
 
-/*
- * Sets up a zeroed map. In a binary without symbols, pieces start at sections and at the functions
- * of `debuginfo`, or if that is NULL at those of the unwind table.
- */
+/* Sets up a zeroed map. `debuginfo` may be NULL. */
 struct conv_error *conv_code_map_init(struct conv_code_map *code, const struct conv_image *image,
 				      struct conv_debuginfo *debuginfo,
 				      const struct conv_counts *counts);
@@ -59,9 +60,9 @@ struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
 bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, uint64_t *ret);
 
 /* Whether the address is in swept code, which leaves out the linker's stubs. */
-bool conv_code_map_covers(struct conv_code_map *code, uint64_t link_addr);
+bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr);
 
-bool conv_code_map_starts_piece(struct conv_code_map *code, uint64_t link_addr);
+bool conv_code_map_has_label(const struct conv_code_map *code, uint64_t link_addr);
 
 /* The first instruction that starts in [start, end), or NULL. It lives as long as the map. */
 struct conv_error *conv_code_map_next(struct conv_code_map *code, uint64_t start, uint64_t end,

@@ -53,15 +53,17 @@ static bool has_own_symbol(const struct conv_image *image, const struct conv_fun
 	return false;
 }
 
-/* Tells an entry from a part that was split off. The function's ranges must be complete. */
+/*
+ * Tells an entry from a part that was split off. As in llvm-profgen, a clone is an entry only if
+ * there is no other code of that name, so the function's ranges must be complete.
+ */
 static bool is_entry(const struct conv_image *image, const struct conv_function_range *range)
 {
-	if (conv_image_symbols(image)->count == 0)
-		return range->leading;
-	if (range->function->ranges.count > 1)
-		return has_own_symbol(image, range);
-	return conv_image_symbol_from(image, range->start) <
-	       conv_image_symbol_from(image, range->end);
+	if (has_own_symbol(image, range) || range->function->ranges.count == 1)
+		return true;
+	if (conv_fitting_symbol(image, range))
+		return false;
+	return range->start == range->entry && strcmp(range->name, range->function->name) == 0;
 }
 
 /* Gives NULL if no range starts at the address. */

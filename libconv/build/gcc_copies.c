@@ -123,7 +123,7 @@ static struct conv_error *copy_from(struct conv_gcc_copies *copies, uint64_t lin
 	*ret = NULL;
 	const struct conv_function_range *range;
 	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, link_addr, &range));
-	if (!range || range->start != link_addr || !range->leading)
+	if (!range || range->start != link_addr || range->entry != link_addr)
 		return NULL;
 	return copy_at(copies, link_addr, ret);
 }

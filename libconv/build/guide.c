@@ -8,8 +8,8 @@
 static struct conv_error *starts_function(struct conv_image_guide *guide, uint64_t link_addr,
 					  bool *ret)
 {
-	*ret = conv_code_map_starts_piece(guide->code, link_addr);
-	if (!*ret || !guide->debuginfo)
+	*ret = conv_code_map_has_label(guide->code, link_addr);
+	if (!guide->debuginfo)
 		return NULL;
 	const struct conv_function_range *range;
 	struct conv_error *error = conv_debuginfo_range_at(guide->debuginfo, link_addr, &range);

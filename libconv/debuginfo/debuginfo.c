@@ -1,14 +1,8 @@
 #include "debuginfo/internal.h"
 
-/* Debug info takes about a second for each 256 MiB that is decompressed, or read in full. */
-enum {
-	MEBIBYTE = 1 << 20,
-	HEAVY_MEBIBYTES = 256,
-};
-
 enum {
 	VISITS_PER_RELEASE = 32,
-	SMALLEST_RELEASED_SECTION = 16 * MEBIBYTE,
+	SMALLEST_RELEASED_SECTION = 16 * CONV_MEBIBYTE,
 };
 
 void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo)
@@ -26,9 +20,9 @@ static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(
 		CONV_NO_DEBUG_INFO,
-		"%s: has no DWARF debug info for its code; build it with "
-		"-gline-tables-only -fdebug-info-for-profiling and do not strip it",
-		conv_image_path(debuginfo->image));
+		"%s: has no DWARF debug info for its code; build it with %s and do not strip it",
+		conv_image_path(debuginfo->image),
+		conv_debug_flags_of(conv_image_producer(debuginfo->image)));
 }
 
 static struct conv_error *open_alternate_file(struct conv_debuginfo *debuginfo)
@@ -52,8 +46,8 @@ struct conv_error *conv_debuginfo_open_handle(struct conv_debuginfo *debuginfo)
 
 static void warn_if_costly_to_expand(const struct conv_debuginfo *debuginfo)
 {
-	size_t mebibytes = debuginfo->data.expanded_size / MEBIBYTE;
-	if (mebibytes >= HEAVY_MEBIBYTES)
+	size_t mebibytes = debuginfo->data.expanded_size / CONV_MEBIBYTE;
+	if (mebibytes >= CONV_HEAVY_MEBIBYTES)
 		conv_warn(
 			debuginfo->options.log, CONV_HEAVY_INPUT,
 			"%s: its compressed debug info takes %zu MiB of memory, and time to expand; "
@@ -261,6 +255,51 @@ struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uin
 	return conv_symbol_range_at(debuginfo, link_addr, ret);
 }
 
+static bool span_starts_by(const void *item, const void *link_addr)
+{
+	const struct conv_span *span = item;
+	return span->start <= *(const uint64_t *)link_addr;
+}
+
+static void narrow_to_function(const struct conv_function_ranges *ranges, uint64_t link_addr,
+			       struct conv_stretch *stretch)
+{
+	size_t after = conv_vector_partition(ranges, range_starts_by, &link_addr);
+	if (after < ranges->count)
+		stretch->end = CONV_MIN(stretch->end, ranges->items[after].start);
+	if (after == 0)
+		return;
+	const struct conv_function_range *range = &ranges->items[after - 1];
+	if (link_addr >= range->end) {
+		stretch->start = CONV_MAX(stretch->start, range->end);
+		return;
+	}
+	stretch->start = CONV_MAX(stretch->start, range->start);
+	stretch->end = CONV_MIN(stretch->end, range->end);
+	stretch->is_compiled = range->producer.kind != CONV_PRODUCER_ASSEMBLER;
+	stretch->first_insn = range->start;
+}
+
+struct conv_error *conv_debuginfo_stretch_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					     struct conv_stretch *ret)
+{
+	const struct conv_spans *units = &debuginfo->function_units;
+	size_t after = conv_vector_partition(units, span_starts_by, &link_addr);
+	const struct conv_span *span = after > 0 ? &units->items[after - 1] : NULL;
+	if (!span || link_addr >= span->end) {
+		*ret = (struct conv_stretch){
+			.start = span ? span->end : 0,
+			.end = after < units->count ? units->items[after].start : UINT64_MAX,
+		};
+		return NULL;
+	}
+	*ret = (struct conv_stretch){ .start = span->start, .end = span->end };
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+	narrow_to_function(&unit->function_ranges, link_addr, ret);
+	return NULL;
+}
+
 static struct conv_error *read_all_units(struct conv_debuginfo *debuginfo)
 {
 	if (debuginfo->all_units_read)
@@ -284,18 +323,4 @@ struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo
 	CONV_TRY(read_all_units(debuginfo));
 	conv_forget_lost_ranges(debuginfo);
 	return NULL;
-}
-
-struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,
-							    const struct conv_functions **ret)
-{
-	size_t size = 0;
-	conv_vector_for_each(section, &debuginfo->data.sections)
-		size += section->size;
-	if (!debuginfo->all_units_read && size / MEBIBYTE >= HEAVY_MEBIBYTES)
-		conv_warn(debuginfo->options.log, CONV_HEAVY_INPUT,
-			  "%s: sampled functions have no symbols, so all %zu MiB of debug info are "
-			  "searched; keep .symtab, with its local symbols, to read only what ran",
-			  conv_image_path(debuginfo->image), size / MEBIBYTE);
-	return conv_debuginfo_all_functions(debuginfo, ret);
 }

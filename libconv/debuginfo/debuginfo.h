@@ -8,7 +8,7 @@
 #define CONV_DEBUGINFO_DEBUGINFO_H
 
 #include "base/progress.h"
-#include "image/image.h"
+#include "image/producer.h"
 
 struct conv_debuginfo;
 
@@ -27,7 +27,10 @@ struct conv_function_range {
 	uint64_t start;
 	uint64_t end; /* exclusive */
 	struct conv_function *function;
-	bool leading; /* listed first by its subprogram */
+	/* Of the subprogram that lists it: */
+	uint64_t entry;	  /* the start of its first range */
+	const char *name; /* the function's, but a coroutine's part keeps its suffix */
+	struct conv_producer producer;
 };
 
 struct conv_function_ranges CONV_VECTOR_OF(struct conv_function_range);
@@ -40,6 +43,14 @@ struct conv_function {
 };
 
 struct conv_functions CONV_VECTOR_OF(struct conv_function *);
+
+/* A function's range, or the space between two. Stretches do not overlap. */
+struct conv_stretch {
+	uint64_t start;
+	uint64_t end;
+	bool is_compiled;    /* a function's, and not written in assembly */
+	uint64_t first_insn; /* of that range; below `start` if another unit claims its beginning */
+};
 
 struct conv_debuginfo_options {
 	size_t thread_count; /* 0 for one per CPU */
@@ -67,7 +78,11 @@ struct conv_error *conv_debuginfo_check_unchanged(const struct conv_debuginfo *d
 /* The error to give for an empty result if units were lost to damage, or else NULL. */
 struct conv_error *conv_debuginfo_blame_damage(const struct conv_debuginfo *debuginfo);
 
-/* Reads ahead for these addresses on several threads, and finds any damage that concerns them. */
+/* Does the bulk of the reading for these addresses on several threads. It only saves time. */
+struct conv_error *conv_debuginfo_read_ahead(struct conv_debuginfo *debuginfo,
+					     const uint64_t *link_addrs, size_t count);
+
+/* The same, and it finds any damage that concerns them. */
 struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 					  const uint64_t *link_addrs, size_t count);
 
@@ -83,6 +98,17 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					   const struct conv_function_range **ret);
 
+/* Whether the compiler can have made that symbol for the range, rather than a later tool. */
+bool conv_symbol_fits(const char *symbol, const struct conv_function_range *range);
+
+/* The first such symbol at the range's start, or NULL. */
+const struct conv_symbol *conv_fitting_symbol(const struct conv_image *image,
+					      const struct conv_function_range *range);
+
+/* The stretch that holds the address. It needs no .dwo file, and never changes. */
+struct conv_error *conv_debuginfo_stretch_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					     struct conv_stretch *ret);
+
 /* Reads the units that may hold more ranges of these functions. */
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 					   const struct conv_functions *functions);
@@ -90,9 +116,5 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 /* Reads every unit, and gives every function that has code. One of a lost unit has no ranges. */
 struct conv_error *conv_debuginfo_all_functions(struct conv_debuginfo *debuginfo,
 						const struct conv_functions **ret);
-
-/* The same, for want of symbols to say where to look. It warns if that is costly. */
-struct conv_error *conv_debuginfo_functions_without_symbols(struct conv_debuginfo *debuginfo,
-							    const struct conv_functions **ret);
 
 #endif

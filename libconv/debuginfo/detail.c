@@ -29,15 +29,25 @@ static bool has_declaration_lines(const struct conv_dwarf_unit *unit)
 	return false;
 }
 
-/* Asks through a scope, because a skeleton leaves its producer to the .dwo file. */
+/* A skeleton leaves its producer to the .dwo file. */
+static Dwarf_Die *root_of(struct conv_dwarf_unit *unit)
+{
+	return unit->split && !unit->split_failure ? &unit->split->root : &unit->die;
+}
+
 static const char *producer_of(struct conv_dwarf_unit *unit)
 {
-	Dwarf_Die root;
 	Dwarf_Attribute attribute;
-	if (unit->scopes.count == 0 || !dwarf_diecu(&unit->scopes.items[0].die, &root, NULL, NULL))
-		return "";
-	const char *producer = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute));
-	return producer ? producer : "";
+	const char *text = dwarf_formstring(dwarf_attr(root_of(unit), DW_AT_producer, &attribute));
+	return text ? text : "";
+}
+
+struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,
+					struct conv_dwarf_unit *unit)
+{
+	if (dwarf_srclang(root_of(unit)) == DW_LANG_Mips_Assembler)
+		return (struct conv_producer){ .kind = CONV_PRODUCER_ASSEMBLER };
+	return conv_producer_named(debuginfo->image, producer_of(unit));
 }
 
 static bool lacks_discriminators(const struct conv_dwarf_unit *unit)
@@ -81,6 +91,30 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 	CONV_TRY(conv_unit_map(debuginfo, unit));
 	*ret = judge(unit);
 	return conv_table_set(verdicts, span->owner, *ret + 1) ? NULL : conv_error_no_memory();
+}
+
+/*
+ * LLVM's plain discriminators start with a prefix code, in which these values cannot occur. In
+ * flow-sensitive ones they are the first of a line, and those that only a late pass gave.
+ */
+static bool must_be_flow_sensitive(uint32_t discriminator)
+{
+	return discriminator == 1 || (discriminator != 0 && discriminator % 128 == 0);
+}
+
+bool conv_debuginfo_is_flow_sensitive(const struct conv_debuginfo *debuginfo)
+{
+	if (conv_image_is_flow_sensitive(debuginfo->image))
+		return true;
+	conv_vector_for_each(unit, &debuginfo->units) {
+		if (!conv_producer_is_llvm(unit->producer) || unit->is_lost)
+			continue;
+		conv_vector_for_each(row, &unit->lines.rows) {
+			if (must_be_flow_sensitive(row->discriminator))
+				return true;
+		}
+	}
+	return false;
 }
 
 struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,

@@ -20,6 +20,9 @@ enum conv_detail {
 struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					    struct conv_table *verdicts, enum conv_detail *ret);
 
+/* By the compiler's mark among the symbols, or else by the lines that have been read so far. */
+bool conv_debuginfo_is_flow_sensitive(const struct conv_debuginfo *debuginfo);
+
 /* The compiler of the unit that covers the address, as it names itself, or "". */
 struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					      const char **ret);

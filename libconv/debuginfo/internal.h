@@ -16,6 +16,12 @@
 #define CONV_NO_SCOPE SIZE_MAX
 #define CONV_NO_LINES UINT64_MAX
 
+/* Debug info takes about a second for each 256 MiB that is decompressed, or read in full. */
+enum {
+	CONV_MEBIBYTE = 1 << 20,
+	CONV_HEAVY_MEBIBYTES = 256,
+};
+
 /* A subprogram, or a function inlined into one. */
 struct conv_scope {
 	Dwarf_Die die;
@@ -27,7 +33,9 @@ struct conv_scope {
 	uint32_t declaration_line;
 	uint32_t call_line;
 	uint32_t call_discriminator;
-	const char *name; /* NULL if it has none */
+	bool has_linkage_name;
+	const char *name;      /* NULL if it has none */
+	const char *full_name; /* with the suffix of a coroutine's part */
 };
 
 struct conv_dwarf_unit {
@@ -43,6 +51,8 @@ struct conv_dwarf_unit {
 	struct conv_entry_offsets subprogram_offsets; /* freed once they are scopes */
 
 	bool scopes_read;
+	struct conv_producer producer;
+	bool is_bare; /* its subprograms have neither declaration lines nor linkage names */
 	CONV_VECTOR(struct conv_scope) scopes; /* all subprograms, then the inlinees read so far */
 	struct conv_spans scope_ranges;	       /* of the subprograms; freed once mapped */
 	struct conv_function_ranges function_ranges; /* by start, one for each */
@@ -69,6 +79,8 @@ struct conv_debuginfo {
 	bool warned_of_split_unit;
 	bool warned_of_names;
 	bool all_units_read;
+	bool symbols_checked;
+	bool lacks_symbols; /* for some of the units' code */
 	size_t visits;
 	size_t lost_unit_count;
 	uint64_t ranges_read;
@@ -132,6 +144,10 @@ void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo);
 
 /* An attribute of the entry or of its abstract origin or specification, or NULL. */
 Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result);
+
+/* Who made the unit. A skeleton must have been opened. */
+struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,
+					struct conv_dwarf_unit *unit);
 
 /* Lists the units and the addresses that each covers. */
 struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);

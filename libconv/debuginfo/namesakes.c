@@ -132,15 +132,53 @@ static struct conv_error *read_candidate(struct conv_debuginfo *debuginfo,
 	return read_copies(debuginfo, symbol->link_addr);
 }
 
-/* A user can keep symbols, but cannot help it if gcc's names for constructors match none. */
-static struct conv_error *read_every_unit(struct conv_debuginfo *debuginfo,
-					  struct conv_function_range unmatched)
+/*
+ * A namesake that never ran adds only lines of count 0, which are not worth reading much debug info
+ * for. Probes are placed by the order of namesakes, so they need them all.
+ */
+static bool may_read_every_unit(const struct conv_debuginfo *debuginfo)
 {
-	const struct conv_functions *all;
-	if (conv_image_symbol_from(debuginfo->image, unmatched.start) ==
-	    conv_image_symbol_from(debuginfo->image, unmatched.end))
-		return conv_debuginfo_functions_without_symbols(debuginfo, &all);
-	return conv_debuginfo_all_functions(debuginfo, &all);
+	size_t size = 0;
+	conv_vector_for_each(section, &debuginfo->data.sections)
+		size += section->size;
+	return debuginfo->options.takes_symbols || size / CONV_MEBIBYTE < CONV_HEAVY_MEBIBYTES;
+}
+
+/* Whether the space from one function's end to the next one's start can be for alignment. */
+static bool is_padding(uint64_t end, uint64_t next)
+{
+	enum {
+		ALIGNMENT_MAX = 4096
+	};
+	return next <= end || next - end < CONV_MIN(next & -next, (uint64_t)ALIGNMENT_MAX);
+}
+
+/* A symbol without a size is taken to reach to the next one. */
+static bool has_unnamed_code(const struct conv_image *image, const struct conv_span *span)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	size_t end = conv_image_symbol_from(image, span->end);
+	uint64_t named_end = span->start;
+	bool is_open = false;
+	for (size_t i = conv_image_symbol_from(image, span->start); i < end; i++) {
+		const struct conv_symbol *symbol = &symbols->items[i];
+		if (!is_open && !is_padding(named_end, symbol->link_addr))
+			return true;
+		named_end = CONV_MAX(named_end, symbol->link_addr + symbol->function_size);
+		is_open = named_end == symbol->link_addr;
+	}
+	return !is_open && !is_padding(named_end, span->end);
+}
+
+/* As after `strip -x`, which leaves no trace of a static function that is named like a global. */
+static bool lacks_symbols(struct conv_debuginfo *debuginfo)
+{
+	if (!debuginfo->symbols_checked) {
+		debuginfo->symbols_checked = true;
+		conv_vector_for_each(span, &debuginfo->function_units)
+			debuginfo->lacks_symbols |= has_unnamed_code(debuginfo->image, span);
+	}
+	return debuginfo->lacks_symbols;
 }
 
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
@@ -153,11 +191,17 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 		if (!search_for(&search, (*function)->name))
 			return conv_error_no_memory();
 	}
+	const struct conv_functions *all;
+	bool is_affordable = may_read_every_unit(debuginfo);
+	if (is_affordable && lacks_symbols(debuginfo))
+		return conv_debuginfo_all_functions(debuginfo, &all);
 	conv_vector_for_each(function, functions) {
+		struct conv_function_range range = (*function)->ranges.items[0];
 		bool found;
-		CONV_TRY(check_range(debuginfo, &search, (*function)->ranges.items[0], &found));
-		if (!found)
-			return read_every_unit(debuginfo, (*function)->ranges.items[0]);
+		CONV_TRY(check_range(debuginfo, &search, range, &found));
+		/* A symbol that fits and is not found is that of one of gcc's constructors. */
+		if (!found && (is_affordable || conv_fitting_symbol(debuginfo->image, &range)))
+			return conv_debuginfo_all_functions(debuginfo, &all);
 	}
 	conv_vector_for_each(symbol, conv_image_symbols(debuginfo->image)) {
 		if (is_candidate(&search, symbol))

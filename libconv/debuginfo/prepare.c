@@ -44,10 +44,14 @@ static struct conv_error *plan_unit(struct plan *plan, const struct conv_span *s
 	struct job job = { .unit = unit, .line_offset = CONV_NO_LINES };
 	if (!unit->scanned && !conv_skeleton_dwo_name(&unit->die))
 		job.scan = conv_unit_scan(plan->debuginfo, unit);
-	job.reads_lines = lines && !unit->lines_read &&
-			  succeeded(conv_unit_line_offset(plan->debuginfo, unit, &job.line_offset));
+	job.reads_lines =
+		lines && !unit->lines_read &&
+		succeeded(conv_unit_line_offset(plan->debuginfo, unit, &job.line_offset)) &&
+		job.line_offset != CONV_NO_LINES;
 	plan->bytes += job.scan.entries.left;
-	if (!conv_table_set(&plan->planned, span->owner, 1) || !conv_vector_push(&plan->jobs, job))
+	bool has_work = job.scan.entries.left > 0 || job.reads_lines;
+	if (!conv_table_set(&plan->planned, span->owner, 1) ||
+	    (has_work && !conv_vector_push(&plan->jobs, job)))
 		return conv_error_no_memory();
 	return NULL;
 }
@@ -70,6 +74,8 @@ static struct conv_error *run_job(void *context, size_t worker, size_t index)
 static struct conv_error *carry_out(struct plan *plan, const char *phase)
 {
 	const struct conv_debuginfo_options *options = &plan->debuginfo->options;
+	if (plan->jobs.count == 0)
+		return NULL;
 	conv_begin_phase(options->progress, phase, conv_image_path(plan->debuginfo->image),
 			 plan->bytes);
 	conv_note_size(options->progress, plan->jobs.count, "compilation units");
@@ -82,9 +88,10 @@ static struct conv_error *carry_out(struct plan *plan, const char *phase)
  * Finds any damage before the first answer is given, so that a unit counts wholly or not at all.
  * Whoever goes by symbols needs no inline stacks.
  */
-static struct conv_error *map_functions(struct conv_debuginfo *debuginfo,
-					const uint64_t *link_addrs, size_t count)
+struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
+					  const uint64_t *link_addrs, size_t count)
 {
+	CONV_TRY(conv_debuginfo_read_ahead(debuginfo, link_addrs, count));
 	const struct conv_span *latest = NULL;
 	for (size_t i = 0; i < count; i++) {
 		if (latest && latest->start <= link_addrs[i] && link_addrs[i] < latest->end)
@@ -103,8 +110,8 @@ static struct conv_error *map_functions(struct conv_debuginfo *debuginfo,
 	return NULL;
 }
 
-struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
-					  const uint64_t *link_addrs, size_t count)
+struct conv_error *conv_debuginfo_read_ahead(struct conv_debuginfo *debuginfo,
+					     const uint64_t *link_addrs, size_t count)
 {
 	CONV_CLEANUP(plan_deinit) struct plan plan = { .debuginfo = debuginfo };
 	for (size_t i = 0; i < count; i++)
@@ -113,8 +120,7 @@ struct conv_error *conv_debuginfo_prepare(struct conv_debuginfo *debuginfo,
 	for (size_t i = 0; i < count; i++)
 		CONV_TRY(plan_unit(
 			&plan, conv_spans_find(&debuginfo->function_units, link_addrs[i]), false));
-	CONV_TRY(carry_out(&plan, "reading sampled units"));
-	return map_functions(debuginfo, link_addrs, count);
+	return carry_out(&plan, "reading sampled units");
 }
 
 struct conv_error *conv_units_prepare_all(struct conv_debuginfo *debuginfo)

@@ -135,7 +135,7 @@ static bool add_anchors(struct reader *reader, const struct conv_image *image,
 				 .link_addr = range->start };
 	if (!conv_table_set(&reader->wanted_guids, anchor.guid, 1))
 		return false;
-	if (symbols->count == 0 && range->leading)
+	if (symbols->count == 0 && range->start == range->entry)
 		return conv_vector_push(&reader->anchors, anchor);
 	for (size_t i = conv_image_symbol_from(image, range->start);
 	     i < symbols->count && symbols->items[i].link_addr == range->start; i++) {

@@ -80,6 +80,7 @@ static struct conv_error *read_name(struct conv_debuginfo *debuginfo, struct con
 	const char *name = inherited_text(&scope->die, DW_AT_linkage_name);
 	if (!name)
 		name = inherited_text(&scope->die, DW_AT_MIPS_linkage_name);
+	scope->has_linkage_name = name != NULL;
 	if (!name)
 		name = inherited_text(&scope->die, DW_AT_name);
 	if (!name && dwarf_errmsg(0))
@@ -89,6 +90,7 @@ static struct conv_error *read_name(struct conv_debuginfo *debuginfo, struct con
 	size_t length = name ? length_without_coroutine_suffix(name) : 0;
 	if (length == 0)
 		return NULL;
+	scope->full_name = name;
 	scope->name = name[length] ? conv_arena_copy_text(&debuginfo->arena, name, length) : name;
 	return scope->name ? NULL : conv_error_no_memory();
 }

@@ -1,6 +1,7 @@
 /* Where .dwp and .dwo files are. */
 #include "debuginfo/internal.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 #include <limits.h>
 
@@ -137,18 +138,45 @@ static struct conv_error *check_dwo(const struct conv_image *candidate, void *co
 	return error;
 }
 
+static bool has_drive(const char *path)
+{
+	return isalpha((unsigned char)path[0]) && path[1] == ':';
+}
+
+static bool is_absolute(const char *path)
+{
+	return path[0] == '/' || path[0] == '\\' || has_drive(path);
+}
+
+/* A path from Windows is sought with slashes and without its drive. */
+static void append_path(struct conv_buffer *buffer, const struct conv_image *image,
+			const char *path)
+{
+	bool is_windows = conv_image_kind(image) == CONV_IMAGE_WINDOWS;
+	if (is_windows && has_drive(path))
+		path += strlen("C:");
+	for (; *path; path++)
+		conv_buffer_append(buffer, is_windows && *path == '\\' ? "/" : path, 1);
+}
+
 static void try_dwo_files(struct conv_lookup *lookup, const struct conv_image *image,
 			  Dwarf_Die *skeleton)
 {
-	const char *name = conv_skeleton_dwo_name(skeleton);
+	const char *given = conv_skeleton_dwo_name(skeleton);
 	Dwarf_Attribute attribute;
 	const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
-	if (folder && *folder && name[0] != '/')
-		conv_buffer_format(&path, "%s/", folder);
-	conv_buffer_append_text(&path, name);
+	if (folder && *folder && !is_absolute(given)) {
+		append_path(&path, image, folder);
+		conv_buffer_append_text(&path, "/");
+	}
+	size_t folder_length = path.bytes.count;
+	append_path(&path, image, given);
 	const char *as_built = conv_buffer_text(&path);
 	lookup->out_of_memory |= path.failed;
+	if (path.failed)
+		return;
+	const char *name = as_built + folder_length;
 
 	conv_lookup_in_sysroot(lookup, as_built);
 	conv_lookup_try(lookup, "%s", as_built);

@@ -1,5 +1,10 @@
-/* Functions that only the symbol table describes. Pseudo probes need no more than that. */
+/*
+ * How far the symbol table can be believed, and functions that only it describes. Pseudo probes
+ * need no more than that.
+ */
 #include "debuginfo/internal.h"
+
+#include <ctype.h>
 
 size_t conv_symbol_function_length(const char *symbol)
 {
@@ -12,6 +17,40 @@ size_t conv_symbol_function_length(const char *symbol)
 			length = CONV_MIN(length, (size_t)(found - symbol));
 	}
 	return length;
+}
+
+/* gcc's debug info may say C4 or D4 for a constructor or destructor that is called C2 or D0. */
+static bool differ_in_one_digit(const char *a, const char *b, size_t length)
+{
+	size_t same = 0;
+	while (same < length && a[same] == b[same])
+		same++;
+	return same == length || (b[same] == '4' && isdigit((unsigned char)a[same]) &&
+				  memcmp(a + same + 1, b + same + 1, length - same - 1) == 0);
+}
+
+bool conv_symbol_fits(const char *symbol, const struct conv_function_range *range)
+{
+	const char *name = range->function->name;
+	size_t length = strcspn(name + 1, ".") + 1;
+	if (symbol[0] && strcspn(symbol + 1, ".") + 1 == length &&
+	    differ_in_one_digit(symbol, name, length))
+		return true;
+	/* gcc gives a C++ function that is local to its file only its source name. */
+	return range->producer.kind == CONV_PRODUCER_GCC && conv_starts_with(symbol, "_Z") &&
+	       !conv_starts_with(name, "_Z");
+}
+
+const struct conv_symbol *conv_fitting_symbol(const struct conv_image *image,
+					      const struct conv_function_range *range)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	for (size_t i = conv_image_symbol_from(image, range->start);
+	     i < symbols->count && symbols->items[i].link_addr == range->start; i++) {
+		if (conv_symbol_fits(symbols->items[i].name, range))
+			return &symbols->items[i];
+	}
+	return NULL;
 }
 
 static const struct conv_symbol *symbol_over(const struct conv_image *image, uint64_t link_addr)
@@ -61,7 +100,13 @@ struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64
 	if (!range || !function)
 		return conv_error_no_memory();
 	uint64_t end = conv_saturating_add(symbol->link_addr, symbol->function_size);
-	*range = (struct conv_function_range){ symbol->link_addr, end, function, true };
+	*range = (struct conv_function_range){
+		.start = symbol->link_addr,
+		.end = end,
+		.function = function,
+		.entry = symbol->link_addr,
+		.name = symbol->name,
+	};
 	if (!conv_vector_push(&function->ranges, *range) ||
 	    !conv_vector_push(&debuginfo->symbol_ranges, range) ||
 	    !conv_table_set(&debuginfo->symbol_range_by_start, symbol->link_addr,

@@ -51,7 +51,14 @@ static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
 		return conv_error_no_memory();
 	for (size_t i = first; i < unit->scope_ranges.count; i++) {
 		const struct conv_span *span = &unit->scope_ranges.items[i];
-		struct conv_function_range range = { span->start, span->end, function, i == first };
+		struct conv_function_range range = {
+			.start = span->start,
+			.end = span->end,
+			.function = function,
+			.entry = unit->scope_ranges.items[first].start,
+			.name = scope->full_name,
+			.producer = unit->producer,
+		};
 		if (!conv_vector_push(&function->ranges, range) ||
 		    !conv_vector_push(&unit->function_ranges, range))
 			return conv_error_no_memory();
@@ -205,6 +212,7 @@ static struct conv_error *read_scopes(struct conv_debuginfo *debuginfo,
 		if (unit->split_failure)
 			return NULL;
 	}
+	unit->producer = conv_unit_producer(debuginfo, unit);
 	CONV_TRY(add_subprograms(debuginfo, unit));
 	CONV_TRY(conv_unit_settle_folded(debuginfo, unit));
 	return sort_function_ranges(&unit->function_ranges);
@@ -216,7 +224,10 @@ struct conv_error *conv_unit_read_scopes(struct conv_debuginfo *debuginfo,
 	if (unit->scopes_read)
 		return NULL;
 	unit->scopes_read = true;
-	return conv_unit_contain(debuginfo, unit, read_scopes(debuginfo, unit));
+	struct conv_error *error = read_scopes(debuginfo, unit);
+	if (error)
+		unit->function_ranges.count = 0;
+	return conv_unit_contain(debuginfo, unit, error);
 }
 
 struct conv_error *conv_unit_map(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)

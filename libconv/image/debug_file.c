@@ -8,6 +8,7 @@
 #include "image/debug_sections.h"
 #include "image/format.h"
 #include "image/locate_kernel.h"
+#include "image/producer.h"
 
 static struct conv_error *check_candidate(const struct conv_image *candidate, void *context)
 {
@@ -85,11 +86,14 @@ static struct conv_error *search_debug_file(struct conv_image *image)
 	if (image->build_id.size > 0)
 		try_unstripped_copies(&lookup, image);
 	conv_lookup_on_servers(&lookup, &image->build_id);
+	CONV_AUTO_BUFFER struct conv_buffer remedy = { 0 };
+	conv_buffer_format(&remedy,
+			   "name one with --debug-binary, or build with %s and do not strip",
+			   conv_debug_flags_of(conv_image_producer(image)));
+	lookup.out_of_memory |= remedy.failed;
 	return conv_lookup_finish(&lookup, CONV_NO_DEBUG_INFO, image->path,
 				  "has no DWARF debug info, and no debug file was found for it",
-				  "name one with --debug-binary, or build with -gline-tables-only "
-				  "-fdebug-info-for-profiling and do not strip",
-				  &image->debug_file);
+				  conv_buffer_text(&remedy), &image->debug_file);
 }
 
 static struct conv_error *open_named_file(struct conv_image *image, const char *path)
@@ -117,19 +121,53 @@ static void adopt_sections(struct conv_image *image, struct conv_image *debug)
 	debug->sections = (struct conv_code_sections){ 0 };
 }
 
-static void adopt(struct conv_image *image, struct conv_image *debug)
+static int compare_symbols_fully(const void *left, const void *right)
+{
+	const struct conv_symbol *a = left;
+	const struct conv_symbol *b = right;
+	if (a->link_addr != b->link_addr)
+		return CONV_COMPARE(a->link_addr, b->link_addr);
+	int order = strcmp(a->name, b->name);
+	return order ? order : CONV_COMPARE(b->function_size, a->function_size);
+}
+
+/* Either table may have lost symbols that the other has, or have had them renamed. */
+static struct conv_error *adopt_symbols(struct conv_symbols *ours, struct conv_symbols *theirs)
+{
+	if (ours->count == 0) {
+		conv_vector_deinit(ours);
+		*ours = *theirs;
+		*theirs = (struct conv_symbols){ 0 };
+		return NULL;
+	}
+	conv_vector_for_each(symbol, theirs) {
+		if (!conv_vector_push(ours, *symbol))
+			return conv_error_no_memory();
+	}
+	conv_vector_deinit(theirs);
+	conv_vector_sort(ours, compare_symbols_fully);
+	size_t kept = 1;
+	conv_vector_for_each(symbol, ours) {
+		const struct conv_symbol *last = &ours->items[kept - 1];
+		if (symbol->link_addr != last->link_addr || strcmp(symbol->name, last->name) != 0)
+			ours->items[kept++] = *symbol;
+	}
+	ours->count = kept;
+	return NULL;
+}
+
+static struct conv_error *adopt(struct conv_image *image, struct conv_image *debug)
 {
 	if (image->lacks_section_table)
 		adopt_sections(image, debug);
 	image->flow_sensitive |= debug->flow_sensitive;
-	if (debug->symbols.count <= image->symbols.count)
-		return;
-	conv_vector_deinit(&image->symbols);
-	image->symbols = debug->symbols;
-	debug->symbols = (struct conv_symbols){ 0 };
-	image->kind = debug->kind;
-	image->kernel_text = debug->kernel_text;
-	image->kernel_stext = debug->kernel_stext;
+	if (debug->kind == CONV_IMAGE_KERNEL)
+		image->kind = debug->kind;
+	if (!image->kernel_text)
+		image->kernel_text = debug->kernel_text;
+	if (!image->kernel_stext)
+		image->kernel_stext = debug->kernel_stext;
+	return adopt_symbols(&image->symbols, &debug->symbols);
 }
 
 static struct conv_error *search_unless_present(struct conv_image *image)
@@ -155,9 +193,7 @@ struct conv_error *conv_image_find_debug_info(struct conv_image *image,
 			return error;
 		image->debug_failure = error;
 	}
-	if (image->debug_file)
-		adopt(image, image->debug_file);
-	return NULL;
+	return image->debug_file ? adopt(image, image->debug_file) : NULL;
 }
 
 const struct conv_search *conv_image_search(const struct conv_image *image)

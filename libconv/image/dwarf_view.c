@@ -8,7 +8,9 @@
 /* The view's table of section names. */
 static const char names[] = "\0.shstrtab\0.debug_info\0.debug_types\0.debug_abbrev\0.debug_aranges"
 			    "\0.debug_addr\0.debug_line\0.debug_line_str\0.debug_str"
-			    "\0.debug_str_offsets\0.debug_ranges\0.debug_rnglists";
+			    "\0.debug_str_offsets\0.debug_ranges\0.debug_rnglists"
+			    "\0.debug_info.dwo\0.debug_abbrev.dwo\0.debug_line.dwo\0.debug_str.dwo"
+			    "\0.debug_str_offsets.dwo\0.debug_rnglists.dwo";
 
 /* 0 if the table does not have the name. */
 static size_t offset_of_name(const char *name)

@@ -241,7 +241,7 @@ static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *so
 
 static void note_mark(struct conv_image *image, const char *name, uint64_t link_addr)
 {
-	if (strcmp(name, "__llvm_fs_discriminator__") == 0)
+	if (conv_ends_with(name, "__llvm_fs_discriminator__"))
 		image->flow_sensitive = true;
 	else if (strcmp(name, "_text") == 0)
 		image->kernel_text = link_addr;
@@ -263,7 +263,7 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 {
 	GElf_Shdr section;
 	if (!gelf_getshdr(elf_getscn(elf, section_index), &section))
-		return NULL;
+		section = (GElf_Shdr){ 0 };
 	uint64_t link_addr = symbol->st_value;
 	if (image->kind == CONV_IMAGE_KERNEL_MODULE)
 		link_addr += section.sh_addr;
@@ -271,12 +271,16 @@ static struct conv_error *add_symbol(struct conv_image *image, Elf *elf, const G
 	if (is_mapping_symbol(image, name))
 		return NULL;
 	/* Linkers attach marks such as _etext to a section that does not hold them. */
-	if (!is_listed_code(image, &section) || link_addr - section.sh_addr >= section.sh_size)
+	bool is_in_code =
+		is_listed_code(image, &section) && link_addr - section.sh_addr < section.sh_size;
+	/* In mold's separate debug files the section numbers are off, and only addresses hold. */
+	bool is_function = GELF_ST_TYPE(symbol->st_info) == STT_FUNC;
+	if (!is_in_code && (!is_function || image->kind == CONV_IMAGE_KERNEL_MODULE))
 		return NULL;
 	struct conv_symbol added = { .link_addr = link_addr,
 				     .name = name,
 				     .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL };
-	if (GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+	if (is_function)
 		added.function_size = (uint32_t)CONV_MIN(symbol->st_size, UINT32_MAX);
 	return conv_vector_push(&image->symbols, added) ? NULL : conv_error_no_memory();
 }

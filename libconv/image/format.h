@@ -56,5 +56,6 @@ struct conv_error *conv_image_check_names(const struct conv_image *image, struct
 
 extern const struct conv_image_format conv_elf_format;
 extern const struct conv_image_format conv_pe_format;
+extern const struct conv_image_format conv_coff_object_format;
 
 #endif

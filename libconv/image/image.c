@@ -92,6 +92,11 @@ static struct conv_error *load_by_format(struct conv_image *image)
 			return conv_elf_blame_memory(image->format->load(image));
 		}
 	}
+	/* For a Windows target, clang writes a .dwo file as an object file. */
+	if (image->role == CONV_ROLE_PART && has_magic(image, conv_coff_object_format.magic)) {
+		image->format = &conv_coff_object_format;
+		return image->format->load(image);
+	}
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(mistakes); i++) {
 		if (has_magic(image, mistakes[i].magic))
 			return conv_error_create(mistakes[i].code, "%s: is %s", image->path,
@@ -121,6 +126,16 @@ static int compare_symbols(const void *left, const void *right)
 	return CONV_COMPARE(a->link_addr, b->link_addr);
 }
 
+static void keep_symbols_in_code(struct conv_image *image)
+{
+	size_t kept = 0;
+	conv_vector_for_each(symbol, &image->symbols) {
+		if (conv_image_section_at(image, symbol->link_addr))
+			image->symbols.items[kept++] = *symbol;
+	}
+	image->symbols.count = kept;
+}
+
 static struct conv_error *load(struct conv_image *image, const char *path)
 {
 	image->path = strdup(path);
@@ -146,6 +161,7 @@ static struct conv_error *load(struct conv_image *image, const char *path)
 				"%s: code sections %s and %s overlap; link without overlays", path,
 				first->name, second->name);
 	}
+	keep_symbols_in_code(image);
 	return NULL;
 }
 

@@ -102,7 +102,8 @@ static struct conv_error *add_symbol(struct conv_image *image, struct conv_pe_fi
 	return conv_vector_push(&image->symbols, symbol) ? NULL : conv_error_no_memory();
 }
 
-static struct conv_error *load(struct conv_image *image)
+static struct conv_error *read_file(struct conv_image *image,
+				    struct conv_error *(*read)(struct conv_pe_file *))
 {
 	struct conv_pe_file *file = calloc(1, sizeof(*file));
 	if (!file)
@@ -112,9 +113,19 @@ static struct conv_error *load(struct conv_image *image)
 	image->machine = CONV_MACHINE_X86_64;
 	file->path = image->path;
 	file->contents = conv_cursor_over(image->bytes, image->size);
-	CONV_TRY(conv_pe_file_read(file));
-	CONV_TRY(conv_image_check_names(image, file->strings));
+	CONV_TRY(read(file));
+	return conv_image_check_names(image, file->strings);
+}
 
+static struct conv_error *load_object(struct conv_image *image)
+{
+	return read_file(image, conv_coff_object_read);
+}
+
+static struct conv_error *load(struct conv_image *image)
+{
+	CONV_TRY(read_file(image, conv_pe_file_read));
+	struct conv_pe_file *file = image->format_state;
 	conv_vector_for_each(section, &file->sections) {
 		if (code_size(image, section) > 0)
 			CONV_TRY(add_code(image, file, section));
@@ -164,13 +175,9 @@ static const char *why_no_dwarf(const struct conv_image *image)
 	return "has no DWARF debug info; " REBUILD;
 }
 
-static struct conv_error *open_debug_sections(const struct conv_image *image, struct Elf **ret)
+static struct conv_error *view_sections(const struct conv_image *image, struct Elf **ret)
 {
 	const struct conv_pe_file *file = image->format_state;
-	if (!has_section(image, ".debug_info") && !has_section(image, ".gnu_debuglink"))
-		return conv_error_create(CONV_NO_DEBUG_INFO, "%s: %s", image->path,
-					 why_no_dwarf(image));
-
 	struct conv_debug_sections sections = { 0 };
 	if (!conv_vector_reserve(&sections, file->sections.count))
 		return conv_error_no_memory();
@@ -181,6 +188,22 @@ static struct conv_error *open_debug_sections(const struct conv_image *image, st
 	conv_vector_deinit(&sections);
 	return error;
 }
+
+static struct conv_error *open_debug_sections(const struct conv_image *image, struct Elf **ret)
+{
+	if (!has_section(image, ".debug_info") && !has_section(image, ".gnu_debuglink"))
+		return conv_error_create(CONV_NO_DEBUG_INFO, "%s: %s", image->path,
+					 why_no_dwarf(image));
+	return view_sections(image, ret);
+}
+
+const struct conv_image_format conv_coff_object_format = {
+	.magic = "\x64\x86",
+	.load = load_object,
+	.unload = unload,
+	.open_debug_sections = view_sections,
+	.find_section = find_section,
+};
 
 const struct conv_image_format conv_pe_format = {
 	.magic = "MZ",

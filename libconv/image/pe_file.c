@@ -5,7 +5,8 @@
 enum {
 	SIGNATURE_POINTER_OFFSET = 0x3c,
 	SIGNATURE = 'P' | 'E' << 8,
-	FILE_HEADER_SIZE = 24, /* with the signature */
+	SIGNATURE_SIZE = 4,
+	FILE_HEADER_SIZE = 20,
 	MACHINE_X86_64 = 0x8664,
 
 	/* In the optional header. */
@@ -178,18 +179,11 @@ static struct conv_error *add_section(struct conv_pe_file *file, struct conv_cur
 	return conv_vector_push(&file->sections, section) ? NULL : conv_error_no_memory();
 }
 
-struct conv_error *conv_pe_file_read(struct conv_pe_file *file)
+static struct conv_error *read_from_file_header(struct conv_pe_file *file, uint64_t file_offset,
+						bool is_object)
 {
 	struct conv_cursor header;
-	CONV_TRY(
-		find_part(file, "DOS header", SIGNATURE_POINTER_OFFSET, sizeof(uint32_t), &header));
-	uint64_t file_offset = conv_cursor_u32(&header);
-	CONV_TRY(find_part(file, "PE header", file_offset, FILE_HEADER_SIZE, &header));
-	if (conv_cursor_u32(&header) != SIGNATURE)
-		return conv_error_create(CONV_WRONG_KIND,
-					 "%s: has no PE signature at offset %" PRIu64
-					 "; name a 64-bit Windows executable or DLL",
-					 file->path, file_offset);
+	CONV_TRY(find_part(file, "file header", file_offset, FILE_HEADER_SIZE, &header));
 	CONV_TRY(check_machine(file, conv_cursor_u16(&header)));
 	uint64_t section_count = conv_cursor_u16(&header);
 	conv_cursor_u32(&header); /* the time of linking */
@@ -199,7 +193,8 @@ struct conv_error *conv_pe_file_read(struct conv_pe_file *file)
 
 	file_offset += FILE_HEADER_SIZE;
 	CONV_TRY(find_part(file, "optional header", file_offset, optional_size, &header));
-	CONV_TRY(read_optional_header(file, header));
+	if (!is_object)
+		CONV_TRY(read_optional_header(file, header));
 	struct conv_cursor table;
 	CONV_TRY(find_part(file, "section table", file_offset + optional_size,
 			   section_count * SECTION_HEADER_SIZE, &table));
@@ -207,6 +202,27 @@ struct conv_error *conv_pe_file_read(struct conv_pe_file *file)
 	while (table.left > 0)
 		CONV_TRY(add_section(file, conv_cursor_split(&table, SECTION_HEADER_SIZE)));
 	return NULL;
+}
+
+struct conv_error *conv_pe_file_read(struct conv_pe_file *file)
+{
+	struct conv_cursor header;
+	CONV_TRY(
+		find_part(file, "DOS header", SIGNATURE_POINTER_OFFSET, sizeof(uint32_t), &header));
+	uint64_t file_offset = conv_cursor_u32(&header);
+	CONV_TRY(find_part(file, "PE header", file_offset, SIGNATURE_SIZE + FILE_HEADER_SIZE,
+			   &header));
+	if (conv_cursor_u32(&header) != SIGNATURE)
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: has no PE signature at offset %" PRIu64
+					 "; name a 64-bit Windows executable or DLL",
+					 file->path, file_offset);
+	return read_from_file_header(file, file_offset + SIGNATURE_SIZE, false);
+}
+
+struct conv_error *conv_coff_object_read(struct conv_pe_file *file)
+{
+	return read_from_file_header(file, 0, true);
 }
 
 void conv_pe_file_deinit(struct conv_pe_file *file)

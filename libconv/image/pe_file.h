@@ -37,6 +37,7 @@ struct conv_pe_file {
 
 /* Fills in a file that is zeroed but for `path` and `contents`. Deinit it after a failure too. */
 struct conv_error *conv_pe_file_read(struct conv_pe_file *file);
+struct conv_error *conv_coff_object_read(struct conv_pe_file *file);
 void conv_pe_file_deinit(struct conv_pe_file *file);
 
 /* The name in a symbol's name field. It lives as long as the file. */

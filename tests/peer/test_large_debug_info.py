@@ -72,8 +72,8 @@ def test_heavy_debug_info_names_its_cause(tmp_path):
     profile, messages = shipment.convert_with_messages()
     assert profile == shipment.expected
     assert "takes 256 MiB" in messages and "--decompress-debug-sections" in messages
-    assert "keep .symtab, with" not in messages
 
     run(OBJCOPY, "--strip-all", "--keep-section=.debug_*", "--wildcard", shipment.binary)
-    _, messages = shipment.convert_with_messages()
-    assert messages.count("all 256 MiB of debug info are searched") == 1
+    profile, messages = shipment.convert_with_messages("--verbose")
+    assert profile == shipment.expected
+    assert "reading sampled units" in messages and "reading all units" not in messages
