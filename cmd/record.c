@@ -8,6 +8,7 @@
 #include "common/events.h"
 #include "common/options.h"
 #include "common/output.h"
+#include "record/earlier.h"
 #include "record/record.h"
 #include "verbs.h"
 
@@ -48,7 +49,7 @@ struct request {
 
 static const struct option_spec record_options[] = {
 	{ "output", 'o', OPTION_TEXT, FIELD(output), "FILE",
-	  "where to write; perf.data by default" },
+	  "where to write, perf.data by default; keeps FILE.old" },
 	{ "method", 0, OPTION_TEXT, FIELD(method), "METHOD",
 	  "auto (the default), hardware or software" },
 	{ "pid", 'p', OPTION_TEXT, FIELD(pid), "PID", "attach to a running process" },
@@ -91,6 +92,27 @@ static enum exit_status complete_method(struct request *request)
 		      request->method);
 }
 
+/* No option is ever ignored. */
+static enum exit_status check_method(const struct conv_record_options *options)
+{
+	const char *for_hardware = conv_option_only_for(options, CONV_METHOD_HARDWARE);
+	const char *for_software = conv_option_only_for(options, CONV_METHOD_SOFTWARE);
+	if (for_hardware && for_software)
+		return misuse("record", "%s is for hardware sampling and %s for software; give one",
+			      for_hardware, for_software);
+	if (for_hardware && options->method == CONV_METHOD_SOFTWARE)
+		return misuse(
+			"record",
+			"%s is only for hardware sampling; leave it out, or use --method hardware",
+			for_hardware);
+	if (for_software && options->method == CONV_METHOD_HARDWARE)
+		return misuse(
+			"record",
+			"%s is only for software sampling; set the hardware's rate with --period",
+			for_software);
+	return STATUS_SUCCESS;
+}
+
 static enum exit_status complete_request(struct request *request)
 {
 	struct conv_record_options *options = &request->options;
@@ -112,15 +134,42 @@ static enum exit_status complete_request(struct request *request)
 	if (pid == 0 && !conv_vector_push(&request->command, NULL))
 		return finish(conv_error_no_memory());
 	options->command = (char *const *)request->command.items;
-	return complete_method(request);
+	TRY_STATUS(complete_method(request));
+	return check_method(options);
 }
 
-/* The file takes its place at once, so that it is there even if we are killed. */
+struct recording {
+	struct conv_output output;
+	struct conv_earlier earlier;
+	bool is_in_place;
+};
+
+static void recording_deinit(struct recording *recording)
+{
+	conv_earlier_deinit(&recording->earlier);
+	output_deinit(&recording->output);
+}
+
+static struct conv_error *put_in_place(void *context)
+{
+	struct recording *recording = context;
+	CONV_TRY(output_close(&recording->output));
+	CONV_TRY(conv_earlier_keep(&recording->earlier));
+	CONV_TRY(output_commit(&recording->output));
+	recording->is_in_place = true;
+	return NULL;
+}
+
+/*
+ * The file takes its place at once, so that it is there even if we are killed. If that would cost
+ * an older recording, it waits until the command has done some work.
+ */
 static struct conv_error *on_start(void *context)
 {
-	struct conv_output *output = context;
-	CONV_TRY(output_commit(output));
-	events_send_phase("recording", output->name);
+	struct recording *recording = context;
+	if (!recording->earlier.pushes_out_old)
+		CONV_TRY(put_in_place(recording));
+	events_send_phase("recording", recording->output.name);
 	return NULL;
 }
 
@@ -156,11 +205,21 @@ static void print_survivors(const struct conv_record_report *report)
 }
 
 static void print_report(const struct conv_record_report *report,
-			 const struct conv_record_options *options)
+			 const struct conv_record_options *options,
+			 const struct recording *recording)
 {
 	print_line(stderr, "method:    %s, %s", method_names[report->method], report->reason);
+	if (!recording->is_in_place) {
+		conv_warn(&warning_log, CONV_NO_SAMPLES,
+			  "%s: is still the earlier recording, since the command failed before it "
+			  "had done any work to speak of",
+			  options->output_name);
+		return;
+	}
 	print_line(stderr, "samples:   %" PRIu64 " written to %s, %" PRIu64 " lost",
 		   report->samples, options->output_name, report->samples_lost);
+	if (recording->earlier.was_kept)
+		print_line(stderr, "earlier:   kept as %s", recording->earlier.old_path);
 	print_line(stderr, "processes: %" PRIu64, report->processes);
 	if (report->stops + report->other_stops > 0)
 		print_line(stderr,
@@ -181,26 +240,38 @@ static void print_report(const struct conv_record_report *report,
 			  options->output_name);
 }
 
+static bool command_failed(const struct conv_record_report *report, bool ran_command)
+{
+	return report->has_status ? report->wait_status != 0 : ran_command && report->ending_signal;
+}
+
 static struct conv_error *record(struct request *request, struct conv_record_report *report)
 {
 	const char *path = request->output ? request->output : "perf.data";
 	if (request->options.command)
 		CONV_TRY(output_check_distinct(path, request->options.command[0], "the command"));
-	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
-	CONV_TRY(output_open(&output, path));
-	if (isatty(output.descriptor))
+	CONV_CLEANUP(recording_deinit) struct recording recording = { 0 };
+	struct conv_output *output = &recording.output;
+	CONV_TRY(output_open(output, path));
+	if (isatty(output->descriptor))
 		return conv_error_create(
-			CONV_IO, "%s: is a terminal; write the recording to a file", output.name);
+			CONV_IO, "%s: is a terminal; write the recording to a file", output->name);
+	if (output->destination)
+		CONV_TRY(conv_earlier_find(&recording.earlier, output->destination));
 
 	struct conv_record_options options = request->options;
-	options.descriptor = output.descriptor;
-	options.output_name = output.name;
+	options.descriptor = output->descriptor;
+	options.output_name = output->name;
 	options.on_start = on_start;
+	options.on_under_way = recording.earlier.pushes_out_old ? put_in_place : NULL;
 	options.on_tick = events_are_on() ? on_tick : NULL;
-	options.context = &output;
+	options.context = &recording;
 	options.grace_ns = events_are_on() ? GRACE_FOR_PROGRAMS_NS : GRACE_NS;
 	CONV_TRY(conv_record(&options, report));
-	print_report(report, &options);
+	/* After status 0, a script would take the earlier recording for this one. */
+	if (!recording.is_in_place && !command_failed(report, options.command != NULL))
+		CONV_TRY(put_in_place(&recording));
+	print_report(report, &options, &recording);
 	add_to_result(report);
 	return NULL;
 }

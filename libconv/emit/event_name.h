@@ -17,7 +17,10 @@ enum conv_event_role {
 
 enum conv_event_role conv_event_role(const char *name);
 
-/* Whether two names differ only in case, kind of core, modifiers and SEP's suffix "_PS". */
+/*
+ * Whether two names differ only in case, kind of core, modifiers and SEP's suffix "_PS", or are
+ * those of taken branches on two kinds of core.
+ */
 bool conv_events_are_alike(const char *a, const char *b);
 
 /* Alike, and at the same privilege levels: the halves of an event on a hybrid CPU, for one. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/proc.h"
 
 /*
  * The channel carries ints: first the target and its echo, then signal numbers, negated if they are
@@ -155,6 +156,7 @@ static struct conv_error *collect(struct collection *collection)
 		return conv_error_from_errno(errno, "signalfd", "create");
 	if (!receive_number(collection->channel, &collection->target))
 		return NULL;
+	CONV_TRY(conv_proc_make_ours());
 	struct conv_error *error = collection->sampler->settle ? sample_in_thread(collection)
 							       : start_and_sample(collection);
 	if (collection->has_started)

@@ -1,8 +1,13 @@
 #include "record/proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* /proc/TID would speak of the whole process. */
@@ -20,11 +25,71 @@ bool conv_proc_read(int descriptor, char *text, size_t capacity)
 	return size > 0;
 }
 
+void conv_proc_read_file(const char *path, char *text, size_t capacity)
+{
+	text[0] = '\0';
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	if (descriptor < 0)
+		return;
+	conv_proc_read(descriptor, text, capacity);
+	close(descriptor);
+}
+
 /* The text after `label`, or "". */
 static const char *field(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
 	return found ? found + strlen(label) : "";
+}
+
+bool conv_proc_is_ours(void)
+{
+	char text[16384];
+	conv_proc_read_file("/proc/self/status", text, sizeof(text));
+	/* This has a pid for each namespace, from that of /proc down to ours. */
+	const char *pids = field(text, "\nNStgid:\t");
+	return strtol(field(text, "\nTgid:"), NULL, 10) == getpid() &&
+	       pids[strcspn(pids, "\t\n")] != '\t';
+}
+
+struct conv_error *conv_proc_make_ours(void)
+{
+	if (conv_proc_is_ours())
+		return NULL;
+	/* Mounts in a copied namespace would otherwise spread back to the original. */
+	if (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
+	    mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0)
+		return NULL;
+	return conv_error_create(
+		CONV_IO, "/proc: is not mounted, or is that of another pid namespace; mount "
+			 "this namespace's own, as `unshare --mount-proc` does");
+}
+
+struct conv_error *conv_proc_check_children(void)
+{
+	static const char for_children[] = "/proc/self/ns/pid_for_children";
+	struct stat ours;
+	struct stat theirs;
+	if (stat("/proc/self/ns/pid", &ours) != 0 || lstat(for_children, &theirs) != 0)
+		return NULL;
+	/* The link leads nowhere until the namespace has its first process. */
+	if (stat(for_children, &theirs) == 0 && theirs.st_ino == ours.st_ino)
+		return NULL;
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: is not hwpgo's own pid namespace; start hwpgo inside it, as "
+				 "`unshare --pid --fork` does",
+				 for_children);
+}
+
+struct conv_error *conv_proc_error_not_found(pid_t pid)
+{
+	struct conv_proc_status status;
+	if (!conv_proc_status(pid, &status) && (kill(pid, 0) == 0 || errno == EPERM))
+		return conv_error_create(CONV_IO,
+					 "process %d: is hidden by the option hidepid of /proc; "
+					 "record as the user who runs it, or as root",
+					 pid);
+	return conv_error_create(CONV_IO, "process %d: is not running; check the pid", pid);
 }
 
 bool conv_proc_status(pid_t tid, struct conv_proc_status *status)

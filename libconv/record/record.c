@@ -11,6 +11,12 @@
 #include "record/proc.h"
 
 #define TICK_NS (200 * CONV_MILLISECOND_NS)
+#define SAMPLE_POLL_NS (10 * CONV_MILLISECOND_NS)
+
+/* Some tens of milliseconds of work, at the default rates. */
+enum {
+	FEWEST_SAMPLINGS = 10
+};
 
 struct session {
 	const struct conv_record_options *options;
@@ -20,6 +26,8 @@ struct session {
 	struct conv_launch launch;
 	uint64_t began_ns;
 	uint64_t next_tick_ns;
+	bool awaits_samples;
+	struct conv_error *caller_error; /* from one of its callbacks */
 	int ending_signal;
 	uint64_t patience_ends_ns; /* for the command, once the collector has ended */
 	bool has_status;
@@ -36,19 +44,36 @@ static struct conv_error *blame_option(const char *option, struct conv_error *er
 	return fuller;
 }
 
+const char *conv_option_only_for(const struct conv_record_options *options, enum conv_method method)
+{
+	if (method == CONV_METHOD_SOFTWARE)
+		return options->frequency ? "--frequency" : NULL;
+	if (options->event)
+		return "--event";
+	if (options->period)
+		return "--period";
+	return options->mispredictions ? "--mispredicts" : NULL;
+}
+
 static struct conv_error *choose_sampler(const struct conv_record_options *options,
 					 struct conv_record_report *report,
 					 const struct conv_sampler **sampler)
 {
-	snprintf(report->reason, sizeof(report->reason), "as asked");
-	if (options->method != CONV_METHOD_SOFTWARE) {
+	const char *for_software = conv_option_only_for(options, CONV_METHOD_SOFTWARE);
+	const char *for_hardware = conv_option_only_for(options, CONV_METHOD_HARDWARE);
+	if (options->method == CONV_METHOD_SOFTWARE) {
+		snprintf(report->reason, sizeof(report->reason), "as asked");
+	} else if (for_software) {
+		snprintf(report->reason, sizeof(report->reason), "because only it has a %s",
+			 for_software);
+	} else {
 		report->method = CONV_METHOD_HARDWARE;
 		*sampler = &conv_hardware_sampler;
 		struct conv_error *error = conv_hardware_sampler.probe(options, report);
 		if (!error || options->method == CONV_METHOD_HARDWARE)
 			return error;
-		if (options->mispredictions || options->event)
-			return blame_option(options->event ? "--event" : "--mispredicts", error);
+		if (for_hardware)
+			return blame_option(for_hardware, error);
 		snprintf(report->reason, sizeof(report->reason), "because %s",
 			 conv_error_message(error));
 		conv_error_destroy(error);
@@ -56,7 +81,7 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 	report->method = CONV_METHOD_SOFTWARE;
 #ifdef __x86_64__
 	*sampler = &conv_software_sampler;
-	return conv_software_sampler.probe(options, report);
+	return NULL;
 #else
 	return conv_error_create(CONV_UNSUPPORTED, "software sampling needs an x86-64 machine");
 #endif
@@ -161,6 +186,32 @@ static uint64_t tick(struct session *session)
 	return session->next_tick_ns;
 }
 
+static void call_back(struct session *session, struct conv_error *(*callback)(void *context))
+{
+	if (!callback || session->caller_error)
+		return;
+	session->caller_error = callback(session->options->context);
+	if (session->caller_error)
+		conv_collector_ask_to_finish(&session->collector);
+}
+
+/* In software, each stop gives many samples. */
+static bool is_under_way(const struct conv_record_report *report)
+{
+	return report->samples >= FEWEST_SAMPLINGS &&
+	       (report->method == CONV_METHOD_HARDWARE || report->stops >= FEWEST_SAMPLINGS);
+}
+
+/* Returns when to call it next. */
+static uint64_t look_for_samples(struct session *session)
+{
+	if (session->awaits_samples && is_under_way(&session->collector.outcome->report)) {
+		session->awaits_samples = false;
+		call_back(session, session->options->on_under_way);
+	}
+	return session->awaits_samples ? conv_now_ns() + SAMPLE_POLL_NS : UINT64_MAX;
+}
+
 /* Only --duration and a signal leave the command running; a failure of ours does not. */
 static void wait_for_end(struct session *session)
 {
@@ -168,8 +219,11 @@ static void wait_for_end(struct session *session)
 		if (command_has_ended(session) && session->has_status &&
 		    !session->options->waits_for_all)
 			conv_collector_ask_to_finish(&session->collector);
-		wait_for_signal(session, tick(session));
+		uint64_t next_look_ns = look_for_samples(session);
+		uint64_t next_tick_ns = tick(session);
+		wait_for_signal(session, CONV_MIN(next_look_ns, next_tick_ns));
 	}
+	look_for_samples(session);
 	if (session->ending_signal == 0) {
 		bool leaves_it = session->collector.outcome->ran_out_of_time &&
 				 !session->options->waits_for_all;
@@ -208,9 +262,8 @@ static struct conv_error *run_session(struct session *session, const struct conv
 	const struct conv_record_options *options = session->options;
 	CONV_TRY(begin(session, sampler));
 	session->began_ns = conv_now_ns();
-	struct conv_error *error = options->on_start ? options->on_start(options->context) : NULL;
-	if (error)
-		conv_collector_ask_to_finish(&session->collector);
+	session->awaits_samples = options->on_under_way != NULL;
+	call_back(session, options->on_start);
 	wait_for_end(session);
 
 	struct conv_record_report *report = session->report;
@@ -218,13 +271,16 @@ static struct conv_error *run_session(struct session *session, const struct conv
 	report->has_status = session->has_status;
 	report->wait_status = session->wait_status;
 	report->ending_signal = session->ending_signal;
-	drop_ended_survivors(report);
-	return error ? error : conv_collector_result(&session->collector, options->output_name);
+	if (conv_proc_is_ours())
+		drop_ended_survivors(report);
+	return conv_first_error(session->caller_error,
+				conv_collector_result(&session->collector, options->output_name));
 }
 
 struct conv_error *conv_record(const struct conv_record_options *options,
 			       struct conv_record_report *report)
 {
+	CONV_TRY(conv_proc_check_children());
 	struct session session = { .options = options, .report = report };
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
 		  &session.signals.child_action);

@@ -23,6 +23,12 @@ struct conv_survivor {
 	char name[CONV_PROCESS_NAME_SIZE];
 };
 
+/* How perf is asked for Intel's events. */
+struct conv_event_spelling {
+	bool is_by_number; /* perf does not know their names */
+	int precision;	   /* how many of perf's "p" modifiers the taken branches get */
+};
+
 /* Plain data, since it passes between processes. */
 struct conv_record_report {
 	enum conv_method method;
@@ -36,6 +42,8 @@ struct conv_record_report {
 	uint64_t processes;
 	uint64_t survivor_count; /* processes that were still running, and were let go */
 	struct conv_survivor survivors[CONV_SURVIVORS_NAMED];
+
+	struct conv_event_spelling spelling; /* of hardware sampling: what worked in the trial */
 
 	/* Of software sampling: */
 	uint64_t stops;
@@ -62,18 +70,25 @@ struct conv_record_options {
 	bool mispredictions; /* hardware: sample them too */
 	const char *event;   /* hardware: perf's name for the event to sample, or NULL to choose */
 
-	/* Called once sampling has begun. An error ends it. */
+	/* If set, called once sampling has begun. An error ends it. */
 	struct conv_error *(*on_start)(void *context);
+	/* Likewise, once there are more samples than a command that fails at once may get. */
+	struct conv_error *(*on_under_way)(void *context);
 	void *context;
 	/* If set, called a few times a second with the samples written so far. */
 	void (*on_tick)(const struct conv_record_options *options, uint64_t elapsed_ns,
 			uint64_t samples);
 };
 
+/* The flag of an option that is set and that only `method` heeds, or NULL. */
+const char *conv_option_only_for(const struct conv_record_options *options,
+				 enum conv_method method);
+
 /*
  * Fills a zeroed report. While it runs it takes over the caller's signals, and passes them on to
  * the command, so the caller has just one thread. If the command cannot be run, the report has a
- * shell's status for that.
+ * shell's status for that. An option that only one method heeds insists on that method; the caller
+ * refuses those that contradict each other.
  */
 struct conv_error *conv_record(const struct conv_record_options *options,
 			       struct conv_record_report *report);

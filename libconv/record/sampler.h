@@ -15,8 +15,8 @@ struct conv_sampler_status {
 /* Calls that take `report` add to it. */
 struct conv_sampler {
 	/*
-	 * Fails, saying what to change, unless it can work here.
-	 * Runs before any process is forked.
+	 * Fails, saying what to change, unless it can work here. Runs before any process is forked.
+	 * NULL for the last resort, whose `start` says so.
 	 */
 	struct conv_error *(*probe)(const struct conv_record_options *options,
 				    struct conv_record_report *report);

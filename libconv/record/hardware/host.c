@@ -1,25 +1,25 @@
 #include "record/hardware/host.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <sys/utsname.h>
 
 #include "record/proc.h"
 
-/* Reads as much of the start of the file as fits; "" if there is none. */
+const char *const conv_core_sources[CONV_CORE_KIND_COUNT] = {
+	[CONV_CORE_UNIFORM] = "cpu",
+	[CONV_CORE_PERFORMANCE] = "cpu_core",
+	[CONV_CORE_EFFICIENT] = "cpu_atom",
+	[CONV_CORE_LOW_POWER] = "cpu_lowpower",
+};
+
 static void read_start(const char *folder, const char *file, char *text, size_t capacity)
 {
 	char path[PATH_MAX];
 	text[0] = '\0';
-	if (snprintf(path, sizeof(path), "%s/%s", folder, file) >= (int)sizeof(path))
-		return;
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	if (descriptor < 0)
-		return;
-	conv_proc_read(descriptor, text, capacity);
-	close(descriptor);
+	if (snprintf(path, sizeof(path), "%s/%s", folder, file) < (int)sizeof(path))
+		conv_proc_read_file(path, text, capacity);
 }
 
 static long read_number(const char *folder, const char *file)
@@ -29,45 +29,84 @@ static long read_number(const char *folder, const char *file)
 	return strtol(text, NULL, 10);
 }
 
-static enum conv_processor read_x86_processor(const char *root)
+static long number_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+	return found ? strtol(found + strlen(label), NULL, 10) : 0;
+}
+
+static void read_x86_processor(struct conv_host *host, const char *root)
 {
 	char text[8192];
 	read_start(root, "proc/cpuinfo", text, sizeof(text));
-	if (strstr(text, "GenuineIntel"))
-		return CONV_PROCESSOR_INTEL;
-	if (!strstr(text, "AuthenticAMD"))
-		return CONV_PROCESSOR_OTHER;
+	host->family = number_after(text, "\ncpu family\t:");
+	host->model = number_after(text, "\nmodel\t\t:");
+	const char *vendor = text;
+
+	/* As in "GenuineIntel-6-AA-4". */
+	const char *given = getenv("PERF_CPUID");
+	if (given && strchr(given, '-')) {
+		char *end;
+		vendor = given;
+		host->family = strtol(strchr(given, '-') + 1, &end, 10);
+		host->model = *end == '-' ? strtol(end + 1, NULL, 16) : 0;
+	}
 	bool has_brs = strstr(text, " brs ") || strstr(text, " brs\n");
-	return has_brs ? CONV_PROCESSOR_AMD_BRS : CONV_PROCESSOR_AMD;
+	if (strstr(vendor, "GenuineIntel"))
+		host->processor = CONV_PROCESSOR_INTEL;
+	else if (strstr(vendor, "AuthenticAMD"))
+		host->processor = has_brs ? CONV_PROCESSOR_AMD_BRS : CONV_PROCESSOR_AMD;
+}
+
+static void add_counters(struct conv_host *host, const char *source)
+{
+	long precision = read_number(source, "caps/max_precise");
+	host->max_precision =
+		host->has_counters ? CONV_MIN(host->max_precision, precision) : precision;
+	host->has_counters = true;
+	if (read_number(source, "caps/branches") > 0)
+		host->has_branch_records = true;
 }
 
 /* Of the kernel's event sources, only those that count in the cores matter. */
 static void add_event_source(struct conv_host *host, const char *sources, const char *name)
 {
-	if (conv_starts_with(name, "armv"))
-		host->processor = CONV_PROCESSOR_ARM;
-	else if (strcmp(name, "cpu_atom") == 0)
-		host->processor = CONV_PROCESSOR_INTEL_HYBRID;
-	else if (strcmp(name, "cpu") != 0 && strcmp(name, "cpu_core") != 0)
+	char source[PATH_MAX];
+	if (snprintf(source, sizeof(source), "%s/%s", sources, name) >= (int)sizeof(source))
 		return;
-	host->has_counters = true;
+	if (conv_starts_with(name, "armv")) {
+		host->processor = CONV_PROCESSOR_ARM;
+		add_counters(host, source);
+	}
+	for (size_t kind = 0; kind < CONV_CORE_KIND_COUNT; kind++) {
+		if (strcmp(name, conv_core_sources[kind]) != 0)
+			continue;
+		/* The kernel lists every kind that the model may have, even with no such core. */
+		char cpus[2];
+		read_start(source, "cpus", cpus, sizeof(cpus));
+		host->has_cores[kind] = kind == CONV_CORE_UNIFORM || (cpus[0] && cpus[0] != '\n');
+		if (host->has_cores[kind])
+			add_counters(host, source);
+	}
+}
 
-	char file[NAME_MAX + 32];
-	snprintf(file, sizeof(file), "%s/caps/branches", name);
-	if (read_number(sources, file) > 0)
-		host->has_branch_records = true;
-	snprintf(file, sizeof(file), "%s/caps/max_precise", name);
-	host->max_precision = read_number(sources, file);
+static bool has_old_kernel(void)
+{
+	struct utsname system;
+	return uname(&system) == 0 && strverscmp(system.release, "5.12") < 0;
 }
 
 struct conv_host conv_host_read(const char *root)
 {
 	struct conv_host host = {
-		.processor = read_x86_processor(root),
 		.paranoia = read_number(root, "proc/sys/kernel/perf_event_paranoid"),
+		.has_old_kernel = has_old_kernel(),
 	};
+	read_x86_processor(&host, root);
+	const char *sysfs = getenv("SYSFS_PATH");
 	char sources[PATH_MAX];
-	snprintf(sources, sizeof(sources), "%s/sys/bus/event_source/devices", root);
+	snprintf(sources, sizeof(sources), "%s%s/bus/event_source/devices", sysfs ? sysfs : root,
+		 sysfs ? "" : "/sys");
 	DIR *folder = opendir(sources);
 	if (!folder)
 		return host;

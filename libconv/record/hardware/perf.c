@@ -83,6 +83,8 @@ static void become_perf(const char *const *words, pid_t parent, int data, int me
 		continue;
 	sigprocmask(SIG_UNBLOCK, &all, NULL);
 
+	/* perf finds its target's threads and mappings there, and says so if it cannot. */
+	conv_error_destroy(conv_proc_make_ours());
 	/* The user's settings could change what is recorded; a translation, what we recognise. */
 	setenv("PERF_CONFIG", "/dev/null", 1);
 	setenv("LC_ALL", "C", 1);
@@ -158,13 +160,17 @@ static struct conv_error *wait_for(struct conv_perf_run *run, bool answer_is_eno
 	}
 }
 
-static struct conv_error *explain_end(const struct conv_perf_run *run)
+static struct conv_error *explain_end(struct conv_perf_run *run)
 {
+	/* A seccomp filter may kill where others deny. */
+	if (WIFSIGNALED(run->wait_status) && WTERMSIG(run->wait_status) == SIGSYS)
+		return conv_perf_plan_explain_denial(&run->host);
 	if (WIFSIGNALED(run->wait_status))
 		return conv_error_create(CONV_TRUNCATED, "perf was ended by signal %d",
 					 WTERMSIG(run->wait_status));
 	char messages[8192];
 	conv_proc_read(run->messages, messages, sizeof(messages));
+	run->lacks_event = conv_perf_lacks_event(messages);
 	return conv_perf_plan_explain(&run->host, messages);
 }
 

@@ -13,6 +13,7 @@ struct conv_perf_run {
 	int messages; /* its standard error, a file in memory */
 	int control;
 	bool owes_answer;
+	bool lacks_event; /* it failed because it does not know one */
 	struct conv_relay relay;
 };
 

@@ -8,55 +8,23 @@ enum {
 	BRS_DEPTH = 16,
 	/* The highest kernel.perf_event_paranoid at which users may sample their own programs. */
 	PARANOIA_MAX = 2,
-	/* From here on, a sample has the address of the very branch that was counted. */
-	EXACT_PRECISION = 2,
 };
 
-#define INTEL_TAKEN "br_inst_retired.near_taken"
-#define INTEL_MISSED "br_misp_retired.all_branches"
-#define BOTH_CORES(event, modifiers) \
-	"cpu_core/" event "/" modifiers ",cpu_atom/" event "/" modifiers
 /* AMD's numbers are the same on every Zen, so they work with a perf older than the processor. */
-#define AMD_TAKEN "cpu/event=0xc4,name=ex_ret_brn_tkn/u"
-#define AMD_MISSED "cpu/event=0xc3,name=ex_ret_brn_misp/u"
+#define AMD_TAKEN { "ex_ret_brn_tkn:u", "cpu/event=0xc4,name=ex_ret_brn_tkn/u" }
+#define AMD_MISSED { "ex_ret_brn_misp:u", "cpu/event=0xc3,name=ex_ret_brn_misp/u" }
+#define NAMED(event) { event, event }
 
-/* The first row that fits is used. */
-static const struct recipe {
-	enum conv_processor processor;
-	int precision;
-	const char *facility;
-	const char *label;
-	const char *taken;
-	const char *missed;
-} recipes[] = {
-	{ CONV_PROCESSOR_INTEL, EXACT_PRECISION, "Intel LBR", INTEL_TAKEN ":upp",
-	  INTEL_TAKEN ":upp", INTEL_MISSED ":upp" },
-	{ CONV_PROCESSOR_INTEL, 0, "Intel LBR", INTEL_TAKEN ":u", INTEL_TAKEN ":u",
-	  INTEL_MISSED ":u" },
-	{ CONV_PROCESSOR_INTEL_HYBRID, EXACT_PRECISION, "hybrid Intel LBR", INTEL_TAKEN ":upp",
-	  BOTH_CORES(INTEL_TAKEN, "upp"), BOTH_CORES(INTEL_MISSED, "upp") },
-	{ CONV_PROCESSOR_INTEL_HYBRID, 0, "hybrid Intel LBR", INTEL_TAKEN ":u",
-	  BOTH_CORES(INTEL_TAKEN, "u"), BOTH_CORES(INTEL_MISSED, "u") },
-	{ CONV_PROCESSOR_AMD, 0, "AMD LBRv2", "ex_ret_brn_tkn:u", AMD_TAKEN, AMD_MISSED },
+static const struct conv_perf_plan recipes[] = {
+	[CONV_PROCESSOR_OTHER] = { "this processor", .missed = NAMED("branch-misses:u") },
+	[CONV_PROCESSOR_INTEL] = { "Intel LBR" },
+	[CONV_PROCESSOR_AMD] = { "AMD LBRv2", .taken = AMD_TAKEN, .missed = AMD_MISSED },
 	/* The kernel allows BRS with no other event. */
-	{ CONV_PROCESSOR_AMD_BRS, 0, "AMD BRS", "ex_ret_brn_tkn:u", AMD_TAKEN, NULL },
+	[CONV_PROCESSOR_AMD_BRS] = { "AMD BRS", .taken = AMD_TAKEN },
 	/* Arm has no common event for exactly the taken branches; this counts all. */
-	{ CONV_PROCESSOR_ARM, 0, "Arm BRBE", "br_retired:u", "br_retired:u",
-	  "br_mis_pred_retired:u" },
+	[CONV_PROCESSOR_ARM] = { "Arm BRBE", .taken = NAMED("br_retired:u"),
+				 .missed = NAMED("br_mis_pred_retired:u") },
 };
-
-static const struct recipe unknown_recipe = { .facility = "this processor",
-					      .missed = "branch-misses:u" };
-
-static const struct recipe *find_recipe(const struct conv_host *host)
-{
-	for (size_t i = 0; host->has_branch_records && i < CONV_ARRAY_COUNT(recipes); i++) {
-		if (recipes[i].processor == host->processor &&
-		    recipes[i].precision <= host->max_precision)
-			return &recipes[i];
-	}
-	return &unknown_recipe;
-}
 
 static const char *why_no_recipe(const struct conv_host *host)
 {
@@ -75,29 +43,42 @@ static const char *why_no_recipe(const struct conv_host *host)
 
 struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
 					 const struct conv_record_options *options,
+					 struct conv_event_spelling spelling,
 					 struct conv_perf_plan *plan)
 {
-	const struct recipe *recipe = find_recipe(host);
-	if (!recipe->taken && !options->event)
+	enum conv_processor processor =
+		host->has_branch_records ? host->processor : CONV_PROCESSOR_OTHER;
+	*plan = recipes[processor];
+	if (processor == CONV_PROCESSOR_INTEL) {
+		if (!host->has_cores[CONV_CORE_UNIFORM])
+			plan->facility = "hybrid Intel LBR";
+		conv_intel_taken_event(host, spelling, &plan->taken);
+		conv_intel_missed_event(host, spelling, &plan->missed);
+	}
+	if (!plan->taken.text[0] && !options->event)
 		return conv_error_create(CONV_UNSUPPORTED, "%s", why_no_recipe(host));
-	if (options->mispredictions && !recipe->missed)
+	if (options->mispredictions && !plan->missed.text[0])
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s cannot sample mispredictions; leave out --mispredicts",
-					 recipe->facility);
+					 plan->facility);
 	uint64_t period = options->period ? options->period : DEFAULT_PERIOD;
-	if (recipe->processor == CONV_PROCESSOR_AMD_BRS && period <= BRS_DEPTH)
+	if (processor == CONV_PROCESSOR_AMD_BRS && period <= BRS_DEPTH)
 		return conv_error_create(CONV_UNSUPPORTED, "%s needs a --period above %d",
-					 recipe->facility, BRS_DEPTH);
+					 plan->facility, BRS_DEPTH);
 
-	*plan = (struct conv_perf_plan){
-		.facility = recipe->facility,
-		.event_label = options->event ? options->event : recipe->label,
-		.events = options->event ? options->event : recipe->taken,
-		.mispredictions = options->mispredictions ? recipe->missed : NULL,
-		.call_chains = options->call_chains,
-	};
+	plan->named_event = options->event;
+	if (options->event)
+		plan->taken.text[0] = '\0';
+	if (!options->mispredictions)
+		plan->missed.text[0] = '\0';
+	plan->call_chains = options->call_chains;
 	snprintf(plan->period, sizeof(plan->period), "%" PRIu64, period);
 	return NULL;
+}
+
+const char *conv_perf_plan_label(const struct conv_perf_plan *plan)
+{
+	return plan->named_event ? plan->named_event : plan->taken.label;
 }
 
 static void add_option(const char ***next, const char *name, const char *value)
@@ -112,9 +93,9 @@ void conv_perf_plan_command(const struct conv_perf_plan *plan, const char *pids,
 	const char **next = words;
 	*next++ = "perf";
 	*next++ = "record";
-	add_option(&next, "-e", plan->events);
-	if (plan->mispredictions)
-		add_option(&next, "-e", plan->mispredictions);
+	add_option(&next, "-e", plan->named_event ? plan->named_event : plan->taken.text);
+	if (plan->missed.text[0])
+		add_option(&next, "-e", plan->missed.text);
 	add_option(&next, "-j", "any,u");
 	add_option(&next, "-c", plan->period);
 	if (plan->call_chains)
@@ -138,6 +119,11 @@ static const char *find_cause(const char *messages)
 	return cause + strspn(cause, " \t\n");
 }
 
+bool conv_perf_lacks_event(const char *messages)
+{
+	return strstr(messages, "event syntax error") != NULL;
+}
+
 static const char *find_known_failure(const char *messages)
 {
 	static const struct {
@@ -149,28 +135,41 @@ static const char *find_known_failure(const char *messages)
 		{ "not found for kernel",
 		  "perf is not installed for this kernel; it is in linux-tools" },
 		{ "unknown option", "perf is too old; install version 5.12 or later" },
-		{ "record build id in mmap",
-		  "the kernel is too old; Linux 5.12 or later is needed" },
-		{ "event syntax error",
-		  "perf does not know the event; update perf, or name one from `perf list` with --event" },
-		{ "perf_event_paranoid",
-		  "perf is not allowed to sample; record as the user who runs the program, and in a "
-		  "container add CAP_PERFMON" },
 	};
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(known); i++) {
 		if (strstr(messages, known[i].sign))
 			return known[i].clause;
 	}
+	if (conv_perf_lacks_event(messages))
+		return "perf does not know the event; update perf, or name one from `perf list` "
+		       "with --event";
 	return NULL;
+}
+
+struct conv_error *conv_perf_plan_explain_denial(const struct conv_host *host)
+{
+	if (host->paranoia > PARANOIA_MAX)
+		return conv_error_create(CONV_IO,
+					 "kernel.perf_event_paranoid is %ld; run `sysctl "
+					 "kernel.perf_event_paranoid=%d`, or in a container add "
+					 "CAP_PERFMON",
+					 host->paranoia, PARANOIA_MAX);
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "perf is not allowed to sample; record as the user who runs the "
+				 "program, and in a container add CAP_PERFMON and allow "
+				 "perf_event_open");
 }
 
 struct conv_error *conv_perf_plan_explain(const struct conv_host *host, const char *messages)
 {
-	if (host->paranoia > PARANOIA_MAX && strstr(messages, "perf_event_paranoid"))
-		return conv_error_create(
-			CONV_IO,
-			"kernel.perf_event_paranoid is %ld; run `sysctl kernel.perf_event_paranoid=%d`",
-			host->paranoia, PARANOIA_MAX);
+	/* perf first opens an event to test for build ids, and blames any failure on the kernel. */
+	bool blames_kernel = strstr(messages, "record build id in mmap") != NULL;
+	if (blames_kernel && host->has_old_kernel)
+		return conv_error_create(CONV_UNSUPPORTED,
+					 "the kernel is too old; Linux 5.12 or later is needed");
+	if (blames_kernel || strstr(messages, "perf_event_paranoid") ||
+	    strstr(messages, "No permission to enable"))
+		return conv_perf_plan_explain_denial(host);
 	const char *clause = find_known_failure(messages);
 	if (clause)
 		return conv_error_create(CONV_UNSUPPORTED, "%s", clause);

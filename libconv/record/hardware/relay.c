@@ -3,7 +3,36 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "trace/perf/records.h"
+/* In perf_event_attr. */
+enum {
+	SAMPLE_TYPE_OFFSET = 24,
+	BRANCH_SAMPLE_TYPE_OFFSET = 72
+};
+
+static void read_layout(struct conv_perf_attr *layout, struct conv_cursor attr)
+{
+	struct conv_cursor types = conv_cursor_at(attr, SAMPLE_TYPE_OFFSET);
+	layout->sample_type = conv_cursor_u64(&types);
+	layout->read_format = conv_cursor_u64(&types);
+	struct conv_cursor filter = conv_cursor_at(attr, BRANCH_SAMPLE_TYPE_OFFSET);
+	layout->branch_sample_type = conv_cursor_u64(&filter);
+}
+
+bool conv_relay_has_only_empty_stacks(const struct conv_relay *relay)
+{
+	return (relay->layout.sample_type & CONV_PERF_SAMPLE_BRANCH_STACK) &&
+	       !relay->has_seen_branch;
+}
+
+static void count_sample(struct conv_relay *relay, struct conv_perf_record *record)
+{
+	relay->samples++;
+	if (!conv_relay_has_only_empty_stacks(relay))
+		return;
+	struct conv_event event;
+	conv_perf_decode_sample(&relay->layout, record, &relay->scratch, &event);
+	relay->has_seen_branch = event.sample.branch_count > 0;
+}
 
 static void count_task(struct conv_family *family, uint32_t type, struct conv_cursor *body)
 {
@@ -23,7 +52,10 @@ static void count_record(struct conv_relay *relay, struct conv_perf_record recor
 	/* perf makes up forks for what was running already, and marks them. */
 	bool is_real_fork = type == CONV_PERF_FORK && !(record.misc & CONV_PERF_MISC_FORK_EXEC);
 	if (type == CONV_PERF_SAMPLE) {
-		relay->samples++;
+		count_sample(relay, &record);
+	} else if (type == CONV_PERF_HEADER_ATTR &&
+		   !(relay->layout.sample_type & CONV_PERF_SAMPLE_BRANCH_STACK)) {
+		read_layout(&relay->layout, *body);
 	} else if (type == CONV_PERF_LOST) {
 		conv_cursor_u64(body); /* the event */
 		conv_accumulate(&relay->lost_by_buffers, conv_cursor_u64(body));

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "record/hardware/perf.h"
+#include "record/hardware/trial.h"
 #include "record/proc.h"
 
 /* How often we look at the target and at perf's output, and how often perf is woken. */
@@ -16,9 +17,7 @@
 #define WAKE_NS (100 * CONV_MILLISECOND_NS)
 
 enum {
-	TRIAL_PERIOD = 100003,
-	TRIAL_BRANCHES = 50 * TRIAL_PERIOD,
-	ATTACH_ATTEMPTS = 3,
+	ATTACH_ATTEMPTS = 3
 };
 
 struct sampler {
@@ -29,43 +28,22 @@ struct sampler {
 	uint64_t next_wake_ns;
 };
 
-static struct conv_error *sample_ourselves(struct conv_perf_run *run,
-					   const struct conv_perf_plan *plan)
-{
-	char pid[16];
-	snprintf(pid, sizeof(pid), "%d", getpid());
-	CONV_TRY(conv_perf_run_start(run, plan, pid));
-	for (volatile int i = 0; i < TRIAL_BRANCHES; i++)
-		continue;
-	CONV_TRY(conv_perf_run_finish(run));
-	if (run->relay.samples == 0)
-		return conv_error_create(CONV_UNSUPPORTED, "a trial of %s gave no samples",
-					 plan->event_label);
-	return NULL;
-}
-
-/* A hypervisor may offer counters that never fire, so only a trial settles it. */
 static struct conv_error *probe(const struct conv_record_options *options,
 				struct conv_record_report *report)
 {
 	struct conv_host host = conv_host_read("/");
 	struct conv_perf_plan plan;
-	CONV_TRY(conv_perf_plan_choose(&host, options, &plan));
-	snprintf(plan.period, sizeof(plan.period), "%d", TRIAL_PERIOD);
-	struct conv_perf_run *run = conv_perf_run_create(&host, -1, NULL);
-	struct conv_error *error = run ? sample_ourselves(run, &plan) : conv_error_no_memory();
-	conv_perf_run_destroy(run);
-	if (!error)
-		snprintf(report->reason, sizeof(report->reason), "with %s on %s", plan.event_label,
-			 plan.facility);
-	return error;
+	CONV_TRY(conv_trial_find_plan(&host, options, &report->spelling, &plan));
+	snprintf(report->reason, sizeof(report->reason), "with %s on %s",
+		 conv_perf_plan_label(&plan), plan.facility);
+	return NULL;
 }
 
 static struct conv_error *attach(struct sampler *sampler, const struct conv_record_options *options)
 {
 	struct conv_host host = conv_host_read("/");
 	struct conv_perf_plan plan;
-	CONV_TRY(conv_perf_plan_choose(&host, options, &plan));
+	CONV_TRY(conv_perf_plan_choose(&host, options, sampler->report->spelling, &plan));
 	conv_perf_run_destroy(sampler->run);
 	sampler->run = conv_perf_run_create(&host, options->descriptor, options->output_name);
 	if (!sampler->run)
@@ -85,8 +63,7 @@ static struct conv_error *watch_target(struct sampler *sampler, pid_t target)
 {
 	struct conv_proc_status status;
 	if (!conv_proc_status(target, &status) || status.state == 'Z')
-		return conv_error_create(CONV_IO, "process %d: is not running; check the pid",
-					 target);
+		return conv_proc_error_not_found(target);
 	sampler->target = status.pid;
 	sampler->target_end = (int)syscall(SYS_pidfd_open, status.pid, 0);
 	return sampler->target_end < 0 ? conv_error_from_errno(errno, status.name, "watch") : NULL;

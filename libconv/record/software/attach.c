@@ -1,7 +1,6 @@
 #include "record/software/attach.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
@@ -14,30 +13,35 @@ enum {
 		  PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
 };
 
+enum {
+	YAMA_FORBIDS_ALL = 3
+};
+
 static int yama_scope(void)
 {
-	char text[16] = "0";
-	int descriptor = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
-	if (descriptor >= 0) {
-		conv_proc_read(descriptor, text, sizeof(text));
-		close(descriptor);
-	}
-	return text[0] - '0';
+	char text[16];
+	conv_proc_read_file("/proc/sys/kernel/yama/ptrace_scope", text, sizeof(text));
+	return (int)strtol(text, NULL, 10);
 }
 
 static struct conv_error *refusal(pid_t pid, int failure)
 {
 	struct conv_proc_status status;
 	if (!conv_proc_status(pid, &status) || status.state == 'Z')
-		return conv_error_create(
-			CONV_IO,
-			"process %d: is not running, or /proc is not mounted; check the pid", pid);
+		return conv_proc_error_not_found(pid);
 	if (status.tracer_pid != 0)
 		return conv_error_create(
 			CONV_IO,
 			"process %d: is already traced by thread %d; run it without that "
 			"debugger or recorder",
 			pid, status.tracer_pid);
+	if (yama_scope() >= YAMA_FORBIDS_ALL)
+		return conv_error_create(
+			CONV_IO,
+			"process %d: cannot be traced, even by root, while kernel.yama.ptrace_scope "
+			"is %d, and only a reboot lowers that; boot with a lower value, or record "
+			"on a machine with branch-record hardware",
+			pid, yama_scope());
 	/* At level 1, a command that we start has allowed us to trace it. */
 	if (yama_scope() > (status.parent_pid == getppid() ? 1 : 0))
 		return conv_error_create(

@@ -29,17 +29,6 @@ struct sampler {
 	uint64_t ticks;
 };
 
-static struct conv_error *probe(const struct conv_record_options *options,
-				struct conv_record_report *report)
-{
-	(void)report;
-	if (options->mispredictions)
-		return conv_error_create(
-			CONV_UNSUPPORTED,
-			"only hardware knows of mispredictions; leave out --mispredicts, or use --method hardware");
-	return NULL;
-}
-
 /* Each thread is watched through two open files. */
 static void allow_many_files(void)
 {
@@ -216,7 +205,6 @@ static struct conv_error *finish(void *state)
 }
 
 const struct conv_sampler conv_software_sampler = {
-	.probe = probe,
 	.start = start,
 	.work = work,
 	.settle = settle,

@@ -8,16 +8,24 @@
 
 #define TAIL " --all-user --buildid-mmap --no-bpf-event --control fd:3,3 -o - -p 7,9"
 
+static const struct conv_event_spelling by_name = { .precision = 3 };
+
 static struct conv_host capable(enum conv_processor processor, long max_precision)
 {
-	return (struct conv_host){ processor, true, true, max_precision, 2 };
+	return (struct conv_host){
+		.processor = processor,
+		.has_cores[CONV_CORE_UNIFORM] = true,
+		.has_counters = true,
+		.has_branch_records = true,
+		.max_precision = max_precision,
+	};
 }
 
 static void assert_command(struct conv_host host, struct conv_record_options options,
 			   const char *expected)
 {
 	struct conv_perf_plan plan;
-	assert_succeeds(conv_perf_plan_choose(&host, &options, &plan));
+	assert_succeeds(conv_perf_plan_choose(&host, &options, by_name, &plan));
 	const char *words[CONV_PERF_WORDS_MAX];
 	conv_perf_plan_command(&plan, "7,9", words);
 	char line[1024] = "";
@@ -30,7 +38,8 @@ static void assert_refused(struct conv_host host, struct conv_record_options opt
 			   const char *text)
 {
 	struct conv_perf_plan plan;
-	assert_fails(conv_perf_plan_choose(&host, &options, &plan), CONV_UNSUPPORTED, text);
+	assert_fails(conv_perf_plan_choose(&host, &options, by_name, &plan), CONV_UNSUPPORTED,
+		     text);
 }
 
 static const struct conv_record_options plain = { 0 };
@@ -39,11 +48,15 @@ static const struct conv_record_options with_misses = { .mispredictions = true }
 UNIT_TEST(intel_is_precise_where_it_can_be)
 {
 	assert_command(capable(CONV_PROCESSOR_INTEL, 3), with_misses,
-		       "perf record -e br_inst_retired.near_taken:upp "
+		       "perf record -e br_inst_retired.near_taken:uppp "
 		       "-e br_misp_retired.all_branches:upp -j any,u -c 1000003" TAIL);
 	assert_command(capable(CONV_PROCESSOR_INTEL, 0), plain,
 		       "perf record -e br_inst_retired.near_taken:u -j any,u -c 1000003" TAIL);
-	assert_command(capable(CONV_PROCESSOR_INTEL_HYBRID, 3), plain,
+	struct conv_host unlisted_hybrid = capable(CONV_PROCESSOR_INTEL, 2);
+	unlisted_hybrid.has_cores[CONV_CORE_UNIFORM] = false;
+	unlisted_hybrid.has_cores[CONV_CORE_PERFORMANCE] = true;
+	unlisted_hybrid.has_cores[CONV_CORE_EFFICIENT] = true;
+	assert_command(unlisted_hybrid, plain,
 		       "perf record -e cpu_core/br_inst_retired.near_taken/upp,"
 		       "cpu_atom/br_inst_retired.near_taken/upp -j any,u -c 1000003" TAIL);
 }
@@ -73,8 +86,8 @@ UNIT_TEST(the_converter_knows_every_event)
 	for (int processor = CONV_PROCESSOR_INTEL; processor <= CONV_PROCESSOR_ARM; processor++) {
 		struct conv_host host = capable((enum conv_processor)processor, 3);
 		struct conv_perf_plan plan;
-		assert_succeeds(conv_perf_plan_choose(&host, &plain, &plan));
-		assert_true(conv_event_role(plan.event_label) >= CONV_ROLE_BRANCHES);
+		assert_succeeds(conv_perf_plan_choose(&host, &plain, by_name, &plan));
+		assert_true(conv_event_role(conv_perf_plan_label(&plan)) >= CONV_ROLE_BRANCHES);
 	}
 }
 
@@ -92,7 +105,8 @@ UNIT_TEST(what_cannot_work_is_refused)
 
 UNIT_TEST(a_denial_is_blamed_on_the_setting_only_if_that_is_too_high)
 {
-	const char *denial = "Error:\nAccess is limited.\nperf_event_paranoid setting is ...\n";
+	const char *denial = "Failed: no support to record build id in mmap events, update your "
+			     "kernel.\n";
 	assert_fails(conv_perf_plan_explain(&(struct conv_host){ .paranoia = 4 }, denial), CONV_IO,
 		     "is 4; run `sysctl kernel.perf_event_paranoid=2`");
 	assert_fails(conv_perf_plan_explain(&(struct conv_host){ .paranoia = 2 }, denial),
@@ -115,12 +129,15 @@ static struct conv_host describe(const char *root, const char *cpuinfo, const ch
 
 UNIT_TEST(the_machine_is_told_from_proc_and_sys)
 {
-	const char *intel = "vendor_id\t: GenuineIntel\n";
+	const char *intel = "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 170\n";
 	assert_false(describe("guest", intel, "software", "").has_counters);
 	struct conv_host host = describe("guest", intel, "cpu", "0\n");
 	assert_true(host.has_counters && !host.has_branch_records);
-	host = describe("hybrid", intel, "cpu_atom", "32\n");
-	assert_true(host.processor == CONV_PROCESSOR_INTEL_HYBRID && host.has_branch_records);
+	assert_true(host.family == 6 && host.model == 0xaa);
+	assert_false(describe("hybrid", intel, "cpu_atom", "32\n").has_counters);
+	workshop_write("hybrid" SOURCES "cpu_atom/cpus", "4-7\n");
+	host = conv_host_read("hybrid");
+	assert_true(host.has_cores[CONV_CORE_EFFICIENT] && host.has_branch_records);
 	host = describe("zen3", "AuthenticAMD\nflags: ibrs brs arat\n", "cpu", "16\n");
 	assert_int_equal(host.processor, CONV_PROCESSOR_AMD_BRS);
 	host = describe("zen4", "AuthenticAMD\nflags: ibrs amd_lbr_v2\n", "cpu", "16\n");

@@ -1,0 +1,96 @@
+"""`hwpgo record` where /proc is missing, foreign or secretive. Each test has its own namespaces."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+
+import pytest
+
+from support.made_up_machine import machine
+from support.recorder import program, started
+from support.tools import HWPGO, convert_to_text, perf_script, run
+
+NO_RIGHT_TO_MOUNT = ("setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin")
+RECORD = (HWPGO, "record", "--method", "software")
+NEW_PIDS = ("unshare", "--pid", "--fork")
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # LeakSanitizer needs /proc and ptrace too.
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
+def after(mounting):
+    """Runs the words that follow with mounts of their own."""
+    return ("unshare", "--mount", "sh", "-ec", f'{mounting}; exec "$@"', "sh")
+
+
+NO_PROC = after("mount -t tmpfs none /proc")
+
+
+@pytest.mark.parametrize("method", ["software", "hardware"])
+@pytest.mark.parametrize("place", [NEW_PIDS, NO_PROC], ids=["outer", "none"])
+def test_recording_works_without_a_fitting_proc_and_does_not_change_it(place, method, tmp_path):
+    binary = program("ratios")
+    look = "cat /proc/self/mountinfo 2>&1 | wc -l"
+    record = shlex.join(map(str, (HWPGO, "record", "--method", method, "sh", "-c")))
+    script = f"{look}; {record} '{look}; exec {binary}'; {look}"
+    result = run(*place, "sh", "-ec", script, env=machine(tmp_path, "GenuineIntel-6-8F-4"))
+    before, inside, afterwards = result.stdout.split()
+    assert before == inside == afterwards
+    assert any("choose" in line for line in perf_script("perf.data", "-G", "-F", "ip,sym"))
+    assert re.search("^choose:[1-9]", convert_to_text(binary, "perf.data", tmp_path), re.M)
+
+
+def test_attaching_in_a_pid_namespace_takes_its_pid():
+    script = f'sleep 300 | {program("tree")} serve > /dev/null & echo $!; "$@" --pid $!'
+    pid = run(*NEW_PIDS, "sh", "-c", script, "sh", *RECORD, "--duration", "0.3").stdout.strip()
+    assert {line.strip() for line in perf_script("perf.data", "-F", "pid")} == {pid}
+
+
+@pytest.mark.parametrize(
+    "place",
+    [(*NEW_PIDS, *NO_RIGHT_TO_MOUNT), (*NO_PROC, *NO_RIGHT_TO_MOUNT), ("unshare", "--pid")],
+    ids=["outer", "none", "only for children"],
+)
+def test_otherwise_proc_is_named_before_the_command_runs(place):
+    result = run(*place, HWPGO, "record", "--", "echo", "ran", status=1)
+    assert "/proc" in result.stderr and "unshare" in result.stderr
+    assert result.stdout == "" and not os.listdir()
+
+
+def test_hidepid_hides_only_the_processes_of_others():
+    nobody = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+    place = (*after("mount -t proc -o hidepid=2 proc /proc"), *nobody)
+    with tempfile.TemporaryDirectory() as folder, started("sleep", 300) as foreign:
+        os.chmod(folder, 0o777)
+        shutil.copy(HWPGO, f"{folder}/hwpgo")
+        shutil.copy(program("ratios"), folder)
+        command = (*place, "./hwpgo", *RECORD[1:])
+        assert "hidepid" in run(*command, "--pid", foreign.pid, cwd=folder, status=1).stderr
+        run(*command, "./ratios", cwd=folder)
+        assert perf_script(f"{folder}/perf.data", "--force", "-F", "ip")
+
+
+def with_setting(name, value):
+    """A made-up file stands for the setting; the kernel's own stays as it is."""
+    path = f"/proc/sys/kernel/{name}"
+    return after(f"mount -t tmpfs none /proc/sys; mkdir -p $(dirname {path}); echo {value} >{path}")
+
+
+@pytest.mark.parametrize("level, remedy", [(2, "record as root"), (3, "only a reboot")])
+def test_advice_on_yama(level, remedy):
+    place = (*with_setting("yama/ptrace_scope", level), program("no-ptrace"))
+    messages = run(*place, *RECORD, "true", status=1).stderr
+    assert remedy in messages and ("sysctl" in messages) == (level < 3)
+
+
+def test_advice_on_paranoia():
+    denial = "-DCALL=SYS_perf_event_open -DANSWER=SECCOMP_RET_ERRNO|EACCES"
+    place = (*with_setting("perf_event_paranoid", 3), program("no-ptrace", denial))
+    messages = run(*place, HWPGO, "record", "-e", "cpu-clock", "true", status=1).stderr
+    assert "is 3; run `sysctl kernel.perf_event_paranoid=2`" in messages
