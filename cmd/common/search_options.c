@@ -1,5 +1,6 @@
 #include "common/search_options.h"
 
+#include "base/buffer.h"
 #include "trace/folder.h"
 
 #define FIELD(member) offsetof(struct search_request, member)
@@ -23,6 +24,24 @@ const struct option_spec search_options[] = {
 void search_request_deinit(struct search_request *request)
 {
 	conv_vector_deinit(&request->paths);
+	conv_strings_deinit(&request->kept_folders);
+}
+
+struct conv_error *search_beside_inputs(struct search_request *request,
+					const struct text_list *inputs)
+{
+	conv_vector_for_each(input, inputs) {
+		CONV_AUTO_BUFFER struct conv_buffer name = { 0 };
+		conv_buffer_format(&name, "%s.binaries", *input);
+		const char *folder = conv_buffer_text(&name);
+		CONV_TRY(conv_buffer_status(&name));
+		if (!conv_path_is_folder(folder))
+			continue;
+		folder = conv_strings_intern(&request->kept_folders, folder, strlen(folder));
+		if (!folder || !conv_vector_push(&request->paths, folder))
+			return conv_error_no_memory();
+	}
+	return NULL;
 }
 
 enum exit_status check_folder(const char *verb, const char *option, const char *path)

@@ -84,6 +84,8 @@ enum exit_status parse_conversion(struct conversion *conversion, const char *int
 enum exit_status run_conversion(const char *verb, struct conversion *conversion)
 {
 	TRY_STATUS(complete_run_request(verb, &conversion->run));
+	TRY_STATUS(finish(
+		search_beside_inputs(&conversion->profile.search, conversion->sources.inputs)));
 	TRY_STATUS(complete_profile_request(verb, &conversion->profile, &conversion->run));
 	TRY_STATUS(complete_sources(verb, &conversion->sources, &conversion->run));
 	const struct profile_request *request = &conversion->profile;

@@ -1,5 +1,6 @@
 # make hwpgo-record    builds the program and records a training run
 # make                 converts the recording and rebuilds with the profile
+# make hwpgo-check     fails if the profile is thin or stale
 
 CC = clang
 CFLAGS = -O2

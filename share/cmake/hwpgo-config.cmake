@@ -2,13 +2,15 @@
 #
 #   hwpgo_add_profile(NAME TARGETS target... [COMMAND command argument...] [PROFILE file]
 #                     [WORKING_DIRECTORY folder] [RECORD_OPTIONS option...]
-#                     [CONVERT_OPTIONS option...])
+#                     [CONVERT_OPTIONS option...] [CHECK_OPTIONS option...])
 #
 # TARGETS are compiled with the profile of the last recording, or else with PROFILE, or else with
-# none. With COMMAND, it adds these targets:
+# none, and a warning follows the link if the profile no longer fits. A build with another compiler
+# than clang is left alone. It adds these targets, all but the first two only with COMMAND:
 #
-#   NAME-record    builds TARGETS and records COMMAND
+#   NAME-check     builds TARGETS, and fails if the profile is thin or does not fit them
 #   NAME-convert   turns the recording into a profile; TARGETS depend on it
+#   NAME-record    builds TARGETS and records COMMAND
 #   NAME-forget    removes the recording
 #   NAME-save      with PROFILE: writes the recording's profile there, and removes the recording
 
@@ -21,60 +23,7 @@ cmake_policy(VERSION 3.21)
 
 find_program(HWPGO_EXECUTABLE hwpgo HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin" REQUIRED)
 
-# Sets `result` to the project's languages among C and CXX.
-function(_hwpgo_require_clang result)
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
-  if(NOT languages)
-    message(FATAL_ERROR "hwpgo: the project enables neither C nor CXX")
-  endif()
-  foreach(language IN LISTS languages)
-    if(NOT CMAKE_${language}_COMPILER_ID MATCHES "^(Clang|IntelLLVM)$")
-      message(FATAL_ERROR "hwpgo: ${CMAKE_${language}_COMPILER} is not clang, and cannot use the "
-                          "profile; configure a new build folder with CC=clang CXX=clang++")
-    endif()
-  endforeach()
-  set(${result} "${languages}" PARENT_SCOPE)
-endfunction()
-
-# The flag would reduce the full debug info of a configuration that asks for it.
-function(_hwpgo_add_line_tables target language)
-  set(with_debug_info "")
-  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "${CMAKE_BUILD_TYPE}")
-    string(TOUPPER "${config}" suffix)
-    if(" ${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${suffix}} " MATCHES
-       " -g([1-3]?|gdb[1-3]?|dwarf[-0-9]*) ")
-      string(APPEND with_debug_info ",$<CONFIG:${config}>")
-    endif()
-  endforeach()
-  set(is_needed "$<AND:$<COMPILE_LANGUAGE:${language}>,$<NOT:$<OR:0${with_debug_info}>>>")
-  target_compile_options(${target} BEFORE PRIVATE "$<${is_needed}:-gline-tables-only>")
-endfunction()
-
-function(_hwpgo_prepare_target target languages)
-  foreach(language IN LISTS languages)
-    _hwpgo_add_line_tables(${target} ${language})
-  endforeach()
-  target_compile_options(${target} PRIVATE
-                         "$<$<COMPILE_LANGUAGE:C,CXX>:-fdebug-info-for-profiling>")
-  target_link_options(${target} PRIVATE LINKER:--build-id)
-
-  get_target_property(options ${target} COMPILE_OPTIONS)
-  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND
-     NOT "${CMAKE_C_FLAGS};${CMAKE_CXX_FLAGS};${options}" MATCHES "-O")
-    message(WARNING "hwpgo: ${target} is not optimized, so a profile cannot help it; "
-                    "configure with -DCMAKE_BUILD_TYPE=Release")
-  endif()
-endfunction()
-
-# clang names the profile in each object's dependency file, which reaches every source of the
-# target, however it was added. The link needs the profile for link-time optimization.
-function(_hwpgo_use_profile target profile)
-  target_compile_options(${target} PRIVATE
-                         "$<$<COMPILE_LANGUAGE:C,CXX>:-fprofile-sample-use=${profile}>"
-                         "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:-Xclang \"-fdepfile-entry=${profile}\">")
-  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:C,CXX>:-fprofile-sample-use=${profile}>")
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/hwpgo-flags.cmake")
 
 # Like if(EXISTS), but the build configures itself again when the answer changes.
 function(_hwpgo_watch path result)
@@ -83,32 +32,50 @@ function(_hwpgo_watch path result)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
+function(_hwpgo_add_failing_target target cause)
+  add_custom_target(${target}
+    COMMAND "${CMAKE_COMMAND}" -E echo "hwpgo: ${cause}"
+    COMMAND "${CMAKE_COMMAND}" -E false
+    VERBATIM)
+endfunction()
+
 # The functions from here on read the variables of hwpgo_add_profile.
+
+# Sets `result` to the command for a function of hwpgo-steps.cmake, up to its arguments. Those
+# that follow `step` here are its settings, as NAME=VALUE.
+function(_hwpgo_step result step)
+  list(TRANSFORM ARGN PREPEND -D OUTPUT_VARIABLE settings)
+  set(${result} "${CMAKE_COMMAND}" -DSTEP=${step} "-DHWPGO=${HWPGO_EXECUTABLE}" -DNAME=${name}
+      ${settings} -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/hwpgo-steps.cmake" -- PARENT_SCOPE)
+endfunction()
+
+# A target of its own fails before the long build, and not after it.
+function(_hwpgo_add_optimized_target)
+  get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(is_multi_config)
+    set(remedy "build with --config Release")
+  else()
+    set(remedy "configure with -DCMAKE_BUILD_TYPE=Release")
+  endif()
+  _hwpgo_step(require require_optimized ${config_settings} "REMEDY=${remedy}")
+  add_custom_target(${name}-optimized COMMAND ${require} VERBATIM)
+endfunction()
 
 # The rebuild replaces the binaries, so the recording keeps copies. A failed run leaves the
 # earlier recording.
 function(_hwpgo_add_record_target)
-  set(new "${folder}/new")
-  set(keep_binaries "")
-  foreach(target IN LISTS arg_TARGETS)
-    get_target_property(type ${target} TYPE)
-    if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
-      list(APPEND keep_binaries COMMAND "${CMAKE_COMMAND}" -E copy "$<TARGET_FILE:${target}>"
-           "${new}/binaries/${target}/$<TARGET_FILE_NAME:${target}>")
-    endif()
-  endforeach()
-  if(NOT keep_binaries)
-    message(FATAL_ERROR "hwpgo: ${name} has only static libraries in TARGETS; add the executable "
-                        "or shared library that they are linked into")
+  if(NOT binaries)
+    message(FATAL_ERROR "hwpgo: ${no_binaries}")
   endif()
-
+  set(new "${folder}/new")
+  _hwpgo_step(keep keep "BUILD=${CMAKE_BINARY_DIR}" "COPIES=${new}/perf.data.binaries")
   list(POP_FRONT arg_COMMAND program)
   if(TARGET "${program}")
     set(program "$<TARGET_FILE:${program}>")
   endif()
   add_custom_target(${name}-record
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${new}"
-    ${keep_binaries}
+    COMMAND ${keep} ${binary_files}
     COMMAND "${HWPGO_EXECUTABLE}" record -o "${new}/perf.data" ${arg_RECORD_OPTIONS}
             -- "${program}" ${arg_COMMAND}
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${recording}"
@@ -116,8 +83,7 @@ function(_hwpgo_add_record_target)
     COMMAND "${CMAKE_COMMAND}" -E echo "hwpgo: build again to use the recording"
     WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}"
     USES_TERMINAL VERBATIM)
-  add_dependencies(${name}-record ${arg_TARGETS})
-  add_custom_target(${name}-forget COMMAND "${CMAKE_COMMAND}" -E rm -rf "${recording}" VERBATIM)
+  add_dependencies(${name}-record ${name}-optimized ${arg_TARGETS})
 endfunction()
 
 function(_hwpgo_add_save_target)
@@ -128,10 +94,7 @@ function(_hwpgo_add_save_target)
       VERBATIM)
     add_dependencies(${name}-save ${name}-convert)
   else()
-    add_custom_target(${name}-save
-      COMMAND "${CMAKE_COMMAND}" -E echo "hwpgo: there is no recording; build ${name}-record"
-      COMMAND "${CMAKE_COMMAND}" -E false
-      VERBATIM)
+    _hwpgo_add_failing_target(${name}-save "there is no recording; build ${name}-record")
   endif()
 endfunction()
 
@@ -141,18 +104,17 @@ function(_hwpgo_add_convert_target)
   set(latest "${folder}/latest.prof")
   if(has_recording)
     set(source "${recording}/perf.data")
-    set(command "-DHWPGO=${HWPGO_EXECUTABLE}" "-DNAME=${name}" "-DRECORDING=${recording}"
-                "-DOUTPUT=${latest}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/hwpgo-convert.cmake"
-                -- ${arg_CONVERT_OPTIONS})
+    _hwpgo_step(command convert "RECORDING=${recording}")
+    list(APPEND command -o "${latest}" ${arg_CONVERT_OPTIONS})
   elseif(has_profile)
     set(source "${arg_PROFILE}")
-    set(command -E copy "${source}" "${latest}")
+    set(command "${CMAKE_COMMAND}" -E copy "${source}" "${latest}")
   else()
     add_custom_target(${name}-convert)
     return()
   endif()
   add_custom_command(OUTPUT "${latest}" BYPRODUCTS "${in_use}"
-    COMMAND "${CMAKE_COMMAND}" ${command}
+    COMMAND ${command}
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${latest}" "${in_use}"
     DEPENDS "${source}"
     COMMENT "Making the profile ${name}"
@@ -160,6 +122,67 @@ function(_hwpgo_add_convert_target)
   add_custom_target(${name}-convert DEPENDS "${latest}")
 endfunction()
 
+function(_hwpgo_add_check_target)
+  if(NOT binaries)
+    _hwpgo_add_failing_target(${name}-check "${no_binaries}")
+    return()
+  elseif(has_recording)
+    string(REGEX REPLACE "[[*?]" "[\\0]" pattern "${recording}")
+    file(GLOB copies "${pattern}/*binaries")
+    set(inputs "${in_use}" "${recording}/perf.data" --search-path "${copies}")
+  elseif(has_profile)
+    set(inputs "${arg_PROFILE}")
+  else()
+    _hwpgo_add_failing_target(${name}-check "there is no profile to check; build ${name}-record")
+    return()
+  endif()
+  add_custom_target(${name}-check
+    COMMAND "${HWPGO_EXECUTABLE}" check ${check_arguments} ${inputs}
+    USES_TERMINAL VERBATIM)
+  add_dependencies(${name}-check ${name}-optimized ${arg_TARGETS})
+endfunction()
+
+# Compares the profile with the binaries whenever one has been linked. Only a target of this
+# directory takes a POST_BUILD step, and with several binaries only the last to be linked would do.
+function(_hwpgo_add_comparison)
+  set(subject "${arg_PROFILE}")
+  set(remedy "record this build and convert again")
+  if(has_recording)
+    set(subject "the recording")
+    set(remedy "build the target ${name}-record")
+  elseif(DEFINED arg_COMMAND)
+    set(remedy "build the target ${name}-record and then ${name}-save")
+  endif()
+  _hwpgo_step(compare compare ${config_settings} "SUBJECT=${subject}" "REMEDY=${remedy}")
+  list(APPEND compare ${check_arguments} "${in_use}")
+
+  set(in_all TRUE)
+  foreach(binary IN LISTS binaries)
+    get_target_property(directory ${binary} BINARY_DIR)
+    get_target_property(is_excluded ${binary} EXCLUDE_FROM_ALL)
+    if(binary STREQUAL binaries AND directory STREQUAL CMAKE_CURRENT_BINARY_DIR)
+      add_custom_command(TARGET ${binary} POST_BUILD COMMAND ${compare} VERBATIM)
+      return()
+    elseif(is_excluded)
+      set(in_all FALSE)
+    endif()
+  endforeach()
+  if(NOT binaries OR NOT in_all)
+    message(STATUS "hwpgo: a default build does not link all of ${name}, and so cannot tell if "
+                   "its profile is stale")
+    return()
+  endif()
+  set(stamp "${generated}/compared-$<CONFIG>")
+  add_custom_command(OUTPUT "${stamp}"
+    COMMAND ${compare}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    DEPENDS ${binaries}
+    COMMENT "Comparing the profile ${name} with the build"
+    VERBATIM)
+  add_custom_target(${name}-compare ALL DEPENDS "${stamp}")
+endfunction()
+
+# Sets arg_TARGETS to the targets behind any aliases.
 function(_hwpgo_check_arguments)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "hwpgo_add_profile: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -167,10 +190,16 @@ function(_hwpgo_check_arguments)
   if(NOT arg_TARGETS OR NOT (DEFINED arg_COMMAND OR DEFINED arg_PROFILE))
     message(FATAL_ERROR "hwpgo_add_profile: give a name, TARGETS, and COMMAND or PROFILE")
   endif()
+  set(targets "")
   foreach(target IN LISTS arg_TARGETS)
     if(NOT TARGET ${target})
       message(FATAL_ERROR "hwpgo_add_profile: ${target} is not a target; add it before this call")
     endif()
+    get_target_property(aliased ${target} ALIASED_TARGET)
+    if(aliased)
+      set(target ${aliased})
+    endif()
+    list(APPEND targets ${target})
     get_target_property(other ${target} HWPGO_PROFILE_NAME)
     if(other)
       message(FATAL_ERROR "hwpgo_add_profile: ${target} has the profile ${other} already, and "
@@ -178,21 +207,61 @@ function(_hwpgo_check_arguments)
     endif()
     set_target_properties(${target} PROPERTIES HWPGO_PROFILE_NAME ${name})
   endforeach()
+  set(arg_TARGETS "${targets}" PARENT_SCOPE)
+endfunction()
+
+# Sets `binaries` to the targets that are linked, and the variables that name their files.
+function(_hwpgo_list_binaries)
+  set(binaries "")
+  set(files "")
+  foreach(target IN LISTS arg_TARGETS)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+      list(APPEND binaries ${target})
+      list(APPEND files "$<TARGET_FILE:${target}>")
+    endif()
+  endforeach()
+  set(binaries "${binaries}" PARENT_SCOPE)
+  set(binary_files "${files}" PARENT_SCOPE)
+  list(TRANSFORM files PREPEND "--binary=")
+  set(check_arguments ${files} ${arg_CHECK_OPTIONS} PARENT_SCOPE)
+  set(no_binaries "${name} has only static libraries in TARGETS; add the executable or shared \
+library that they are linked into" PARENT_SCOPE)
 endfunction()
 
 function(hwpgo_add_profile name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;WORKING_DIRECTORY"
-                        "TARGETS;COMMAND;RECORD_OPTIONS;CONVERT_OPTIONS")
+                        "TARGETS;COMMAND;RECORD_OPTIONS;CONVERT_OPTIONS;CHECK_OPTIONS")
   _hwpgo_check_arguments()
-  _hwpgo_require_clang(languages)
-
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.hwpgo")
+  set(recording "${folder}/recording")
+  if(DEFINED arg_COMMAND)
+    add_custom_target(${name}-forget COMMAND "${CMAKE_COMMAND}" -E rm -rf "${recording}" VERBATIM)
+  endif()
+
+  set(obstacle "")
+  foreach(target IN LISTS arg_TARGETS)
+    _hwpgo_find_obstacle(obstacle ${target})
+  endforeach()
+  if(obstacle)
+    message(WARNING "hwpgo: building without the profile ${name}: ${obstacle}")
+    foreach(step check convert record save)
+      _hwpgo_add_failing_target(${name}-${step} "${obstacle}")
+    endforeach()
+    return()
+  endif()
+
   if(folder MATCHES "[>\";]")
     message(FATAL_ERROR "hwpgo: CMake cannot pass ${folder} to the compiler; choose a build folder "
                         "without a semicolon, a double quote or '>' in its path")
   endif()
-  set(recording "${folder}/recording")
   set(in_use "${folder}/in-use.prof")
+  # What CMake writes is kept apart, so that the user may remove the other folder.
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.hwpgo")
+  set(config_settings "CONFIG=$<CONFIG>" "FLAGS=${generated}/flags-$<CONFIG>")
+  _hwpgo_list_binaries()
+  _hwpgo_add_optimized_target()
+
   set(has_profile "")
   set(has_recording "")
   if(DEFINED arg_PROFILE)
@@ -207,18 +276,21 @@ function(hwpgo_add_profile name)
                         "to record")
   endif()
   _hwpgo_add_convert_target()
+  _hwpgo_add_check_target()
   if(DEFINED arg_COMMAND AND DEFINED arg_PROFILE)
     _hwpgo_add_save_target()
   endif()
 
   foreach(target IN LISTS arg_TARGETS)
-    _hwpgo_prepare_target(${target} "${languages}")
     add_dependencies(${target} ${name}-convert)
+    _hwpgo_defer(_hwpgo_prepare_target ${target} "${generated}")
     if(has_recording OR has_profile)
-      _hwpgo_use_profile(${target} "${in_use}")
+      _hwpgo_defer(_hwpgo_use_profile ${target} "${in_use}")
     endif()
   endforeach()
-  if(NOT has_recording AND NOT has_profile)
+  if(has_recording OR has_profile)
+    _hwpgo_add_comparison()
+  else()
     message(STATUS "hwpgo: ${name} has no profile yet; build the target ${name}-record")
   endif()
 endfunction()
