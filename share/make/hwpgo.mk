@@ -69,19 +69,21 @@ else
 
 # Flags
 
-hwpgo_use := $(if $(hwpgo_has_profile),-fprofile-sample-use=$(hwpgo_in_use))
+# Flags can reach a compiler in another folder, so their paths are absolute unless that needs quotes.
+hwpgo_folder := $(if $(shell case $(call hwpgo_quote,$(CURDIR)) in (*[!-+./@_[:alnum:]]*) ;; \
+	(*) echo plain;; esac),$(abspath $(HWPGO_DIR)),$(HWPGO_DIR))
+hwpgo_use := $(if $(hwpgo_has_profile),-fprofile-sample-use=$(hwpgo_folder)/in-use.prof)
 
 # The last -g option wins, and the project's may stand anywhere. clang reads a configuration file
 # before its whole command line, so from there -gline-tables-only is only a default. The exceptions:
 # -g0 would override it, and it would override a -g in another configuration file.
-hwpgo_config := $(HWPGO_DIR)/line-tables.cfg
 hwpgo_levels := -g -g0 -g1 -g2 -g3 -ggdb% -gdwarf% -gfull -gused -glldb -gsce -gdbx -gmodules
 hwpgo_drops_debug_info = $(filter -g0 -ggdb0,$(lastword $(filter $(hwpgo_levels),$(1))))
 hwpgo_configures_debug_info = $(and $(filter Configuration --config%,$(hwpgo_$(1)_traits) $(2)), \
 	$(findstring -debug-info-kind=,$(shell $($(1)) $(2) $(hwpgo_dry_run) -x $(3) /dev/null 2>&1)))
 hwpgo_dry_run := -\#\#\# -c
 hwpgo_line_tables = $(if $(call hwpgo_drops_debug_info,$(2)),-gline-tables-only,$(if \
-	$(call hwpgo_configures_debug_info,$(1),$(2),$(3)),,--config $(hwpgo_config)))
+	$(call hwpgo_configures_debug_info,$(1),$(2),$(3)),,--config $(hwpgo_folder)/line-tables.cfg))
 
 hwpgo_flags = $(if $(call hwpgo_is_clang,$(1)),$(strip \
 	$(call hwpgo_line_tables,$(1),$(2),$(3)) -fdebug-info-for-profiling $(hwpgo_use)))
@@ -91,17 +93,20 @@ hwpgo_has_lto = $(and $(call hwpgo_is_clang,$(1)),$(filter -flto%,$($(1)) $(2)))
 hwpgo_link_flags := -Wl,--build-id $(if \
 	$(call hwpgo_has_lto,CC,$(CFLAGS))$(call hwpgo_has_lto,CXX,$(CXXFLAGS)),$(hwpgo_use))
 
-# A C project may have any CXX, so the other compiler is remarked on only once a recipe takes its
-# flags. It cannot be recorded for: the profile would silently go unused.
-hwpgo_flags_for = $(or $(hwpgo_$(1)_flags),$(if $(hwpgo_$(1)_was_used),,$(eval \
-	hwpgo_$(1)_was_used := yes)$(if $(hwpgo_has_profile)$(filter hwpgo-%,$(MAKECMDGOALS)),$(warning \
-	hwpgo: $(1)=$($(1)) is not clang, and cannot use the profile; set CC=clang CXX=clang++))))
+# A C project may have any CXX, so a compiler is remarked on only when it has a source to compile.
+hwpgo_CC_sources := %.c
+hwpgo_CXX_sources := %.cc %.cpp %.cxx %.C
+hwpgo_CC_notice := $(hwpgo_has_profile)
+hwpgo_CXX_notice := $(hwpgo_has_profile)
+hwpgo_flags_for = $(or $(hwpgo_$(1)_flags),$(and $(hwpgo_$(1)_notice), \
+	$(filter $(hwpgo_$(1)_sources),$^),$(eval hwpgo_$(1)_notice :=)$(warning \
+	hwpgo: $(1)=$($(1)) is not clang, and cannot use the profile; set CC=clang CXX=clang++)))
 
 $(hwpgo_outputs): private override CFLAGS += $(call hwpgo_flags_for,CC)
 $(hwpgo_outputs): private override CXXFLAGS += $(call hwpgo_flags_for,CXX)
 $(HWPGO_BINARIES): private override LDFLAGS += $(hwpgo_link_flags)
 # Unlike other prerequisites, these stay out of $^.
-$(hwpgo_outputs): private .EXTRA_PREREQS += $(hwpgo_in_use) $(hwpgo_config)
+$(hwpgo_outputs): private .EXTRA_PREREQS += $(hwpgo_in_use) $(HWPGO_DIR)/line-tables.cfg
 
 # The fit of the profile
 

@@ -318,6 +318,24 @@ def test_make_needs_no_tool_that_the_goal_does_not(prefix, tmp_path):
     run(project.program, 1, 1)
 
 
+def test_make_works_with_flags_from_the_environment_and_other_folders(prefix, tmp_path):
+    (tmp_path / "sub").mkdir()
+    write_units(tmp_path / "sub", ["inner"])
+    write_units(tmp_path, ["outer"])
+    (tmp_path / "app.prof").write_text("outer:1:1\n 0: 1\n")
+    (tmp_path / "Makefile").write_text(
+        "app: outer.o sub/inner.o\n"
+        "\tcd sub && $(CC) $(CFLAGS) -shared inner.o ../outer.o -o ../$@\n"
+        "sub/inner.o:\n\t$(MAKE) -C sub inner.o\n"
+        "HWPGO_BINARIES = app\nHWPGO_OBJECTS = outer.o\nHWPGO_PROFILE = app.prof\n"
+        "include hwpgo.mk\n"
+    )
+    project = make_project(prefix, tmp_path, "CXX=g++")
+    project.environment |= {"CFLAGS": "-O2", "CXXFLAGS": "-O2"}
+    assert "is not clang" not in project.build()
+    assert debug_level(tmp_path / "outer.o") == "lines"
+
+
 def test_make_takes_a_cxx_with_a_cxx_flag(prefix, tmp_path):
     source = copy_example("cmake", tmp_path)
     (source / "Makefile").write_text(
@@ -357,7 +375,7 @@ def test_a_stale_profile_is_reported_once_and_fails_the_check(project):
     warnings = [line for line in project.build().splitlines() if "hwpgo: warning" in line]
     assert len(warnings) == 1 and f"{project.saved.name} is stale" in warnings[0]
     assert f"{project.step_prefix}record" in warnings[0]
-    assert "stale" not in project.build()
+    assert "warning" not in project.build()
     assert "FAIL  stale" in project.build_fails("check")
 
     project.build("record")
@@ -452,7 +470,7 @@ def test_cmake_keeps_to_a_range_of_versions(prefix, tmp_path):
     wishes |= {f"0.0.1...{version}": 1, f"0.0.1...<{version}": 0, f"{version} EXACT": 1}
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.21)\nproject(app NONE)\n"
-        + "".join(f"find_package(hwpgo {wish} QUIET)\nmessage(${{hwpgo_FOUND}})\n" for wish in wishes)
+        + "".join(f"find_package(hwpgo {one} QUIET)\nmessage(${{hwpgo_FOUND}})\n" for one in wishes)
     )
     answers = configure(prefix, tmp_path).stderr.split()
     assert answers[: len(wishes)] == [str(found) for found in wishes.values()]
