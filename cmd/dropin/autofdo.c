@@ -92,6 +92,7 @@ static enum exit_status complete_input(struct request *request)
 
 	struct binary_request *binary = &conversion->profile.binary;
 	binary->addresses_only = !request->uses_branches;
+	binary->options.ignores_call_stacks = true;
 	if (!conv_vector_push(inputs, request->recording ? request->recording : "perf.data") ||
 	    !conv_vector_push(&binary->paths,
 			      request->binary ? request->binary : request->default_binary))

@@ -25,6 +25,7 @@ enum exit_status run_as_llvm_profgen(char **arguments)
 {
 	CONV_CLEANUP(conversion_deinit) struct conversion conversion = { 0 };
 	conversion_init(&conversion, true);
+	conversion.profile.build.contexts.nests = CONV_YES;
 	struct option_group aliases = { "Short for", alias_options, &conversion };
 	TRY_STATUS(parse_conversion(&conversion, introduction, &aliases, arguments));
 

@@ -6,7 +6,7 @@ const struct option_spec context_options[] = {
 	{ "use-dwarf-correlation", 0, OPTION_FLAG, FIELD(ignores_probes), NULL,
 	  "go by lines, even if the binary has pseudo probes" },
 	{ "gen-cs-nested-profile", 0, OPTION_CHOICE, FIELD(contexts.nests), NULL,
-	  "with =0, write flat contexts such as [main:3 @ work]" },
+	  "nest contexts in their callers, which needs -flto=thin" },
 	{ "infer-missing-frames", 0, OPTION_CHOICE, FIELD(contexts.restores_tail_calls), NULL,
 	  "with =0, do not put back the frames of tail calls" },
 	{ "compress-recursion", 0, OPTION_LIMIT, FIELD(contexts.longest_recursion), "FRAMES",

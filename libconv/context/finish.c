@@ -52,6 +52,10 @@ struct conv_error *conv_finish_contexts(struct conv_context_tree *tree,
 	};
 	if (plan.merges || plan.trims)
 		CONV_TRY(conv_settle_cold_contexts(tree, &plan));
-	return conv_chosen(options->nests, true) ? conv_lay_out_nested(tree, profile)
-						 : conv_lay_out_flat(tree, profile);
+	/*
+	 * clang reaches a nested callee only by inlining it, and takes a call that it cannot inline
+	 * for cold. Flat contexts it adds up for whatever it does not inline, with or without LTO.
+	 */
+	return conv_chosen(options->nests, false) ? conv_lay_out_nested(tree, profile)
+						  : conv_lay_out_flat(tree, profile);
 }

@@ -1,4 +1,4 @@
-/* The choices in making a context-sensitive profile. Zeroed, they are llvm-profgen's defaults. */
+/* The choices in making a context-sensitive profile. Zeroed, they are the defaults. */
 #ifndef CONV_CONTEXT_OPTIONS_H
 #define CONV_CONTEXT_OPTIONS_H
 
@@ -25,7 +25,7 @@ struct conv_context_options {
 	enum conv_choice merges_cold; /* by default, unless the pre-inliner runs */
 	struct conv_setting cold_depth;
 	struct conv_threshold hot;
-	enum conv_choice nests;
+	enum conv_choice nests; /* not by default, unlike llvm-profgen */
 };
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "build/guide.h"
 
+/* More than this is another run, and code that only it reached would be left without counts. */
+#define MISSING_PERCENT_MAX 2.0
+
 static void drop(struct conv_emit_summary *summary, enum conv_drop_reason reason, uint64_t samples)
 {
 	samples = CONV_MIN(samples, summary->kept);
@@ -28,7 +31,7 @@ struct conv_error *conv_choose_call_stacks(const struct conv_counts *counts,
 	    with_stacks == 0)
 		return NULL;
 	uint64_t without = summary->kept - CONV_MIN(summary->kept, with_stacks);
-	if (without > with_stacks) {
+	if (conv_percent(without, summary->kept) > MISSING_PERCENT_MAX) {
 		conv_warn(
 			options->log, CONV_WEAK_PROFILE,
 			"%s: only %.1f%% of its samples have a call stack, so the profile has no "

@@ -4,7 +4,7 @@
 
 #include "emit/emit.h"
 
-/* They are used if at least half of the kept samples have one. The others are then dropped. */
+/* They are used if nearly all of the kept samples have one. The others are then dropped. */
 struct conv_error *conv_choose_call_stacks(const struct conv_counts *counts,
 					   const struct conv_image *image,
 					   const struct conv_select_options *options,

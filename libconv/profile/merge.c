@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include "profile/flatten.h"
+
 struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct conv_profile_node *sum,
 					const struct conv_profile_node *source)
 {
@@ -48,9 +50,38 @@ const char *conv_profile_kind_difference(const struct conv_profile *a, const str
 		return NULL;
 	if (a->flow_sensitive != b->flow_sensitive)
 		return "flow-sensitive discriminators";
-	if (a->probe_based != b->probe_based)
-		return "pseudo probes";
-	return a->context_sensitive != b->context_sensitive ? "calling contexts" : NULL;
+	return a->probe_based != b->probe_based ? "pseudo probes" : NULL;
+}
+
+static struct conv_error *add_profile(struct conv_profile *sum, const struct conv_profile *source)
+{
+	sum->gcov_version = source->gcov_version;
+	sum->flow_sensitive = source->flow_sensitive;
+	sum->probe_based = source->probe_based;
+	sum->context_sensitive = source->context_sensitive;
+	sum->pre_inlined |= source->pre_inlined;
+	conv_vector_for_each(function, &source->functions)
+		CONV_TRY(add_node(sum, conv_profile_function(sum, (*function)->name), *function));
+	conv_vector_for_each(name, &source->symbol_list.all) {
+		if (!conv_strings_intern(&sum->symbol_list, *name, strlen(*name)))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+static struct conv_error *add_with_contexts(struct conv_profile *sum,
+					    const struct conv_profile *source)
+{
+	CONV_CLEANUP(conv_profile_deinit) struct conv_profile flat = { 0 };
+	if (sum->context_sensitive) {
+		CONV_TRY(conv_profile_flatten(source, &flat));
+		return add_profile(sum, &flat);
+	}
+	CONV_TRY(conv_profile_flatten(sum, &flat));
+	conv_profile_deinit(sum);
+	*sum = flat;
+	flat = (struct conv_profile){ 0 };
+	return add_profile(sum, source);
 }
 
 struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct conv_profile *source,
@@ -67,16 +98,35 @@ struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct con
 					 "%s: its gcc reads another gcov version than that of the "
 					 "other binaries; use --output-dir, or --gcov-version",
 					 source_name);
-	sum->gcov_version = source->gcov_version;
-	sum->flow_sensitive = source->flow_sensitive;
-	sum->probe_based = source->probe_based;
-	sum->context_sensitive = source->context_sensitive;
-	sum->pre_inlined |= source->pre_inlined;
-	conv_vector_for_each(function, &source->functions)
-		CONV_TRY(add_node(sum, conv_profile_function(sum, (*function)->name), *function));
-	conv_vector_for_each(name, &source->symbol_list.all) {
-		if (!conv_strings_intern(&sum->symbol_list, *name, strlen(*name)))
-			return conv_error_no_memory();
+	if (sum->functions.count > 0 && sum->context_sensitive != source->context_sensitive)
+		return add_with_contexts(sum, source);
+	return add_profile(sum, source);
+}
+
+/* What ran stays above zero, which would call it cold. */
+static uint64_t scaled(uint64_t count, double factor)
+{
+	double product = (double)count * factor + 0.5;
+	if (product >= 0x1p64)
+		return UINT64_MAX;
+	return CONV_MAX((uint64_t)product, (uint64_t)(count > 0));
+}
+
+static void scale_node(struct conv_profile_node *node, double factor)
+{
+	node->total = scaled(node->total, factor);
+	node->head_count = scaled(node->head_count, factor);
+	conv_vector_for_each(line, &node->lines) {
+		line->count = scaled(line->count, factor);
+		conv_vector_for_each(target, &line->targets)
+			target->count = scaled(target->count, factor);
 	}
-	return NULL;
+	conv_vector_for_each(inlinee, &node->inlinees)
+		scale_node(*inlinee, factor);
+}
+
+void conv_profile_scale(struct conv_profile *profile, double factor)
+{
+	conv_vector_for_each(function, &profile->functions)
+		scale_node(*function, factor);
 }

@@ -16,9 +16,12 @@ const char *conv_profile_kind_difference(const struct conv_profile *a,
 
 /*
  * Functions of one name add up, as in `llvm-profdata merge`; if their checksums differ, the hotter
- * is kept. `source_name` is for messages.
+ * is kept. If either has calling contexts, so has the sum. `source_name` is for messages.
  */
 struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct conv_profile *source,
 				      const char *source_name);
+
+/* Multiplies every count, to bring a profile to the unit of another. */
+void conv_profile_scale(struct conv_profile *profile, double factor);
 
 #endif

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from support.cache import cached_folder
-from support.call_stacks import WITH_LINES, WITH_PROBES, record_call_stacks
+from support.call_stacks import NESTED, WITH_LINES, WITH_PROBES, record_call_stacks
 from support.perf_data import PerfData
 from support.perf_records import Branch, Comm, Fork, Mmap, Sample
 from support.profgen import ELSEWHERE, text_segment
@@ -114,7 +114,7 @@ def call_stacks(recipe: Build, folder: Path) -> Inputs:
         )
     start = replace(source, records=[replace(code, start=code.file_offset)])
     recording = write_replayed(start, source.samples, 400 * MEGABYTE, folder / "perf.data")
-    return Inputs(binary, recording)
+    return Inputs(binary, recording, hwpgo_flags=[NESTED])
 
 
 WORKLOADS = [

@@ -68,17 +68,16 @@ def probed(
     program: Program,
     training_flags: Sequence[str] = (),
     record_flags: Sequence[str] = (),
-    convert_flags: Sequence[str] = (),
 ) -> Recipe:
     binary = build(program, Recipe([PROBES, *training_flags]))
     recording = record(program, binary, [HWPGO, "record", *record_flags], file_digest(HWPGO))
-    profile = convert(binary, recording, recording.with_name("profile"), *convert_flags)
+    profile = convert(binary, recording, recording.with_name("profile"))
     return Recipe([PROBES, f"-fprofile-sample-use={profile}"], profile)
 
 
 def contexts(program: Program) -> Recipe:
-    """Only the training build needs frame pointers. Nested contexts would need LTO."""
-    return probed(program, FRAME_POINTERS.split(), ["--call-stacks"], ["--gen-cs-nested-profile=0"])
+    """Only the training build needs frame pointers."""
+    return probed(program, FRAME_POINTERS.split(), ["--call-stacks"])
 
 
 def gcc(program: Program) -> Recipe:

@@ -8,6 +8,7 @@ import pytest
 
 from support.call_stacks import (
     EVERY_CONTEXT,
+    FLAT,
     WITH_LINES,
     WITH_PROBES,
     record_call_stacks,
@@ -113,7 +114,7 @@ def test_unindented_frames_are_no_repeat_counts(repeat, tmp_path):
     script = script_with_call_stacks(binary, recording, tmp_path)
     text = re.sub(r"(?m)^(?:\t.*\n)+", lambda chain: repeat + chain[0], script.read_text())
     script.write_text(text)
-    expected = profgen_text(binary, tmp_path, "--perfscript", script)
+    expected = profgen_text(binary, tmp_path, "--perfscript", script, FLAT)
     assert re.search(r"(?m)^[^\t].*\n\t\d+$", text), "some leaf looks like a decimal number"
     script.write_text(text.replace("\t", ""))
     assert convert_to_text(binary, script, tmp_path) == expected
@@ -173,10 +174,11 @@ def test_every_sample_is_accounted_for(tmp_path):
     assert read == len(inside) == kept + 10 + dropped(messages, "in a prologue")
 
 
-def test_a_few_call_stacks_do_not_cost_the_other_samples(tmp_path):
+@pytest.mark.parametrize("share", [0.1, 0.6, 0.95])
+def test_some_call_stacks_do_not_cost_the_other_samples(share, tmp_path):
     binary, traced = record_call_stacks(WITH_PROBES)
     source = PerfData.read(traced)
-    for sample in source.samples[100:]:
+    for sample in source.samples[int(share * len(source.samples)):]:
         sample.call_chain = ()
     recording = source.write(tmp_path / "few.data")
     result = hwpgo("convert", "--binary", binary, "--format=text", "-o", "-", recording)

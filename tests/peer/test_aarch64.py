@@ -7,7 +7,7 @@ import pytest
 from peer.test_address_profiles import counts_of, overlap
 from support.aarch64 import WORD_SIZE, ArmBuild, Emulation, armv8_0_twin, samples_of
 from support.builds import FIXED_ADDRESS, FLOW_SENSITIVE
-from support.call_stacks import EVERY_CONTEXT, LINES, PROBES
+from support.call_stacks import EVERY_CONTEXT, FLAT, LINES, NESTED, PROBES
 from support.perf_records import Branch, Sample
 from support.portable import optimised_ir
 from support.profgen import ELSEWHERE, branch_text, profgen_text
@@ -126,7 +126,7 @@ def test_contexts(flags, tmp_path):
         for sample in emulation.samples_with_call_stacks():
             text.writelines(f"\t{frame:x}\n" for frame in sample.call_chain)
             text.write(f" {branch_text(sample.branches)}\n")
-    for options in ([], EVERY_CONTEXT):
+    for options in ([FLAT], [NESTED], EVERY_CONTEXT):
         expected = profgen_text(binary, tmp_path, "--perfscript", script, *options)
         assert convert_to_text(binary, script, tmp_path, *options) == expected
     assert " @ " in expected

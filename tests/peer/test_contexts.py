@@ -12,6 +12,7 @@ from support.call_stacks import (
     FLAT,
     FRAME_POINTERS,
     LINES,
+    NESTED,
     NO_PREINLINER,
     PROBES,
     WITH_LINES,
@@ -75,7 +76,7 @@ def compare(binary, recording, folder, *flag_lists):
     script = script_with_call_stacks(binary, recording, folder)
     for flags in flag_lists:
         expected = profgen_text(binary, folder, "--perfscript", script, *flags)
-        assert convert_to_text(binary, recording, folder, *flags) == expected, flags
+        assert convert_to_text(binary, recording, folder, NESTED, *flags) == expected, flags
 
 
 def profile_without_contexts(binary, recording, folder):
@@ -100,7 +101,8 @@ def test_probes_can_be_declined(tmp_path):
 
 @pytest.mark.parametrize("name", BUILDS)
 def test_contexts(name, tmp_path):
-    compare(*record_call_stacks(BUILDS[name]), tmp_path, [], [NO_PREINLINER], EVERY_CONTEXT)
+    flag_lists = ([], [FLAT], [NO_PREINLINER], EVERY_CONTEXT)
+    compare(*record_call_stacks(BUILDS[name]), tmp_path, *flag_lists)
 
 
 @pytest.mark.parametrize("recipe", [WITH_PROBES, WITH_LINES], ids=["probes", "lines"])
@@ -144,7 +146,7 @@ def test_script_text_gives_llvm_profgen_the_call_stacks(tmp_path):
     binary, recording = record_call_stacks(WITH_PROBES, "3", "fork")
     script = tmp_path / "rebased.script"
     script.write_text(hwpgo("script", "--binary", binary, recording).stdout)
-    expected = profgen_text(binary, tmp_path, "--perfscript", script)
+    expected = profgen_text(binary, tmp_path, "--perfscript", script, FLAT)
     assert convert_to_text(binary, recording, tmp_path) == expected
     assert convert_to_text(binary, script, tmp_path) == expected
 
@@ -205,7 +207,7 @@ def test_callers_without_debug_info_only_end_the_context(tmp_path):
 def test_extbinary_is_read_and_applied(recipe, flags, tmp_path):
     binary, recording = record_call_stacks(recipe)
     script = script_with_call_stacks(binary, recording, tmp_path)
-    ours = convert(binary, recording, tmp_path / "ours.prof", *flags)
+    ours = convert(binary, recording, tmp_path / "ours.prof", NESTED, *flags)
     theirs = profgen(binary, tmp_path / "theirs.prof", "--perfscript", script, *flags)
     assert profdata_text(ours) == profdata_text(theirs)
     if "--use-md5" in flags:

@@ -20,6 +20,8 @@ WITH_PROBES = Build("contexts", flags=f"-O2 {PROBES}")
 WITH_LINES = Build("contexts", flags=f"-O2 {LINES}")
 
 FLAT = "--gen-cs-nested-profile=0"
+# Each converter's default is the other one.
+NESTED = "--gen-cs-nested-profile=1"
 NO_PREINLINER = "--csspgo-preinliner=0"
 EVERY_CONTEXT = (FLAT, NO_PREINLINER, "--csprof-merge-cold-context=0")
 
