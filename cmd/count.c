@@ -1,4 +1,5 @@
 /* hwpgo count: recordings to a counts file. */
+#include "common/binary_options.h"
 #include "common/search_options.h"
 #include "emit/guides.h"
 #include "pipeline/result.h"
@@ -102,6 +103,7 @@ enum exit_status run_count(char **arguments)
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(complete_run_request(line.verb, &run));
 	TRY_STATUS(complete_sources(line.verb, &sources, &run));
+	sort_binaries(&help.paths);
 	TRY_STATUS(complete_search_request(line.verb, &help.search));
 	sources.text_options.search = &help.search.options;
 	sources.text_options.is_for_later = true;

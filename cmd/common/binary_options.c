@@ -30,6 +30,16 @@ void binary_request_deinit(struct binary_request *request)
 	conv_strings_deinit(&request->events);
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void sort_binaries(struct text_list *paths)
+{
+	conv_vector_sort(paths, compare_paths);
+}
+
 bool add_event_names(struct conv_strings *events, const char *list)
 {
 	bool is_in_slashes = false;

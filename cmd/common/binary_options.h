@@ -22,6 +22,9 @@ void binary_request_deinit(struct binary_request *request);
 
 enum exit_status complete_binary_request(const char *verb, struct binary_request *request);
 
+/* Namesakes are numbered, and ties are broken, in this order and so not in the user's. */
+void sort_binaries(struct text_list *paths);
+
 /* Adds the names in a list. A comma inside "pmu/.../" parts no names. False if out of memory. */
 bool add_event_names(struct conv_strings *events, const char *list);
 

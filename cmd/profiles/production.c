@@ -1,9 +1,11 @@
 #include "profiles/production.h"
 
+#include <inttypes.h>
+
 #include "common/summary.h"
-#include "emit/claims.h"
 #include "emit/module_name.h"
-#include "profile/merge.h"
+#include "emit/shared_choice.h"
+#include "profiles/combined.h"
 
 /* One kind of profile, such as that of mispredictions, for all the binaries. */
 struct series {
@@ -13,9 +15,9 @@ struct series {
 	const char *path; /* of the combined profile, or NULL for one in the folder per binary */
 
 	struct conv_claims claims;
-	struct conv_profile combined;
+	struct conv_shared_choice choice; /* unless there is just one binary */
+	struct combined_profile combined;
 	size_t binaries_done;
-	struct text_list events; /* of the first profile, which the others must share */
 	struct conv_log log;
 	bool warned_of_weakness;
 };
@@ -29,8 +31,8 @@ void production_deinit(struct production *production)
 static void series_deinit(struct series *series)
 {
 	conv_claims_deinit(&series->claims);
-	conv_profile_deinit(&series->combined);
-	conv_vector_deinit(&series->events);
+	conv_shared_choice_deinit(&series->choice);
+	combined_profile_deinit(&series->combined);
 }
 
 /* Without symbolization, a debug file is still welcome for its symbols. */
@@ -76,32 +78,43 @@ static void pass_on_warning(void *context, const char *code, const char *message
 	series->warned_of_weakness |= is_of_weakness;
 }
 
-static struct conv_error *fix_choices(struct series *series,
-				      const struct conv_emit_summary *summary)
-{
-	struct conv_select_options *select = &series->options.select;
-	select->evidence = summary->evidence;
-	select->keeps_evidence = true;
-	if (series->counts->events.count == 1)
-		return NULL;
-	conv_vector_for_each(event, &summary->events) {
-		if (!conv_vector_push(&series->events, *event))
-			return conv_error_no_memory();
-	}
-	select->event_names = series->events.items;
-	select->event_name_count = series->events.count;
-	return NULL;
-}
-
 static struct conv_error *keep_profile(struct series *series, const char *name,
-				       const struct conv_profile *profile)
+				       const struct conv_profile *profile,
+				       const struct conv_emit_summary *summary)
 {
 	struct profile_files *files = &series->production->files;
+	series->binaries_done++;
 	if (!series->path)
 		return profile_files_write_in_folder(files, name, profile);
 	if (has_one_binary(series->production))
 		return profile_files_write(files, series->path, profile);
-	return conv_profile_merge(&series->combined, profile, name);
+	return combined_profile_add(&series->combined, profile, summary, name);
+}
+
+static bool is_lack_of_samples(const struct conv_error *error)
+{
+	return conv_error_kind(error) == CONV_BINARY_ABSENT ||
+	       conv_error_kind(error) == CONV_NO_SAMPLES;
+}
+
+/* A binary that was recorded in another way than the others is converted as if it were alone. */
+static struct conv_error *emit_one_of_several(struct series *series, const struct conv_image *image,
+					      const struct conv_emit_options *own,
+					      struct conv_profile *profile,
+					      struct conv_emit_summary *summary)
+{
+	struct conv_emit_options shared = *own;
+	conv_follow_choice(&series->choice, &shared.select);
+	struct conv_sample_counts samples;
+	CONV_TRY(conv_claims_count_samples(&series->claims, image, &own->select.match, &samples));
+	struct conv_error *error = conv_emit(series->counts, image, &shared, profile, summary);
+	bool is_passed_over = error && is_lack_of_samples(error) && summary->kept == 0;
+	if (!is_passed_over || !conv_deserves_own_choice(samples))
+		return error;
+	conv_error_destroy(error);
+	conv_emit_summary_deinit(summary);
+	*summary = (struct conv_emit_summary){ 0 };
+	return conv_emit(series->counts, image, own, profile, summary);
 }
 
 /* `fault` gets an error that concerns only this binary; the result, one that ends the series. */
@@ -111,8 +124,10 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	struct conv_error *error = conv_emit(series->counts, image, &options, &profile, &summary);
 	bool is_alone = has_one_binary(series->production);
+	struct conv_error *error =
+		is_alone ? conv_emit(series->counts, image, &options, &profile, &summary)
+			 : emit_one_of_several(series, image, &options, &profile, &summary);
 	if (!error && !is_alone)
 		print_line(stderr, "binary:    %s", conv_image_path(image));
 	if (!error || is_alone)
@@ -124,9 +139,30 @@ static struct conv_error *add_binary(struct series *series, const struct conv_im
 		*fault = error;
 		return NULL;
 	}
-	if (series->binaries_done++ == 0)
-		CONV_TRY(fix_choices(series, &summary));
-	return keep_profile(series, name, &profile);
+	return keep_profile(series, name, &profile, &summary);
+}
+
+static struct conv_error *warn_of_no_profile(struct series *series, const struct conv_image *image)
+{
+	const char *path = conv_image_path(image);
+	const struct conv_match_options *match = &series->options.select.match;
+	struct conv_sample_counts own;
+	CONV_TRY(conv_claims_count_samples(&series->claims, image, match, &own));
+	uint64_t samples = CONV_MAX(own.by_address, own.by_branches);
+	const char *rival = conv_claims_rival(&series->claims, image, match);
+	if (samples > 0)
+		conv_warn(&warning_log, CONV_BINARY_ABSENT,
+			  "%s: has %" PRIu64 " sample%s, but none that this profile can use, and "
+			  "gets no profile; convert it alone to see why",
+			  path, samples, conv_plural(samples));
+	else if (rival)
+		conv_warn(&warning_log, CONV_BINARY_ABSENT,
+			  "%s: has no samples but those counted for %s, and gets no profile", path,
+			  rival);
+	else
+		conv_warn(&warning_log, CONV_BINARY_ABSENT,
+			  "%s: has no samples, and gets no profile", path);
+	return NULL;
 }
 
 /* A build may name all its binaries, whichever of them the training run used. */
@@ -138,19 +174,10 @@ static struct conv_error *add_named(struct series *series, const struct conv_ima
 	CONV_TRY(add_binary(series, image, conv_file_name(path), series->options, &fault));
 	if (!fault)
 		return conv_claims_take(&series->claims, image, match, path);
-	if (conv_error_kind(fault) != CONV_BINARY_ABSENT &&
-	    conv_error_kind(fault) != CONV_NO_SAMPLES)
+	if (!is_lack_of_samples(fault))
 		return fault;
 	conv_error_destroy(fault);
-	const char *rival = conv_claims_rival(&series->claims, image, match);
-	if (rival)
-		conv_warn(&warning_log, CONV_BINARY_ABSENT,
-			  "%s: has no samples but those counted for %s, and gets no profile", path,
-			  rival);
-	else
-		conv_warn(&warning_log, CONV_BINARY_ABSENT,
-			  "%s: has no samples, and gets no profile", path);
-	return NULL;
+	return warn_of_no_profile(series, image);
 }
 
 /* The recording knows the kernel and its modules by other names than their files have. */
@@ -242,6 +269,9 @@ static struct conv_error *run_series(struct production *production,
 	series.options.build.log = &series.log;
 	CONV_TRY(conv_claims_init(&series.claims, counts, &production->images, &select->match));
 	series.options.select.match.owners = series.claims.owners;
+	if (!has_one_binary(production))
+		CONV_TRY(conv_choose_for_all(&series.claims, production->request->takes_all_modules,
+					     select, &series.choice));
 
 	conv_vector_for_each(image, &production->images)
 		CONV_TRY(add_named(&series, *image));
@@ -254,7 +284,8 @@ static struct conv_error *run_series(struct production *production,
 			"the modules that have samples");
 	if (!path || has_one_binary(production))
 		return NULL;
-	return profile_files_write(&production->files, path, &series.combined);
+	CONV_TRY(combined_profile_finish(&series.combined));
+	return profile_files_write(&production->files, path, &series.combined.profile);
 }
 
 struct conv_error *production_finish(struct production *production,

@@ -136,6 +136,7 @@ enum exit_status complete_profile_request(const char *verb, struct profile_reque
 {
 	request->build.thread_count = run->thread_count;
 	request->build.progress = run->progress;
+	sort_binaries(&request->binary.paths);
 	TRY_STATUS(complete_binary_request(verb, &request->binary));
 	TRY_STATUS(complete_search_request(verb, &request->search));
 	TRY_STATUS(complete_tuning_request(verb, &request->tuning, &request->build));

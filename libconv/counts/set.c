@@ -99,8 +99,9 @@ struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
 struct conv_error *conv_count_set_agree_on_scale(struct conv_count_set *set, bool is_scaled,
 						 const char *name)
 {
-	if (set->samples_read == 0)
+	if (!set->has_scale)
 		set->is_scaled = is_scaled;
+	set->has_scale = true;
 	if (set->is_scaled == is_scaled)
 		return NULL;
 	return conv_error_create(

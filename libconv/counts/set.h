@@ -50,6 +50,7 @@ struct conv_count_set {
 	uint64_t processes;	   /* that have samples */
 	uint64_t aux_bytes;	   /* of hardware trace, which is not decoded */
 	bool is_scaled; /* by a period: the tables estimate events, and do not count samples */
+	bool has_scale; /* some input has said whether it is, even one without samples */
 
 	struct conv_strings event_names; /* numbered like `events` */
 	struct conv_strings module_keys; /* numbered like `modules` */

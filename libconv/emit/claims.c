@@ -21,17 +21,41 @@ static bool is_same_file(const char *a, const char *b)
 	return realpath(a, real_a) && realpath(b, real_b) && strcmp(real_a, real_b) == 0;
 }
 
+/* Of several copies of a build or links to it, the file that ran stands for all. */
+static bool was_recorded_in_place(const struct conv_claims *claims, const char *path)
+{
+	char real_path[PATH_MAX];
+	if (!realpath(path, real_path) ||
+	    strcmp(conv_file_name(path), conv_file_name(real_path)) != 0)
+		return false;
+	for (size_t i = 0; i < claims->set->modules.count; i++) {
+		if (conv_match_is_binary(claims->matches[i]) &&
+		    strcmp(claims->set->modules.items[i].identity.path, real_path) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool beats_owner(const struct conv_claims *claims, size_t module, const char *path,
+			bool is_in_place)
+{
+	if (claims->matches[module] != claims->strengths[module])
+		return claims->matches[module] > claims->strengths[module];
+	if (is_in_place != claims->are_in_place[module])
+		return is_in_place;
+	return strcmp(path, claims->owners[module]) < 0;
+}
+
 static void take_if_stronger(struct conv_claims *claims, const char *path)
 {
+	bool is_in_place = was_recorded_in_place(claims, path);
 	for (size_t i = 0; i < claims->set->modules.count; i++) {
-		enum conv_match match = claims->matches[i];
-		/* Without mappings, one module holds the addresses of every binary. */
-		bool is_shared = claims->set->modules.items[i].counts.offset_kind ==
-				 CONV_OFFSETS_ARE_LINK_ADDRESSES;
-		if (conv_match_is_binary(match) && match > claims->strengths[i] && !is_shared) {
-			claims->owners[i] = path;
-			claims->strengths[i] = match;
-		}
+		if (!conv_match_is_binary(claims->matches[i]) || conv_claims_is_shared(claims, i) ||
+		    !beats_owner(claims, i, path, is_in_place))
+			continue;
+		claims->owners[i] = path;
+		claims->strengths[i] = claims->matches[i];
+		claims->are_in_place[i] = is_in_place;
 	}
 }
 
@@ -59,7 +83,8 @@ struct conv_error *conv_claims_init(struct conv_claims *claims, const struct con
 	claims->owners = (const char **)calloc(set->modules.count + 1, sizeof(*claims->owners));
 	claims->strengths = calloc(set->modules.count + 1, sizeof(*claims->strengths));
 	claims->matches = calloc(set->modules.count + 1, sizeof(*claims->matches));
-	if (!claims->owners || !claims->strengths || !claims->matches)
+	claims->are_in_place = calloc(set->modules.count + 1, sizeof(*claims->are_in_place));
+	if (!claims->owners || !claims->strengths || !claims->matches || !claims->are_in_place)
 		return conv_error_no_memory();
 	conv_vector_for_each(image, named) {
 		CONV_TRY(match_quietly(claims, *image, options));
@@ -77,6 +102,7 @@ void conv_claims_deinit(struct conv_claims *claims)
 	free((void *)claims->owners);
 	free(claims->strengths);
 	free(claims->matches);
+	free(claims->are_in_place);
 }
 
 struct conv_error *conv_claims_take(struct conv_claims *claims, const struct conv_image *image,
@@ -100,6 +126,20 @@ const char *conv_claims_rival(struct conv_claims *claims, const struct conv_imag
 		if (conv_match_is_binary(claims->matches[i]) &&
 		    claims->owners[i] != conv_image_path(image))
 			return claims->owners[i];
+	}
+	return NULL;
+}
+
+struct conv_error *conv_claims_count_samples(struct conv_claims *claims,
+					     const struct conv_image *image,
+					     const struct conv_match_options *options,
+					     struct conv_sample_counts *ret)
+{
+	*ret = (struct conv_sample_counts){ 0 };
+	CONV_TRY(match_quietly(claims, image, options));
+	for (size_t i = 0; i < claims->set->modules.count; i++) {
+		if (conv_match_is_binary(claims->matches[i]))
+			conv_sample_counts_add(ret, claims->set->modules.items[i].samples);
 	}
 	return NULL;
 }

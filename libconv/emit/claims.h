@@ -9,10 +9,21 @@ struct conv_claims {
 	/* For each module, NULL or its binary's path. Compare the pointers, not the text. */
 	const char **owners;
 	enum conv_match *strengths; /* of the owners' matches */
+	bool *are_in_place;	    /* the owner is a file that the recording names */
 	enum conv_match *matches;   /* of the binary at hand */
 };
 
-/* A module goes to the named binary that matches it best, and among equals to the first. */
+/* Without mappings, one module holds the addresses of every binary. */
+static inline bool conv_claims_is_shared(const struct conv_claims *claims, size_t module)
+{
+	return claims->set->modules.items[module].counts.offset_kind ==
+	       CONV_OFFSETS_ARE_LINK_ADDRESSES;
+}
+
+/*
+ * A module goes to the named binary that matches it best. Among equals it goes to a file that the
+ * recording names, and then to the first in the order of their paths.
+ */
 struct conv_error *conv_claims_init(struct conv_claims *claims, const struct conv_count_set *set,
 				    const struct conv_images *named,
 				    const struct conv_match_options *options);
@@ -25,5 +36,11 @@ struct conv_error *conv_claims_take(struct conv_claims *claims, const struct con
 /* The binary that got a module which this one would get if it were alone, or NULL. */
 const char *conv_claims_rival(struct conv_claims *claims, const struct conv_image *image,
 			      const struct conv_match_options *options);
+
+/* The samples that the image has, of all events. */
+struct conv_error *conv_claims_count_samples(struct conv_claims *claims,
+					     const struct conv_image *image,
+					     const struct conv_match_options *options,
+					     struct conv_sample_counts *ret);
 
 #endif

@@ -61,6 +61,7 @@ static struct conv_error *use_named(struct conv_selection *selection,
 
 /* Compared member by member. */
 struct merit {
+	bool is_asked_for; /* counts mispredictions, for a profile of leading addresses */
 	bool is_in_binary;
 	bool has_branches;
 	int role;
@@ -68,6 +69,8 @@ struct merit {
 
 static int compare_merits(struct merit a, struct merit b)
 {
+	if (a.is_asked_for != b.is_asked_for)
+		return CONV_COMPARE(a.is_asked_for, b.is_asked_for);
 	if (a.is_in_binary != b.is_in_binary)
 		return CONV_COMPARE(a.is_in_binary, b.is_in_binary);
 	if (a.has_branches != b.has_branches)
@@ -80,20 +83,24 @@ static void find_merits(const struct conv_selection *selection,
 {
 	const struct conv_count_set *set = selection->set;
 	for (size_t i = 0; i < set->modules.count; i++) {
-		if (conv_match_is_binary(selection->matches[i]))
-			merits[set->modules.items[i].event].is_in_binary = true;
+		const struct conv_module_counts *module = &set->modules.items[i];
+		if (!conv_match_is_binary(selection->matches[i]))
+			continue;
+		merits[module->event].is_in_binary = true;
+		merits[module->event].has_branches |= module->samples.by_branches > 0;
 	}
 	for (size_t i = 0; i < set->events.count; i++) {
 		const struct conv_event_counts *event = &set->events.items[i];
 		enum conv_event_role role = conv_event_role(event->name);
 		bool counts_mispredictions = role == CONV_ROLE_MISPREDICTIONS;
-		if (options->evidence == CONV_FROM_LEADING_IP) {
-			/* Another event is no stand-in, even if this one missed the binary. */
-			merits[i].is_in_binary = counts_mispredictions;
+		/* Another event is no stand-in, even if this one missed the binary. */
+		if (counts_mispredictions && options->evidence == CONV_FROM_LEADING_IP) {
+			merits[i] = (struct merit){ .is_asked_for = true };
 			continue;
 		}
-		merits[i].has_branches =
-			options->evidence == CONV_FROM_BRANCHES && event->samples_with_branches > 0;
+		if (!merits[i].is_in_binary)
+			merits[i].has_branches = event->samples_with_branches > 0;
+		merits[i].has_branches &= options->evidence != CONV_FROM_ADDRESSES;
 		merits[i].role = counts_mispredictions ? -1 : (int)role;
 	}
 }
@@ -127,7 +134,7 @@ static struct conv_error *use_evident(struct conv_selection *selection,
 			  "add `event` to the columns of the script, or choose with --perf-event");
 	}
 	/* Without samples in the binary the choice does not matter, and that is the real fault. */
-	bool matters = merits[best].is_in_binary || options->evidence == CONV_FROM_LEADING_IP;
+	bool matters = merits[best].is_in_binary || merits[best].is_asked_for;
 	for (size_t i = 0; matters && i < set->events.count; i++) {
 		if (!selection->uses_event[i] && compare_merits(merits[i], merits[best]) == 0)
 			return ask_for_choice(set, options, "several events could make the profile",

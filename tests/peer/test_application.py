@@ -65,7 +65,8 @@ def test_namesakes_get_different_files(tmp_path):
     recordings = [record(program) for program in programs]
     binaries = [program.binary for program in programs]
     hwpgo("convert", *naming(binaries), "--format=text", "--output-dir", tmp_path, *recordings)
-    for name, binary, recording in zip(("calls.prof", "calls-2.prof"), binaries, recordings):
+    by_path = sorted(zip(map(str, binaries), recordings))
+    for name, (binary, recording) in zip(("calls.prof", "calls-2.prof"), by_path):
         expected = profgen_text(binary, tmp_path, "--perfdata", recording)
         assert read_exactly(tmp_path / name) == expected
 
