@@ -78,10 +78,10 @@ struct conv_error *conv_filter_test(struct conv_filter_run *run, const struct co
 	const struct conv_filter *filter = run->filter;
 	*passes = true;
 	if (filter->start.is_set || filter->end.is_set) {
+		if (event->sample.time_ns == 0)
+			return lacks(run, "time");
 		if (run->first_time_ns == 0)
 			run->first_time_ns = event->sample.time_ns;
-		if (run->first_time_ns == 0)
-			return lacks(run, "time");
 		*passes = is_in_time(run, event->sample.time_ns);
 	}
 	if (*passes && filter->name_count > 0) {

@@ -48,7 +48,6 @@ static void *branch(void *context)
 	copy->recording = filtered->recording;
 	copy->filter.filter = filtered->filter.filter;
 	copy->filter.recording = filtered->filter.recording;
-	copy->filter.first_time_ns = filtered->filter.first_time_ns;
 	copy->sink = filtered->sink;
 	copy->sink.context = filtered->sink.branch(filtered->sink.context);
 	if (copy->sink.context)

@@ -21,22 +21,11 @@ struct replay {
 	struct conv_tree *tree;
 	struct conv_sample_sink sink;
 	struct conv_changes changes;
-
-	/* For a pipe: */
-	struct conv_table delivered_until; /* pid to the time of its newest sample */
-	uint64_t late_changes;
 };
 
 static void replay_deinit(struct replay *replay)
 {
 	conv_vector_deinit(&replay->changes);
-	conv_table_deinit(&replay->delivered_until);
-}
-
-static struct conv_error *apply_changes(struct replay *replay)
-{
-	replay->tree->merges_processes = !conv_trace_info(replay->trace)->samples_have_pids;
-	return conv_changes_apply(&replay->changes, replay->tree);
 }
 
 static struct conv_error *assume_link_addresses(struct replay *replay)
@@ -74,7 +63,8 @@ static struct conv_error *build_whole_tree(struct replay *replay)
 		CONV_TRY(conv_trace_next(replay->trace, &event));
 		CONV_TRY(conv_changes_add(&replay->changes, replay->tree, &event));
 	} while (event.kind != CONV_EVENT_END);
-	return apply_changes(replay);
+	replay->tree->merges_processes = !conv_trace_info(replay->trace)->samples_have_pids;
+	return conv_changes_apply(&replay->changes, replay->tree);
 }
 
 static struct conv_error *deliver_in_file_order(struct replay *replay)
@@ -101,40 +91,13 @@ static struct conv_error *deliver_in_turns(struct replay *replay, size_t thread_
 	return conv_deliver_in_turns(replay->trace, replay->tree, replay->sink, thread_count);
 }
 
-static struct conv_error *watch_for_late_change(struct replay *replay,
-						const struct conv_event *event)
-{
-	uint64_t delivered_until = conv_table_get(&replay->delivered_until, event->pid);
-	bool moves_code = event->kind == CONV_EVENT_MAP || event->kind == CONV_EVENT_EXEC ||
-			  (event->kind == CONV_EVENT_FORK && event->parent.pid != event->pid);
-	if (moves_code && event->moment.time < delivered_until)
-		replay->late_changes++;
-	if (event->kind == CONV_EVENT_SAMPLE && event->moment.time > delivered_until &&
-	    !conv_table_set(&replay->delivered_until, event->pid, event->moment.time))
-		return conv_error_no_memory();
-	return NULL;
-}
-
-static struct conv_error *extend_tree(struct replay *replay, const struct conv_event_batch *batch)
-{
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct conv_event *event = batch->events[i].event;
-		if (event->kind != CONV_EVENT_BUILD_ID)
-			CONV_TRY(watch_for_late_change(replay, event));
-		CONV_TRY(conv_changes_add(&replay->changes, replay->tree, event));
-	}
-	return apply_changes(replay);
-}
-
-static struct conv_error *deliver_by_rounds(struct replay *replay, bool tree_is_whole)
+static struct conv_error *deliver_by_rounds(struct replay *replay)
 {
 	CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_EVERYTHING));
 	CONV_CLEANUP(conv_order_deinit) struct conv_order order = { .trace = replay->trace };
 	struct conv_event_batch batch = { 0 };
 	while (!batch.is_last) {
 		CONV_TRY(conv_order_next(&order, &batch));
-		if (!tree_is_whole)
-			CONV_TRY(extend_tree(replay, &batch));
 		for (size_t i = 0; i < batch.count; i++)
 			CONV_TRY(deliver(replay, batch.events[i].event));
 	}
@@ -176,15 +139,15 @@ static void describe_tree(const struct replay *replay, const struct conv_trace_o
 }
 
 /* The tree can be asked about any moment, so once it is whole the samples need no order. */
-static struct conv_error *replay_file(struct replay *replay, size_t thread_count,
-				      const struct conv_trace_options *options)
+static struct conv_error *run(struct replay *replay, size_t thread_count,
+			      const struct conv_trace_options *options)
 {
 	conv_trace_allow_threads(replay->trace, thread_count);
 	CONV_TRY(build_whole_tree(replay));
 	CONV_TRY(add_unannounced_processes(replay));
 	describe_tree(replay, options);
 	if (replay->sink.needs_order)
-		return deliver_by_rounds(replay, true);
+		return deliver_by_rounds(replay);
 	if (!replay->sink.branch || thread_count == 1 ||
 	    conv_trace_size(replay->trace) < SIZE_WORTH_THREADS)
 		return deliver_in_file_order(replay);
@@ -194,22 +157,6 @@ static struct conv_error *replay_file(struct replay *replay, size_t thread_count
 	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);
 }
 
-static struct conv_error *replay_pipe(struct replay *replay,
-				      const struct conv_trace_options *options)
-{
-	CONV_TRY(deliver_by_rounds(replay, false));
-	describe_tree(replay, options);
-	if (replay->late_changes > 0)
-		conv_warn(
-			options->log, CONV_LOST_DATA,
-			"%s: %" PRIu64
-			" mapping or fork record%s came too late for samples that had "
-			"already passed through the pipe; save the recording to a file and give its name",
-			conv_trace_info(replay->trace)->name, replay->late_changes,
-			conv_plural(replay->late_changes));
-	return NULL;
-}
-
 struct conv_error *conv_replay(struct conv_trace *trace, struct conv_tree *tree,
 			       struct conv_sample_sink sink, size_t thread_count,
 			       const struct conv_trace_options *options)
@@ -217,6 +164,5 @@ struct conv_error *conv_replay(struct conv_trace *trace, struct conv_tree *tree,
 	CONV_CLEANUP(replay_deinit) struct replay replay = { .trace = trace,
 							     .tree = tree,
 							     .sink = sink };
-	return conv_trace_can_rewind(trace) ? replay_file(&replay, thread_count, options)
-					    : replay_pipe(&replay, options);
+	return run(&replay, thread_count, options);
 }

@@ -1,5 +1,6 @@
 #include "trace/reader.h"
 
+#include "input/spool.h"
 #include "input/unwrap.h"
 #include "trace/folder.h"
 #include "trace/sep/result.h"
@@ -59,6 +60,9 @@ static struct conv_error *note_cut(void *trace, const char *file, const char *ho
 static struct conv_error *open_reader(struct conv_trace *trace)
 {
 	CONV_TRY(conv_unwrap_on_cut(trace->stream, (struct conv_cut_handler){ note_cut, trace }));
+	/* A mapping or build id may come at the very end, so every recording is read twice. */
+	trace->is_piped = !conv_stream_can_rewind(trace->stream);
+	CONV_TRY(conv_spool(&trace->stream));
 	trace->info.name = trace->stream->name;
 
 	struct conv_cursor head;
@@ -133,13 +137,19 @@ void conv_trace_allow_threads(struct conv_trace *trace, size_t count)
 	trace->thread_count = count;
 }
 
+/* The first pass over a pipe lasts as long as its writer, so that is where the samples arrive. */
+static const char *phase_of(const struct conv_trace *trace, enum conv_pass pass)
+{
+	if (pass == CONV_PASS_WITHOUT_SAMPLES)
+		return trace->is_piped ? "reading samples" : "following processes";
+	return trace->is_piped ? "counting samples" : "reading samples";
+}
+
 void conv_trace_announce(const struct conv_trace *trace, enum conv_pass pass)
 {
 	uint64_t size = trace->stream->size;
-	conv_begin_phase(trace->progress,
-			 pass == CONV_PASS_WITHOUT_SAMPLES ? "following processes"
-							   : "reading samples",
-			 trace->info.name, size == CONV_SIZE_UNKNOWN ? 0 : size);
+	conv_begin_phase(trace->progress, phase_of(trace, pass), trace->info.name,
+			 size == CONV_SIZE_UNKNOWN ? 0 : size);
 }
 
 struct conv_error *conv_trace_start(struct conv_trace *trace, enum conv_pass pass)

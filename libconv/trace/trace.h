@@ -74,7 +74,7 @@ const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace);
 /* The bytes that a pass has to read; UINT64_MAX if that is not known, as for compressed text. */
 uint64_t conv_trace_size(const struct conv_trace *trace);
 
-/* False for a pipe, which allows one pass. */
+/* Always true, since a pipe is kept as it is read. */
 bool conv_trace_can_rewind(const struct conv_trace *trace);
 
 /* Lets the reader itself use up to so many. */

@@ -186,14 +186,13 @@ def test_result_folders(tmp_path):
     assert "is a .tb5 trace" in complaint(tmp_path / "old.tb5")
 
 
-def test_a_pipe_is_refused_but_a_compressed_file_is_read(tmp_path):
+def test_a_pipe_and_a_compressed_file_are_read(tmp_path):
     contents = windows_trace().encode()
     piped = contents.decode(errors="surrogateescape")
-    assert "save it to a file" in complaint("-", input=piped)
+    expected = family(report_on(windows_trace(), tmp_path))
+    assert family(inspect("-", input=piped)[0]) == expected
     (tmp_path / "app.tb7.gz").write_bytes(gzip.compress(contents))
-    assert family(inspect(tmp_path / "app.tb7.gz")[0]) == family(
-        report_on(windows_trace(), tmp_path)
-    )
+    assert family(inspect(tmp_path / "app.tb7.gz")[0]) == expected
 
 
 @pytest.mark.parametrize("kind", [6, 7])

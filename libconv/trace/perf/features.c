@@ -56,7 +56,7 @@ static struct conv_error *read_simpleperf_names(struct feature_input *input)
 	return conv_simpleperf_names_read(input->trace, input->attrs, &input->bytes);
 }
 
-/* In the order that recorders write them, since a pipe cannot go back. */
+/* In the order that recorders write them, since going back in compressed data is slow. */
 static const struct feature_reader {
 	enum conv_perf_feature feature;
 	const char *content;
@@ -135,10 +135,8 @@ static struct conv_error *read_section(struct feature_input *input,
 				       const struct feature_reader *reader,
 				       struct conv_perf_section section)
 {
-	struct conv_stream *stream = input->trace->stream;
 	input->bytes = (struct conv_cursor){ .overrun = true };
-	if (section.offset >= stream->offset || conv_stream_can_rewind(stream))
-		CONV_TRY(conv_perf_section_peek(stream, section, &input->bytes));
+	CONV_TRY(conv_perf_section_peek(input->trace->stream, section, &input->bytes));
 	return reader->read(input);
 }
 

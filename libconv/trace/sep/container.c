@@ -155,11 +155,6 @@ struct conv_error *conv_sep_file_open(struct conv_sep_file *file)
 	if (header.overrun)
 		return conv_sep_damaged(file, "header", 0);
 	CONV_TRY(check_version(file, header));
-	if (!conv_stream_can_rewind(stream))
-		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s: a SEP trace cannot be read from a pipe; "
-					 "save it to a file and give its name",
-					 stream->name);
 	struct conv_sep_section first = {
 		.offset = HEADER_SIZE,
 		.size = (uint64_t)conv_sep_u32(header, HEADER_SLOT_COUNT) * ENTRY_SIZE,
