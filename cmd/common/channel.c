@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -116,6 +117,13 @@ bool channel_send(struct channel *channel, const char *line, bool is_last)
 	conv_buffer_append_text(&channel->waiting, "\n");
 	flush(channel, 0);
 	return true;
+}
+
+void channel_send_last(struct channel *channel, const char *lines, uint64_t patience_ns)
+{
+	if (!atomic_exchange(&channel->is_broken, true) &&
+	    has_room(channel, conv_now_ns() + patience_ns))
+		write_some(channel, lines, strlen(lines));
 }
 
 void channel_close(struct channel *channel, uint64_t patience_ns)

@@ -7,7 +7,7 @@
 struct channel {
 	int descriptor;
 	bool is_socket;
-	bool is_broken;
+	_Atomic bool is_broken;
 	struct conv_buffer waiting; /* what the reader has had no room for */
 };
 
@@ -18,6 +18,9 @@ bool channel_is_behind(struct channel *channel);
 
 /* Appends a line break. False if too much is waiting already, which a last line ignores. */
 bool channel_send(struct channel *channel, const char *line, bool is_last);
+
+/* For a signal handler: sends lines ahead of those that are waiting, and then no others. */
+void channel_send_last(struct channel *channel, const char *lines, uint64_t patience_ns);
 
 /* Gives the reader this long to take what is waiting. */
 void channel_close(struct channel *channel, uint64_t patience_ns);

@@ -1,33 +1,54 @@
 #include "common/ending.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/crashes.h"
 #include "common/events.h"
 #include "common/messages.h"
 #include "common/output.h"
 
-/* Taken once and kept: whoever has it decides how the run ends. */
-static pthread_mutex_t ending_lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t cancelling_signals;
-static bool has_returned; /* the verb has, so that an exit is our own */
-static struct sigaction earlier_actions[NSIG];
+static atomic_bool has_returned; /* the verb has, so that an exit is our own */
+
+/* The first thread to get here decides how the run ends. The others wait for that. */
+static void claim_ending(void)
+{
+	static _Atomic pid_t owner;
+	pid_t earlier = 0;
+	pid_t self = gettid();
+	if (atomic_compare_exchange_strong(&owner, &earlier, self) || earlier == self)
+		return;
+	for (;;)
+		pause();
+}
 
 void end_run(int exit_code, int cancelling_signal)
 {
-	pthread_mutex_lock(&ending_lock);
+	claim_ending();
 	has_returned = true;
 	events_send_result(exit_code, cancelling_signal);
 }
 
 static void discard_run(int exit_code, int cancelling_signal)
 {
-	pthread_mutex_lock(&ending_lock);
+	claim_ending();
 	output_discard_all();
 	events_send_result(exit_code, cancelling_signal);
+}
+
+void fail_in_handler(const char *code, const char *message)
+{
+	claim_ending();
+	output_remove_unfinished();
+	if (events_are_on())
+		events_fail_in_handler(code, message, STATUS_FAILURE);
+	else
+		print_error_in_handler(message);
+	_exit(STATUS_FAILURE);
 }
 
 void abandon_run(int exit_code)
@@ -80,41 +101,24 @@ static void cancel_on_signals(void)
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* The signal comes from within a write, where no lock of the outputs is held. */
 static void on_closed_pipe(int signal_number)
 {
-	output_discard_all();
+	output_remove_unfinished();
 	die_by(signal_number);
 }
 
-/* libdw has no way to return from a lack of memory. It exits, or else it uses the null pointer. */
+/* Where libdw does notice a lack of memory, it exits. */
 static void on_foreign_exit(void)
 {
 	if (!has_returned)
 		abandon_run(finish(conv_error_no_memory()));
 }
 
-static void on_crash(int signal_number)
-{
-	if (errno == ENOMEM)
-		on_foreign_exit();
-	sigaction(signal_number, &earlier_actions[signal_number], NULL);
-	if (earlier_actions[signal_number].sa_handler == SIG_DFL)
-		(void)raise(signal_number);
-}
-
-static void handle(int signal_number, void (*handler)(int))
-{
-	sigaction(signal_number, NULL, &earlier_actions[signal_number]);
-	if (earlier_actions[signal_number].sa_handler != SIG_IGN)
-		sigaction(signal_number, &(struct sigaction){ .sa_handler = handler }, NULL);
-}
-
 void guard_run(void)
 {
-	handle(SIGPIPE, on_closed_pipe);
-	handle(SIGSEGV, on_crash);
-	handle(SIGABRT, on_crash);
+	if (signal(SIGPIPE, on_closed_pipe) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+	watch_for_crashes();
 	(void)atexit(on_foreign_exit);
 	cancel_on_signals();
 }

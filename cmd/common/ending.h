@@ -14,6 +14,9 @@ void end_run(int exit_code, int cancelling_signal);
 /* Removes unfinished outputs, sends the result and exits. */
 _Noreturn void abandon_run(int exit_code);
 
+/* The same with an error, for a signal handler. `message` is printable ASCII. */
+_Noreturn void fail_in_handler(const char *code, const char *message);
+
 /* A shell tells a death by a signal from an exit, and stops its loop for one by SIGINT. */
 _Noreturn void die_by(int signal_number);
 

@@ -1,12 +1,11 @@
 #include "common/events.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "base/clock.h"
 #include "common/channel.h"
+#include "common/fixed_text.h"
 #include "common/remedy.h"
 
 #define SCHEMA_VERSION 1
@@ -18,7 +17,7 @@ static struct {
 	uint64_t began_ns;
 	pthread_mutex_t lock; /* guards all below */
 	struct channel channel;
-	uint64_t lines_dropped;
+	_Atomic uint64_t lines_dropped;
 	json_t *result;
 } events = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -45,16 +44,6 @@ static bool send_line(const char *type, json_t *fields, bool is_last)
 	conv_error_destroy(error);
 	events.lines_dropped += !is_sent;
 	return is_sent;
-}
-
-/* Needs no memory. `fields` are members in JSON. The lock is held. */
-static void send_bare_line(const char *type, const char *fields)
-{
-	char line[512];
-	(void)snprintf(line, sizeof(line),
-		       "{\"version\":%d,\"type\":\"%s\",\"elapsed_ms\":%lld,%s}", SCHEMA_VERSION,
-		       type, elapsed_ms(), fields);
-	channel_send(&events.channel, line, true);
 }
 
 static void send_event(const char *type, json_t *fields)
@@ -125,19 +114,57 @@ static const char *status_name(int exit_code, int signal_number)
 	return exit_code == 0 ? "ok" : "failed";
 }
 
+static void add_text_member(struct fixed_text *line, const char *name, const char *text)
+{
+	fixed_text_add(line, ",");
+	fixed_text_add_json(line, name);
+	fixed_text_add(line, ":");
+	fixed_text_add_json(line, text);
+}
+
+static void open_bare_line(struct fixed_text *line, const char *type)
+{
+	fixed_text_add(line, "{\"version\":");
+	fixed_text_add_number(line, SCHEMA_VERSION);
+	add_text_member(line, "type", type);
+	fixed_text_add(line, ",\"elapsed_ms\":");
+	fixed_text_add_number(line, (uint64_t)elapsed_ms());
+}
+
+/* An error and the result, as two lines that need no memory. The second is not ended. */
+static void format_failure(struct fixed_text *lines, const char *code, const char *message,
+			   int exit_code, int signal_number)
+{
+	open_bare_line(lines, "diagnostic");
+	add_text_member(lines, "severity", "error");
+	add_text_member(lines, "code", code);
+	add_text_member(lines, "message", message);
+	add_text_member(lines, "remedy", remedy_of(code, message));
+	fixed_text_add(lines, "}\n");
+	open_bare_line(lines, "result");
+	add_text_member(lines, "verb", events.verb);
+	add_text_member(lines, "status", status_name(exit_code, signal_number));
+	fixed_text_add(lines, ",\"exit_code\":");
+	fixed_text_add_number(lines, (uint64_t)exit_code);
+	fixed_text_add(lines, ",\"outputs\":[],\"lines_dropped\":");
+	fixed_text_add_number(lines, events.lines_dropped);
+	fixed_text_add(lines, "}");
+}
+
+void events_fail_in_handler(const char *code, const char *message, int exit_code)
+{
+	struct fixed_text lines = { 0 };
+	format_failure(&lines, code, message, exit_code, 0);
+	fixed_text_add(&lines, "\n");
+	channel_send_last(&events.channel, lines.bytes, PATIENCE_NS);
+}
+
 /* A caller waits for the result, so one is sent even if there is no memory to make it. */
 static void send_bare_result(int exit_code, int signal_number)
 {
-	send_bare_line("diagnostic",
-		       "\"severity\":\"error\",\"code\":\"no-memory\","
-		       "\"message\":\"out of memory\",\"remedy\":\"free some memory\"");
-	char fields[256];
-	(void)snprintf(fields, sizeof(fields),
-		       "\"verb\":\"%s\",\"status\":\"%s\",\"exit_code\":%d,\"outputs\":[],"
-		       "\"lines_dropped\":%" PRIu64,
-		       events.verb, status_name(exit_code, signal_number), exit_code,
-		       events.lines_dropped);
-	send_bare_line("result", fields);
+	struct fixed_text lines = { 0 };
+	format_failure(&lines, "no-memory", "out of memory", exit_code, signal_number);
+	channel_send(&events.channel, lines.bytes, true);
 }
 
 void events_send_result(int exit_code, int signal_number)

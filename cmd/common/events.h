@@ -27,4 +27,7 @@ void events_add_to_result(const char *list, json_t *item);
 /* Sends the last line. `signal_number` is what cancelled the work, or 0. */
 void events_send_result(int exit_code, int signal_number);
 
+/* Sends an error and the last line without allocating or locking. `message` is printable ASCII. */
+void events_fail_in_handler(const char *code, const char *message, int exit_code);
+
 #endif

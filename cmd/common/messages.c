@@ -10,11 +10,12 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "common/events.h"
+#include "common/fixed_text.h"
 
 #define OUT_OF_MEMORY "out of memory"
 
-/* Guarded by the lock of stderr. */
-static bool shows_status;
+/* Changed under the lock of stderr. */
+static atomic_bool shows_status;
 
 static const char *command_name;
 static atomic_bool has_lost_output;
@@ -133,6 +134,16 @@ enum exit_status finish(struct conv_error *error)
 	print_diagnostic("error", COLOUR_RED, conv_error_code(error), conv_error_message(error));
 	conv_error_destroy(error);
 	return STATUS_FAILURE;
+}
+
+void print_error_in_handler(const char *message)
+{
+	struct fixed_text line = { 0 };
+	fixed_text_add(&line, shows_status ? "\r\033[K" : "");
+	fixed_text_add(&line, "hwpgo: error: ");
+	fixed_text_add(&line, message);
+	fixed_text_add(&line, "\n");
+	(void)!write(STDERR_FILENO, line.bytes, line.size);
 }
 
 void set_command_name(const char *name)

@@ -56,6 +56,9 @@ void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what);
 /* Prints and destroys the error, if there is one, and gives the exit status. */
 enum exit_status finish(struct conv_error *error);
 
+/* Prints an error without allocating or locking. `message` is printable. */
+void print_error_in_handler(const char *message);
+
 /* For a drop-in: the whole command, which `misuse` names in place of "hwpgo VERB". */
 void set_command_name(const char *name);
 

@@ -10,11 +10,14 @@
 /* Discards the file unless it was committed. */
 void output_deinit(struct conv_output *output);
 
-/* Removes the temporary files of all outputs, from any thread. The process must then exit. */
+/* Removes all temporary files, and the new folders that are empty. A signal handler may call it. */
+void output_remove_unfinished(void);
+
+/* The same from any thread, and keeps the others from making more. The process must then exit. */
 void output_discard_all(void);
 
-/* Returns an errno value, or 0. Discarding removes the folder too, if it is empty. */
-int output_make_folder(const char *path);
+/* Makes the folder and those above it, as far as they are missing. */
+struct conv_error *output_make_folder(const char *path);
 
 /* Opening early finds an unwritable place before the work is done. */
 struct conv_error *output_open(struct conv_output *output, const char *path);

@@ -1,9 +1,7 @@
 #include "profiles/files.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* While it is open, a file needs no name, and so is not left behind if we are killed. */
 enum {
@@ -16,9 +14,8 @@ void profile_files_deinit(struct profile_files *files)
 		output_deinit(&file->output);
 	conv_vector_deinit(&files->all);
 	conv_strings_deinit(&files->paths);
-	/* This leaves a folder that has got its profiles. */
-	if (files->made_folder)
-		rmdir(files->request->output_folder);
+	if (!files->is_committed)
+		output_remove_unfinished();
 }
 
 static bool find_folder(const char *path, struct stat *folder)
@@ -73,24 +70,6 @@ struct conv_error *profile_files_open(struct profile_files *files, const char *p
 	return request->mispredict_output ? check_not_written_twice(files, output) : NULL;
 }
 
-struct conv_error *profile_files_make_folder(struct profile_files *files)
-{
-	const char *folder = files->request->output_folder;
-	CONV_AUTO_FREE char *parent = strdup(folder);
-	if (!parent)
-		return conv_error_no_memory();
-	for (char *slash = parent; (slash = strchr(slash + 1, '/')) && slash[1];) {
-		*slash = '\0';
-		mkdir(parent, 0777);
-		*slash = '/';
-	}
-	int failure = output_make_folder(folder);
-	files->made_folder = failure == 0;
-	if (failure != 0 && failure != EEXIST)
-		return conv_error_from_errno(failure, folder, "make the folder");
-	return NULL;
-}
-
 struct conv_error *profile_files_write(struct profile_files *files, const char *path,
 				       const struct conv_profile *profile)
 {
@@ -136,5 +115,6 @@ struct conv_error *profile_files_commit(struct profile_files *files)
 	conv_vector_for_each(file, &files->all)
 		print_line(stderr, "functions: %zu, written to %s", file->functions,
 			   file->output.name);
+	files->is_committed = true;
 	return NULL;
 }

@@ -16,15 +16,14 @@ struct profile_files {
 	const struct text_list *inputs; /* never to be overwritten */
 	CONV_VECTOR(struct profile_file) all;
 	struct conv_strings paths; /* numbered like `all` */
-	bool made_folder;
+	bool is_committed;
 };
 
-/* Discards what was not committed. */
+/* Discards what was not committed, and the folders that were made for it. */
 void profile_files_deinit(struct profile_files *files);
 
 /* Opens a file ahead of the work, so that an unwritable place is found early. */
 struct conv_error *profile_files_open(struct profile_files *files, const char *path);
-struct conv_error *profile_files_make_folder(struct profile_files *files);
 
 struct conv_error *profile_files_write(struct profile_files *files, const char *path,
 				       const struct conv_profile *profile);

@@ -57,7 +57,7 @@ struct conv_error *production_begin(struct production *production,
 	conv_vector_for_each(path, &request->binary.paths)
 		CONV_TRY(open_binary(production, *path));
 	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
-				 : profile_files_make_folder(&production->files));
+				 : output_make_folder(request->output_folder));
 	if (request->mispredict_output)
 		CONV_TRY(profile_files_open(&production->files, request->mispredict_output));
 	return NULL;

@@ -214,3 +214,16 @@ def test_a_recorded_path_stays_in_the_output_folder(path, files, tmp_path):
     hwpgo("convert", *words, cwd=tmp_path)
     (written,) = contents(tmp_path).keys() - before.keys() - {"a", "a/b"}
     assert os.path.dirname(written) == "a/b"
+
+
+@pytest.mark.parametrize("path", ["a/b", "a/b/c/", "a//b/../c", "old/a/b", "a/" + "b" * 300])
+def test_a_failure_leaves_none_of_the_new_folders(path, files, folder):
+    (folder / "old").mkdir()
+    words = ["convert", "--binary", files / "app", "--output-dir", path, files / "steps.data"]
+    hwpgo(*words, cwd=folder, status=1)
+    assert contents(folder) == {**EARLIER, "old": None}
+
+
+def test_a_file_in_place_of_the_output_folder_is_found_before_the_work(files, folder):
+    words = ["convert", "--binary", files / "app", "--output-dir=out", "absent.data"]
+    assert "out: cannot make the folder" in hwpgo(*words, cwd=folder, status=1).stderr

@@ -1,0 +1,114 @@
+/*
+ * libdw and libelf do not check every allocation: they use the null pointer, or assert that it is
+ * none. errno alone proves nothing, since it outlives a failure that was dealt with. So the crash
+ * must also be of that kind, and in their code.
+ */
+#include "common/crashes.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "base/names.h"
+#include "base/util.h"
+#include "common/ending.h"
+#include "common/output.h"
+
+enum {
+	/* Linux maps nothing below this. */
+	NULL_REGION_SIZE = 1 << 16
+};
+
+static struct library {
+	const char *prefix;
+	uintptr_t start;
+	uintptr_t end;
+} careless_libraries[] = { { .prefix = "libdw" }, { .prefix = "libelf" } };
+
+static struct sigaction earlier_actions[NSIG];
+
+/* The files are libdw.so.1, or else libdw-0.188.so. */
+static bool has_name(const struct library *library, const char *path)
+{
+	const char *name = conv_file_name(path);
+	size_t length = strlen(library->prefix);
+	return conv_starts_with(name, library->prefix) &&
+	       (name[length] == '.' || name[length] == '-');
+}
+
+static int note_code(struct dl_phdr_info *object, size_t size, void *context)
+{
+	(void)size;
+	struct library *library = context;
+	for (size_t i = 0; i < object->dlpi_phnum && has_name(library, object->dlpi_name); i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+			library->start = object->dlpi_addr + segment->p_vaddr;
+			library->end = library->start + segment->p_memsz;
+		}
+	}
+	return 0;
+}
+
+static void end_if_starved(uintptr_t instruction)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(careless_libraries); i++) {
+		const struct library *library = &careless_libraries[i];
+		if (errno == ENOMEM && library->start <= instruction && instruction < library->end)
+			fail_in_handler("no-memory", "out of memory");
+	}
+}
+
+/* 0 on a machine whose registers we do not know. */
+static uintptr_t interrupted_instruction(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+	return (uintptr_t)context->uc_mcontext.pc;
+#else
+	(void)context;
+	return 0;
+#endif
+}
+
+static void on_crash(int signal_number, siginfo_t *fault, void *context)
+{
+	bool is_fault = signal_number == SIGSEGV && fault->si_code > 0;
+	if (is_fault && (uintptr_t)fault->si_addr < NULL_REGION_SIZE)
+		end_if_starved(interrupted_instruction(context));
+	output_remove_unfinished();
+	/* A fault happens again on return, where a core file or a sanitizer shows its true place.
+	 */
+	sigaction(signal_number, &earlier_actions[signal_number], NULL);
+	if (!is_fault)
+		(void)raise(signal_number);
+}
+
+/* This takes the place of glibc's function, as a handler of SIGABRT cannot tell who aborted. */
+typedef void assertion_handler(const char *assertion, const char *file, unsigned int line,
+			       const char *function);
+_Noreturn assertion_handler on_failed_assertion __asm__("__assert_fail");
+
+void on_failed_assertion(const char *assertion, const char *file, unsigned int line,
+			 const char *function)
+{
+	end_if_starved((uintptr_t)__builtin_return_address(0));
+	assertion_handler *usual = (assertion_handler *)dlsym(RTLD_NEXT, "__assert_fail");
+	if (usual)
+		usual(assertion, file, line, function);
+	abort();
+}
+
+void watch_for_crashes(void)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(careless_libraries); i++)
+		dl_iterate_phdr(note_code, &careless_libraries[i]);
+	static const int signal_numbers[] = { SIGSEGV, SIGABRT };
+	struct sigaction action = { .sa_sigaction = on_crash, .sa_flags = SA_SIGINFO };
+	sigfillset(&action.sa_mask);
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(signal_numbers); i++)
+		sigaction(signal_numbers[i], &action, &earlier_actions[signal_numbers[i]]);
+}
