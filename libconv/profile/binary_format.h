@@ -28,6 +28,7 @@ enum conv_section_type {
 };
 
 #define CONV_SECTION_COMPRESSED UINT64_C(1)
+#define CONV_SECTION_FLAT UINT64_C(2)
 
 /* The upper half of a section's flags depends on its type. */
 #define CONV_SUMMARY_PARTIAL (UINT64_C(1) << 32)
@@ -38,6 +39,7 @@ enum conv_section_type {
 #define CONV_NAMES_HASHED (UINT64_C(1) << 32)
 #define CONV_NAMES_FIXED_WIDTH (UINT64_C(2) << 32)
 #define CONV_NAMES_UNIQUE_SUFFIX (UINT64_C(4) << 32)
+#define CONV_SYMBOLS_HASHED (UINT64_C(1) << 32)
 #define CONV_OFFSETS_ORDERED (UINT64_C(1) << 32)
 #define CONV_METADATA_CHECKSUMS (UINT64_C(1) << 32)
 #define CONV_METADATA_ATTRIBUTES (UINT64_C(2) << 32)

@@ -56,6 +56,48 @@ static struct conv_error *read_section_table(struct conv_profile_decoder *decode
 	return NULL;
 }
 
+/* A flag may change the layout of its section, so one that is not known cannot be passed over. */
+static uint64_t known_flags(uint64_t type)
+{
+	/* The second marks the functions without inlinees, in the split layout. */
+	const uint64_t common = CONV_SECTION_COMPRESSED | CONV_SECTION_FLAT;
+	switch (type) {
+	case CONV_SECTION_SUMMARY:
+		return common | CONV_SUMMARY_PARTIAL | CONV_SUMMARY_CONTEXTS |
+		       CONV_SUMMARY_FLOW_SENSITIVE | CONV_SUMMARY_PRE_INLINED |
+		       CONV_SUMMARY_VTABLES;
+	case CONV_SECTION_NAMES:
+		return common | CONV_NAMES_HASHED | CONV_NAMES_FIXED_WIDTH |
+		       CONV_NAMES_UNIQUE_SUFFIX;
+	case CONV_SECTION_SYMBOLS:
+		return common | CONV_SYMBOLS_HASHED;
+	case CONV_SECTION_METADATA:
+		return common | CONV_METADATA_CHECKSUMS | CONV_METADATA_ATTRIBUTES;
+	case CONV_SECTION_CONTEXTS:
+	case CONV_SECTION_FUNCTIONS:
+		return common;
+	default:
+		return UINT64_MAX; /* the section is not read */
+	}
+}
+
+static struct conv_error *check_flags(const struct conv_profile_decoder *decoder,
+				      const struct sections *sections)
+{
+	for (size_t i = 0; i < sections->count; i++) {
+		const struct section *section = &sections->items[i];
+		uint64_t unknown = section->flags & ~known_flags(section->type);
+		if (unknown && section->bytes.left > 0)
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"%s: its section %zu has the flags %#" PRIx64
+				", which hwpgo does not "
+				"know; turn it into text with `llvm-profdata merge --sample --text`",
+				decoder->file_name, i + 1, unknown);
+	}
+	return NULL;
+}
+
 static uint64_t plain_size(struct section section)
 {
 	return section.flags & CONV_SECTION_COMPRESSED ? conv_decode_number(&section.bytes)
@@ -132,7 +174,7 @@ static struct conv_error *read_section(struct conv_profile_decoder *decoder,
 	case CONV_SECTION_FUNCTIONS:
 		return conv_decode_functions(decoder);
 	case CONV_SECTION_SYMBOLS:
-		return conv_decode_symbols(decoder);
+		return section->flags & CONV_SYMBOLS_HASHED ? NULL : conv_decode_symbols(decoder);
 	case CONV_SECTION_METADATA:
 		return conv_decode_metadata(decoder, section->flags);
 	default:
@@ -166,6 +208,7 @@ static struct conv_error *read_extensible(struct conv_profile_decoder *decoder,
 {
 	struct sections sections = { 0 };
 	CONV_TRY(read_section_table(decoder, file->bytes, &sections));
+	CONV_TRY(check_flags(decoder, &sections));
 	CONV_TRY(check_sizes(decoder, &sections, file->bytes.left));
 	if (!has_section(&sections, CONV_SECTION_SUMMARY))
 		return conv_profile_damaged(decoder, "summary");
