@@ -1,6 +1,7 @@
 #include "emit/selection.h"
 
 #include "emit/events.h"
+#include "emit/linked.h"
 
 void conv_selection_deinit(struct conv_selection *selection)
 {
@@ -41,6 +42,7 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 	CONV_TRY(conv_match_set(set, image, &options->match, selection->matches));
 	if (set->events.count > 0)
 		CONV_TRY(conv_choose_events(selection, options));
+	conv_match_link_addresses(set, image, selection->matches);
 
 	selection->ignores_call_stacks = options->ignores_call_stacks;
 	selection->evidence = options->evidence;

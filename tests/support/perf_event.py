@@ -59,6 +59,7 @@ class BranchType(enum.IntFlag):
 
     USER = 1 << 0
     ANY = 1 << 3
+    ANY_CALL = 1 << 4
     ABORT_TX = 1 << 7
     IN_TX = 1 << 8
     NO_TX = 1 << 9

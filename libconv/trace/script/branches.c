@@ -1,5 +1,7 @@
 #include "trace/script/branches.h"
 
+#include "trace/script/build_ids.h"
+
 /* What follows the path of a source is an address, and that of a target is a flag. */
 static bool follows_path(struct conv_scan text)
 {
@@ -26,7 +28,13 @@ static const char *end_of_path(struct conv_scan text)
 static inline __attribute__((always_inline)) bool read_address(struct conv_scan *scan,
 							       uint64_t *runtime_addr)
 {
-	if (!conv_scan_literal(scan, "0x") || !conv_scan_hex(scan, runtime_addr))
+	if (!conv_scan_literal(scan, "0x")) {
+		struct conv_scan rest = *scan;
+		bool is_read = conv_script_qualified_address(&rest, runtime_addr);
+		scan->next = rest.next;
+		return is_read;
+	}
+	if (!conv_scan_hex(scan, runtime_addr))
 		return false;
 	if (conv_scan_starts_with(*scan, "("))
 		scan->next = end_of_path(*scan);
@@ -149,7 +157,7 @@ const char *conv_script_branches_find(struct conv_scan line)
 	for (; (letter = memchr(letter, 'x', (size_t)(line.end - letter))); letter++) {
 		if (letter == line.next || letter[-1] != '0')
 			continue;
-		const char *start = letter - 1;
+		const char *start = conv_script_qualifier_start(line, letter - 1);
 		if (start > line.next && !conv_is_blank(start[-1]))
 			continue;
 		struct conv_scan rest = { letter + 1, line.end };

@@ -1,5 +1,7 @@
 #include "trace/script/columns.h"
 
+#include "trace/script/frames.h"
+
 /* The least widths that perf pads to. A blank comes between columns. */
 enum {
 	COMM_WIDTH = 16,
@@ -20,12 +22,19 @@ struct words {
 	struct conv_scan line;
 	struct conv_scan items[WORDS_MAX];
 	size_t count;
+	bool starts_with_name; /* the first item is known to be one, blanks and all */
 };
 
-static void split_words(struct conv_scan text, struct words *words)
+static void split_words(struct conv_scan text, const char *name_end, struct words *words)
 {
 	words->line = text;
 	words->count = 0;
+	words->starts_with_name = name_end > text.next;
+	if (words->starts_with_name) {
+		words->items[words->count++] =
+			conv_scan_trimmed((struct conv_scan){ text.next, name_end });
+		text.next = name_end;
+	}
 	for (conv_scan_blanks(&text); !conv_scan_is_done(text) && words->count < WORDS_MAX;
 	     conv_scan_blanks(&text))
 		words->items[words->count++] = conv_scan_word(&text);
@@ -49,6 +58,11 @@ static size_t blanks_after(const struct words *words, size_t index)
 	return (size_t)(next - words->items[index].end);
 }
 
+static bool is_name(const struct words *words, size_t index)
+{
+	return index == 0 && words->starts_with_name;
+}
+
 /* Whether the word ends where a padded comm does. A period after a tid ends there too. */
 static bool ends_comm(const struct words *words, size_t index)
 {
@@ -59,7 +73,7 @@ static bool ends_comm(const struct words *words, size_t index)
 static bool is_padded_address(const struct words *words, size_t index)
 {
 	uint64_t value;
-	if (width(words, index) < ADDRESS_WIDTH - (index > 0) ||
+	if (is_name(words, index) || width(words, index) < ADDRESS_WIDTH - (index > 0) ||
 	    !conv_scan_is_hex(words->items[index], &value))
 		return false;
 	if (!ends_comm(words, index))
@@ -89,7 +103,8 @@ static bool read_time(struct conv_scan word, uint64_t *time_ns)
 
 static bool is_label(const struct words *words, size_t index)
 {
-	return index < words->count && conv_scan_left(words->items[index]) > 1 &&
+	return index < words->count && !is_name(words, index) &&
+	       conv_scan_left(words->items[index]) > 1 &&
 	       conv_scan_ends_with(words->items[index], ":");
 }
 
@@ -167,21 +182,20 @@ static bool read_ids(const struct words *words, size_t index, struct conv_script
 	return columns->ids != CONV_SCRIPT_NO_ID;
 }
 
-bool conv_script_starts_with_task(struct conv_scan line)
+bool conv_script_columns_have_address(struct conv_scan text)
 {
 	struct words words;
-	split_words(line, &words);
-	struct conv_script_columns columns = { 0 };
-	for (size_t i = 0; i + 1 < words.count; i++) {
-		if (end_column(&words, i) == COMM_WIDTH)
-			return *line.next == ' ' && read_ids(&words, i + 1, &columns);
+	split_words(text, text.next, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		if (end_column(&words, i) > COMM_WIDTH && is_padded_address(&words, i))
+			return true;
 	}
 	return false;
 }
 
 static bool may_be_column(const struct words *words, size_t count)
 {
-	return count > 0 && !ends_comm(words, count - 1);
+	return count > 0 && !is_name(words, count - 1) && !ends_comm(words, count - 1);
 }
 
 /* Reads the first `count` words from right to left, since the comm can be anything. */
@@ -191,7 +205,7 @@ static bool read_leading(const struct words *words, size_t count,
 	if (!columns->has_time && may_be_column(words, count) &&
 	    width(words, count - 1) >= PERIOD_WIDTH)
 		count -= conv_scan_is_decimal(words->items[count - 1], &columns->period);
-	if (count >= 2 && is_date(words->items[count - 2]))
+	if (count >= 2 && !is_name(words, count - 2) && is_date(words->items[count - 2]))
 		count -= 2;
 	if (may_be_column(words, count))
 		count -= is_misc(words, count - 1);
@@ -241,6 +255,8 @@ static size_t find_bare_ip(const struct words *words, size_t first, enum conv_sc
 {
 	if (first > 0 || words->count == 0)
 		return first;
+	if (is_name(words, words->count - 1))
+		return words->count;
 	size_t last = words->count - 1;
 	if (sequel == CONV_SCRIPT_BRANCHES)
 		return blanks_after(words, last) == 1 ? last : words->count;
@@ -262,11 +278,11 @@ static size_t count_before_addresses(const struct words *words, size_t limit)
 	return count;
 }
 
-bool conv_script_columns_read(struct conv_scan text, enum conv_script_sequel sequel,
-			      struct conv_script_columns *columns)
+bool conv_script_columns_read(struct conv_scan text, const char *name_end,
+			      enum conv_script_sequel sequel, struct conv_script_columns *columns)
 {
 	struct words words;
-	split_words(text, &words);
+	split_words(text, name_end, &words);
 	*columns = (struct conv_script_columns){ 0 };
 	size_t label = find_label(&words, sequel);
 	size_t rest = label < words.count ? read_labels(&words, label, columns) : 0;
@@ -278,7 +294,7 @@ bool conv_script_columns_read(struct conv_scan text, enum conv_script_sequel seq
 		if (ip == words.count)
 			ip = find_bare_ip(&words, rest, sequel);
 		columns->has_ip = ip < words.count &&
-				  conv_scan_is_hex(words.items[ip], &columns->runtime_addr);
+				  conv_script_is_address(words.items[ip], &columns->runtime_addr);
 	}
 	if (rest == 0)
 		label = count_before_addresses(&words, columns->has_ip ? ip : words.count);

@@ -39,11 +39,14 @@ enum conv_script_sequel {
 	CONV_SCRIPT_NO_IP, /* a call chain or a record, which take the place of `ip` */
 };
 
-/* Whether the line begins with a padded comm and ids, whatever the characters of that comm. */
-bool conv_script_starts_with_task(struct conv_scan line);
+/* Whether `text`, which begins at the start of its line, has come as far as an address. */
+bool conv_script_columns_have_address(struct conv_scan text);
 
-/* `text` begins at the start of its line. False if it is no choice of columns. */
-bool conv_script_columns_read(struct conv_scan text, enum conv_script_sequel sequel,
-			      struct conv_script_columns *columns);
+/*
+ * `text` begins at the start of its line, and is all name up to `name_end`. False if it is no
+ * choice of columns.
+ */
+bool conv_script_columns_read(struct conv_scan text, const char *name_end,
+			      enum conv_script_sequel sequel, struct conv_script_columns *columns);
 
 #endif

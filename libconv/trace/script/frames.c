@@ -1,11 +1,21 @@
 #include "trace/script/frames.h"
 
 #include "trace/script/branches.h"
+#include "trace/script/build_ids.h"
+
+bool conv_script_is_address(struct conv_scan word, uint64_t *printed)
+{
+	if (conv_scan_is_hex(word, printed))
+		return true;
+	if (conv_scan_literal(&word, "0x"))
+		return conv_scan_is_hex(word, printed);
+	return conv_script_qualified_address(&word, printed) && conv_scan_is_done(word);
+}
 
 bool conv_script_frame_read(struct conv_scan line, uint64_t *printed, struct conv_scan *path)
 {
 	line = conv_scan_trimmed(line);
-	if (!conv_scan_is_hex(conv_scan_word(&line), printed))
+	if (!conv_script_is_address(conv_scan_word(&line), printed))
 		return false;
 	*path = (struct conv_scan){ line.end, line.end };
 	/* Symbols and paths may both hold parentheses, but only a path starts in these ways. */
@@ -44,7 +54,7 @@ bool conv_script_is_source_line(struct conv_scan line)
 bool conv_script_is_lone_address(struct conv_scan line)
 {
 	uint64_t printed;
-	return conv_scan_is_hex(conv_scan_trimmed(line), &printed);
+	return conv_script_is_address(conv_scan_trimmed(line), &printed);
 }
 
 bool conv_script_starts_with_call_chain(struct conv_scan text)

@@ -9,6 +9,9 @@ enum {
 	CONV_SCRIPT_LOOK_AHEAD = 64 << 10
 };
 
+/* Hex digits, which other tools than perf may put after "0x" or "BUILDID:0x". */
+bool conv_script_is_address(struct conv_scan word, uint64_t *printed);
+
 /* Reads "ADDRESS SYMBOL (PATH)". The path is empty if absent. */
 bool conv_script_frame_read(struct conv_scan line, uint64_t *printed, struct conv_scan *path);
 

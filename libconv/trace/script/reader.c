@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "trace/script/build_ids.h"
 #include "trace/script/frames.h"
+#include "trace/script/names.h"
 #include "trace/script/records.h"
 #include "trace/script/samples.h"
 #include "trace/script/skim.h"
@@ -31,6 +33,7 @@ struct script_reader {
 	struct conv_script_triggers triggers;
 	struct conv_script_records records;
 	struct conv_script_samples samples;
+	struct conv_script_build_ids build_ids;
 
 	/* Learnt in any pass. */
 	bool has_seen_sample;
@@ -51,18 +54,8 @@ struct script_reader {
 	struct ending last_ending;
 	struct ending ending;
 	bool is_within_record;
+	bool records_lack_names;
 };
-
-/* perf writes "#"; scripts written by hand for llvm-profgen use the others. */
-static bool is_comment(struct conv_scan line)
-{
-	struct conv_scan text = line;
-	conv_scan_blanks(&text);
-	if (!conv_scan_starts_with(text, "#") && !conv_scan_starts_with(text, ";") &&
-	    !conv_scan_starts_with(text, "//"))
-		return false;
-	return !conv_script_starts_with_task(line);
-}
 
 static bool is_evidently_script(struct conv_scan line)
 {
@@ -70,7 +63,8 @@ static bool is_evidently_script(struct conv_scan line)
 	    conv_script_branches_find(line) < line.end || conv_script_has_branch_flags(line))
 		return true;
 	struct conv_script_columns columns;
-	return conv_script_columns_read(line, CONV_SCRIPT_NOTHING, &columns) && columns.is_evident;
+	return conv_script_columns_read(line, line.next, CONV_SCRIPT_NOTHING, &columns) &&
+	       columns.is_evident;
 }
 
 /* One good line is enough, so that a bad first line is reported as such. */
@@ -84,7 +78,7 @@ static bool script_recognises(struct conv_cursor head)
 		struct conv_scan line = conv_lines_split(&text);
 		if (is_evidently_script(line))
 			return true;
-		is_all_comments &= is_comment(line) || conv_scan_is_done(line);
+		is_all_comments &= conv_script_starts_as_comment(line) || conv_scan_is_done(line);
 	}
 	return is_all_comments && head.left == CONV_RECOGNISE_SIZE;
 }
@@ -122,10 +116,22 @@ static void script_destroy(void *state)
 {
 	struct script_reader *reader = state;
 	conv_script_tasks_deinit(&reader->tasks);
-	conv_strings_deinit(&reader->triggers.names);
+	conv_script_triggers_deinit(&reader->triggers);
+	conv_script_build_ids_deinit(&reader->build_ids);
 	conv_buffer_deinit(&reader->records.text);
 	conv_script_samples_deinit(&reader->samples);
 	free(reader);
+}
+
+/* The progress of the pass would count these bytes twice, and pass the size of a file. */
+static struct conv_error *find_build_ids(struct script_reader *reader)
+{
+	struct conv_trace *trace = reader->trace;
+	if (!trace->is_piped)
+		trace->stream->progress = NULL;
+	CONV_TRY(conv_script_build_ids_find(&reader->build_ids, trace->stream));
+	trace->stream->progress = trace->progress;
+	return NULL;
 }
 
 static struct conv_error *script_start(struct conv_trace *trace)
@@ -134,9 +140,10 @@ static struct conv_error *script_start(struct conv_trace *trace)
 	/* For old recordings perf prints a time of 0 on every record. */
 	if (trace->passes_started > 1 && !reader->has_seen_record_time)
 		reader->records_lack_times = true;
-	conv_script_tasks_deinit(&reader->tasks);
+	conv_script_tasks_start(&reader->tasks);
 	reader->lines = (struct conv_lines){ .stream = trace->stream };
-	reader->triggers.described_count = 0;
+	conv_script_triggers_start(&reader->triggers);
+	reader->build_ids.mappings_given = 0;
 	reader->skimmer = (struct conv_script_skimmer){ 0 };
 	reader->latest_record_time = 0;
 	reader->last_time = 0;
@@ -145,6 +152,9 @@ static struct conv_error *script_start(struct conv_trace *trace)
 	reader->last_branch_count = 0;
 	reader->ending = (struct ending){ 0 };
 	reader->is_within_record = false;
+	reader->records_lack_names = false;
+	if (trace->passes_started == 1)
+		CONV_TRY(find_build_ids(reader));
 	return conv_stream_seek(trace->stream, 0);
 }
 
@@ -169,14 +179,14 @@ static struct conv_error *check_time(struct script_reader *reader, uint64_t time
 				 reader->trace->info.name, reader->lines.number);
 }
 
-static struct conv_error *read_record(struct script_reader *reader, const char *start,
-				      struct conv_event *event)
+static struct conv_error *read_record(struct script_reader *reader, const char *name_end,
+				      const char *start, struct conv_event *event)
 {
 	const struct conv_lines *lines = &reader->lines;
 	reader->skimmer.quiet_since = lines->stream->offset;
 	struct conv_script_columns columns;
 	struct conv_scan before = { lines->text.next, start };
-	if (!conv_script_columns_read(before, CONV_SCRIPT_NO_IP, &columns))
+	if (!conv_script_columns_read(before, name_end, CONV_SCRIPT_NO_IP, &columns))
 		return conv_lines_unreadable(lines, before.next, "perf's columns before a record");
 	CONV_TRY(conv_script_record_read(&reader->records, lines, start,
 					 &reader->trace->info.losses, event));
@@ -189,6 +199,7 @@ static struct conv_error *read_record(struct script_reader *reader, const char *
 	/* The forks that perf makes up for processes already running have no time. */
 	if (event->kind == CONV_EVENT_FORK)
 		event->parent.is_ancestry_only = columns.has_time && columns.time_ns == 0;
+	reader->records_lack_names = conv_scan_is_done(columns.comm);
 	reader->records_lack_times |= !columns.has_time;
 	reader->has_seen_record_time |= columns.time_ns > 0;
 	reader->latest_record_time = CONV_MAX(reader->latest_record_time, columns.time_ns);
@@ -323,12 +334,22 @@ static struct conv_error *read_line(struct script_reader *reader, struct conv_ev
 	struct conv_trace *trace = reader->trace;
 	struct conv_scan line = reader->lines.text;
 	const char *record = conv_script_record_find(line);
-	if (record && !is_comment(line))
-		return read_record(reader, record, event);
+	if (!record && wants_only_records(reader))
+		return NULL;
+	/* In text without names, "#" before a record can only take it out. */
+	const char *name_end = conv_script_name_end(&reader->lines);
+	bool is_comment = conv_script_starts_as_comment(line) &&
+			  (name_end == line.next || (record && reader->records_lack_names));
+	if (record && record < name_end)
+		record = conv_script_record_find((struct conv_scan){ name_end, line.end });
+	/* After an address, it is the name of a function. */
+	if (record && !is_comment &&
+	    !conv_script_columns_have_address((struct conv_scan){ line.next, record }))
+		return read_record(reader, name_end, record, event);
 	if (wants_only_records(reader))
 		return NULL;
 
-	if (is_comment(line))
+	if (is_comment)
 		return conv_script_triggers_describe(&reader->triggers, trace, line);
 	/* Namespace and text-poke records go on in indented lines. */
 	reader->is_within_record &= conv_scan_starts_with(line, "\t\t") ||
@@ -368,7 +389,7 @@ static bool last_sample_looks_whole(const struct script_reader *reader,
 	if (sample->branch_count == 0)
 		return columns->has_ip && columns->is_evident &&
 		       !ends_sooner(reader->ending, reader->last_ending);
-	struct conv_scan line = reader->lines.text;
+	struct conv_scan line = { conv_script_name_end(&reader->lines), reader->lines.text.end };
 	struct conv_scan stack = { conv_script_branches_find(line), line.end };
 	struct conv_scan rest = stack;
 	struct conv_scan first = conv_scan_word(&rest);
@@ -404,6 +425,8 @@ static struct conv_error *script_next(struct conv_trace *trace, struct conv_even
 {
 	struct script_reader *reader = trace->state;
 	struct conv_lines *lines = &reader->lines;
+	if (conv_script_build_ids_next(&reader->build_ids, event))
+		return NULL;
 	event->kind = CONV_EVENT_END;
 	while (event->kind == CONV_EVENT_END) {
 		if (wants_only_records(reader))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "trace/script/frames.h"
+#include "trace/script/names.h"
 
 enum {
 	FRAMES_MAX = 65536,
@@ -71,13 +72,15 @@ static struct conv_error *read_first_branch(struct conv_script_samples *samples,
 static struct conv_error *read_columns(struct conv_script_samples *samples)
 {
 	const struct conv_lines *lines = samples->lines;
-	struct conv_scan text = { lines->text.next, conv_script_branches_find(lines->text) };
+	struct conv_scan after_name = { conv_script_name_end(lines), lines->text.end };
+	after_name.end = conv_script_branches_find(after_name);
+	struct conv_scan text = { lines->text.next, after_name.end };
 	enum conv_script_sequel sequel = CONV_SCRIPT_BRANCHES;
 	if (text.end == lines->text.end)
 		sequel = lines->precedes_tab ? CONV_SCRIPT_NO_IP : CONV_SCRIPT_NOTHING;
-	if (memchr(text.next, '/', conv_scan_left(text)))
-		CONV_TRY(check_for_stray_branches(lines, text));
-	if (!conv_script_columns_read(text, sequel, &samples->columns))
+	if (memchr(after_name.next, '/', conv_scan_left(after_name)))
+		CONV_TRY(check_for_stray_branches(lines, after_name));
+	if (!conv_script_columns_read(text, after_name.next, sequel, &samples->columns))
 		return conv_lines_unreadable(lines, text.next,
 					     "a sample, a PERF_RECORD line or a # comment");
 	return read_first_branch(samples, text.end);
@@ -165,7 +168,8 @@ static struct conv_error *read_later_lines(struct conv_script_samples *samples)
 					  conv_script_branches_find(lines->text) };
 		bool is_only_branches =
 			text.end < lines->text.end && conv_scan_is_done(conv_scan_trimmed(text));
-		if (!is_only_branches && !conv_script_is_source_line(text)) {
+		if ((!is_only_branches && !conv_script_is_source_line(text)) ||
+		    conv_script_name_end(lines) > lines->text.next) {
 			conv_lines_put_back(lines);
 			return NULL;
 		}

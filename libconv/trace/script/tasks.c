@@ -5,13 +5,27 @@ enum {
 	MAPPINGS_SEARCHED_MAX = 4096
 };
 
-void conv_script_tasks_deinit(struct conv_script_tasks *tasks)
+void conv_script_tasks_start(struct conv_script_tasks *tasks)
 {
 	conv_table_deinit(&tasks->process_of_thread);
 	conv_table_deinit(&tasks->newest_mapping);
 	conv_vector_deinit(&tasks->mappings);
 	conv_strings_deinit(&tasks->paths);
-	*tasks = (struct conv_script_tasks){ 0 };
+	*tasks = (struct conv_script_tasks){ .first_process = tasks->first_process };
+}
+
+void conv_script_tasks_deinit(struct conv_script_tasks *tasks)
+{
+	conv_script_tasks_start(tasks);
+	conv_table_deinit(&tasks->first_process);
+}
+
+static bool set_process(struct conv_script_tasks *tasks, uint32_t tid, uint32_t pid)
+{
+	uint64_t stored_pid = (uint64_t)pid + 1;
+	return conv_table_set(&tasks->process_of_thread, tid, stored_pid) &&
+	       (conv_table_get(&tasks->first_process, tid) > 0 ||
+		conv_table_set(&tasks->first_process, tid, stored_pid));
 }
 
 static size_t newest_of(const struct conv_script_tasks *tasks, uint32_t pid)
@@ -47,11 +61,10 @@ struct conv_error *conv_script_tasks_add(struct conv_script_tasks *tasks,
 	if (event->kind == CONV_EVENT_ROUND || event->pid == CONV_PID_KERNEL)
 		return NULL;
 	tasks->has_task_records |= event->kind != CONV_EVENT_MAP;
-	uint64_t stored_pid = (uint64_t)event->pid + 1;
-	bool has_room = conv_table_set(&tasks->process_of_thread, event->pid, stored_pid);
+	bool has_room = set_process(tasks, event->pid, event->pid);
 	/* SEP gives every mapping the thread 0. */
 	if (event->tid != 0)
-		has_room &= conv_table_set(&tasks->process_of_thread, event->tid, stored_pid);
+		has_room &= set_process(tasks, event->tid, event->pid);
 
 	if (event->kind == CONV_EVENT_MAP)
 		has_room &= add_mapping(tasks, event->pid, &event->map);
@@ -66,6 +79,8 @@ bool conv_script_tasks_process_of(const struct conv_script_tasks *tasks, uint32_
 				  uint32_t *pid)
 {
 	uint64_t stored_pid = conv_table_get(&tasks->process_of_thread, tid);
+	if (stored_pid == 0)
+		stored_pid = conv_table_get(&tasks->first_process, tid);
 	if (stored_pid > 0)
 		*pid = (uint32_t)(stored_pid - 1);
 	return stored_pid > 0;

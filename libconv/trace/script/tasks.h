@@ -20,6 +20,7 @@ struct conv_script_mapping {
 /* Zeroed at first. */
 struct conv_script_tasks {
 	struct conv_table process_of_thread; /* to the pid plus one */
+	struct conv_table first_process;     /* the same, from the whole text once it is read */
 	struct conv_table newest_mapping;    /* by pid; to the index plus two, or 1 if none */
 	CONV_VECTOR(struct conv_script_mapping) mappings;
 	struct conv_strings paths;
@@ -35,6 +36,9 @@ struct conv_script_frame {
 };
 
 void conv_script_tasks_deinit(struct conv_script_tasks *tasks);
+
+/* Forgets all but the first process of each thread, whose record may follow its samples. */
+void conv_script_tasks_start(struct conv_script_tasks *tasks);
 
 struct conv_error *conv_script_tasks_add(struct conv_script_tasks *tasks,
 					 const struct conv_event *event);

@@ -1,14 +1,55 @@
 #include "trace/script/triggers.h"
 
+#include <inttypes.h>
+
+void conv_script_triggers_deinit(struct conv_script_triggers *triggers)
+{
+	conv_strings_deinit(&triggers->keys);
+	conv_strings_deinit(&triggers->names);
+	conv_vector_deinit(&triggers->indexes);
+}
+
+void conv_script_triggers_start(struct conv_script_triggers *triggers)
+{
+	conv_strings_deinit(&triggers->names);
+	triggers->names = (struct conv_strings){ 0 };
+	triggers->indexes.count = 0;
+	triggers->common = (struct conv_trigger){ 0 };
+	triggers->described_count = 0;
+	triggers->has_samples = false;
+}
+
+/* An event that two headers describe differently is two triggers of one name. */
+static struct conv_error *intern(struct conv_script_triggers *triggers, struct conv_trace *trace,
+				 struct conv_trigger trigger, uint32_t *index)
+{
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	conv_buffer_format(&text, "%d %" PRIu64 " %s", trigger.branch_mode, trigger.period,
+			   trigger.name);
+	CONV_TRY(conv_buffer_status(&text));
+	const char *key = conv_strings_intern(&triggers->keys, text.bytes.items, text.bytes.count);
+	if (!key)
+		return conv_error_no_memory();
+	*index = conv_strings_number(key);
+	return *index < trace->info.triggers.count ? NULL : conv_trace_add_trigger(trace, trigger);
+}
+
+/* `trigger` describes the event, in case that the header has not. Its name may be another. */
 static struct conv_error *find_or_add(struct conv_script_triggers *triggers,
 				      struct conv_trace *trace, struct conv_scan name,
 				      struct conv_trigger trigger, uint32_t *index)
 {
-	trigger.name = conv_strings_intern(&triggers->names, name.next, conv_scan_left(name));
-	if (!trigger.name)
+	const char *kept = conv_strings_intern(&triggers->names, name.next, conv_scan_left(name));
+	if (!kept)
 		return conv_error_no_memory();
-	*index = conv_strings_number(trigger.name);
-	return *index < trace->info.triggers.count ? NULL : conv_trace_add_trigger(trace, trigger);
+	if (conv_strings_number(kept) < triggers->indexes.count) {
+		*index = triggers->indexes.items[conv_strings_number(kept)];
+		return NULL;
+	}
+	if (!trigger.name)
+		trigger.name = kept;
+	CONV_TRY(intern(triggers, trace, trigger, index));
+	return conv_vector_push(&triggers->indexes, *index) ? NULL : conv_error_no_memory();
 }
 
 /* What lies between `key` and the next attribute; empty if the key is absent. */
@@ -51,10 +92,6 @@ static enum conv_branch_mode branch_mode_of(struct conv_scan comment)
 static void add_to_common(struct conv_script_triggers *triggers, struct conv_trigger trigger)
 {
 	struct conv_trigger *common = &triggers->common;
-	/* Files joined with `cat` repeat their header. The names are interned. */
-	if (triggers->described_count == 1 && common->name == trigger.name &&
-	    common->period == trigger.period && common->branch_mode == trigger.branch_mode)
-		return;
 	if (triggers->described_count++ == 0)
 		*common = trigger;
 	if (common->period != trigger.period)
@@ -67,9 +104,14 @@ static void add_to_common(struct conv_script_triggers *triggers, struct conv_tri
 struct conv_error *conv_script_triggers_describe(struct conv_script_triggers *triggers,
 						 struct conv_trace *trace, struct conv_scan comment)
 {
+	/* The first line of a header, in case that the one before had no samples. */
+	if (conv_scan_starts_with(comment, "# captured on"))
+		conv_script_triggers_start(triggers);
 	struct conv_scan name = value_of(comment, "# event : name = ");
 	if (conv_scan_is_done(name))
 		return NULL;
+	if (triggers->has_samples)
+		conv_script_triggers_start(triggers);
 	struct conv_trigger trigger = {
 		.period = period_of(comment),
 		.branch_mode = branch_mode_of(comment),
@@ -88,19 +130,20 @@ struct conv_error *conv_script_triggers_find(struct conv_script_triggers *trigge
 					     uint32_t *index)
 {
 	static const char unnamed[] = CONV_UNNAMED_EVENT;
+	triggers->has_samples = true;
 	if (!conv_scan_is_done(name))
 		return find_or_add(triggers, trace, name, (struct conv_trigger){ 0 }, index);
-	if (triggers->described_count == 1 && trace->info.triggers.count == 1) {
-		*index = 0;
-		return NULL;
-	}
+	struct conv_trigger trigger = triggers->common;
+	if (triggers->described_count != 1)
+		trigger.name = unnamed;
 	/* Only a warning, since they may be the halves of one event on a hybrid CPU. */
-	if (triggers->described_count > 1 &&
-	    !conv_strings_find(&triggers->names, unnamed, strlen(unnamed)))
-		conv_warn(trace->log, CONV_AMBIGUOUS,
+	if (triggers->described_count > 1 && !triggers->warned_of_several) {
+		triggers->warned_of_several = true;
+		conv_warn(trace->lasting_log, CONV_AMBIGUOUS,
 			  "%s: its header lists %zu events and its samples name none, so they are "
 			  "added up; add `event` to -F of `perf script`",
 			  trace->info.name, triggers->described_count);
+	}
 	name = (struct conv_scan){ unnamed, unnamed + strlen(unnamed) };
-	return find_or_add(triggers, trace, name, triggers->common, index);
+	return find_or_add(triggers, trace, name, trigger, index);
 }

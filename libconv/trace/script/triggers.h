@@ -5,13 +5,24 @@
 #include "input/scan.h"
 #include "trace/reader.h"
 
-/* Zeroed at first. */
+/* Zeroed at first. In files that were joined, each header holds for the samples after it. */
 struct conv_script_triggers {
-	struct conv_strings names; /* numbered as the trace's triggers */
-	/* What all events of the header agree on, for samples that name none. */
-	struct conv_trigger common;
-	size_t described_count; /* in this pass */
+	struct conv_strings keys; /* numbered as the trace's triggers */
+
+	/* Of the current header: */
+	struct conv_strings names;
+	CONV_VECTOR(uint32_t) indexes; /* numbered as `names` */
+	struct conv_trigger common; /* what all its events agree on, for samples that name none */
+	size_t described_count;
+	bool has_samples;
+
+	bool warned_of_several;
 };
+
+void conv_script_triggers_deinit(struct conv_script_triggers *triggers);
+
+/* Forgets the header, at the start of a pass. */
+void conv_script_triggers_start(struct conv_script_triggers *triggers);
 
 /* Takes note of a comment if it describes an event. */
 struct conv_error *conv_script_triggers_describe(struct conv_script_triggers *triggers,
