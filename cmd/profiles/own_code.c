@@ -1,5 +1,7 @@
 #include "profiles/own_code.h"
 
+#include "emit/placement.h"
+
 void own_code_deinit(struct own_code *code)
 {
 	conv_images_deinit(&code->located);
@@ -22,13 +24,11 @@ static bool could_be(struct own_code *code, const struct conv_image *image,
 	return conv_match_is_binary(match);
 }
 
-static const void *find_image(void *context, const struct conv_module *module,
-			      const struct conv_build_id *build_id)
+static const struct conv_image *find_image(struct own_code *code,
+					   const struct conv_module_identity *module)
 {
-	struct own_code *code = context;
-	struct conv_module_identity identity = { .path = module->path, .build_id = *build_id };
 	conv_vector_for_each(image, code->named) {
-		if (code->only_one_matters || could_be(code, *image, &identity))
+		if (code->only_one_matters || could_be(code, *image, module))
 			return *image;
 	}
 	if (!code->search)
@@ -36,13 +36,23 @@ static const void *find_image(void *context, const struct conv_module *module,
 
 	struct conv_image *image = NULL;
 	pthread_mutex_lock(&code->lock);
-	note_failure(code, conv_image_locate(code->search, module->path, build_id, &image));
+	note_failure(code,
+		     conv_image_locate(code->search, module->path, &module->build_id, &image));
 	if (image && !conv_vector_push(&code->located, image)) {
 		conv_image_destroy(image);
 		image = NULL;
 		code->lacks_memory = true;
 	}
 	pthread_mutex_unlock(&code->lock);
+	return image;
+}
+
+static const void *find_binary(void *context, const struct conv_module_identity *module,
+			       struct conv_shift *shift)
+{
+	const struct conv_image *image = find_image(context, module);
+	if (image)
+		conv_distance_by_mapping(image, &module->code, &shift->distance);
 	return image;
 }
 
@@ -58,7 +68,7 @@ static bool is_own_code(const void *image, enum conv_offset_kind kind, uint32_t 
 struct conv_code_test own_code_test(struct own_code *code)
 {
 	code->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	return (struct conv_code_test){ find_image, is_own_code, code };
+	return (struct conv_code_test){ find_binary, is_own_code, code };
 }
 
 struct conv_error *own_code_status(const struct own_code *code)

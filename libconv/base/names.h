@@ -2,6 +2,8 @@
 #ifndef CONV_BASE_NAMES_H
 #define CONV_BASE_NAMES_H
 
+#include "base/util.h"
+
 /* All memory without a file is one module. Code there was generated at run time. */
 #define CONV_ANONYMOUS_PATH "//anon"
 
@@ -19,5 +21,17 @@
 
 /* The event of samples that name none. */
 #define CONV_UNNAMED_EVENT "[unnamed]"
+
+/* Libraries are mapped straight out of these, several from one file. */
+static inline bool conv_path_is_archive(const char *path)
+{
+	return conv_ends_with(path, ".apk") || conv_ends_with(path, ".zip") ||
+	       conv_ends_with(path, ".jar");
+}
+
+static inline bool conv_path_is_memfd(const char *path)
+{
+	return conv_starts_with(path, "/memfd:");
+}
 
 #endif

@@ -7,6 +7,7 @@
 #include "build/lines.h"
 #include "build/probes.h"
 #include "build/survey.h"
+#include "build/thunks.h"
 #include "profile/context.h"
 
 /* Every file has initializers of these names, so their merged counts would fit none of them. */
@@ -73,6 +74,7 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 	conv_begin_phase(options->progress, "decoding the code", conv_image_path(code->image), 0);
 	if (evidence == CONV_FROM_BRANCHES) {
 		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
+		CONV_TRY(conv_bypass_thunks(code, debuginfo, counts, flow));
 		return find_functions(code, debuginfo, &flow->runs, options->progress,
 				      &report->survey);
 	}

@@ -56,6 +56,18 @@ struct conv_survey {
 	struct conv_symbol_share symbols[CONV_SYMBOLS_NAMED]; /* the hottest of them */
 };
 
+/* Stray records fall anywhere, so what is counted this often was no accident. */
+enum {
+	CONV_RECURRING_COUNT = 3
+};
+
+/* The records that recur, though the code cannot have made them. */
+struct conv_recurring {
+	uint64_t misplaced;  /* ranges and hits that are not at an instruction */
+	uint64_t impossible; /* branches that the instruction at their source cannot take */
+	uint64_t crossing;   /* ranges with a call, return or jump inside */
+};
+
 /* Where the counts went. Every figure is weighted by its counts. */
 struct conv_build_report {
 	uint64_t branches; /* that land on an instruction of the binary */
@@ -73,6 +85,8 @@ struct conv_build_report {
 	/* Kept by an estimate, though not at an instruction's start. Many suggest another build. */
 	uint64_t hits_inside_instruction;
 
+	struct conv_recurring recurring;
+	bool code_is_patched; /* as it runs, as a kernel's is */
 	struct conv_survey survey;
 
 	bool used_probes;

@@ -1,6 +1,7 @@
 #include "build/estimate.h"
 
 #include "build/balance.h"
+#include "build/thunks.h"
 
 enum {
 	/* The count of code with one sample per instruction. Most code gets far less than that. */
@@ -168,7 +169,11 @@ struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_de
 			continue;
 		uint64_t start = CONV_MAX(range->start, done);
 		done = range->end;
-		CONV_TRY(estimate_range(&estimator, start, done));
+		struct conv_thunk thunk;
+		CONV_TRY(conv_thunk_at(code->image, debuginfo, range->start, &thunk));
+		if (thunk.kind == CONV_THUNK_NONE)
+			CONV_TRY(estimate_range(&estimator, start, done));
 	}
+	CONV_TRY(conv_bypass_thunks(code, debuginfo, NULL, flow));
 	return add_unexplained_entries(&estimator);
 }

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "build/flow.h"
+#include "build/thunks.h"
 
 /* Code that is not described as a function, such as the C library's start, has no prologue. */
 static struct conv_error *starts_function(struct conv_image_guide *guide, uint64_t link_addr,
@@ -39,6 +39,32 @@ static struct conv_error *lacks_frame(struct conv_image_guide *guide,
 	return NULL;
 }
 
+static struct conv_error *find_thunk(const struct conv_image_guide *guide, uint64_t link_addr,
+				     struct conv_thunk *ret)
+{
+	struct conv_error *error =
+		conv_thunk_at(guide->code->image, guide->debuginfo, link_addr, ret);
+	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+		return error;
+	conv_error_destroy(error);
+	return NULL;
+}
+
+static struct conv_error *find_thunk_facts(const struct conv_image_guide *guide,
+					   const struct conv_code_insn *insn,
+					   struct conv_insn_facts *facts)
+{
+	struct conv_thunk thunk;
+	CONV_TRY(find_thunk(guide, insn->link_addr, &thunk));
+	facts->thunk_branches = thunk.branch_count;
+	if (!insn->decoded.has_target || insn->decoded.kind == CONV_INSN_CALL)
+		return NULL;
+	CONV_TRY(find_thunk(guide, conv_code_insn_target(insn), &thunk));
+	facts->is_return = thunk.kind == CONV_THUNK_RETURN;
+	facts->lacks_frame |= facts->is_return;
+	return NULL;
+}
+
 static struct conv_error *find_facts(struct conv_image_guide *guide, uint32_t offset,
 				     struct conv_insn_facts *facts)
 {
@@ -56,7 +82,8 @@ static struct conv_error *find_facts(struct conv_image_guide *guide, uint32_t of
 	facts->is_return = insn->decoded.kind == CONV_INSN_RETURN;
 	if (previous && previous->decoded.kind == CONV_INSN_CALL)
 		facts->call_length = (uint8_t)(link_addr - previous->link_addr);
-	return lacks_frame(guide, insn, previous, &facts->lacks_frame);
+	CONV_TRY(lacks_frame(guide, insn, previous, &facts->lacks_frame));
+	return find_thunk_facts(guide, insn, facts);
 }
 
 static struct conv_error *describe(struct conv_code_guide *base, uint32_t offset,

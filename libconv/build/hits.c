@@ -1,5 +1,7 @@
 #include "build/hits.h"
 
+#include "build/fit.h"
+
 static struct conv_error *place_hit(struct conv_code_map *code, struct conv_table_entry hit,
 				    enum conv_evidence evidence, struct conv_runs *hits,
 				    struct conv_build_report *report)
@@ -21,6 +23,8 @@ static struct conv_error *place_hit(struct conv_code_map *code, struct conv_tabl
 		}
 		CONV_TRY(conv_code_map_insn_over(code, link_addr, &insn));
 	}
+	if ((!insn || insn->link_addr != link_addr) && hit.value >= CONV_RECURRING_COUNT)
+		conv_accumulate(&report->recurring.misplaced, hit.value);
 	if (!insn || (insn->link_addr != link_addr && evidence == CONV_FROM_LEADING_IP)) {
 		conv_accumulate(&report->hits_off_instruction, hit.value);
 		return NULL;
@@ -39,6 +43,7 @@ struct conv_error *conv_place_hits(struct conv_code_map *code, const struct conv
 	if (!conv_table_sorted(&counts->hits, &entries))
 		return conv_error_no_memory();
 	CONV_TRY(conv_code_map_prepare(code, &entries));
+	report->code_is_patched = conv_code_is_kernel(code->image, code->offset_kind);
 	conv_vector_for_each(entry, &entries)
 		CONV_TRY(place_hit(code, *entry, evidence, hits, report));
 	return conv_runs_flatten(hits);

@@ -19,7 +19,7 @@ static inline uint32_t project(struct projection *projection, uint64_t runtime_a
 		if (region_holds(&projection->outside, runtime_addr))
 			return CONV_OFFSET_EXTERNAL;
 		struct conv_region region = conv_view_find(projection->view, runtime_addr);
-		if (region.module != projection->module) {
+		if (conv_region_counted(&region) != projection->module) {
 			projection->outside = region;
 			return CONV_OFFSET_EXTERNAL;
 		}

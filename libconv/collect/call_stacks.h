@@ -2,7 +2,7 @@
 #ifndef CONV_COLLECT_CALL_STACKS_H
 #define CONV_COLLECT_CALL_STACKS_H
 
-#include "counts/counts.h"
+#include "counts/set.h"
 #include "counts/unwind.h"
 #include "process/tree.h"
 
@@ -14,11 +14,11 @@ struct conv_stack_plan {
 
 struct conv_stack_planner {
 	/*
-	 * Asked once per module and thread, perhaps at the same time. `build_id` is NULL if the
-	 * recording may yet give one.
+	 * Asked once per module and thread, perhaps at the same time. Unless `is_settled`, the
+	 * recording may yet give a build id.
 	 */
-	struct conv_error *(*plan)(void *context, const struct conv_module *module,
-				   const struct conv_build_id *build_id,
+	struct conv_error *(*plan)(void *context, const struct conv_module_identity *module,
+				   enum conv_offset_kind kind, bool is_settled,
 				   struct conv_stack_plan *ret);
 	void *context;
 };

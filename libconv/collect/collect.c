@@ -181,27 +181,26 @@ static int compare_tallies(const void *left, const void *right)
 }
 
 static struct conv_error *store_tally(const struct collector *collector, struct conv_tally *tally,
-				      uint32_t event, struct conv_count_set *set)
+				      uint32_t event, struct conv_count_set *set, uint32_t *index)
 {
 	const struct conv_recording *recording = collector->recording;
 	if (strcmp(tally->module->path, CONV_AMBIGUOUS_PATH) == 0)
 		return conv_recording_ambiguity(recording);
 
-	struct conv_listed_build build = conv_module_build(&recording->tree.modules, tally->module);
 	struct conv_module_counts module = {
-		.identity.path = tally->module->path,
-		.identity.build_id = build.build_id,
-		.identity.others_have_ids = recording->tree.modules.has_build_ids,
-		.identity.has_mixed_builds = build.is_mixed,
+		.identity = conv_identify_module(&recording->tree.modules, tally->module),
 		.event = event,
 		.samples = tally->samples,
+		.samples_only_moved = tally->samples_only_moved,
 		.processes.by_address = conv_process_set_count(&tally->processes_by_address),
 		.processes.by_branches = conv_process_set_count(&tally->processes_by_branches),
 		.counts = tally->counts,
 	};
 	struct conv_error *error = conv_count_set_add_module(set, &module);
 	tally->counts = module.counts;
-	return error;
+	CONV_TRY(error);
+	module.counts.offset_kind = tally->module->offset_kind;
+	return conv_count_set_index_of(set, &module, index);
 }
 
 /* Names and build ids come at the end of perf.data, so only now is it known what was counted. */
@@ -210,7 +209,9 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	const struct conv_trace_info *info = conv_trace_info(collector->recording->trace);
 	CONV_AUTO_FREE uint32_t *event_of_trigger =
 		calloc(collector->events.count + 1, sizeof(*event_of_trigger));
-	if (!event_of_trigger)
+	CONV_AUTO_FREE uint32_t *module_of_tally =
+		calloc(collector->counter.tallies.count + 1, sizeof(*module_of_tally));
+	if (!event_of_trigger || !module_of_tally)
 		return conv_error_no_memory();
 	for (size_t trigger = 0; trigger < collector->events.count; trigger++) {
 		struct conv_event_counts *event = &collector->events.items[trigger];
@@ -221,7 +222,10 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 	}
 	conv_vector_sort(&collector->counter.tallies, compare_tallies);
 	conv_vector_for_each(tally, &collector->counter.tallies)
-		CONV_TRY(store_tally(collector, *tally, event_of_trigger[(*tally)->trigger], set));
+		CONV_TRY(store_tally(collector, *tally, event_of_trigger[(*tally)->trigger], set,
+				     &module_of_tally[(*tally)->number]));
+	if (!conv_overlaps_merge(&set->overlaps, &collector->counter.overlaps, module_of_tally))
+		return conv_error_no_memory();
 	conv_accumulate(&set->samples_read, collector->recording->samples_read);
 	conv_accumulate(&set->samples_filtered, collector->recording->samples_filtered);
 	conv_accumulate(&set->aux_bytes, info->aux_bytes);

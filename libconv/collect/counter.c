@@ -28,6 +28,19 @@ struct walk {
 	bool out_of_memory;
 };
 
+struct conv_module_identity conv_identify_module(const struct conv_modules *modules,
+						 const struct conv_module *module)
+{
+	struct conv_listed_build build = conv_module_build(modules, module);
+	return (struct conv_module_identity){
+		.path = module->path,
+		.build_id = build.build_id,
+		.others_have_ids = modules->has_build_ids,
+		.has_mixed_builds = build.is_mixed,
+		.code = conv_module_code(module),
+	};
+}
+
 void conv_counter_deinit(struct conv_counter *counter)
 {
 	conv_vector_for_each(tally, &counter->tallies) {
@@ -39,6 +52,7 @@ void conv_counter_deinit(struct conv_counter *counter)
 	}
 	conv_vector_deinit(&counter->tallies);
 	conv_table_deinit(&counter->tally_by_key);
+	conv_overlaps_deinit(&counter->overlaps);
 	conv_vector_deinit(&counter->scratch);
 	conv_arena_deinit(&counter->arena);
 }
@@ -58,6 +72,7 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 		return NULL;
 	tally->module = module;
 	tally->trigger = trigger;
+	tally->number = (uint32_t)(counter->tallies.count - 1);
 	tally->counts.offset_kind = module->offset_kind;
 	return tally;
 }
@@ -98,6 +113,9 @@ static struct conv_error *finish_additions(struct conv_counter *counter)
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
 {
 	CONV_TRY(finish_additions(other));
+	CONV_AUTO_FREE uint32_t *numbers = calloc(other->tallies.count + 1, sizeof(*numbers));
+	if (!numbers)
+		return conv_error_no_memory();
 	conv_vector_for_each(each, &other->tallies) {
 		struct conv_tally *more = *each;
 		struct conv_tally *sum = tally_of(counter, more->module, more->trigger);
@@ -107,14 +125,17 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		    !conv_process_set_merge(&sum->processes_by_branches,
 					    &more->processes_by_branches))
 			return conv_error_no_memory();
+		numbers[more->number] = sum->number;
 		conv_sample_counts_add(&sum->samples, more->samples);
+		conv_sample_counts_add(&sum->samples_only_moved, more->samples_only_moved);
 		CONV_TRY(flush_contexts(more));
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
 		if (!conv_steps_merge(&sum->steps, &more->steps, &sum->counts))
 			return conv_error_no_memory();
 	}
-	return NULL;
+	bool has_room = conv_overlaps_merge(&counter->overlaps, &other->overlaps, numbers);
+	return has_room ? NULL : conv_error_no_memory();
 }
 
 struct conv_error *conv_counter_finish(struct conv_counter *counter)
@@ -132,9 +153,14 @@ struct conv_error *conv_counter_finish(struct conv_counter *counter)
 /* Anonymous memory has no offsets, and code over 4 GiB into a file has none that we can hold. */
 static uint32_t offset_in(const struct conv_region *region, uint64_t runtime_addr)
 {
-	if (region->module->is_anonymous)
+	if (conv_region_counted(region)->is_anonymous)
 		return CONV_OFFSET_EXTERNAL;
 	return (uint32_t)CONV_MIN(runtime_addr - region->displacement, CONV_OFFSET_EXTERNAL);
+}
+
+static bool replaces_file(const struct conv_region *region)
+{
+	return region->moved && region->moved->unmoved && region->moved->unmoved != region->module;
 }
 
 struct conv_error *conv_counter_add_address(struct conv_counter *counter,
@@ -146,10 +172,12 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	*is_mapped = region.module != NULL;
 	if (!*is_mapped)
 		return NULL;
-	struct conv_tally *tally = tally_of(counter, region.module, sample->trigger);
+	struct conv_tally *tally = tally_of(counter, conv_region_counted(&region), sample->trigger);
 	if (!tally || !conv_process_set_add(&tally->processes_by_address, view->process))
 		return conv_error_no_memory();
 	conv_accumulate(&tally->samples.by_address, sample->repeat);
+	if (replaces_file(&region))
+		conv_accumulate(&tally->samples_only_moved.by_address, sample->repeat);
 
 	uint32_t file_offset = offset_in(&region, sample->runtime_addr);
 	if (file_offset == CONV_OFFSET_EXTERNAL)
@@ -161,9 +189,10 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	return replace_waiting_hit(counter, (struct conv_waiting_hit){ hits, file_offset, weight });
 }
 
-static struct conv_tally *touch(struct walk *walk, const struct conv_module *module)
+static struct conv_tally *touch(struct walk *walk, const struct conv_region *region)
 {
-	struct conv_tally *tally = tally_of(walk->counter, module, walk->sample->trigger);
+	struct conv_tally *tally =
+		tally_of(walk->counter, conv_region_counted(region), walk->sample->trigger);
 	if (!tally || !conv_process_set_add(&tally->processes_by_branches, walk->view->process)) {
 		walk->out_of_memory = true;
 		return NULL;
@@ -173,10 +202,12 @@ static struct conv_tally *touch(struct walk *walk, const struct conv_module *mod
 		tally->touched_before = walk->last_touched;
 		walk->last_touched = tally;
 		tally->range_end = CONV_OFFSET_EXTERNAL;
+		tally->touched_file = false;
 		tally->entries = 0;
 		tally->weight = walk->sample->repeat;
 		conv_accumulate(&tally->samples.by_branches, walk->sample->repeat);
 	}
+	tally->touched_file |= !replaces_file(region);
 	return tally;
 }
 
@@ -192,10 +223,10 @@ static struct window open_window(struct walk *walk, uint64_t runtime_addr)
 				 NULL };
 	if (!region.module)
 		return window;
-	struct conv_tally *tally = touch(walk, region.module);
+	struct conv_tally *tally = touch(walk, &region);
 	if (offset_in(&region, region.end - 1) != CONV_OFFSET_EXTERNAL) {
 		window.tally = tally;
-	} else if (!region.module->is_anonymous) {
+	} else if (!conv_region_counted(&region)->is_anonymous) {
 		/* Only part of so long a mapping has offsets, so each address is decided alone. */
 		window.size = 0;
 		if (offset_in(&region, runtime_addr) != CONV_OFFSET_EXTERNAL)
@@ -292,6 +323,61 @@ count_within_window(struct walk *walk, const struct conv_branch *branch,
 	return branch;
 }
 
+/* A retpoline calls ahead, overwrites the return address with the target, and returns. */
+static bool is_retpoline(const struct conv_branch *entry)
+{
+	const struct conv_branch *call = entry - 1;
+	const struct conv_branch *exit = entry - 2;
+	return call->from == entry->to && call->to - call->from <= CONV_RETPOLINE_CALL_MAX &&
+	       exit->from - call->to == CONV_RETPOLINE_STORE_SIZE;
+}
+
+static void count_relay(struct walk *walk, const struct conv_branch *entry)
+{
+	bool has_room_for_retpoline = entry - walk->sample->branches >= 2;
+	const struct conv_branch *exit =
+		entry - 1 - (has_room_for_retpoline && is_retpoline(entry));
+	if (!conv_branch_was_taken(entry) || !conv_branch_was_taken(exit))
+		return;
+	struct place from = locate(walk, entry->from);
+	struct place to = locate(walk, exit->to);
+	if (from.tally && from.tally == to.tally &&
+	    !conv_table_add(&from.tally->counts.relays,
+			    conv_offset_pair(from.file_offset, to.file_offset), from.tally->weight))
+		walk->out_of_memory = true;
+}
+
+/*
+ * One thunk serves many calls, so only the stack says which of them went where. Short runs follow
+ * no pattern that a processor could predict, so they are first gathered without a test.
+ */
+static void count_relays(struct walk *walk)
+{
+	const struct conv_branch *branches = walk->sample->branches;
+	for (size_t first = 1; first < walk->sample->branch_count; first += 64) {
+		uint64_t short_runs = 0;
+		for (size_t i = CONV_MIN(first + 64, walk->sample->branch_count); i-- > first;)
+			short_runs = 2 * short_runs +
+				     (branches[i - 1].from - branches[i].to <= CONV_RELAY_RUN_MAX);
+		for (; short_runs != 0; short_runs &= short_runs - 1)
+			count_relay(walk, &branches[first + (size_t)__builtin_ctzll(short_runs)]);
+	}
+}
+
+static bool count_touches(const struct walk *walk)
+{
+	struct conv_overlaps *overlaps = &walk->counter->overlaps;
+	bool is_shared = walk->last_touched && walk->last_touched->touched_before;
+	for (struct conv_tally *tally = walk->last_touched; tally; tally = tally->touched_before) {
+		if (!tally->touched_file)
+			conv_accumulate(&tally->samples_only_moved.by_branches,
+					walk->sample->repeat);
+		if (is_shared && !conv_vector_push(&overlaps->pending, tally->number))
+			return false;
+	}
+	return !is_shared || conv_overlaps_add_pending(overlaps, walk->sample->repeat);
+}
+
 static bool is_own_code(const struct conv_counter *counter, struct place place)
 {
 	const struct conv_code_test *test = &counter->code_test;
@@ -299,12 +385,14 @@ static bool is_own_code(const struct conv_counter *counter, struct place place)
 	if (!tally)
 		return false;
 	if (test->find_binary && !tally->asked_for_binary) {
-		struct conv_listed_build build = conv_module_build(counter->modules, tally->module);
-		tally->binary = test->find_binary(test->context, tally->module, &build.build_id);
+		struct conv_module_identity module =
+			conv_identify_module(counter->modules, tally->module);
+		tally->binary = test->find_binary(test->context, &module, &tally->shift);
 		tally->asked_for_binary = true;
 	}
 	return !tally->binary ||
-	       test->is_own_code(tally->binary, tally->counts.offset_kind, place.file_offset);
+	       test->is_own_code(tally->binary, tally->counts.offset_kind,
+				 conv_shift_offset(tally->shift, place.file_offset));
 }
 
 /* A stack of n entries stands for `period` branches and has n - 1 ranges, as in Intel's HWPGO. */
@@ -339,10 +427,11 @@ static struct conv_error *plan_call_stacks(const struct conv_counter *counter,
 	const struct conv_stack_planner *planner = &counter->planner;
 	struct conv_stack_plan plan = { 0 };
 	if (conv_module_has_file(tally->module)) {
-		struct conv_listed_build build = conv_module_build(counter->modules, tally->module);
-		bool is_settled = build.build_id.size > 0 || !counter->build_ids_may_follow;
-		CONV_TRY(planner->plan(planner->context, tally->module,
-				       is_settled ? &build.build_id : NULL, &plan));
+		struct conv_module_identity module =
+			conv_identify_module(counter->modules, tally->module);
+		bool is_settled = module.build_id.size > 0 || !counter->build_ids_may_follow;
+		CONV_TRY(planner->plan(planner->context, &module, tally->module->offset_kind,
+				       is_settled, &plan));
 	}
 	tally->asked_for_plan = true;
 	tally->wants_call_stacks = plan.is_wanted;
@@ -385,8 +474,9 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 		count_branch(&walk, branch);
 		branch = count_within_window(&walk, branch + 1, end);
 	}
+	count_relays(&walk);
 	*is_mapped = walk.last_touched != NULL;
-	if (walk.out_of_memory)
+	if (walk.out_of_memory || !count_touches(&walk))
 		return conv_error_no_memory();
 	if (!counter->planner.plan || !conv_sample_has_call_stack(sample))
 		return NULL;

@@ -6,19 +6,23 @@
 #include "collect/process_set.h"
 #include "collect/steps.h"
 #include "counts/set.h"
+#include "counts/shift.h"
 
 /* One module under one trigger, while counting. */
 struct conv_tally {
 	const struct conv_module *module;
 	uint32_t trigger;
+	uint32_t number;	   /* in the order in which the counter met them */
 	struct conv_counts counts; /* whole only once the counter has finished */
 	struct conv_steps steps;
 	struct conv_sample_counts samples;
+	struct conv_sample_counts samples_only_moved;
 	struct conv_process_set processes_by_address;
 	struct conv_process_set processes_by_branches;
 
 	bool asked_for_binary;
-	const void *binary; /* from the code test */
+	const void *binary;	 /* from the code test */
+	struct conv_shift shift; /* to that binary */
 
 	bool asked_for_plan;
 	bool wants_call_stacks;
@@ -26,6 +30,7 @@ struct conv_tally {
 
 	uint64_t sample_number;		   /* of the latest stack that touched the module */
 	struct conv_tally *touched_before; /* by that stack */
+	bool touched_file;		   /* and not only memory that took its place */
 	/* In that stack, the source of the last branch seen: where the next range ends. */
 	uint32_t range_end;
 	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
@@ -39,8 +44,8 @@ struct conv_tally {
 struct conv_code_test {
 	/* Asked once per module and thread, perhaps at the same time. NULL if the binary is
 	 * unknown. */
-	const void *(*find_binary)(void *context, const struct conv_module *module,
-				   const struct conv_build_id *build_id);
+	const void *(*find_binary)(void *context, const struct conv_module_identity *module,
+				   struct conv_shift *shift);
 	bool (*is_own_code)(const void *binary, enum conv_offset_kind kind, uint32_t offset);
 	void *context;
 };
@@ -72,12 +77,17 @@ struct conv_counter {
 	struct conv_stack_scratch scratch;
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;
+	struct conv_overlaps overlaps; /* of tallies */
 	uint64_t sample_number;
 	struct conv_addition waiting[CONV_ADDITIONS_WAITING]; /* a ring */
 	size_t additions_delayed;
 	struct conv_waiting_hit waiting_hit;
 	struct conv_arena arena;
 };
+
+/* As far as the recording has told it. The path lives as long as the modules. */
+struct conv_module_identity conv_identify_module(const struct conv_modules *modules,
+						 const struct conv_module *module);
 
 void conv_counter_deinit(struct conv_counter *counter);
 

@@ -6,6 +6,7 @@ void conv_counts_deinit(struct conv_counts *counts)
 	conv_table_deinit(&counts->branches);
 	conv_table_deinit(&counts->ranges);
 	counts->backward_ranges = 0;
+	conv_table_deinit(&counts->relays);
 	conv_contexts_deinit(&counts->contexts);
 	conv_stacks_deinit(&counts->stacks);
 }
@@ -23,6 +24,7 @@ struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct co
 	if (!conv_table_merge(&counts->hits, &other->hits) ||
 	    !conv_table_merge(&counts->branches, &other->branches) ||
 	    !conv_table_merge(&counts->ranges, &other->ranges) ||
+	    !conv_table_merge(&counts->relays, &other->relays) ||
 	    !conv_contexts_merge(&counts->contexts, &other->contexts, 1) ||
 	    !conv_stacks_merge(&counts->stacks, &other->stacks))
 		return conv_error_no_memory();

@@ -10,6 +10,13 @@
 #include "counts/contexts.h"
 #include "counts/stacks.h"
 
+/* In bytes. */
+enum {
+	CONV_RELAY_RUN_MAX = 4, /* before the branch that passes control on: a fence or a move */
+	CONV_RETPOLINE_CALL_MAX = 32,
+	CONV_RETPOLINE_STORE_SIZE = 4,
+};
+
 /* Zeroed counts are empty. */
 struct conv_counts {
 	enum conv_offset_kind offset_kind;
@@ -27,6 +34,12 @@ struct conv_counts {
 	struct conv_table ranges;
 	/* Runs that were left out because they end before they start. */
 	uint64_t backward_ranges;
+	/*
+	 * Branches to code that passed control on at once, as a thunk does; the key pairs the
+	 * source and where control ended up. Whether it is a thunk is unchecked, and it may be
+	 * elsewhere.
+	 */
+	struct conv_table relays;
 
 	/* Samples with a call stack count above, and once more in one of these two. */
 	struct conv_contexts contexts;

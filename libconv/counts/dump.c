@@ -116,6 +116,13 @@ static void dump_stacks(struct conv_buffer *text, const struct conv_stacks *stac
 	}
 }
 
+static void dump_extent(struct conv_buffer *text, const char *label, struct conv_extent extent)
+{
+	if (!conv_extent_is_empty(extent))
+		conv_buffer_format(text, "%s: %" PRIx64 " to %" PRIx64 "\n", label, extent.start,
+				   extent.end);
+}
+
 static void dump_module(struct conv_buffer *text, const struct conv_module_counts *module,
 			const char *event)
 {
@@ -132,6 +139,8 @@ static void dump_module(struct conv_buffer *text, const struct conv_module_count
 	dump_flag(text, "  recording has build ids", identity->others_have_ids);
 	dump_flag(text, "  rebuilt while recording", identity->has_mixed_builds);
 	dump_name(text, "  offsets", offset_kinds[module->counts.offset_kind]);
+	dump_extent(text, "  mapped", identity->code.mapped);
+	dump_extent(text, "  moved", identity->code.moved);
 	dump_name(text, "  event", event);
 	dump_samples(text, "  samples", module->samples);
 	dump_samples(text, "  processes", module->processes);
@@ -139,6 +148,7 @@ static void dump_module(struct conv_buffer *text, const struct conv_module_count
 	dump_table(text, "hit", NULL, &module->counts.hits);
 	dump_table(text, "branch", "->", &module->counts.branches);
 	dump_table(text, "range", "-", &module->counts.ranges);
+	dump_table(text, "relay", "->", &module->counts.relays);
 	if (conv_counts_call_stacks(&module->counts) == 0)
 		return;
 	dump_contexts(text, &module->counts.contexts);

@@ -10,8 +10,7 @@
 
 enum {
 	COUNTS_MAGIC_SIZE = sizeof(COUNTS_MAGIC) - 1,
-	COUNTS_VERSION_WITHOUT_STACKS = 1,
-	COUNTS_VERSION = 2,
+	COUNTS_VERSION = 3,
 	COUNTS_BODY_MAX = 1 << 30,
 	COUNTS_NAME_MAX = 1 << 20, /* of an event or a path */
 };
@@ -28,7 +27,17 @@ enum record_kind {
 	/* Since version 2: */
 	RECORD_CONTEXTS = 7,
 	RECORD_STACKS = 8,
+	/* Since version 3: */
+	RECORD_RELAYS = 9,
+	RECORD_MAPPED_MODULE = 10, /* in place of RECORD_MODULE */
+	RECORD_OVERLAPS = 11,	   /* after all modules */
 };
+
+/* The first version that has a kind of record. */
+static inline uint32_t counts_version_of(uint64_t kind)
+{
+	return 1 + (kind >= RECORD_CONTEXTS) + (kind >= RECORD_RELAYS);
+}
 
 enum module_flag {
 	MODULE_OTHERS_HAVE_IDS = 1,

@@ -17,8 +17,9 @@ struct reader {
 	uint32_t version;
 	uint64_t weight;
 	struct conv_count_set *set;
-	CONV_VECTOR(uint32_t) events; /* the set's index of each of the file's */
-	struct conv_counts *counts;   /* in the set, of the latest module */
+	CONV_VECTOR(uint32_t) events;  /* the set's index of each of the file's */
+	CONV_VECTOR(uint32_t) modules; /* the same */
+	struct conv_counts *counts;    /* in the set, of the latest module */
 	/* What is left of the current record. A field with an impossible value overruns it. */
 	struct conv_cursor record;
 };
@@ -26,6 +27,7 @@ struct reader {
 static void reader_deinit(struct reader *reader)
 {
 	conv_vector_deinit(&reader->events);
+	conv_vector_deinit(&reader->modules);
 }
 
 bool conv_counts_file_recognises(struct conv_cursor head)
@@ -151,7 +153,14 @@ static struct conv_module_identity take_identity(struct conv_cursor *record)
 	return identity;
 }
 
-static struct conv_error *read_module(struct reader *reader)
+static struct conv_extent take_extent(struct conv_cursor *record)
+{
+	uint64_t start = conv_cursor_uleb128(record, UINT64_MAX);
+	return (struct conv_extent){ start,
+				     start + conv_cursor_uleb128(record, UINT64_MAX - start) };
+}
+
+static struct conv_error *read_module(struct reader *reader, bool is_mapped)
 {
 	struct conv_cursor *record = &reader->record;
 	struct conv_module_counts module = { .identity = take_identity(record) };
@@ -167,10 +176,44 @@ static struct conv_error *read_module(struct reader *reader)
 	module.samples = take_samples(reader);
 	module.processes = take_samples(reader);
 
+	uint64_t backward_ranges = take_count(reader);
+	if (is_mapped) {
+		struct conv_mapped_code *code = &module.identity.code;
+		code->mapped = take_extent(record);
+		code->fixed_addr = conv_cursor_uleb128(record, UINT32_MAX);
+		code->moved = take_extent(record);
+		module.samples_only_moved = take_samples(reader);
+		if (conv_extent_is_empty(code->mapped))
+			conv_cursor_reject(record);
+	}
+
 	struct conv_module_counts *sum;
 	CONV_TRY(conv_count_set_add_totals(reader->set, &module, &sum));
 	reader->counts = &sum->counts;
-	conv_accumulate(&sum->counts.backward_ranges, take_count(reader));
+	conv_accumulate(&sum->counts.backward_ranges, backward_ranges);
+	uint32_t index = (uint32_t)(sum - reader->set->modules.items);
+	return conv_vector_push(&reader->modules, index) ? NULL : conv_error_no_memory();
+}
+
+static struct conv_error *read_overlaps(struct reader *reader)
+{
+	struct conv_cursor *record = &reader->record;
+	struct conv_overlaps *overlaps = &reader->set->overlaps;
+	while (record->left > 0) {
+		uint64_t samples = take_count(reader);
+		uint64_t count = conv_cursor_uleb128(record, record->left);
+		if (samples == 0 || count < 2) {
+			conv_cursor_reject(record);
+			break;
+		}
+		while (count-- > 0) {
+			uint64_t module = conv_cursor_uleb128(record, reader->modules.count - 1);
+			if (!conv_vector_push(&overlaps->pending, reader->modules.items[module]))
+				return conv_error_no_memory();
+		}
+		if (!conv_overlaps_add_pending(overlaps, samples))
+			return conv_error_no_memory();
+	}
 	return NULL;
 }
 
@@ -285,23 +328,30 @@ static struct conv_error *read_stacks(struct reader *reader)
 static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 {
 	struct conv_counts *counts = reader->counts;
+	if (counts_version_of(kind) > reader->version) {
+		conv_cursor_reject(&reader->record);
+		return NULL;
+	}
 	if (kind == RECORD_TOTALS)
 		return read_totals(reader);
 	if (kind == RECORD_EVENT)
 		return read_event(reader);
-	if (kind == RECORD_MODULE)
-		return read_module(reader);
+	if (kind == RECORD_MODULE || kind == RECORD_MAPPED_MODULE)
+		return read_module(reader, kind == RECORD_MAPPED_MODULE);
 	if (kind == RECORD_HITS && counts)
 		return read_table(reader, RECORD_HITS, &counts->hits);
 	if (kind == RECORD_BRANCHES && counts)
 		return read_table(reader, RECORD_BRANCHES, &counts->branches);
 	if (kind == RECORD_RANGES && counts)
 		return read_table(reader, RECORD_RANGES, &counts->ranges);
-	bool may_have_stacks = counts && reader->version > COUNTS_VERSION_WITHOUT_STACKS;
-	if (kind == RECORD_CONTEXTS && may_have_stacks)
+	if (kind == RECORD_CONTEXTS && counts)
 		return read_contexts(reader);
-	if (kind == RECORD_STACKS && may_have_stacks)
+	if (kind == RECORD_STACKS && counts)
 		return read_stacks(reader);
+	if (kind == RECORD_RELAYS && counts)
+		return read_table(reader, RECORD_RELAYS, &counts->relays);
+	if (kind == RECORD_OVERLAPS && counts)
+		return read_overlaps(reader);
 	conv_cursor_reject(&reader->record);
 	return NULL;
 }

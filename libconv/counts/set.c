@@ -8,6 +8,7 @@ void conv_count_set_deinit(struct conv_count_set *set)
 		conv_counts_deinit(&module->counts);
 	conv_vector_deinit(&set->modules);
 	conv_vector_deinit(&set->events);
+	conv_overlaps_deinit(&set->overlaps);
 	conv_strings_deinit(&set->event_names);
 	conv_strings_deinit(&set->module_keys);
 }
@@ -44,6 +45,28 @@ struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
 	return NULL;
 }
 
+int conv_identities_compare(const struct conv_module_identity *a,
+			    const struct conv_module_identity *b)
+{
+	int order = strcmp(a->path, b->path);
+	if (order == 0)
+		order = CONV_COMPARE(a->build_id.size, b->build_id.size);
+	if (order == 0)
+		order = memcmp(a->build_id.bytes, b->build_id.bytes, a->build_id.size);
+	const uint64_t rest[][2] = {
+		{ a->has_mixed_builds, b->has_mixed_builds },
+		{ a->others_have_ids, b->others_have_ids },
+		{ a->code.mapped.start, b->code.mapped.start },
+		{ a->code.mapped.end, b->code.mapped.end },
+		{ a->code.fixed_addr, b->code.fixed_addr },
+		{ a->code.moved.start, b->code.moved.start },
+		{ a->code.moved.end, b->code.moved.end },
+	};
+	for (size_t i = 0; order == 0 && i < CONV_ARRAY_COUNT(rest); i++)
+		order = CONV_COMPARE(rest[i][0], rest[i][1]);
+	return order;
+}
+
 /* The key starts with the path and its terminator, so it serves as the set's copy of the path. */
 static const char *intern_key(struct conv_count_set *set, const struct conv_module_counts *module)
 {
@@ -54,6 +77,7 @@ static const char *intern_key(struct conv_count_set *set, const struct conv_modu
 	conv_buffer_append_uleb128(&key, identity->others_have_ids);
 	conv_buffer_append_uleb128(&key, identity->has_mixed_builds);
 	conv_buffer_append_uleb128(&key, module->counts.offset_kind);
+	conv_buffer_append(&key, &identity->code, sizeof(identity->code));
 	conv_buffer_append(&key, identity->build_id.bytes, identity->build_id.size);
 	if (key.failed)
 		return NULL;
@@ -79,6 +103,7 @@ struct conv_error *conv_count_set_add_totals(struct conv_count_set *set,
 
 	*ret = &set->modules.items[index];
 	conv_sample_counts_add(&(*ret)->samples, module->samples);
+	conv_sample_counts_add(&(*ret)->samples_only_moved, module->samples_only_moved);
 	conv_sample_counts_add(&(*ret)->processes, module->processes);
 	return NULL;
 }
@@ -93,6 +118,16 @@ struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
 		return conv_counts_merge(&sum->counts, &module->counts);
 	sum->counts = module->counts;
 	module->counts = (struct conv_counts){ 0 };
+	return NULL;
+}
+
+struct conv_error *conv_count_set_index_of(struct conv_count_set *set,
+					   const struct conv_module_counts *module, uint32_t *ret)
+{
+	const char *key = intern_key(set, module);
+	if (!key)
+		return conv_error_no_memory();
+	*ret = conv_strings_number(key);
 	return NULL;
 }
 

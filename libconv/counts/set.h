@@ -3,9 +3,11 @@
 #define CONV_COUNTS_SET_H
 
 #include "base/build_id.h"
+#include "base/mapped_code.h"
 #include "base/names.h"
 #include "base/strings.h"
 #include "counts/counts.h"
+#include "counts/overlaps.h"
 
 /* Samples are counted twice over: by their own address, and by their branch stack. */
 struct conv_sample_counts {
@@ -29,7 +31,11 @@ struct conv_module_identity {
 	struct conv_build_id build_id;
 	bool others_have_ids;  /* its recording holds build ids, whether or not it has one */
 	bool has_mixed_builds; /* the file was replaced while recording */
+	struct conv_mapped_code code;
 };
+
+int conv_identities_compare(const struct conv_module_identity *a,
+			    const struct conv_module_identity *b);
 
 /* One module under one event. */
 struct conv_module_counts {
@@ -37,6 +43,8 @@ struct conv_module_counts {
 	uint32_t event; /* index into the set's events */
 	/* A branch stack counts in every module that it touches. */
 	struct conv_sample_counts samples;
+	struct conv_sample_counts
+		samples_only_moved; /* of those, the ones in no part of the file */
 	struct conv_sample_counts processes;
 	struct conv_counts counts;
 };
@@ -45,6 +53,7 @@ struct conv_module_counts {
 struct conv_count_set {
 	CONV_VECTOR(struct conv_event_counts) events;
 	CONV_VECTOR(struct conv_module_counts) modules;
+	struct conv_overlaps overlaps; /* of modules; counts files before version 3 have none */
 	uint64_t samples_read;
 	uint64_t samples_filtered; /* by process or time; they belong to no event */
 	uint64_t processes;	   /* that have samples */
@@ -78,6 +87,10 @@ struct conv_error *conv_count_set_add_totals(struct conv_count_set *set,
  */
 struct conv_error *conv_count_set_add_module(struct conv_count_set *set,
 					     struct conv_module_counts *module);
+
+/* The index of the module that `module` has been added to. */
+struct conv_error *conv_count_set_index_of(struct conv_count_set *set,
+					   const struct conv_module_counts *module, uint32_t *ret);
 
 /* Call before adding from the input `name`. Fails if the set's counts are in the other unit. */
 struct conv_error *conv_count_set_agree_on_scale(struct conv_count_set *set, bool is_scaled,

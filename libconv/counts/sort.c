@@ -8,24 +8,11 @@ static int compare_events(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-static int compare_identities(const struct conv_module_identity *a,
-			      const struct conv_module_identity *b)
-{
-	int order = strcmp(a->path, b->path);
-	if (order == 0)
-		order = CONV_COMPARE(a->build_id.size, b->build_id.size);
-	if (order == 0)
-		order = memcmp(a->build_id.bytes, b->build_id.bytes, a->build_id.size);
-	if (order == 0)
-		order = CONV_COMPARE(a->has_mixed_builds, b->has_mixed_builds);
-	return order ? order : CONV_COMPARE(a->others_have_ids, b->others_have_ids);
-}
-
 static int compare_modules(const void *left, const void *right)
 {
 	const struct conv_module_counts *a = left;
 	const struct conv_module_counts *b = right;
-	int order = compare_identities(&a->identity, &b->identity);
+	int order = conv_identities_compare(&a->identity, &b->identity);
 	if (order == 0)
 		order = CONV_COMPARE(a->counts.offset_kind, b->counts.offset_kind);
 	return order ? order : CONV_COMPARE(a->event, b->event);
@@ -39,6 +26,7 @@ struct conv_error *conv_count_set_sort(struct conv_count_set *set)
 	memset(&set->modules, 0, sizeof(set->modules));
 	set->event_names = (struct conv_strings){ 0 };
 	set->module_keys = (struct conv_strings){ 0 };
+	set->overlaps = (struct conv_overlaps){ 0 };
 
 	CONV_AUTO_FREE uint32_t *new_index = calloc(old.events.count + 1, sizeof(*new_index));
 	if (!new_index)
@@ -51,7 +39,15 @@ struct conv_error *conv_count_set_sort(struct conv_count_set *set)
 	conv_vector_for_each(module, &old.modules)
 		module->event = new_index[module->event];
 	conv_vector_sort(&old.modules, compare_modules);
-	conv_vector_for_each(module, &old.modules)
+	CONV_AUTO_FREE uint32_t *new_module = calloc(old.modules.count + 1, sizeof(*new_module));
+	if (!new_module)
+		return conv_error_no_memory();
+	conv_vector_for_each(module, &old.modules) {
+		new_module[conv_strings_number(module->identity.path)] =
+			(uint32_t)set->modules.count;
 		CONV_TRY(conv_count_set_add_module(set, module));
-	return NULL;
+	}
+	return conv_overlaps_merge(&set->overlaps, &old.overlaps, new_module)
+		       ? NULL
+		       : conv_error_no_memory();
 }

@@ -35,6 +35,7 @@ void conv_unwinder_deinit(struct conv_unwinder *unwinder)
 	conv_table_deinit(&unwinder->facts);
 	conv_table_deinit(&unwinder->verdicts);
 	conv_vector_deinit(&unwinder->callers);
+	conv_vector_deinit(&unwinder->spliced);
 }
 
 static void note_error(struct conv_unwinder *unwinder, struct conv_error *error)
@@ -190,15 +191,44 @@ static void undo_branches(struct conv_unwinder *unwinder, const struct conv_stac
 	}
 }
 
+/* Makes one branch of each way through thunks. False if the sample was taken inside one. */
+static bool splice_thunks(struct conv_unwinder *unwinder, struct conv_stack_sample *sample)
+{
+	const uint32_t *ends = sample->offsets + sample->frame_count;
+	unwinder->spliced.count = 0;
+	if (!conv_vector_reserve(&unwinder->spliced, conv_stack_offset_count(sample))) {
+		check_memory(unwinder, false);
+		return false;
+	}
+	uint32_t *end = unwinder->spliced.items + conv_stack_offset_count(sample);
+	uint32_t *next = end;
+	for (size_t i = sample->branch_count; i-- > 0;) {
+		uint32_t source = ends[2 * i];
+		for (size_t inner; (inner = end_at(unwinder, ends[2 * i + 1]).facts.thunk_branches);
+		     i -= inner) {
+			if (inner > i)
+				return false;
+		}
+		*--next = ends[2 * i + 1];
+		*--next = source;
+	}
+	sample->branch_count = (uint32_t)(end - next) / 2;
+	next -= sample->frame_count;
+	sample->offsets = memcpy(next, sample->offsets, sample->frame_count * sizeof(*next));
+	return true;
+}
+
 struct conv_error *conv_unwind(struct conv_unwinder *unwinder,
 			       const struct conv_stack_sample *sample)
 {
-	if (end_at(unwinder, sample->offsets[0]).facts.lacks_frame) {
+	struct conv_stack_sample direct = *sample;
+	if (end_at(unwinder, sample->offsets[0]).facts.lacks_frame ||
+	    !splice_thunks(unwinder, &direct)) {
 		conv_accumulate(&unwinder->recent.samples_unreliable, sample->samples);
 	} else {
 		conv_accumulate(&unwinder->recent.samples_unwound, sample->samples);
-		take_call_stack(unwinder, sample);
-		undo_branches(unwinder, sample);
+		take_call_stack(unwinder, &direct);
+		undo_branches(unwinder, &direct);
 	}
 	struct conv_error *error = unwinder->error;
 	unwinder->error = NULL;

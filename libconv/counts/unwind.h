@@ -14,8 +14,9 @@ struct conv_insn_facts {
 	bool is_insn;
 	bool is_call;
 	bool is_return;
-	bool lacks_frame;    /* in a prologue or epilogue, where frame pointers mislead */
-	uint8_t call_length; /* of the instruction before, if that is a call */
+	bool lacks_frame;	/* in a prologue or epilogue, where frame pointers mislead */
+	uint8_t call_length;	/* of the instruction before, if that is a call */
+	uint8_t thunk_branches; /* that the thunk which starts here takes; 0 if none does */
 };
 
 /* The instructions of one module. Several threads may ask at once. */
@@ -42,6 +43,7 @@ struct conv_unwinder {
 	struct conv_table facts;     /* the guide's answers so far */
 	struct conv_table verdicts;
 	CONV_VECTOR(struct conv_caller) callers; /* outermost first */
+	CONV_VECTOR(uint32_t) spliced;		 /* the sample at hand, without its thunks */
 	struct conv_error *error;
 };
 

@@ -37,8 +37,7 @@ static void end_record(struct writer *writer, enum record_kind kind)
 	conv_buffer_append(&writer->body, record->bytes.items, record->bytes.count);
 	writer->body.failed |= record->failed;
 	record->bytes.count = 0;
-	if (kind >= RECORD_CONTEXTS)
-		writer->version = COUNTS_VERSION;
+	writer->version = CONV_MAX(writer->version, counts_version_of(kind));
 }
 
 static void write_totals(struct writer *writer, const struct conv_count_set *set)
@@ -152,6 +151,12 @@ static void write_stacks(struct writer *writer, const struct conv_stacks *stacks
 	end_record(writer, RECORD_STACKS);
 }
 
+static void put_extent(struct writer *writer, struct conv_extent extent)
+{
+	put_number(writer, extent.start);
+	put_number(writer, extent.end - extent.start);
+}
+
 static void write_module(struct writer *writer, const struct conv_module_counts *module)
 {
 	const struct conv_module_identity *identity = &module->identity;
@@ -165,13 +170,36 @@ static void write_module(struct writer *writer, const struct conv_module_counts 
 	put_samples(writer, module->samples);
 	put_samples(writer, module->processes);
 	put_number(writer, module->counts.backward_ranges);
-	end_record(writer, RECORD_MODULE);
+	bool is_mapped = !conv_extent_is_empty(identity->code.mapped);
+	if (is_mapped) {
+		put_extent(writer, identity->code.mapped);
+		put_number(writer, identity->code.fixed_addr);
+		put_extent(writer, identity->code.moved);
+		put_samples(writer, module->samples_only_moved);
+	}
+	end_record(writer, is_mapped ? RECORD_MAPPED_MODULE : RECORD_MODULE);
 
 	write_table(writer, RECORD_HITS, &module->counts.hits);
 	write_table(writer, RECORD_BRANCHES, &module->counts.branches);
 	write_table(writer, RECORD_RANGES, &module->counts.ranges);
 	write_contexts(writer, &module->counts.contexts);
 	write_stacks(writer, &module->counts.stacks);
+	write_table(writer, RECORD_RELAYS, &module->counts.relays);
+}
+
+static void write_overlaps(struct writer *writer, const struct conv_overlaps *overlaps)
+{
+	if (overlaps->all.count == 0)
+		return;
+	CONV_AUTO_VECTOR struct conv_overlap_list sorted = { 0 };
+	writer->body.failed |= !conv_overlaps_sorted(overlaps, &sorted);
+	conv_vector_for_each(overlap, &sorted) {
+		put_number(writer, overlap->samples);
+		put_number(writer, overlap->module_count);
+		for (size_t i = 0; i < overlap->module_count; i++)
+			put_number(writer, overlap->modules[i]);
+	}
+	end_record(writer, RECORD_OVERLAPS);
 }
 
 static void append_u32(struct conv_buffer *bytes, uint32_t number)
@@ -195,14 +223,13 @@ static void write_header(const struct writer *writer, struct conv_buffer *bytes)
 struct conv_error *conv_counts_file_write(const struct conv_count_set *set, const char *name,
 					  struct conv_buffer *bytes)
 {
-	CONV_CLEANUP(writer_deinit) struct writer writer = {
-		.version = COUNTS_VERSION_WITHOUT_STACKS
-	};
+	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
 	write_totals(&writer, set);
 	conv_vector_for_each(event, &set->events)
 		write_event(&writer, event);
 	conv_vector_for_each(module, &set->modules)
 		write_module(&writer, module);
+	write_overlaps(&writer, &set->overlaps);
 	CONV_TRY(conv_buffer_status(&writer.body));
 	if (writer.body.bytes.count > COUNTS_BODY_MAX)
 		return conv_error_create(

@@ -29,51 +29,103 @@ static uint64_t count_misfits(const struct conv_build_report *report)
 	return misfits;
 }
 
-/* Hardware records only the starts of instructions, so misfits reveal a different build. */
-static struct conv_error *check_fit(const struct diagnosis *diagnosis)
+/* The shares of misfits, in percent, from which a binary is not the code that ran. */
+struct tolerance {
+	double recurring;
+	double scattered;
+};
+
+static struct tolerance tolerance_for(const struct diagnosis *diagnosis)
 {
-	const struct conv_build_report *report = diagnosis->report;
-	uint64_t misfits = count_misfits(report);
-	double share = conv_percent(
-		misfits, conv_saturating_add(report->ranges, report->hits - report->hits_in_stubs));
-	bool are_many = misfits >= MISFITS_TO_JUDGE;
-	if (share < NOTABLE || (!are_many && share <= MOST))
-		return NULL;
-	if (diagnosis->identity == CONV_IDENTITY_PROVEN) {
-		conv_warn(
-			diagnosis->log, CONV_LOST_DATA,
-			"%s: %.1f%% of the sampled addresses do not fit its instructions, though "
-			"its build id matches; check for code that is patched after linking or as "
-			"it runs, and for a build id that is fixed by hand",
-			diagnosis->binary, share);
-		return NULL;
-	}
-	bool is_refused = diagnosis->identity == CONV_IDENTITY_GUESSED && are_many && share > MOST;
-	struct conv_error *error = conv_error_create(
-		CONV_WRONG_BUILD,
-		"%s: %.1f%% of the sampled addresses do not fit its instructions, so it looks like a "
-		"different build; give the binary that was run%s",
-		diagnosis->binary, share, is_refused ? ", or override with --ignore-build-id" : "");
-	if (is_refused)
+	if (diagnosis->report->code_is_patched)
+		return (struct tolerance){ MOST, MOST };
+	/* With the right build id, the likely cause is a few instructions that were patched. */
+	if (diagnosis->identity == CONV_IDENTITY_PROVEN)
+		return (struct tolerance){ 10, 20 };
+	return (struct tolerance){ 0.5, 10 };
+}
+
+/* Ends in a warning if the user insists. */
+static struct conv_error *refuse(const struct diagnosis *diagnosis, struct conv_error *error)
+{
+	if (diagnosis->identity != CONV_IDENTITY_FORCED)
 		return error;
 	conv_warn_error(diagnosis->log, error);
 	return NULL;
 }
 
-/* Where all instructions have one length, this is the only sign of a different build. */
-static void check_crossings(const struct diagnosis *diagnosis)
+static const char *override_for(const struct diagnosis *diagnosis)
+{
+	return diagnosis->identity == CONV_IDENTITY_FORCED ? ""
+							   : ", or override with --ignore-build-id";
+}
+
+/* Hardware records only the starts of instructions, and only branches that they can take. */
+static struct conv_error *check_fit(const struct diagnosis *diagnosis)
 {
 	const struct conv_build_report *report = diagnosis->report;
-	double share = conv_percent(report->ranges_across_jump, report->ranges);
-	if (share < TOO_MANY_CROSSINGS || report->ranges_across_jump < MISFITS_TO_JUDGE)
-		return;
-	conv_warn(diagnosis->log, CONV_LOST_DATA,
-		  "%s: %.1f%% of the ranges cross a call, return or jump and are left out; record "
-		  "every kind of branch (`perf record -b`)%s",
-		  diagnosis->binary, share,
-		  diagnosis->identity == CONV_IDENTITY_PROVEN
-			  ? ""
-			  : ", and check that this is the binary that was run");
+	uint64_t addresses =
+		conv_saturating_add(report->ranges, report->hits - report->hits_in_stubs);
+	uint64_t misfits = count_misfits(report);
+	double scattered = conv_percent(misfits, addresses);
+	double recurring = CONV_MAX(conv_percent(report->recurring.misplaced, addresses),
+				    conv_percent(report->recurring.impossible, report->branches));
+	double share = CONV_MAX(scattered, recurring);
+	bool are_many = CONV_MAX(misfits, report->recurring.impossible) >= MISFITS_TO_JUDGE;
+	struct tolerance tolerance = tolerance_for(diagnosis);
+	bool is_too_much =
+		are_many && (recurring >= tolerance.recurring || scattered >= tolerance.scattered);
+	if (!is_too_much && (share < NOTABLE || (!are_many && share <= MOST) ||
+			     (report->code_is_patched && scattered < NOTABLE)))
+		return NULL;
+
+	struct conv_error *error =
+		diagnosis->identity == CONV_IDENTITY_PROVEN
+			? conv_error_create(
+				  is_too_much ? CONV_WRONG_BUILD : CONV_LOST_DATA,
+				  "%s: %.1f%% of the sampled addresses do not fit its instructions, though "
+				  "its build id matches; check for code that is patched after linking or as "
+				  "it runs, and for a build id that is fixed by hand%s",
+				  diagnosis->binary, share,
+				  is_too_much ? override_for(diagnosis) : "")
+			: conv_error_create(
+				  CONV_WRONG_BUILD,
+				  "%s: %.1f%% of the sampled addresses do not fit its instructions, so it "
+				  "looks like a different build; give the binary that was run%s",
+				  diagnosis->binary, share,
+				  is_too_much ? override_for(diagnosis) : "");
+	if (is_too_much)
+		return refuse(diagnosis, error);
+	conv_warn_error(diagnosis->log, error);
+	return NULL;
+}
+
+/* Where some branches are missing, the ranges that happen to be straight are not true either. */
+static struct conv_error *check_crossings(const struct diagnosis *diagnosis)
+{
+	const struct conv_build_report *report = diagnosis->report;
+	uint64_t broken = conv_saturating_add(report->ranges_across_jump, report->ranges_backward);
+	double share = conv_percent(broken, report->ranges);
+	if (share < TOO_MANY_CROSSINGS || broken < MISFITS_TO_JUDGE)
+		return NULL;
+	uint64_t recurring =
+		conv_saturating_add(report->recurring.crossing, report->ranges_backward);
+	bool is_too_much = recurring >= MISFITS_TO_JUDGE &&
+			   conv_percent(recurring, report->ranges) >=
+				   (report->code_is_patched ? MOST : TOO_MANY_CROSSINGS);
+	struct conv_error *error = conv_error_create(
+		CONV_LOST_DATA,
+		"%s: %.1f%% of the ranges cross a call, return or jump, or run backwards, so the stacks "
+		"lack some branches; record every kind of branch (`perf record -b`)%s%s",
+		diagnosis->binary, share,
+		diagnosis->identity == CONV_IDENTITY_PROVEN
+			? ""
+			: ", and check that this is the binary that was run",
+		is_too_much ? override_for(diagnosis) : "");
+	if (is_too_much)
+		return refuse(diagnosis, error);
+	conv_warn_error(diagnosis->log, error);
+	return NULL;
 }
 
 /* The share of the counts in code that has any debug info. */
@@ -143,7 +195,7 @@ struct conv_error *conv_diagnose(const char *binary, enum conv_identity identity
 {
 	struct diagnosis diagnosis = { binary, identity, report, log };
 	CONV_TRY(check_fit(&diagnosis));
-	check_crossings(&diagnosis);
+	CONV_TRY(check_crossings(&diagnosis));
 	if (!report->used_probes)
 		CONV_TRY(check_detail(&diagnosis));
 	return profile->functions.count == 0 ? empty_profile(&diagnosis) : NULL;
@@ -155,6 +207,5 @@ struct conv_error *conv_diagnose_fit(const char *binary, enum conv_identity iden
 {
 	struct diagnosis diagnosis = { binary, identity, report, log };
 	CONV_TRY(check_fit(&diagnosis));
-	check_crossings(&diagnosis);
-	return NULL;
+	return check_crossings(&diagnosis);
 }

@@ -7,7 +7,7 @@
 /* The counts of the binary, and whether a build id vouches for all of them. */
 struct binary_counts {
 	const struct conv_counts *counts;
-	struct conv_counts sum; /* used if several modules are the binary */
+	struct conv_counts sum; /* used if several modules are the binary, or one is shifted */
 	bool is_confirmed;
 };
 
@@ -27,19 +27,20 @@ static struct conv_error *gather(const struct conv_selection *selection,
 			continue;
 		if (selection->matches[i] != CONV_MATCH_BUILD_ID)
 			binary->is_confirmed = false;
-		if (!binary->counts) {
+		if (!binary->counts && conv_shift_is_none(selection->shifts[i])) {
 			binary->counts = &module->counts;
 			continue;
 		}
-		if (binary->counts->offset_kind != module->counts.offset_kind)
+		if (binary->counts && binary->counts->offset_kind != module->counts.offset_kind)
 			return conv_error_create(
 				CONV_UNSUPPORTED,
 				"recordings with and without mappings cannot be added up; "
 				"use `perf script --show-mmap-events` for all");
-		if (binary->counts != &binary->sum)
+		if (binary->counts && binary->counts != &binary->sum)
 			CONV_TRY(conv_counts_merge(&binary->sum, binary->counts));
 		binary->counts = &binary->sum;
-		CONV_TRY(conv_counts_merge(&binary->sum, &module->counts));
+		CONV_TRY(conv_counts_merge_shifted(&binary->sum, &module->counts,
+						   selection->shifts[i]));
 	}
 	assert(binary->counts); /* some sample was kept */
 	return NULL;
@@ -82,26 +83,22 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 			binary);
 	if (selection->evidence != CONV_FROM_ADDRESSES)
 		return;
-	bool has_filtered_stacks = false;
-	for (size_t i = 0; i < selection->set->events.count; i++)
-		has_filtered_stacks |=
-			selection->uses_event[i] &&
-			selection->set->events.items[i].samples_with_filtered_branches > 0;
 	conv_warn(
 		log, CONV_WEAK_PROFILE,
 		"%s: %s, so counts are estimated from sampled addresses. Such a profile is weaker "
 		"and can slow code; record with `perf record -b` if you can, and measure the result",
 		binary,
-		has_filtered_stacks ? "the stacks hold only calls or some other kinds of branch"
-				    : "no branch stacks are used");
+		selection->has_filtered_stacks
+			? "the stacks hold only calls or some other kinds of branch"
+			: "no branch stacks are used");
 }
 
 static enum conv_identity identity_of(const struct binary_counts *binary,
 				      const struct conv_select_options *options)
 {
-	if (binary->is_confirmed)
-		return CONV_IDENTITY_PROVEN;
-	return options->match.ignore_build_id ? CONV_IDENTITY_FORCED : CONV_IDENTITY_GUESSED;
+	if (options->match.ignore_build_id)
+		return CONV_IDENTITY_FORCED;
+	return binary->is_confirmed ? CONV_IDENTITY_PROVEN : CONV_IDENTITY_GUESSED;
 }
 
 void conv_aim_at_gcc(struct conv_select_options *select, struct conv_build_options *build)

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "build/guide.h"
 #include "debuginfo/probes.h"
+#include "emit/placement.h"
 
 struct conv_prepared_guide {
 	struct conv_image_guide guide;
@@ -11,8 +12,46 @@ struct conv_prepared_guide {
 	struct conv_code_map code;
 };
 
+/* Answers for a module whose offsets differ from those of the binary. */
+struct shifted_guide {
+	struct conv_code_guide guide;
+	struct conv_code_guide *binary;
+	struct conv_shift shift;
+};
+
+static struct conv_error *describe_shifted(struct conv_code_guide *base, uint32_t offset,
+					   struct conv_insn_facts *ret)
+{
+	const struct shifted_guide *guide = (struct shifted_guide *)base;
+	return guide->binary->describe(guide->binary, conv_shift_offset(guide->shift, offset), ret);
+}
+
+static struct conv_error *is_straight_shifted(struct conv_code_guide *base, uint32_t first,
+					      uint32_t last, bool *ret)
+{
+	const struct shifted_guide *guide = (struct shifted_guide *)base;
+	return guide->binary->is_straight(guide->binary, conv_shift_offset(guide->shift, first),
+					  conv_shift_offset(guide->shift, last), ret);
+}
+
+static struct conv_error *shift_guide(struct conv_guides *guides, int64_t distance,
+				      struct conv_code_guide **guide)
+{
+	struct shifted_guide *shifted = conv_arena_allocate(&guides->arena, sizeof(*shifted));
+	if (!shifted)
+		return conv_error_no_memory();
+	*shifted = (struct shifted_guide){
+		.guide = { describe_shifted, is_straight_shifted, (*guide)->code_id },
+		.binary = *guide,
+		.shift.distance = distance,
+	};
+	*guide = &shifted->guide;
+	return NULL;
+}
+
 void conv_guides_deinit(struct conv_guides *guides)
 {
+	conv_arena_deinit(&guides->arena);
 	conv_vector_for_each(prepared, &guides->prepared) {
 		conv_code_map_deinit(&(*prepared)->code);
 		conv_debuginfo_destroy((*prepared)->debuginfo);
@@ -62,9 +101,8 @@ static struct conv_error *prepare(struct conv_guides *guides, const struct conv_
 
 /* Gives the named binary that the module is most likely to be, or NULL. */
 static struct conv_error *find_named(const struct conv_guides *guides,
-				     const struct conv_module *module,
 				     const struct conv_module_identity *identity,
-				     const struct conv_image **ret)
+				     enum conv_offset_kind kind, const struct conv_image **ret)
 {
 	const struct conv_match_options no_options = { 0 };
 	enum conv_match best = CONV_MATCH_OTHER_BUILD;
@@ -73,7 +111,7 @@ static struct conv_error *find_named(const struct conv_guides *guides,
 		enum conv_match match = CONV_MATCH_NONE;
 		CONV_TRY(unless_out_of_memory(conv_match_binary(
 			*image, identity, 1, guides->match ? guides->match : &no_options, &match)));
-		if (module->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
+		if (kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
 			match = guides->named->count == 1 ? CONV_MATCH_NAME : CONV_MATCH_NONE;
 		if (match > best) {
 			best = match;
@@ -100,33 +138,51 @@ static struct conv_error *locate(struct conv_guides *guides,
 	return conv_error_no_memory();
 }
 
-static struct conv_error *make_plan(struct conv_guides *guides, const struct conv_module *module,
-				    const struct conv_build_id *build_id,
+static bool may_hide_named(const struct conv_guides *guides,
+			   const struct conv_module_identity *module)
+{
+	conv_vector_for_each(image, guides->named) {
+		if (conv_may_hide_binary(*image, module))
+			return true;
+	}
+	return false;
+}
+
+static struct conv_error *make_plan(struct conv_guides *guides,
+				    const struct conv_module_identity *module,
+				    enum conv_offset_kind kind, bool is_settled,
 				    struct conv_stack_plan *plan)
 {
-	struct conv_module_identity identity = { .path = module->path };
-	if (build_id)
-		identity.build_id = *build_id;
 	const struct conv_image *image;
-	CONV_TRY(find_named(guides, module, &identity, &image));
+	CONV_TRY(find_named(guides, module, kind, &image));
 	/*
 	 * Until its build id comes, any file may turn out to be a named binary under another name.
 	 */
-	bool may_be_named = !build_id && !conv_module_is_kernel(module);
+	bool may_be_named = (!is_settled && !conv_starts_with(module->path, CONV_KERNEL_PATH)) ||
+			    may_hide_named(guides, module);
 	plan->is_wanted = image || guides->wants_all_modules || may_be_named;
 	if (plan->is_wanted && !image)
-		CONV_TRY(locate(guides, &identity, &image));
-	return image ? prepare(guides, image, module->offset_kind, &plan->guide) : NULL;
+		CONV_TRY(locate(guides, module, &image));
+	/* Which library of an archive is the binary shows only once all is counted. */
+	if (!image || conv_path_is_archive(module->path))
+		return NULL;
+	CONV_TRY(prepare(guides, image, kind, &plan->guide));
+	int64_t distance;
+	conv_distance_by_mapping(image, &module->code, &distance);
+	return distance != 0 ? shift_guide(guides, distance, &plan->guide) : NULL;
 }
 
 /* Each thread asks about each module of each recording, and the answer is worked out once. */
-static struct conv_error *find_plan(struct conv_guides *guides, const struct conv_module *module,
-				    const struct conv_build_id *build_id,
+static struct conv_error *find_plan(struct conv_guides *guides,
+				    const struct conv_module_identity *module,
+				    enum conv_offset_kind kind, bool is_settled,
 				    struct conv_stack_plan *plan)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
-	conv_buffer_format(&text, "%d %s %s", module->offset_kind,
-			   build_id ? conv_build_id_format(build_id).hex : "?", module->path);
+	conv_buffer_append(&text, &module->code, sizeof(module->code));
+	conv_buffer_format(&text, "%d %s %s", kind,
+			   is_settled ? conv_build_id_format(&module->build_id).hex : "?",
+			   module->path);
 	CONV_TRY(conv_buffer_status(&text));
 	const char *key =
 		conv_strings_find(&guides->module_keys, text.bytes.items, text.bytes.count);
@@ -134,15 +190,15 @@ static struct conv_error *find_plan(struct conv_guides *guides, const struct con
 		*plan = guides->plans.items[conv_strings_number(key)];
 		return NULL;
 	}
-	CONV_TRY(make_plan(guides, module, build_id, plan));
+	CONV_TRY(make_plan(guides, module, kind, is_settled, plan));
 	if (!conv_vector_push(&guides->plans, *plan) ||
 	    !conv_strings_intern(&guides->module_keys, text.bytes.items, text.bytes.count))
 		return conv_error_no_memory();
 	return NULL;
 }
 
-static struct conv_error *plan_call_stacks(void *context, const struct conv_module *module,
-					   const struct conv_build_id *build_id,
+static struct conv_error *plan_call_stacks(void *context, const struct conv_module_identity *module,
+					   enum conv_offset_kind kind, bool is_settled,
 					   struct conv_stack_plan *plan)
 {
 	struct conv_guides *guides = context;
@@ -151,7 +207,7 @@ static struct conv_error *plan_call_stacks(void *context, const struct conv_modu
 	struct conv_error *error = NULL;
 	*plan = (struct conv_stack_plan){ 0 };
 	if (!guides->has_failed)
-		error = find_plan(guides, module, build_id, plan);
+		error = find_plan(guides, module, kind, is_settled, plan);
 	guides->has_failed |= error != NULL;
 	pthread_mutex_unlock(&guides->lock);
 	return error;

@@ -21,6 +21,7 @@ struct conv_guides {
 	struct conv_images located;
 	CONV_VECTOR(struct conv_stack_plan) plans;
 	struct conv_strings module_keys; /* numbered like `plans` */
+	struct conv_arena arena;
 };
 
 void conv_guides_deinit(struct conv_guides *guides);

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "emit/module_name.h"
+#include "emit/placement.h"
 
 /* How well a module's path fits the binary. Higher is better. */
 enum likeness {
@@ -48,10 +49,9 @@ static enum likeness likeness_of(const struct matcher *matcher, const char *path
 	return UNLIKE;
 }
 
-static bool is_taken(const struct matcher *matcher, size_t index)
+static bool is_taken(const struct conv_match_options *options, const char *binary, size_t index)
 {
-	const char *const *owners = matcher->options->owners;
-	return owners && owners[index] && owners[index] != matcher->path;
+	return options->owners && options->owners[index] && options->owners[index] != binary;
 }
 
 static bool is_other_build(const struct matcher *matcher, const struct conv_module_identity *module)
@@ -68,7 +68,7 @@ static struct conv_error *match_build_ids(struct matcher *matcher)
 		const struct conv_module_identity *module = &matcher->modules[i];
 		matcher->matches[i] = CONV_MATCH_NONE;
 		if (module->build_id.size == 0 || is_other_build(matcher, module) ||
-		    is_taken(matcher, i))
+		    is_taken(matcher->options, matcher->path, i))
 			continue;
 		if (matcher->options->module_path_count > 0 &&
 		    likeness_of(matcher, module->path) == UNLIKE)
@@ -140,7 +140,7 @@ static struct conv_error *match_names(const struct matcher *matcher)
 		const struct conv_module_identity *module = &matcher->modules[i];
 		enum likeness likeness = likeness_of(matcher, module->path);
 		if (matcher->matches[i] == CONV_MATCH_BUILD_ID || likeness == UNLIKE ||
-		    is_taken(matcher, i))
+		    is_taken(matcher->options, matcher->path, i))
 			continue;
 		if (is_other_build(matcher, module) && !matcher->options->ignore_build_id) {
 			matcher->matches[i] = CONV_MATCH_OTHER_BUILD;
@@ -189,9 +189,10 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	return match_names(&matcher);
 }
 
-struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
-				  const struct conv_match_options *options,
-				  enum conv_match *matches)
+static struct conv_error *match_identities(const struct conv_count_set *set,
+					   const struct conv_image *image,
+					   const struct conv_match_options *options,
+					   enum conv_match *matches)
 {
 	CONV_AUTO_VECTOR CONV_VECTOR(struct conv_module_identity) identities = { 0 };
 	conv_vector_for_each(module, &set->modules) {
@@ -205,4 +206,82 @@ struct conv_error *conv_match_set(const struct conv_count_set *set, const struct
 			matches[i] = CONV_MATCH_NAME;
 	}
 	return NULL;
+}
+
+/* Of the libraries in one archive, only one can be the binary. */
+static struct conv_error *settle_archive(const struct conv_count_set *set, const char *binary,
+					 struct conv_placement *placements, size_t index)
+{
+	const struct conv_module_identity *member = &set->modules.items[index].identity;
+	bool has_equal = false;
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_identity *other = &set->modules.items[i].identity;
+		if (placements[i].proof < placements[index].proof ||
+		    other->code.mapped.start == member->code.mapped.start ||
+		    strcmp(other->path, member->path) != 0)
+			continue;
+		if (placements[i].proof > placements[index].proof) {
+			placements[index].proof = CONV_PROOF_NONE;
+			return NULL;
+		}
+		has_equal = true;
+	}
+	if (!has_equal || placements[index].proof == CONV_PROOF_BYTES)
+		return NULL;
+	return conv_error_create(CONV_AMBIGUOUS,
+				 "%s: the samples of several libraries in %s fit it; copy that "
+				 "archive to its recorded path, so that their code can be compared",
+				 binary, member->path);
+}
+
+static struct conv_error *place_modules(const struct conv_count_set *set,
+					const struct conv_image *image,
+					const struct conv_match_options *options,
+					const enum conv_match *matches,
+					struct conv_placement *placements)
+{
+	const char *binary = conv_image_path(image);
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_counts *module = &set->modules.items[i];
+		bool is_named = conv_match_is_binary(matches[i]);
+		bool is_free = options->module_path_count == 0 && !is_taken(options, binary, i);
+		if (is_named || (is_free && conv_may_hide_binary(image, &module->identity)))
+			CONV_TRY(conv_place_module(image, module, is_named, &placements[i]));
+	}
+	for (size_t i = 0; i < set->modules.count; i++) {
+		if (placements[i].proof != CONV_PROOF_NONE &&
+		    conv_path_is_archive(set->modules.items[i].identity.path))
+			CONV_TRY(settle_archive(set, binary, placements, i));
+	}
+	return NULL;
+}
+
+struct conv_error *conv_place_set(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_match_options *options,
+				  enum conv_match *matches, struct conv_shift *shifts)
+{
+	CONV_TRY(match_identities(set, image, options, matches));
+	CONV_AUTO_FREE struct conv_placement *placements =
+		calloc(set->modules.count + 1, sizeof(*placements));
+	if (!placements)
+		return conv_error_no_memory();
+	CONV_TRY(place_modules(set, image, options, matches, placements));
+	for (size_t i = 0; i < set->modules.count; i++) {
+		enum conv_proof proof = placements[i].proof;
+		bool is_named = conv_match_is_binary(matches[i]);
+		if (is_named && proof == CONV_PROOF_NONE)
+			matches[i] = CONV_MATCH_NONE;
+		else if (!is_named && proof != CONV_PROOF_NONE)
+			matches[i] = proof == CONV_PROOF_BYTES ? CONV_MATCH_PATH : CONV_MATCH_NAME;
+		if (shifts)
+			shifts[i] = placements[i].shift;
+	}
+	return NULL;
+}
+
+struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_match_options *options,
+				  enum conv_match *matches)
+{
+	return conv_place_set(set, image, options, matches, NULL);
 }

@@ -3,6 +3,7 @@
 #define CONV_EMIT_MATCH_H
 
 #include "counts/set.h"
+#include "counts/shift.h"
 #include "image/image.h"
 
 struct conv_match_options {
@@ -22,7 +23,7 @@ struct conv_match_options {
 enum conv_match {
 	CONV_MATCH_NONE,
 	CONV_MATCH_OTHER_BUILD, /* has the binary's name, and must not be used */
-	CONV_MATCH_NAME,	/* by file name alone */
+	CONV_MATCH_NAME,	/* by file name alone, or by how its samples fit */
 	CONV_MATCH_PATH,
 	CONV_MATCH_BUILD_ID,
 };
@@ -41,9 +42,14 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 				     const struct conv_match_options *options,
 				     enum conv_match *matches);
 
-/* The same for the modules of a set. */
+/* The same for the modules of a set, whose counts also show code that runs under another name. */
 struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
 				  const struct conv_match_options *options,
 				  enum conv_match *matches);
+
+/* The same, and for each module that is the binary, where its counts lie in that. */
+struct conv_error *conv_place_set(const struct conv_count_set *set, const struct conv_image *image,
+				  const struct conv_match_options *options,
+				  enum conv_match *matches, struct conv_shift *shifts);
 
 #endif

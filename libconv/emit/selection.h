@@ -21,9 +21,11 @@ struct conv_select_options {
 
 struct conv_selection {
 	const struct conv_count_set *set;
-	enum conv_match *matches; /* one per module of the set */
-	bool *uses_event;	  /* one per event of the set */
+	enum conv_match *matches;  /* one per module of the set */
+	struct conv_shift *shifts; /* the same */
+	bool *uses_event;	   /* one per event of the set */
 	enum conv_evidence evidence;
+	bool has_filtered_stacks; /* which hold only some kinds of branch, and so count as none */
 	bool ignores_call_stacks;
 };
 
@@ -39,6 +41,10 @@ static inline bool conv_selection_has(const struct conv_selection *selection, si
 	return selection->uses_event[selection->set->modules.items[module].event] &&
 	       conv_match_is_binary(selection->matches[module]);
 }
+
+/* The index of a selected module that has this identity. False if there is none. */
+bool conv_selection_find(const struct conv_selection *selection,
+			 const struct conv_module_identity *identity, size_t *ret);
 
 /* The figure that goes with the selection's evidence. */
 static inline uint64_t conv_selection_figure(const struct conv_selection *selection,

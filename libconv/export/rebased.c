@@ -1,3 +1,4 @@
+#include "collect/counter.h"
 #include "export/export.h"
 #include "trace/script/writer.h"
 
@@ -10,18 +11,15 @@ enum {
 	PAGE_SIZE = 4096
 };
 
-enum verdict {
-	UNDECIDED,
-	OTHER_MODULE,
-	THE_BINARY,
-};
+static const uint64_t other_module = UINT64_MAX;
 
 struct rebaser {
 	const struct conv_image *image;
 	const struct conv_selection *selection;
 	struct conv_text_sink sink;
 	struct conv_recording recording;
-	struct conv_table verdicts; /* by the module's index */
+	struct conv_table
+		verdicts; /* by module: its index in the set plus one, or `other_module` */
 	CONV_VECTOR(struct conv_branch) branches;
 	CONV_VECTOR(uint64_t) call_chain;
 	bool keeps_call_stacks;
@@ -37,41 +35,34 @@ static void rebaser_deinit(struct rebaser *rebaser)
 	conv_recording_deinit(&rebaser->recording);
 }
 
-static enum verdict decide(const struct rebaser *rebaser, const struct conv_module *module)
+static uint64_t decide(const struct rebaser *rebaser, const struct conv_module *module)
 {
-	const struct conv_count_set *set = rebaser->selection->set;
-	struct conv_listed_build build =
-		conv_module_build(&rebaser->recording.tree.modules, module);
-	for (size_t i = 0; i < set->modules.count; i++) {
-		const struct conv_module_counts *counted = &set->modules.items[i];
-		if (!conv_selection_has(rebaser->selection, i) ||
-		    strcmp(counted->identity.path, module->path) != 0 ||
-		    memcmp(&counted->identity.build_id, &build.build_id, sizeof(build.build_id)) !=
-			    0)
-			continue;
-		return THE_BINARY;
-	}
-	return OTHER_MODULE;
+	struct conv_module_identity identity =
+		conv_identify_module(&rebaser->recording.tree.modules, module);
+	size_t index;
+	return conv_selection_find(rebaser->selection, &identity, &index) ? index + 1
+									  : other_module;
 }
 
 static uint64_t rebase(struct rebaser *rebaser, const struct conv_view *view, uint64_t runtime_addr)
 {
 	struct conv_region region = conv_view_find(view, runtime_addr);
-	if (!region.module)
+	const struct conv_module *module = conv_region_counted(&region);
+	if (!module)
 		return EXTERNAL;
-	enum verdict verdict =
-		(enum verdict)conv_table_get(&rebaser->verdicts, region.module->index);
-	if (verdict == UNDECIDED) {
-		verdict = decide(rebaser, region.module);
-		if (!conv_table_set(&rebaser->verdicts, region.module->index, verdict))
+	uint64_t verdict = conv_table_get(&rebaser->verdicts, module->index);
+	if (verdict == 0) {
+		verdict = decide(rebaser, module);
+		if (!conv_table_set(&rebaser->verdicts, module->index, verdict))
 			rebaser->text.failed = true;
 	}
-	uint64_t link_addr;
-	if (verdict == OTHER_MODULE ||
-	    !conv_image_place(rebaser->image, region.module->offset_kind,
-			      runtime_addr - region.displacement, &link_addr))
+	if (verdict == other_module)
 		return EXTERNAL;
-	return link_addr;
+	uint32_t offset = conv_shift_offset(rebaser->selection->shifts[verdict - 1],
+					    runtime_addr - region.displacement);
+	uint64_t link_addr;
+	return conv_image_place(rebaser->image, module->offset_kind, offset, &link_addr) ? link_addr
+											 : EXTERNAL;
 }
 
 /* Keeps the taken branches, since llvm-profgen counts every entry. Returns whether any is ours. */

@@ -147,6 +147,7 @@ static struct conv_error *read_header(struct conv_image *image, Elf *elf)
 			CONV_UNSUPPORTED,
 			"%s: is big-endian; only little-endian binaries are supported",
 			image->path);
+	image->has_fixed_addresses = header.e_type == ET_EXEC;
 	image->lacks_section_table = header.e_shoff == 0;
 	CONV_TRY(check_entry_sizes(image, elf, &header));
 	CONV_TRY(check_extent(image, "program header table", header.e_phoff,

@@ -29,6 +29,7 @@ struct conv_image {
 	bool lacks_section_table; /* each segment stands in as one section */
 	uint64_t kernel_text;	  /* the link addresses of _text and _stext, or 0 */
 	uint64_t kernel_stext;
+	bool has_fixed_addresses;
 	uint64_t unwind_table_link_addr; /* of .eh_frame_hdr, or 0 */
 	struct conv_code_segments segments;
 	struct conv_code_sections sections;

@@ -18,6 +18,8 @@ static const struct {
 	{ "#!", CONV_WRONG_KIND, "a script, not a binary; name the compiled program that it runs" },
 	{ "PERFILE2", CONV_WRONG_KIND, "a perf recording, not a binary; " NAME_THE_BINARY },
 	{ "!<arch>", CONV_WRONG_KIND, "a static library; name the program it was linked into" },
+	{ "PK\3\4", CONV_WRONG_KIND,
+	  "an APK or zip archive; unpack the library that ran from it, and name that with --binary" },
 	{ "BC\xc0\xde", CONV_WRONG_KIND, "LLVM bitcode; name the program it was linked into" },
 	{ "\xfd"
 	  "7zXZ",
@@ -251,6 +253,11 @@ const struct conv_build_id *conv_image_build_id(const struct conv_image *image)
 bool conv_image_is_flow_sensitive(const struct conv_image *image)
 {
 	return image->flow_sensitive;
+}
+
+bool conv_image_has_fixed_addresses(const struct conv_image *image)
+{
+	return image->has_fixed_addresses;
 }
 
 static bool segment_starts_by(const void *item, const void *file_offset)

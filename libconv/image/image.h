@@ -85,6 +85,9 @@ const struct conv_build_id *conv_image_build_id(const struct conv_image *image);
 /* Whether the compiler marked the binary as having flow-sensitive discriminators. */
 bool conv_image_is_flow_sensitive(const struct conv_image *image);
 
+/* Whether it can run only at its link addresses. */
+bool conv_image_has_fixed_addresses(const struct conv_image *image);
+
 /* The parts of the file that are loaded as code. */
 const struct conv_code_segments *conv_image_code_segments(const struct conv_image *image);
 

@@ -7,7 +7,7 @@ static struct conv_error *describe_map(struct conv_tree *tree, const struct conv
 	change->map.end = conv_saturating_add(map->runtime_addr, map->size);
 	if (strcmp(map->path, CONV_UNKNOWN_PATH) == 0)
 		return NULL;
-	CONV_TRY(conv_modules_add(&tree->modules, map->path, map->build_id, &change->map.module));
+	CONV_TRY(conv_modules_add_mapped(&tree->modules, map, &change->map.module));
 	change->map.displacement = map->runtime_addr - map->file_offset;
 
 	if (change->map.module->is_anonymous) {

@@ -27,8 +27,8 @@ static bool is_anonymous(const char *path)
 	 */
 	bool is_injected =
 		conv_starts_with(conv_file_name(path), "jitted-") && conv_ends_with(path, ".so");
-	bool is_code_cache = conv_starts_with(path, "/memfd:") &&
-			     (strstr(path, "jit") || strstr(path, "doublemapper"));
+	bool is_code_cache =
+		conv_path_is_memfd(path) && (strstr(path, "jit") || strstr(path, "doublemapper"));
 	bool is_perf_map = conv_starts_with(path, "/tmp/perf-") && conv_ends_with(path, ".map");
 	return *path == '\0' || is_injected || is_code_cache || is_perf_map;
 }
@@ -59,20 +59,20 @@ static uint64_t family_of(const char *path)
 	return hash;
 }
 
-struct conv_error *conv_modules_add(struct conv_modules *modules, const char *path,
-				    const struct conv_build_id *build_id,
-				    const struct conv_module **ret)
+/* Tells apart the modules of one path and build. */
+struct variant {
+	uint64_t place; /* of a library in its archive, or the size of nameless code */
+	uint64_t is_moved;
+};
+
+static struct conv_error *intern(struct conv_modules *modules, const char *path,
+				 const struct conv_build_id *build_id, struct variant variant,
+				 struct conv_module **ret)
 {
-	uint64_t family = family_of(path);
-	bool is_in_flood =
-		!build_id && conv_table_get(&modules->family_sizes, family) >= CONV_FLOOD_SIZE;
-	if (is_in_flood || is_anonymous(path)) {
-		path = CONV_ANONYMOUS_PATH;
-		build_id = NULL;
-	}
 	CONV_AUTO_BUFFER struct conv_buffer key = { 0 };
 	conv_buffer_append(&key, path, length_without_deleted(path));
 	conv_buffer_append(&key, "", 1);
+	conv_buffer_append(&key, &variant, sizeof(variant));
 	if (build_id)
 		conv_buffer_append(&key, build_id->bytes, build_id->size);
 	CONV_TRY(conv_buffer_status(&key));
@@ -86,7 +86,7 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 		if (!module || !conv_vector_push(&modules->all, module))
 			return conv_error_no_memory();
 
-		if (!build_id && !conv_table_add(&modules->family_sizes, family, 1))
+		if (!build_id && !conv_table_add(&modules->family_sizes, family_of(path), 1))
 			return conv_error_no_memory();
 		module->index = index;
 		module->is_anonymous = is_anonymous(path);
@@ -99,6 +99,96 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 	}
 	*ret = modules->all.items[index];
 	return NULL;
+}
+
+static struct conv_error *add_file(struct conv_modules *modules, const char *path,
+				   const struct conv_build_id *build_id, struct variant variant,
+				   struct conv_module **ret)
+{
+	bool is_in_flood = !build_id && conv_table_get(&modules->family_sizes, family_of(path)) >=
+						CONV_FLOOD_SIZE;
+	if (is_in_flood || is_anonymous(path))
+		return intern(modules, CONV_ANONYMOUS_PATH, NULL, (struct variant){ 0 }, ret);
+	return intern(modules, path, build_id, variant, ret);
+}
+
+struct conv_error *conv_modules_add(struct conv_modules *modules, const char *path,
+				    const struct conv_build_id *build_id,
+				    const struct conv_module **ret)
+{
+	struct conv_module *module;
+	CONV_TRY(add_file(modules, path, build_id, (struct variant){ 0 }, &module));
+	*ret = module;
+	return NULL;
+}
+
+/* The result does not depend on the order of the mappings. */
+static void note_mapping(struct conv_mapped_code *code, uint64_t runtime_addr,
+			 struct conv_extent extent)
+{
+	uint64_t fixed_addr = runtime_addr <= UINT32_MAX ? runtime_addr : 0;
+	if (conv_extent_is_empty(code->mapped) || extent.start < code->mapped.start)
+		code->fixed_addr = fixed_addr;
+	else if (extent.start == code->mapped.start && fixed_addr != code->fixed_addr)
+		code->fixed_addr = 0;
+	conv_extent_widen(&code->mapped, extent);
+}
+
+struct conv_error *conv_modules_add_mapped(struct conv_modules *modules, const struct conv_map *map,
+					   const struct conv_module **ret)
+{
+	struct variant variant = { .place =
+					   conv_path_is_archive(map->path) ? map->file_offset : 0 };
+	struct conv_module *module;
+	CONV_TRY(add_file(modules, map->path, map->build_id, variant, &module));
+	*ret = module;
+	struct conv_extent extent = { map->file_offset,
+				      conv_saturating_add(map->file_offset, map->size) };
+	if (module->is_anonymous || *map->path != '/' || conv_extent_is_empty(extent))
+		return NULL;
+	module->is_transient |= conv_path_is_memfd(map->path) || map->path[strlen(module->path)];
+	note_mapping(&module->code, map->runtime_addr, extent);
+	return NULL;
+}
+
+struct conv_error *conv_modules_add_moved(struct conv_modules *modules,
+					  const struct conv_module *file, struct conv_extent moved,
+					  const struct conv_module **ret)
+{
+	struct variant variant = { conv_path_is_archive(file->path) ? file->code.mapped.start : 0,
+				   true };
+	struct conv_module *module;
+	CONV_TRY(intern(modules, file->path, file->build_id.size > 0 ? &file->build_id : NULL,
+			variant, &module));
+	module->unmoved = file;
+	conv_extent_widen(&module->code.moved, moved);
+	*ret = module;
+	return NULL;
+}
+
+struct conv_error *conv_modules_add_nameless(struct conv_modules *modules, uint64_t runtime_addr,
+					     uint64_t size, const struct conv_module **ret)
+{
+	struct conv_module *module;
+	CONV_TRY(intern(modules, CONV_ANONYMOUS_PATH, NULL, (struct variant){ size, true },
+			&module));
+	module->is_anonymous = false;
+	note_mapping(&module->code, runtime_addr, (struct conv_extent){ 0, size });
+	*ret = module;
+	return NULL;
+}
+
+struct conv_mapped_code conv_module_code(const struct conv_module *module)
+{
+	if (!module->unmoved)
+		return module->code;
+	/* If the code was moved before the recording began, only the rest was seen mapped. */
+	struct conv_mapped_code code = module->unmoved->code;
+	code.moved = module->code.moved;
+	uint64_t below = code.mapped.start - CONV_MIN(code.moved.start, code.mapped.start);
+	code.fixed_addr -= CONV_MIN(below, code.fixed_addr);
+	conv_extent_widen(&code.mapped, code.moved);
+	return code;
 }
 
 struct conv_error *conv_modules_list_build(struct conv_modules *modules, const char *path,

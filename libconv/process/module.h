@@ -4,9 +4,11 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/mapped_code.h"
 #include "base/names.h"
 #include "base/offset_kind.h"
 #include "base/strings.h"
+#include "trace/event.h"
 
 /* So many files that differ only in a number, or mappings of one file, are generated code. */
 enum {
@@ -16,9 +18,13 @@ enum {
 struct conv_module {
 	uint32_t index; /* in `all` */
 	bool is_anonymous;
+	bool is_transient; /* a memfd, or a file that was deleted before it was mapped */
 	enum conv_offset_kind offset_kind;
 	const char *path;
 	struct conv_build_id build_id; /* from its mappings; see conv_module_build */
+	struct conv_mapped_code code;
+	/* In the variant of a file that stands for processes which moved some of it; else NULL. */
+	const struct conv_module *unmoved;
 };
 
 /* What the recording's list of build ids says about a path. */
@@ -30,7 +36,7 @@ struct conv_listed_build {
 /* A zeroed set is empty. */
 struct conv_modules {
 	CONV_VECTOR(struct conv_module *) all;
-	struct conv_strings keys; /* path and build id; numbered like `all` */
+	struct conv_strings keys; /* path, build id and variant; numbered like `all` */
 	CONV_VECTOR(struct conv_listed_build) listed_builds;
 	struct conv_strings listed_paths; /* numbered like `listed_builds` */
 	struct conv_table family_sizes;	  /* of paths that differ only in their digits */
@@ -45,6 +51,19 @@ struct conv_error *conv_modules_add(struct conv_modules *modules, const char *pa
 				    const struct conv_build_id *build_id,
 				    const struct conv_module **ret);
 
+/* The same for an executable mapping, which it notes. Each library in an archive is a module. */
+struct conv_error *conv_modules_add_mapped(struct conv_modules *modules, const struct conv_map *map,
+					   const struct conv_module **ret);
+
+/* The variant of a file for processes in which other memory took the place of these offsets. */
+struct conv_error *conv_modules_add_moved(struct conv_modules *modules,
+					  const struct conv_module *file, struct conv_extent moved,
+					  const struct conv_module **ret);
+
+/* Anonymous memory that may hold all the code of a program whose own mapping was not recorded. */
+struct conv_error *conv_modules_add_nameless(struct conv_modules *modules, uint64_t runtime_addr,
+					     uint64_t size, const struct conv_module **ret);
+
 struct conv_error *conv_modules_list_build(struct conv_modules *modules, const char *path,
 					   const struct conv_build_id *build_id);
 
@@ -55,6 +74,8 @@ struct conv_listed_build conv_modules_listed_build(const struct conv_modules *mo
 /* A module's own build id, else the one listed for its path. Its size is 0 if neither is known. */
 struct conv_listed_build conv_module_build(const struct conv_modules *modules,
 					   const struct conv_module *module);
+
+struct conv_mapped_code conv_module_code(const struct conv_module *module);
 
 static inline bool conv_module_has_file(const struct conv_module *module)
 {

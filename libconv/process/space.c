@@ -118,7 +118,7 @@ static struct conv_space_node *append(struct edit edit, struct conv_space_node *
 
 static bool translate_alike(const struct conv_region *a, const struct conv_region *b)
 {
-	return a->module == b->module && a->displacement == b->displacement;
+	return a->module == b->module && a->moved == b->moved && a->displacement == b->displacement;
 }
 
 static bool conflicts(const struct conv_space_node *node, const struct conv_region *region)

@@ -14,7 +14,15 @@ struct conv_region {
 	uint64_t displacement;		  /* runtime address minus file offset */
 	uint64_t mapped_at;		  /* the time; samples before it find a gap */
 	const struct conv_module *module; /* NULL in a gap */
+	/* If set, the addresses count in this module instead, and the displacement is its own. */
+	const struct conv_module *moved;
 };
+
+/* The module whose counts get the region's addresses, or NULL. */
+static inline const struct conv_module *conv_region_counted(const struct conv_region *region)
+{
+	return region->moved ? region->moved : region->module;
+}
 
 /* A zeroed space is empty. Copy one only with conv_space_share. */
 struct conv_space {

@@ -20,6 +20,7 @@ void conv_tree_deinit(struct conv_tree *tree)
 	conv_modules_deinit(&tree->modules);
 	conv_strings_deinit(&tree->names);
 	conv_space_pool_deinit(&tree->spaces);
+	conv_vector_deinit(&tree->copies);
 	conv_arena_deinit(&tree->arena);
 }
 
@@ -101,8 +102,8 @@ static struct conv_process_state *begin_state(struct conv_process *process,
 	struct conv_process_state *present = conv_vector_last(&process->states);
 	if (conv_moment_compare(moment, present->since) <= 0)
 		return present;
-	struct conv_process_state next = { moment, present->name,
-					   conv_space_share(&present->space) };
+	struct conv_process_state next = { moment, present->name, conv_space_share(&present->space),
+					   present->moved_files };
 	return conv_vector_push(&process->states, next) ? conv_vector_last(&process->states) : NULL;
 }
 
@@ -113,7 +114,8 @@ static struct conv_error *map_region(struct conv_tree *tree, struct conv_process
 	struct conv_process_state *state = conv_vector_last(&process->states);
 	if (conv_space_conflicts(&state->space, &region))
 		state = begin_state(process, moment);
-	if (!state)
+	if (!state ||
+	    !conv_moved_files_update(&state->moved_files, &state->space, &region, &tree->arena))
 		return conv_error_no_memory();
 	return conv_space_map(&tree->spaces, &state->space, region);
 }
@@ -159,8 +161,18 @@ static struct conv_error *map_for_unknown_pid(struct conv_tree *tree, struct con
 		CONV_TRY(conv_modules_add(&tree->modules, CONV_AMBIGUOUS_PATH, NULL,
 					  &region.module));
 		region.displacement = 0;
+		region.moved = NULL;
 	}
 	return map_region(tree, merged, moment, region);
+}
+
+static struct conv_error *map_everywhere(struct conv_tree *tree, struct conv_process *process,
+					 struct conv_moment moment, struct conv_region region)
+{
+	CONV_TRY(map_region(tree, process, moment, region));
+	if (!tree->merges_processes || process == tree->kernel || process->pid == CONV_PID_UNKNOWN)
+		return NULL;
+	return map_for_unknown_pid(tree, moment, region);
 }
 
 /* Libraries do not count, since a program may load and unload them any number of times. */
@@ -200,15 +212,22 @@ static struct conv_error *apply_map(struct conv_tree *tree, struct conv_process 
 					  &region.module));
 		region.displacement = 0;
 	}
+	const struct conv_space *space = &conv_vector_last(&process->states)->space;
+	tree->copies.count = 0;
+	if (region.module && process != tree->kernel)
+		CONV_TRY(conv_find_copies(&tree->modules, space, &region,
+					  process->generated_regions, &tree->copies));
 	if (region.module && region.module->is_anonymous) {
 		process->generated_regions++;
 		if (process->generated_regions > GENERATED_REGIONS_KEPT_APART)
-			conv_space_bridge(&conv_vector_last(&process->states)->space, &region);
+			conv_space_bridge(space, &region);
 	}
-	CONV_TRY(map_region(tree, process, change->moment, region));
-	if (!tree->merges_processes || process == tree->kernel || process->pid == CONV_PID_UNKNOWN)
-		return NULL;
-	return map_for_unknown_pid(tree, change->moment, region);
+	const struct conv_region *first = tree->copies.items;
+	if (tree->copies.count != 1 || first->start != region.start || first->end != region.end)
+		CONV_TRY(map_everywhere(tree, process, change->moment, region));
+	conv_vector_for_each(copy, &tree->copies)
+		CONV_TRY(map_everywhere(tree, process, change->moment, *copy));
+	return NULL;
 }
 
 static struct conv_error *apply_name(struct conv_process *process, const struct conv_change *change)
@@ -228,6 +247,7 @@ static struct conv_error *apply_name(struct conv_process *process, const struct 
 	}
 	if (is_exec) {
 		state->space = (struct conv_space){ 0 };
+		state->moved_files = NULL;
 		process->unidentified_regions = 0;
 		process->leader_exited = false;
 		process->other_threads = 0;
@@ -274,8 +294,10 @@ static struct conv_error *apply_fork(struct conv_tree *tree, const struct conv_c
 	struct conv_process_state *first = &child->states.items[0];
 	if (!first->name)
 		first->name = inherited->name;
-	if (!first->space.root && !change->parent.is_ancestry_only)
+	if (!first->space.root && !change->parent.is_ancestry_only) {
 		first->space = conv_space_share(&inherited->space);
+		first->moved_files = inherited->moved_files;
+	}
 	return NULL;
 }
 
@@ -360,6 +382,8 @@ struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct c
 struct conv_region conv_view_find(const struct conv_view *view, uint64_t runtime_addr)
 {
 	struct conv_region own = conv_space_find(&view->state->space, runtime_addr, view->time);
+	if (view->state->moved_files && !own.moved)
+		own.moved = conv_moved_variant(view->state->moved_files, own.module);
 	if (own.module || !view->kernel)
 		return own;
 	struct conv_region shared = conv_space_find(view->kernel, runtime_addr, view->time);

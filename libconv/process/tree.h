@@ -2,7 +2,7 @@
 #ifndef CONV_PROCESS_TREE_H
 #define CONV_PROCESS_TREE_H
 
-#include "process/space.h"
+#include "process/moved_code.h"
 #include "trace/event.h"
 
 /* A process between two changes that samples on either side must see differently. */
@@ -10,6 +10,7 @@ struct conv_process_state {
 	struct conv_moment since;
 	const char *name; /* NULL if unknown */
 	struct conv_space space;
+	const struct conv_moved_file *moved_files;
 };
 
 struct conv_process {
@@ -52,6 +53,7 @@ struct conv_tree {
 	struct conv_processes living; /* and those that have ended since it was last searched */
 	struct conv_strings names;
 	struct conv_space_pool spaces;
+	struct conv_regions copies; /* of the mapping at hand */
 	struct conv_arena arena;
 };
 

@@ -1,5 +1,7 @@
 #include "report/branch_flags.h"
 
+#include "collect/counter.h"
+
 /* One module under one trigger, by file offset. Their names are known only at the end. */
 struct tally {
 	const struct conv_module *module;
@@ -54,9 +56,10 @@ static struct conv_error *take_sample(void *context, const struct conv_event *ev
 		if (!flags || branch->from < region.start || branch->from >= region.end) {
 			flags = NULL;
 			region = conv_view_find(view, branch->from);
-			if (!region.module || region.module->is_anonymous)
+			const struct conv_module *module = conv_region_counted(&region);
+			if (!module || module->is_anonymous)
 				continue;
-			if (!(flags = flags_of(context, region.module, sample->trigger)))
+			if (!(flags = flags_of(context, module, sample->trigger)))
 				return conv_error_no_memory();
 		}
 		uint64_t file_offset = branch->from - region.displacement;
@@ -88,32 +91,28 @@ static struct conv_error *join(void *context, void *branched)
 	return has_room ? NULL : conv_error_no_memory();
 }
 
-static bool is_same_build(const struct conv_build_id *a, const struct conv_build_id *b)
-{
-	return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
-}
-
 static bool is_selected(const struct conv_recording *recording, const struct tally *tally,
 			const struct conv_selection *selection, size_t index)
 {
 	const struct conv_module_counts *module = &selection->set->modules.items[index];
 	const char *event = selection->set->events.items[module->event].name;
-	if (strcmp(module->identity.path, tally->module->path) != 0 ||
-	    strcmp(event, conv_recording_trigger(recording, tally->trigger)->name) != 0)
-		return false;
-	struct conv_listed_build build = conv_module_build(&recording->tree.modules, tally->module);
-	return is_same_build(&module->identity.build_id, &build.build_id);
+	struct conv_module_identity identity =
+		conv_identify_module(&recording->tree.modules, tally->module);
+	return conv_identities_compare(&module->identity, &identity) == 0 &&
+	       strcmp(event, conv_recording_trigger(recording, tally->trigger)->name) == 0;
 }
 
 bool conv_add_by_link_addr(struct conv_table *sum, const struct conv_table *counts,
-			   const struct conv_image *image, enum conv_offset_kind kind)
+			   const struct conv_image *image, enum conv_offset_kind kind,
+			   struct conv_shift shift)
 {
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	if (!conv_table_sorted(counts, &entries))
 		return false;
 	conv_vector_for_each(entry, &entries) {
 		uint64_t link_addr;
-		if (conv_image_place(image, kind, entry->key, &link_addr) &&
+		if (conv_image_place(image, kind, conv_shift_offset(shift, entry->key),
+				     &link_addr) &&
 		    !conv_table_add(sum, link_addr, entry->value))
 			return false;
 	}
@@ -140,13 +139,10 @@ struct conv_error *conv_branch_flags_add(struct conv_branch_flags *flags,
 				continue;
 			enum conv_offset_kind kind = tally->module->offset_kind;
 			if (!conv_add_by_link_addr(&flags->recorded, &tally->flags.recorded, image,
-						   kind) ||
+						   kind, selection->shifts[i]) ||
 			    !conv_add_by_link_addr(&flags->mispredicted, &tally->flags.mispredicted,
-						   image, kind))
+						   image, kind, selection->shifts[i]))
 				return conv_error_no_memory();
-			/* The set may list one module twice, from recordings of different kinds. */
-			conv_branch_flags_deinit(&tally->flags);
-			tally->flags = (struct conv_branch_flags){ 0 };
 		}
 	}
 	return NULL;

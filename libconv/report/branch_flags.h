@@ -25,6 +25,7 @@ struct conv_error *conv_branch_flags_add(struct conv_branch_flags *flags,
 
 /* Adds counts that are by offset, if they lie in the image's code. False if out of memory. */
 bool conv_add_by_link_addr(struct conv_table *sum, const struct conv_table *counts,
-			   const struct conv_image *image, enum conv_offset_kind kind);
+			   const struct conv_image *image, enum conv_offset_kind kind,
+			   struct conv_shift shift);
 
 #endif

@@ -173,7 +173,7 @@ struct conv_error *conv_mispredicts_from_event(struct conv_mispredicts *mispredi
 		const struct conv_counts *counts = &selection->set->modules.items[i].counts;
 		if (conv_selection_has(selection, i) &&
 		    !conv_add_by_link_addr(&flags.mispredicted, &counts->hits, image,
-					   counts->offset_kind))
+					   counts->offset_kind, selection->shifts[i]))
 			return conv_error_no_memory();
 	}
 	return add_instructions(mispredicts, &flags, image, debuginfo);

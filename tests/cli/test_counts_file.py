@@ -5,17 +5,16 @@ import gzip
 import pytest
 
 from support.counts_file import (
-    BRANCHES, EVENT, HITS, MODULE, RANGES, TOTALS, count, counts_file, dump, record,
+    BRANCHES, EVENT, HITS, MODULE, RANGES, TOTALS, counts_file, dump, merge, record,
 )
 from support.programs import TESTDATA
 from support.tools import hwpgo
 
 KEPT = TESTDATA / "counts/version1.counts"
-SCRIPT = TESTDATA / "counts/version1.script"
 BUILD_ID = bytes.fromhex("0123456789abcdef0123456789abcdef01234567")
 OUTSIDE = 0xFFFFFFFF
 
-# What the script's five samples come to, worked out from the documentation.
+# What the five samples of version1.script come to, worked out from the documentation.
 RECORDS = [
     record(TOTALS, 0, 5, 0, 1, 0),
     record(EVENT, b"branch-misses\0", 0, 1, 1, 0, 0, 0),
@@ -48,14 +47,10 @@ def refusal(data, folder):
     return message
 
 
-def test_layout_is_as_documented(tmp_path):
-    assert count(tmp_path / "new", SCRIPT).read_bytes() == counts_file(*RECORDS)
-
-
-def test_version_1_still_opens():
+def test_version_1_still_opens(tmp_path):
     assert KEPT.read_bytes() == counts_file(*RECORDS)
+    assert merge(tmp_path / "again.counts", KEPT).read_bytes() == KEPT.read_bytes()
     text = dump(KEPT)
-    assert text == hwpgo("count", "--format=text", "-o", "-", SCRIPT).stdout
     assert f"module: /opt/app\n  build id: {BUILD_ID.hex()}\n" in text
     assert text.endswith(
         "  backward ranges: 1\n  hit 1010: 2\n"
@@ -83,7 +78,7 @@ def test_truncation_anywhere(tmp_path):
 @pytest.mark.parametrize(
     "data, words",
     [
-        (counts_file(*RECORDS, version=3), "use a newer hwpgo"),
+        (counts_file(*RECORDS, version=4), "use a newer hwpgo"),
         (counts_file(*RECORDS, size=2**60), "1 GiB"),
         (counts_file(*RECORDS, size=2**30), "truncated"),
         (counts_file(*RECORDS) + b"more", "other bytes follow"),

@@ -229,5 +229,5 @@ def test_matching_build_id_is_never_called_a_different_build(binary, recording, 
     data = PerfData.read(recording)
     for sample in data.samples[::2]:
         sample.branches = tuple(each._replace(source=each.source + 1) for each in sample.branches)
-    text = messages(binary, data.write(tmp_path / "patched.data"), tmp_path)
+    text = refusal(binary, data.write(tmp_path / "patched.data"), tmp_path)
     assert "its build id matches" in text and "different build" not in text

@@ -105,6 +105,11 @@ class Machine:
     def map(self, process: Process, tid: int) -> None:
         first, count = self.chance.randrange(PAGES), self.chance.randint(1, 8)
         path = self.chance.choice([*FILES, ANONYMOUS])
+        # Over or beside a file, or before any, it could be a copy of a file's code.
+        if path == ANONYMOUS:
+            if not process.pages:
+                return
+            first += 2 * PAGES
         # Equal displacements let neighbours join.
         offset = self.chance.choice([0, first, first + 1]) * PAGE
         place = dict(start=BASE + first * PAGE, length=count * PAGE, file_offset=offset)

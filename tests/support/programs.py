@@ -25,6 +25,8 @@ SOURCES = {
     "unknown": ("awkward/unknown.c",),
     "clones": ("awkward/clones.c",),
     "coroutine": ("awkward/coroutine.cpp",),
+    "indirect": ("awkward/indirect.c",),
+    "moved": ("awkward/moved.c",),
     "family": ("family/family.c",),
     "plugin": ("family/plugin.c",),
     "tree": ("recorded/tree.c",),
