@@ -16,8 +16,8 @@ static const char introduction[] =
 	"Usage: hwpgo count -o FILE [OPTION]... RECORDING...\n"
 	"\n"
 	"Counts the samples of every module and event into a small file, for `hwpgo merge` and\n"
-	"`hwpgo emit`. It needs no binary, though with call stacks it looks for them, as\n"
-	"the file is then far smaller. Counts may be given too, and are added.\n"
+	"`hwpgo emit`. It needs no binary, though it looks for them for call stacks, text counts\n"
+	"and --sample-period. Counts may be given too, and are added.\n"
 	"\"-\" is standard input or output.\n";
 
 struct binary_help {
@@ -67,7 +67,8 @@ static struct conv_error *count_into(struct result *result, const struct sources
 		CONV_TRY(output_check_distinct(result->path, *path, "the binary"));
 		CONV_TRY(conv_images_open_bare(&images, *path));
 	}
-	CONV_CLEANUP(own_code_deinit) struct own_code code = { .named = &images };
+	CONV_CLEANUP(own_code_deinit) struct own_code code = { .named = &images,
+							       .search = &help->search.options };
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
 	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
 		.named = &images,

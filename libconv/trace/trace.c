@@ -52,6 +52,17 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 				 name);
 }
 
+/* Such text would be one long line, whatever it holds. */
+static struct conv_error *check_line_ends(const char *name, struct conv_cursor head)
+{
+	if (head.left == 0 || memchr(head.next, '\n', head.left) ||
+	    memchr(head.next, '\0', head.left) || !memchr(head.next, '\r', head.left - 1))
+		return NULL;
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: its lines end in CR alone; convert it with `tr '\\r' '\\n'`",
+				 name);
+}
+
 static struct conv_error *note_cut(void *trace, const char *file, const char *how)
 {
 	return conv_trace_truncated(trace, file, how);
@@ -68,6 +79,7 @@ static struct conv_error *open_reader(struct conv_trace *trace)
 	struct conv_cursor head;
 	CONV_TRY(conv_stream_peek(trace->stream, CONV_RECOGNISE_SIZE, &head));
 	head.left = CONV_MIN(head.left, (size_t)CONV_RECOGNISE_SIZE);
+	CONV_TRY(check_line_ends(trace->info.name, head));
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(readers); i++) {
 		if (readers[i]->recognises(head)) {
 			trace->reader = readers[i];

@@ -27,8 +27,6 @@ def test_same_profile_and_summary(counting, emitting, tmp_path):
     summary = hwpgo("convert", *counting, *emitting, recording).stderr
     expected = profile.read_bytes()
 
-    if "--sample-period=100003" in counting:
-        counting = [*counting, "--binary", binary]
     counts = count(tmp_path / "counts", *counting, recording)
     for verb in ("emit", "convert"):
         profile.unlink()

@@ -26,7 +26,7 @@ NAMES = [
     "a/0x1", "a/-/-/b", "fourteen.cc:12", "dd", "12345", "7/8", "a: b", "[001]", "K",
 ]
 # Only the ids after them show that these are names.
-NAMES_LIKE_COLUMNS = ["pool:", "1.000000:", "a 12345", "2000-01-01 x"]
+NAMES_LIKE_COLUMNS = ["pool:", "1.000000:", "a 12345", "2000-01-01 x", ""]
 
 
 def script_of(recording, folder, *flags):
@@ -40,6 +40,7 @@ def script_of(recording, folder, *flags):
     "columns",
     [
         "+brstack",
+        "+brstack --Latency",
         "comm,pid,tid,time,event,ip,dso,brstack",
         "comm,tid,ip,dso,brstack",
         "comm,pid,tid,brstack",
@@ -63,12 +64,15 @@ def test_a_process_may_have_any_name(columns, chains, binary, recording, tmp_pat
             each.call_chain = (2**64 - 512, each.ip)
     event = Event(sample_type=USUAL_FIELDS | (Field.CALLCHAIN if chains else 0))
     data = PerfData([event], history.records).write(tmp_path / "perf.data")
-    script = script_of(data, tmp_path, "--header", "-F", columns)
+    script = script_of(data, tmp_path, "--header", "-F", *columns.split())
 
     expected = profile_of_one_process(binary, history.expected_stacks, tmp_path)
     assert convert_to_text(binary, script, tmp_path, "--ignore-stack-samples") == expected
     report, _ = inspect(script)
-    assert report["samples"] == len(history.expected_stacks) and len(report["events"]) == 1
+    assert report["samples"] == len(history.expected_stacks)
+    (name,) = samples_by(report, "events", "name")
+    if "event" in columns or "+" in columns:
+        assert name == run("perf", "evlist", "-i", data).stdout.strip()
     if has_ids:
         assert samples_by(report, "processes", "name") == dict.fromkeys(names, 5)
 

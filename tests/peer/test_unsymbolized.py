@@ -73,6 +73,7 @@ def test_encodings(name, binary, unsymbolized, tmp_path):
         ("1\n10-20:1\n0\n10->20:1\n", "line 4: expected the end"),
         ("99999999999999999999\n10-20:1\n", "truncated"),
         ("[main:1 @ work]\n  1\n  10-20:1\n  0\n", "line 1: holds a calling context"),
+        ("1\r10-20:1\r0\r", "end in CR alone"),
         ("0\n0\n", "holds no counts"),
     ],
 )

@@ -25,6 +25,14 @@ struct words {
 	bool starts_with_name; /* the first item is known to be one, blanks and all */
 };
 
+/* If a recording does not name an event, perf calls it "raw 0x20c4:u" or the like. */
+static struct conv_scan read_word(struct conv_scan *text)
+{
+	const char *start = text->next;
+	conv_scan_literal(text, "raw 0x");
+	return (struct conv_scan){ start, conv_scan_word(text).end };
+}
+
 static void split_words(struct conv_scan text, const char *name_end, struct words *words)
 {
 	words->line = text;
@@ -37,7 +45,7 @@ static void split_words(struct conv_scan text, const char *name_end, struct word
 	}
 	for (conv_scan_blanks(&text); !conv_scan_is_done(text) && words->count < WORDS_MAX;
 	     conv_scan_blanks(&text))
-		words->items[words->count++] = conv_scan_word(&text);
+		words->items[words->count++] = read_word(&text);
 }
 
 static size_t end_column(const struct words *words, size_t index)
@@ -120,12 +128,22 @@ static bool is_part_of_comm(const struct words *words, size_t index, enum conv_s
 	       blanks_after(words, next) > 1 || !conv_scan_is_hex(words->items[next], &value);
 }
 
+/* A comm may look like a time, too. */
+static bool precedes_time(const struct words *words, size_t index)
+{
+	uint64_t time_ns;
+	return end_column(words, index) <= COMM_WIDTH && index + 1 < words->count &&
+	       read_time(words->items[index + 1], &time_ns);
+}
+
 /* The index of the time, else of the event, else the count. Only these two end in a colon. */
 static size_t find_label(const struct words *words, enum conv_script_sequel sequel)
 {
 	uint64_t time_ns;
 	for (size_t i = 0; i < words->count; i++) {
 		if (is_label(words, i)) {
+			if (precedes_time(words, i))
+				continue;
 			if (read_time(words->items[i], &time_ns) ||
 			    !is_part_of_comm(words, i, sequel))
 				return i;
@@ -182,10 +200,10 @@ static bool read_ids(const struct words *words, size_t index, struct conv_script
 	return columns->ids != CONV_SCRIPT_NO_ID;
 }
 
-bool conv_script_columns_have_address(struct conv_scan text)
+bool conv_script_columns_have_address(struct conv_scan text, const char *name_end)
 {
 	struct words words;
-	split_words(text, text.next, &words);
+	split_words(text, name_end, &words);
 	for (size_t i = 0; i < words.count; i++) {
 		if (end_column(&words, i) > COMM_WIDTH && is_padded_address(&words, i))
 			return true;

@@ -40,7 +40,7 @@ enum conv_script_sequel {
 };
 
 /* Whether `text`, which begins at the start of its line, has come as far as an address. */
-bool conv_script_columns_have_address(struct conv_scan text);
+bool conv_script_columns_have_address(struct conv_scan text, const char *name_end);
 
 /*
  * `text` begins at the start of its line, and is all name up to `name_end`. False if it is no

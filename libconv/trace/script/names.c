@@ -7,6 +7,7 @@ enum {
 	NAME_LENGTH_MAX = 15,
 	/* perf pads a name to this width, except in text with call chains. */
 	NAME_WIDTH = 16,
+	LATENCY_NAME_WIDTH = 8, /* with -L, to which it is cut too */
 	ID_WIDTH = 5,
 	PERIOD_WIDTH = 10,
 };
@@ -65,7 +66,9 @@ static const char *padded_name_end(struct conv_scan line)
 	struct conv_scan rest = { name.end, line.end };
 	if (has_mark(name))
 		return ids_follow(rest) || padded_column_follows(rest) ? name.end : line.next;
-	return name.end[-1] != ' ' && ids_follow(rest) ? name.end : line.next;
+	/* A blank there is part of a wider column, unless the name is empty. */
+	bool ends_column = name.end[-1] != ' ' || conv_scan_is_done(conv_scan_trimmed(name));
+	return ends_column && ids_follow(rest) ? name.end : line.next;
 }
 
 /* Without ids, a comment is told from a name by the blank after its mark. */
@@ -109,10 +112,21 @@ static const char *bare_name_end(const struct conv_lines *lines)
 	return starts_chain ? rest.next : line.next;
 }
 
+static bool has_latency_name(struct conv_scan line)
+{
+	if (conv_scan_left(line) <= LATENCY_NAME_WIDTH)
+		return false;
+	struct conv_scan name = { line.next, line.next + LATENCY_NAME_WIDTH };
+	return *name.end == ' ' && !conv_scan_ends_with(name, "  ") &&
+	       ids_follow((struct conv_scan){ name.end, line.end }) && has_mark(name);
+}
+
 const char *conv_script_name_end(const struct conv_lines *lines)
 {
 	struct conv_scan line = lines->text;
 	if (conv_scan_is_done(line) || *line.next == '\t')
 		return line.next;
-	return *line.next == ' ' ? padded_name_end(line) : bare_name_end(lines);
+	const char *end = *line.next == ' ' ? padded_name_end(line) : bare_name_end(lines);
+	bool is_sure = end > line.next && ids_follow((struct conv_scan){ end, line.end });
+	return !is_sure && has_latency_name(line) ? line.next + LATENCY_NAME_WIDTH : end;
 }

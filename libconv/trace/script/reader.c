@@ -83,24 +83,12 @@ static bool script_recognises(struct conv_cursor head)
 	return is_all_comments && head.left == CONV_RECOGNISE_SIZE;
 }
 
-static struct conv_error *check_line_ends(struct conv_stream *stream)
-{
-	struct conv_cursor head;
-	CONV_TRY(conv_stream_peek(stream, CONV_RECOGNISE_SIZE, &head));
-	if (memchr(head.next, '\n', head.left) || !memchr(head.next, '\r', head.left - 1))
-		return NULL;
-	return conv_error_create(CONV_UNSUPPORTED,
-				 "%s: its lines end in CR alone; convert it with `tr '\\r' '\\n'`",
-				 stream->name);
-}
-
 static struct conv_error *script_open(struct conv_trace *trace)
 {
 	struct script_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return conv_error_no_memory();
 	trace->state = reader;
-	CONV_TRY(check_line_ends(trace->stream));
 	trace->info.unmapped_means_linked = true;
 	reader->trace = trace;
 	reader->samples = (struct conv_script_samples){
@@ -344,7 +332,7 @@ static struct conv_error *read_line(struct script_reader *reader, struct conv_ev
 		record = conv_script_record_find((struct conv_scan){ name_end, line.end });
 	/* After an address, it is the name of a function. */
 	if (record && !is_comment &&
-	    !conv_script_columns_have_address((struct conv_scan){ line.next, record }))
+	    !conv_script_columns_have_address((struct conv_scan){ line.next, record }, name_end))
 		return read_record(reader, name_end, record, event);
 	if (wants_only_records(reader))
 		return NULL;
