@@ -7,6 +7,7 @@
 #include "common/ending.h"
 #include "common/mapped_files.h"
 #include "dropin/dropins.h"
+#include "dropin/response_files.h"
 #include "verbs.h"
 
 #define VERSION "0.1.0"
@@ -31,10 +32,11 @@ static const struct verb {
 static const struct dropin {
 	const char *name;
 	enum exit_status (*run)(char **arguments);
+	bool has_response_files;
 } dropins[] = {
-	{ "llvm-profgen", run_as_llvm_profgen },
-	{ "create_llvm_prof", run_as_create_llvm_prof },
-	{ "create_gcov", run_as_create_gcov },
+	{ "llvm-profgen", run_as_llvm_profgen, true },
+	{ "create_llvm_prof", run_as_create_llvm_prof, false },
+	{ "create_gcov", run_as_create_gcov, false },
 };
 
 static void print_help(FILE *stream)
@@ -71,10 +73,24 @@ static const struct dropin *find_dropin(const char *command)
 	return NULL;
 }
 
+static bool asks_for_version(char **arguments)
+{
+	for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+		if (**arguments == '-' && is_option(*arguments, "version"))
+			return true;
+	}
+	return false;
+}
+
 static enum exit_status run_dropin(const struct dropin *dropin, char **arguments)
 {
 	set_command_name(dropin->name);
-	if (!arguments[0] || !is_option(arguments[0], "version"))
+	CONV_CLEANUP(expanded_arguments_deinit) struct expanded_arguments expanded = { 0 };
+	if (dropin->has_response_files) {
+		TRY_STATUS(finish(expand_response_files(arguments, &expanded)));
+		arguments = expanded.all.items;
+	}
+	if (!asks_for_version(arguments))
 		return dropin->run(arguments);
 	printf("hwpgo " VERSION ", standing in for %s\n", dropin->name);
 	return STATUS_SUCCESS;

@@ -156,7 +156,8 @@ static bool asks_for_binary(const struct binary_request *binary)
 {
 	return binary->paths.count > 0 || binary->options.match.is_kernel ||
 	       binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
-	       binary->leading_ip_only || binary->addresses_only;
+	       binary->leading_ip_only || binary->addresses_only ||
+	       binary->options.ignores_call_stacks || binary->options.match.ignore_build_id;
 }
 
 enum exit_status run_script(char **arguments)

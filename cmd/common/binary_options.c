@@ -13,6 +13,7 @@ const struct option_spec binary_options[] = {
 	  "accept a different build of the binary" },
 	{ "perf-event", 0, OPTION_LIST, FIELD(event_lists), "NAME,...",
 	  "the events to use, if there are several" },
+	{ "perf-events", 0, OPTION_LIST, FIELD(event_lists), "NAME,...", "the same" },
 	{ "leading-ip-only", 0, OPTION_FLAG, FIELD(leading_ip_only), NULL,
 	  "count only the sampled instruction, as for mispredictions" },
 	{ "addresses-only", 0, OPTION_FLAG, FIELD(addresses_only), NULL,
@@ -40,6 +41,13 @@ void sort_binaries(struct text_list *paths)
 	conv_vector_sort(paths, compare_paths);
 }
 
+enum exit_status check_event_list(const char *verb, const char *option, const char *list)
+{
+	if (list[strspn(list, ",")])
+		return STATUS_SUCCESS;
+	return misuse(verb, "--%s takes names of events, not \"%s\"", option, list);
+}
+
 bool add_event_names(struct conv_strings *events, const char *list)
 {
 	bool is_in_slashes = false;
@@ -60,6 +68,7 @@ enum exit_status complete_binary_request(const char *verb, struct binary_request
 	if (request->leading_ip_only && request->addresses_only)
 		return misuse(verb, "--leading-ip-only and --addresses-only exclude each other");
 	conv_vector_for_each(list, &request->event_lists) {
+		TRY_STATUS(check_event_list(verb, "perf-event", *list));
 		if (!add_event_names(&request->events, *list))
 			return finish(conv_error_no_memory());
 	}

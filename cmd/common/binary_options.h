@@ -25,6 +25,9 @@ enum exit_status complete_binary_request(const char *verb, struct binary_request
 /* Namesakes are numbered, and ties are broken, in this order and so not in the user's. */
 void sort_binaries(struct text_list *paths);
 
+/* Refuses the value of an option if it names no event. */
+enum exit_status check_event_list(const char *verb, const char *option, const char *list);
+
 /* Adds the names in a list. A comma inside "pmu/.../" parts no names. False if out of memory. */
 bool add_event_names(struct conv_strings *events, const char *list);
 

@@ -81,15 +81,20 @@ static void *await_cancellation(void *unused)
 	die_by(signal_number);
 }
 
+/* nohup and a shell's background jobs ignore some on purpose. */
+static bool is_ignored(int signal_number)
+{
+	struct sigaction action;
+	sigaction(signal_number, NULL, &action);
+	return action.sa_handler == SIG_IGN;
+}
+
 static void cancel_on_signals(void)
 {
 	static const int signal_numbers[] = { SIGINT, SIGTERM, SIGHUP };
 	sigemptyset(&cancelling_signals);
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(signal_numbers); i++) {
-		/* nohup and a shell's background jobs ignore some on purpose. */
-		struct sigaction action;
-		sigaction(signal_numbers[i], NULL, &action);
-		if (action.sa_handler != SIG_IGN)
+		if (!is_ignored(signal_numbers[i]))
 			sigaddset(&cancelling_signals, signal_numbers[i]);
 	}
 	sigset_t before;
@@ -116,8 +121,8 @@ static void on_foreign_exit(void)
 
 void guard_run(void)
 {
-	if (signal(SIGPIPE, on_closed_pipe) == SIG_IGN)
-		signal(SIGPIPE, SIG_IGN);
+	if (!is_ignored(SIGPIPE))
+		sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = on_closed_pipe }, NULL);
 	watch_for_crashes();
 	(void)atexit(on_foreign_exit);
 	cancel_on_signals();

@@ -44,8 +44,9 @@ static uintptr_t take_address(const char **next)
 {
 	static const char digits[] = "0123456789abcdef";
 	uintptr_t address = 0;
-	for (const char *digit; **next && (digit = strchr(digits, *(*next)++));)
+	for (const char *digit; **next && (digit = strchr(digits, **next)); ++*next)
 		address = address << 4 | (uintptr_t)(digit - digits);
+	*next += **next != '\0';
 	return address;
 }
 

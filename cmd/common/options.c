@@ -214,6 +214,38 @@ enum exit_status parse_command_line(const struct command_line *line, char **argu
 	return STATUS_SUCCESS;
 }
 
+void warn_of_idle_option(const char *name, const char *obstacle)
+{
+	conv_warn(&warning_log, CONV_UNSUPPORTED,
+		  "--%s has no effect with %s; leave one of them out", name, obstacle);
+}
+
+static bool is_given(const struct option_spec *spec, const void *variable)
+{
+	switch (spec->kind) {
+	case OPTION_FLAG:
+		return *(const bool *)variable;
+	case OPTION_CHOICE:
+		return *(const enum conv_choice *)variable != CONV_BY_DEFAULT;
+	case OPTION_LIMIT:
+		return ((const struct conv_setting *)variable)->is_given;
+	case OPTION_TEXT:
+		return *(const char *const *)variable != NULL;
+	case OPTION_LIST:
+		return ((const struct text_list *)variable)->count > 0;
+	}
+	return false;
+}
+
+void warn_of_idle_options(const struct option_spec *options, const void *values,
+			  const char *obstacle)
+{
+	for (const struct option_spec *spec = options; spec->name; spec++) {
+		if (is_given(spec, (const char *)values + spec->offset))
+			warn_of_idle_option(spec->name, obstacle);
+	}
+}
+
 bool read_number(const char **next, uint64_t *number)
 {
 	if (!isdigit((unsigned char)**next))

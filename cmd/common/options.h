@@ -48,6 +48,13 @@ struct command_line {
 /* Parses the arguments that follow the verb. Every verb also takes --progress. */
 enum exit_status parse_command_line(const struct command_line *line, char **arguments);
 
+/* Says that an option has no effect beside the option `obstacle`, which has its dashes. */
+void warn_of_idle_option(const char *name, const char *obstacle);
+
+/* The same for each option of a table that was given. */
+void warn_of_idle_options(const struct option_spec *options, const void *values,
+			  const char *obstacle);
+
 /* Consumes a decimal number. False if there is none, or if it is too large. */
 bool read_number(const char **next, uint64_t *number);
 

@@ -10,27 +10,100 @@ static const char introduction[] =
 	"Usage: llvm-profgen --binary FILE --perfdata FILE --output FILE [OPTION]...\n"
 	"\n"
 	"This is hwpgo, taking the flags and defaults of llvm-profgen. A flag that is not listed\n"
-	"here is refused.\n";
+	"here is refused. @FILE stands for the arguments in that file.\n";
 
-#define FIELD(member) offsetof(struct conversion, member)
+struct request {
+	struct conversion conversion;
+	bool unused; /* takes the flags that change nothing */
+	const char *unused_text;
+	bool shows_mappings;
+	bool shows_code;
+	bool shows_probes;
+	enum conv_choice takes_symbols;
+	const char *data_trace;
+	const char *sample_profile;
+};
 
-static const struct option_spec alias_options[] = {
-	{ "pd", 0, OPTION_LIST, FIELD(count.read.inputs), "FILE", "--perfdata" },
-	{ "ps", 0, OPTION_LIST, FIELD(count.read.inputs), "FILE", "--perfscript" },
-	{ "up", 0, OPTION_LIST, FIELD(sources.text_counts), "FILE", "--unsymbolized-profile" },
+#define FIELD(member) offsetof(struct request, member)
+
+static const struct option_spec own_options[] = {
+	{ "pd", 0, OPTION_LIST, FIELD(conversion.count.read.inputs), "FILE", "--perfdata" },
+	{ "ps", 0, OPTION_LIST, FIELD(conversion.count.read.inputs), "FILE", "--perfscript" },
+	{ "up", 0, OPTION_LIST, FIELD(conversion.sources.text_counts), "FILE",
+	  "--unsymbolized-profile" },
+	{ "filter-build-id", 0, OPTION_TEXT, FIELD(conversion.profile.build_id_text), "HEX",
+	  "the build id that the binary has in the input" },
+	{ "load-function-from-symbol", 0, OPTION_CHOICE, FIELD(takes_symbols), NULL,
+	  "with probes, symbols stand in for DWARF; cannot be turned off" },
+	{ "color", 0, OPTION_FLAG, FIELD(unused), NULL, "changes nothing" },
+	{ "show-detailed-warning", 0, OPTION_FLAG, FIELD(unused), NULL,
+	  "changes nothing; the summary has every loss" },
+	{ "show-canonical-fname", 0, OPTION_FLAG, FIELD(unused), NULL,
+	  "changes nothing, as there is no disassembly" },
+	{ "show-source-locations", 0, OPTION_FLAG, FIELD(unused), NULL, "the same" },
+	{ "disassemble-functions", 0, OPTION_TEXT, FIELD(unused_text), "NAME,...", "the same" },
+	{ "show-mmap-events", 0, OPTION_FLAG, FIELD(shows_mappings), NULL,
+	  "only warns; use `hwpgo script`" },
+	{ "show-disassembly-only", 0, OPTION_FLAG, FIELD(shows_code), NULL, "refused" },
+	{ "show-pseudo-probe", 0, OPTION_FLAG, FIELD(shows_probes), NULL, "refused" },
+	{ "data-access-perftrace", 0, OPTION_TEXT, FIELD(data_trace), "FILE", "refused" },
+	{ "llvm-sample-profile", 0, OPTION_TEXT, FIELD(sample_profile), "FILE", "refused" },
 	{ 0 },
 };
 
+static void request_deinit(struct request *request)
+{
+	conversion_deinit(&request->conversion);
+}
+
+static enum exit_status refuse_what_we_lack(const struct request *request)
+{
+	if (request->shows_code || request->shows_probes)
+		return misuse(NULL,
+			      "--%s is not supported, as hwpgo prints neither code nor probes; use "
+			      "LLVM's own llvm-profgen for that",
+			      request->shows_code ? "show-disassembly-only" : "show-pseudo-probe");
+	if (request->data_trace)
+		return misuse(
+			NULL,
+			"--data-access-perftrace=%s is not supported, as hwpgo does not count "
+			"accesses to virtual tables; leave it out",
+			request->data_trace);
+	if (request->sample_profile)
+		return misuse(NULL,
+			      "--llvm-sample-profile=%s is not supported, as hwpgo makes profiles "
+			      "only from samples; give the recording, or rewrite the profile with "
+			      "`llvm-profdata merge --sample`",
+			      request->sample_profile);
+	if (request->takes_symbols == CONV_NO)
+		return misuse(NULL, "--load-function-from-symbol=false is not supported, as it "
+				    "would only lose functions; leave it out");
+	if (request->shows_mappings)
+		conv_warn(
+			&warning_log, CONV_UNSUPPORTED,
+			"--show-mmap-events prints nothing here; `hwpgo script` shows the mappings");
+	return STATUS_SUCCESS;
+}
+
 enum exit_status run_as_llvm_profgen(char **arguments)
 {
-	CONV_CLEANUP(conversion_deinit) struct conversion conversion = { 0 };
-	conversion_init(&conversion, true);
-	conversion.profile.build.contexts.nests = CONV_YES;
-	struct option_group aliases = { "Short for", alias_options, &conversion };
-	TRY_STATUS(parse_conversion(&conversion, introduction, &aliases, arguments));
+	static char help[] = "--help";
+	for (char **next = arguments; *next; next++) {
+		const char *name = *next + strspn(*next, "-");
+		if (name > *next &&
+		    (strcmp(name, "help-hidden") == 0 || conv_starts_with(name, "help-list")))
+			*next = help;
+	}
+	CONV_CLEANUP(request_deinit) struct request request = { 0 };
+	struct conversion *conversion = &request.conversion;
+	conversion_init(conversion, true);
+	struct option_group own = { "Only as llvm-profgen", own_options, &request };
+	TRY_STATUS(parse_conversion(conversion, introduction, &own, arguments));
+	TRY_STATUS(refuse_what_we_lack(&request));
 
-	struct read_request *read = &conversion.count.read;
+	struct read_request *read = &conversion->count.read;
 	read->options.filter.excludes_descendants |= read->pid_texts.count > 0;
-	conversion.profile.tuning.warns_of_density = true;
-	return run_conversion("convert", &conversion);
+	conversion->profile.tuning.warns_of_density = true;
+	conversion->profile.is_for_llvm_profgen = true;
+	return run_conversion("convert", conversion);
 }

@@ -9,6 +9,8 @@ const struct option_spec context_options[] = {
 	  "nest contexts in their callers, which needs -flto=thin" },
 	{ "infer-missing-frames", 0, OPTION_CHOICE, FIELD(contexts.restores_tail_calls), NULL,
 	  "with =0, do not put back the frames of tail calls" },
+	{ "max-search-depth", 0, OPTION_LIMIT, FIELD(contexts.tail_call_depth), "FRAMES",
+	  "put back at most so many in a row; -1, any, by default" },
 	{ "compress-recursion", 0, OPTION_LIMIT, FIELD(contexts.longest_recursion), "FRAMES",
 	  "the longest cycle of calls to fold; -1, any, by default" },
 	{ "csprof-max-context-depth", 0, OPTION_LIMIT, FIELD(contexts.depth), "FRAMES",
@@ -39,3 +41,24 @@ const struct option_spec context_options[] = {
 	  "SIZE", "and none beyond this; 50000 by default" },
 	{ 0 },
 };
+
+enum exit_status check_context_options(const char *verb, const struct conv_build_options *build,
+				       const char *obstacle)
+{
+	const struct conv_context_options *options = &build->contexts;
+	if (conv_setting_or(options->hot.cutoff, 0) > CONV_CUTOFF_COLD)
+		return misuse(verb, "--profile-summary-cutoff-hot takes a number from 0 to %d",
+			      CONV_CUTOFF_COLD);
+	if (conv_setting_or(options->least_budget, 0) >
+	    conv_setting_or(options->largest_budget, UINT64_MAX))
+		return misuse(verb, "--sample-profile-inline-limit-min is above "
+				    "--sample-profile-inline-limit-max");
+	/* The first option is about probes. */
+	if (obstacle)
+		warn_of_idle_options(context_options + 1, build, obstacle);
+	else if (options->hot.count.is_given && options->hot.cutoff.is_given)
+		warn_of_idle_option("profile-summary-cutoff-hot", "--profile-summary-hot-count");
+	if (build->cold.count.is_given && build->cold.cutoff.is_given)
+		warn_of_idle_option("profile-summary-cutoff-cold", "--profile-summary-cold-count");
+	return STATUS_SUCCESS;
+}

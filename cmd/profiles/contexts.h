@@ -8,4 +8,8 @@
 /* Their values are a struct conv_build_options. */
 extern const struct option_spec context_options[];
 
+/* `obstacle` is the option that rules out calling contexts, or NULL. */
+enum exit_status check_context_options(const char *verb, const struct conv_build_options *build,
+				       const char *obstacle);
+
 #endif

@@ -56,6 +56,8 @@ struct conv_error *production_begin(struct production *production,
 	production->files = (struct profile_files){ .request = request, .inputs = inputs };
 	conv_vector_for_each(path, &request->binary.paths)
 		CONV_TRY(open_binary(production, *path));
+	if (request->build_id.size > 0)
+		conv_image_assume_build_id(production->images.items[0], &request->build_id);
 	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
 				 : output_make_folder(request->output_folder));
 	if (request->mispredict_output)

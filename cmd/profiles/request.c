@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "emit/emit.h"
+#include "input/scan.h"
 #include "profile/gcov.h"
+#include "profiles/contexts.h"
 
 #define FIELD(member) offsetof(struct profile_request, member)
 
@@ -20,6 +22,8 @@ const struct option_spec profile_options[] = {
 	  "1, 2 or 3; by default what the binary's gcc reads" },
 	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
 	  "write llvm-profgen's unsymbolized profile; needs no debug info" },
+	{ "use-first-loadable-segment-as-base", 0, OPTION_FLAG, FIELD(starts_at_first_segment),
+	  NULL, "its offsets count from there, and not from the code" },
 	{ "use-md5", 0, OPTION_FLAG, FIELD(write.hash_names), NULL,
 	  "store hashes instead of names (extbinary)" },
 	{ "compress", 0, OPTION_FLAG, FIELD(write.compress), NULL,
@@ -51,10 +55,25 @@ static enum exit_status check_binaries(const char *verb, const struct profile_re
 	bool is_about_one = request->binary.module_paths.count > 0 ||
 			    request->binary.options.match.is_kernel ||
 			    request->search.options.debug_binary || request->search.options.dwp;
+	if (request->build_id_text && (count != 1 || request->takes_all_modules))
+		return misuse(verb, "--filter-build-id goes with just one --binary");
 	if (is_about_one && (count != 1 || request->takes_all_modules))
 		return misuse(
 			verb,
 			"--module, --kernel, --debug-binary and --dwp go with just one --binary");
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status complete_build_id(const char *verb, struct profile_request *request)
+{
+	const char *text = request->build_id_text;
+	if (!text)
+		return STATUS_SUCCESS;
+	struct conv_scan scan = { text, text + strlen(text) };
+	if (!conv_scan_build_id(&scan, &request->build_id) || request->build_id.size == 0 ||
+	    !conv_scan_is_done(scan))
+		return misuse(verb, "--filter-build-id takes pairs of hex digits, not \"%s\"",
+			      text);
 	return STATUS_SUCCESS;
 }
 
@@ -81,6 +100,39 @@ static enum exit_status complete_for_gcc(const char *verb, struct profile_reques
 	return STATUS_SUCCESS;
 }
 
+static enum exit_status check_unsymbolized(const char *verb, const struct profile_request *request)
+{
+	if (request->binary.paths.count != 1 || request->takes_all_modules || !request->output)
+		return misuse(verb, "--skip-symbolization goes with one --binary and -o");
+	if (request->mispredict_output || request->binary.options.evidence != CONV_FROM_BRANCHES)
+		return misuse(
+			verb,
+			"--skip-symbolization writes only ranges and branches, so it excludes "
+			"--mispredict-output, --leading-ip-only and --addresses-only");
+	/* llvm-profgen ignores its --format here, and scripts give it all the same. */
+	bool asks_for_other = request->format_name && !request->format->is_text;
+	if (request->format == &conv_gcc_format ||
+	    (asks_for_other && !request->is_for_llvm_profgen))
+		return misuse(verb, "--skip-symbolization writes only text, and not --format %s",
+			      request->format_name);
+	const struct {
+		const char *name;
+		bool is_given;
+	} others[] = {
+		{ "format", asks_for_other },
+		{ "use-md5", request->write.hash_names },
+		{ "compress", request->write.compress },
+		{ "populate-profile-symbol-list", request->build.symbol_list },
+		{ "fill-zero-for-all-funcs", request->build.zero_all_functions },
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(others); i++) {
+		if (others[i].is_given)
+			warn_of_idle_option(others[i].name, "--skip-symbolization");
+	}
+	warn_of_idle_options(tuning_options, &request->tuning, "--skip-symbolization");
+	return STATUS_SUCCESS;
+}
+
 static enum exit_status complete_format(const char *verb, struct profile_request *request)
 {
 	request->format = request->format_name ? conv_profile_format_named(request->format_name)
@@ -88,6 +140,10 @@ static enum exit_status complete_format(const char *verb, struct profile_request
 	if (!request->format)
 		return misuse(verb, "unknown format \"%s\"; use extbinary, text, binary or gcc",
 			      request->format_name);
+	if (request->gcov_version && request->format != &conv_gcc_format)
+		return misuse(verb, "--gcov-version needs --format gcc");
+	if (request->skips_symbolization)
+		return check_unsymbolized(verb, request);
 	bool is_for_terminal =
 		request->output && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO);
 	if (is_for_terminal && !request->format->is_text)
@@ -100,10 +156,8 @@ static enum exit_status complete_format(const char *verb, struct profile_request
 			"--use-md5, --compress and --populate-profile-symbol-list have no effect on "
 			"a %s profile; use --format extbinary",
 			request->format->name);
-	if (request->format == &conv_gcc_format)
-		return complete_for_gcc(verb, request);
-	return request->gcov_version ? misuse(verb, "--gcov-version needs --format gcc")
-				     : STATUS_SUCCESS;
+	return request->format == &conv_gcc_format ? complete_for_gcc(verb, request)
+						   : STATUS_SUCCESS;
 }
 
 static enum exit_status complete_mispredictions(const char *verb, struct profile_request *request)
@@ -114,21 +168,26 @@ static enum exit_status complete_mispredictions(const char *verb, struct profile
 			      : STATUS_SUCCESS;
 	if (request->output && strcmp(request->mispredict_output, request->output) == 0)
 		return misuse(verb, "--mispredict-output and -o need different files");
-	if (events && !add_event_names(&request->mispredict_events, events))
-		return finish(conv_error_no_memory());
-	return STATUS_SUCCESS;
+	if (!events)
+		return STATUS_SUCCESS;
+	TRY_STATUS(check_event_list(verb, "mispredict-event", events));
+	return add_event_names(&request->mispredict_events, events)
+		       ? STATUS_SUCCESS
+		       : finish(conv_error_no_memory());
 }
 
-static enum exit_status check_unsymbolized(const char *verb, const struct profile_request *request)
+/* The option that rules out calling contexts, or NULL. */
+static const char *why_no_contexts(const struct profile_request *request)
 {
-	if (request->binary.paths.count != 1 || request->takes_all_modules || !request->output)
-		return misuse(verb, "--skip-symbolization goes with one --binary and -o");
-	if (request->mispredict_output || request->binary.options.evidence != CONV_FROM_BRANCHES)
-		return misuse(
-			verb,
-			"--skip-symbolization writes only ranges and branches, so it excludes "
-			"--mispredict-output, --leading-ip-only and --addresses-only");
-	return STATUS_SUCCESS;
+	if (request->skips_symbolization)
+		return "--skip-symbolization";
+	if (request->format == &conv_gcc_format)
+		return "--format gcc";
+	if (request->binary.leading_ip_only)
+		return "--leading-ip-only";
+	if (request->binary.addresses_only)
+		return "--addresses-only";
+	return request->binary.options.ignores_call_stacks ? "--ignore-stack-samples" : NULL;
 }
 
 enum exit_status complete_profile_request(const char *verb, struct profile_request *request,
@@ -145,6 +204,10 @@ enum exit_status complete_profile_request(const char *verb, struct profile_reque
 		return misuse(verb,
 			      "say where to write, with either -o FILE or --output-dir FOLDER");
 	TRY_STATUS(complete_mispredictions(verb, request));
-	return request->skips_symbolization ? check_unsymbolized(verb, request)
-					    : complete_format(verb, request);
+	TRY_STATUS(complete_build_id(verb, request));
+	TRY_STATUS(complete_format(verb, request));
+	TRY_STATUS(check_context_options(verb, &request->build, why_no_contexts(request)));
+	if (request->is_for_llvm_profgen && request->build.contexts.nests == CONV_BY_DEFAULT)
+		request->build.contexts.nests = CONV_YES;
+	return STATUS_SUCCESS;
 }

@@ -20,10 +20,14 @@ struct profile_request {
 	const char *mispredict_output;
 	const char *mispredict_event_list;
 	bool skips_symbolization;
+	bool starts_at_first_segment;
+	bool is_for_llvm_profgen;
+	const char *build_id_text;
 	struct conv_build_options build;
 	struct conv_write_options write;
 
 	/* Ready once the request is completed: */
+	struct conv_build_id build_id; /* to take the binary for, if its size is not 0 */
 	struct conv_strings mispredict_events;
 	const struct conv_profile_format *format;
 };

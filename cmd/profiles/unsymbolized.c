@@ -3,6 +3,7 @@
 #include "build/flow.h"
 #include "common/summary.h"
 #include "export/text_counts.h"
+#include "export/text_origin.h"
 
 struct conv_error *write_unsymbolized(struct production *production,
 				      const struct conv_count_set *counts, bool uses_offsets)
@@ -20,8 +21,10 @@ struct conv_error *write_unsymbolized(struct production *production,
 	CONV_TRY(error);
 
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
-	CONV_TRY(conv_unsymbolized_write(&flow, conv_unsymbolized_origin(image, uses_offsets),
-					 &text));
+	uint64_t origin = conv_unsymbolized_origin(image, uses_offsets);
+	if (uses_offsets && request->starts_at_first_segment)
+		CONV_TRY(conv_first_segment_origin(image, &origin));
+	CONV_TRY(conv_unsymbolized_write(&flow, origin, &text));
 	struct conv_output *output = &production->files.all.items[0].output;
 	CONV_TRY(conv_output_write(output, &text));
 	CONV_TRY(output_commit(output));

@@ -276,7 +276,10 @@ struct conv_error *conv_count_context_probes(struct conv_context_job *job)
 	CONV_CLEANUP(counter_deinit) struct counter counter = {
 		.job = job,
 		.scopes = calloc(job->probes.scopes.count + 1, sizeof(*counter.scopes)),
-		.tail_calls = { .code = job->code, .debuginfo = job->debuginfo },
+		.tail_calls = { .code = job->code,
+				.debuginfo = job->debuginfo,
+				.longest_way = conv_setting_or(
+					job->options->contexts.tail_call_depth, SIZE_MAX) },
 		.walk = { .code = job->code, .listing = &job->listing },
 	};
 	if (!counter.scopes)

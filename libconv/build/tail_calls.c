@@ -8,6 +8,7 @@
 struct step {
 	const struct conv_transfer *transfer;
 	size_t previous; /* or NO_STEP, for the call */
+	size_t jumps;	 /* on the way, with this one */
 };
 
 struct search {
@@ -93,9 +94,11 @@ static size_t transfers_before(const struct conv_transfers *list, uint64_t origi
 /* False if out of memory. */
 static bool take(struct search *search, const struct conv_transfer *transfer, size_t previous)
 {
-	if (transfer == search->barred || conv_table_get(&search->reached, transfer->callee))
+	size_t jumps = previous == NO_STEP ? 0 : search->steps.items[previous].jumps + 1;
+	if (transfer == search->barred || jumps > search->graph->longest_way ||
+	    conv_table_get(&search->reached, transfer->callee))
 		return true;
-	return conv_vector_push(&search->steps, (struct step){ transfer, previous }) &&
+	return conv_vector_push(&search->steps, (struct step){ transfer, previous, jumps }) &&
 	       conv_table_set(&search->reached, transfer->callee, search->steps.count);
 }
 

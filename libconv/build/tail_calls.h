@@ -15,10 +15,11 @@ struct conv_transfer {
 struct conv_transfers CONV_VECTOR_OF(struct conv_transfer);
 struct conv_jumps CONV_VECTOR_OF(uint64_t);
 
-/* Zero it and set the first two members. */
+/* Zero it and set the first three members. */
 struct conv_tail_calls {
 	struct conv_code_map *code;
 	struct conv_debuginfo *debuginfo;
+	size_t longest_way; /* in jumps */
 
 	struct conv_strings known; /* the branches seen so far */
 	struct conv_transfers calls;

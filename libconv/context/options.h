@@ -11,6 +11,7 @@ struct conv_context_options {
 	struct conv_setting depth;	       /* how many callers to keep */
 	struct conv_setting call_depth;	       /* the same for real calls alone, with probes */
 	enum conv_choice restores_tail_calls;
+	struct conv_setting tail_call_depth; /* the most that are restored in a row */
 
 	/* The pre-inliner; sizes are in bytes */
 	enum conv_choice pre_inlines;

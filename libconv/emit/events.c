@@ -105,6 +105,19 @@ static void find_merits(const struct conv_selection *selection,
 	}
 }
 
+/*
+ * Script text without an event column belongs with a recording of just one event. Mispredictions
+ * are recorded beside another event, though, and so the text is more likely to be of that one.
+ */
+static bool is_one_event_half_unnamed(const struct conv_count_set *set)
+{
+	return set->events.count == 2 &&
+	       conv_strings_find(&set->event_names, CONV_UNNAMED_EVENT,
+				 strlen(CONV_UNNAMED_EVENT)) &&
+	       conv_event_role(set->events.items[0].name) != CONV_ROLE_MISPREDICTIONS &&
+	       conv_event_role(set->events.items[1].name) != CONV_ROLE_MISPREDICTIONS;
+}
+
 static struct conv_error *use_evident(struct conv_selection *selection,
 				      const struct conv_select_options *options)
 {
@@ -124,9 +137,7 @@ static struct conv_error *use_evident(struct conv_selection *selection,
 		return ask_for_choice(set, options, "no event is known to count mispredictions",
 				      "");
 	use_with_halves(selection, name);
-	/* Script text without an event column belongs with a recording of just one event. */
-	if (set->events.count == 2 &&
-	    conv_strings_find(&set->event_names, CONV_UNNAMED_EVENT, strlen(CONV_UNNAMED_EVENT))) {
+	if (is_one_event_half_unnamed(set)) {
 		selection->uses_event[0] = true;
 		selection->uses_event[1] = true;
 		conv_warn(options->log, CONV_AMBIGUOUS,

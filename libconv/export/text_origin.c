@@ -10,6 +10,10 @@ enum {
 	GOOD_FIT = 90,
 };
 
+enum {
+	PROFGEN_PAGE_BYTES = 4096
+};
+
 void conv_text_origin_deinit(struct conv_text_origin *origin)
 {
 	conv_vector_deinit(&origin->code);
@@ -113,12 +117,9 @@ static struct conv_error *measure_fit(const struct conv_text_origin *origin,
 	return NULL;
 }
 
-/*
- * AutoFDO's format asks for file offsets, but two writers count from where the binary starts in
- * memory: older releases of simpleperf, and AutoFDO itself when it reads a kernel's perf.data.
- */
-static struct conv_error *try_start_in_memory(const struct conv_text_block *block,
-					      struct conv_text_origin *origin)
+/* Counts from that link address instead, if the block fits the code only so. */
+static struct conv_error *try_other_start(const struct conv_text_block *block, uint64_t start,
+					  struct conv_text_origin *origin)
 {
 	const struct conv_image *image = origin->image;
 	const struct conv_counts no_counts = { 0 };
@@ -128,9 +129,6 @@ static struct conv_error *try_start_in_memory(const struct conv_text_block *bloc
 	CONV_TRY(measure_fit(origin, &code, block, &share));
 	if (share >= POOR_FIT)
 		return NULL;
-	uint64_t start = conv_unsymbolized_origin(image, true);
-	if (conv_image_kind(image) != CONV_IMAGE_KERNEL_MODULE)
-		CONV_TRY(conv_image_first_load(image, &start));
 	CONV_CLEANUP(conv_text_origin_deinit) struct conv_text_origin other = { .image = image };
 	CONV_TRY(count_from(&other, start));
 	CONV_TRY(measure_fit(&other, &code, block, &share));
@@ -142,13 +140,49 @@ static struct conv_error *try_start_in_memory(const struct conv_text_block *bloc
 	return NULL;
 }
 
+/*
+ * AutoFDO's format asks for file offsets, but two writers count from where the binary starts in
+ * memory: older releases of simpleperf, and AutoFDO itself when it reads a kernel's perf.data.
+ */
+static struct conv_error *try_start_in_memory(const struct conv_text_block *block,
+					      struct conv_text_origin *origin)
+{
+	uint64_t start = conv_unsymbolized_origin(origin->image, true);
+	if (conv_image_kind(origin->image) != CONV_IMAGE_KERNEL_MODULE)
+		CONV_TRY(conv_image_first_load(origin->image, &start));
+	return try_other_start(block, start, origin);
+}
+
+/* llvm-profgen 22 passes over a segment at address 0, and the next one holds the code. */
+struct conv_error *conv_first_segment_origin(const struct conv_image *image, uint64_t *link_addr)
+{
+	uint64_t first = 0;
+	if (conv_image_kind(image) != CONV_IMAGE_WINDOWS)
+		CONV_TRY(conv_image_first_load(image, &first));
+	first -= first % PROFGEN_PAGE_BYTES;
+	*link_addr = first > 0 ? first : conv_unsymbolized_origin(image, true);
+	return NULL;
+}
+
+/* Its text does not say whether --use-first-loadable-segment-as-base was given. */
+static struct conv_error *find_profgen_origin(const struct conv_text_block *block,
+					      bool uses_offsets, struct conv_text_origin *origin)
+{
+	uint64_t usual = conv_unsymbolized_origin(origin->image, uses_offsets);
+	uint64_t other = usual;
+	CONV_TRY(count_from(origin, usual));
+	if (uses_offsets)
+		CONV_TRY(conv_first_segment_origin(origin->image, &other));
+	return other == usual ? NULL : try_other_start(block, other, origin);
+}
+
 struct conv_error *conv_text_origin_find(const struct conv_text_block *block,
 					 const struct conv_image *image, bool uses_offsets,
 					 struct conv_text_origin *origin)
 {
 	origin->image = image;
 	if (!block->is_autofdo)
-		return count_from(origin, conv_unsymbolized_origin(image, uses_offsets));
+		return find_profgen_origin(block, uses_offsets, origin);
 	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
 		return NULL;
 	/* Counts hold a module's offsets in memory, where its sections lie otherwise. */

@@ -245,6 +245,11 @@ enum conv_machine conv_image_machine(const struct conv_image *image)
 	return image->machine;
 }
 
+void conv_image_assume_build_id(struct conv_image *image, const struct conv_build_id *id)
+{
+	image->build_id = *id;
+}
+
 const struct conv_build_id *conv_image_build_id(const struct conv_image *image)
 {
 	return &image->build_id;

@@ -82,6 +82,10 @@ enum conv_machine conv_image_machine(const struct conv_image *image);
 /* Its size is 0 if there is none. */
 const struct conv_build_id *conv_image_build_id(const struct conv_image *image);
 
+/* Has the image pass for that build. Call it once the debug file is attached, before any other use.
+ */
+void conv_image_assume_build_id(struct conv_image *image, const struct conv_build_id *id);
+
 /* Whether the compiler marked the binary as having flow-sensitive discriminators. */
 bool conv_image_is_flow_sensitive(const struct conv_image *image);
 

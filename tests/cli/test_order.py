@@ -15,7 +15,15 @@ from support.everyday import contents
 from support.perf_data import PerfData
 from support.profgen import profgen_text
 from support.programs import Build, build_and_record
-from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, hwpgo, read_exactly, run
+from support.tools import (
+    HWPGO,
+    TIMEOUT_SECONDS,
+    convert_to_text,
+    hwpgo,
+    perf_script,
+    read_exactly,
+    run,
+)
 
 TAKEN = "br_inst_retired.near_taken:upp"
 MISSED = "br_misp_retired.all_branches:upp"
@@ -196,3 +204,12 @@ def test_leading_addresses_take_the_usual_event_without_mispredictions(binary, r
     chosen = convert_to_text(binary, script, tmp_path, "--leading-ip-only")
     named = convert_to_text(binary, script, tmp_path, "--leading-ip-only", "--perf-event=cycles")
     assert chosen == named
+
+
+def test_mispredictions_are_not_added_to_text_without_events(binary, recording, tmp_path):
+    unnamed = tmp_path / "unnamed.script"
+    lines = perf_script(recording, "--show-mmap-events", "-F", "ip,brstack")
+    unnamed.write_text("".join(f"{line}\n" for line in lines))
+    missed = as_events(recording, tmp_path / "missed.script", MISSED)
+    expected = profgen_text(binary, tmp_path, "--perfdata", recording)
+    assert convert_to_text(binary, unnamed, tmp_path, missed) == expected
