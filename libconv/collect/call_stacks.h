@@ -13,13 +13,9 @@ struct conv_stack_plan {
 };
 
 struct conv_stack_planner {
-	/*
-	 * Asked once per module and thread, perhaps at the same time. Unless `is_settled`, the
-	 * recording may yet give a build id.
-	 */
+	/* Asked once per module and thread, perhaps at the same time. */
 	struct conv_error *(*plan)(void *context, const struct conv_module_identity *module,
-				   enum conv_offset_kind kind, bool is_settled,
-				   struct conv_stack_plan *ret);
+				   enum conv_offset_kind kind, struct conv_stack_plan *ret);
 	void *context;
 };
 

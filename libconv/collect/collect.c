@@ -58,9 +58,6 @@ static struct conv_error *count_branches(struct collector *collector, const stru
 		conv_accumulate(&event->samples_with_filtered_branches, sample->repeat);
 		return NULL;
 	}
-	if (sample->call_chain_length > 0)
-		collector->counter.build_ids_may_follow =
-			!conv_trace_can_rewind(collector->recording->trace);
 	bool is_mapped;
 	CONV_TRY(conv_counter_add_branches(&collector->counter, view, sample, period, &is_mapped));
 	conv_accumulate(&event->samples_with_branches, sample->repeat);
@@ -275,6 +272,13 @@ struct conv_error *conv_collect(struct conv_stream **stream,
 		.join = join,
 	};
 	CONV_TRY(conv_recording_read(&recording, stream, &options->read, sink));
+	const struct conv_trace_info *info = conv_trace_info(recording.trace);
+	if (info->mixes_triggers)
+		return conv_error_create(
+			CONV_AMBIGUOUS,
+			"%s: its samples are of several events and name none, so no profile of one "
+			"can be made; add `event` to -F of `perf script`",
+			info->name);
 	conv_recording_warn_of_losses(&recording, options->read.trace.log);
 	CONV_TRY(conv_counter_finish(&collector.counter));
 	note_sizes(&collector.counter, options->read.trace.progress);

@@ -429,9 +429,8 @@ static struct conv_error *plan_call_stacks(const struct conv_counter *counter,
 	if (conv_module_has_file(tally->module)) {
 		struct conv_module_identity module =
 			conv_identify_module(counter->modules, tally->module);
-		bool is_settled = module.build_id.size > 0 || !counter->build_ids_may_follow;
 		CONV_TRY(planner->plan(planner->context, &module, tally->module->offset_kind,
-				       is_settled, &plan));
+				       &plan));
 	}
 	tally->asked_for_plan = true;
 	tally->wants_call_stacks = plan.is_wanted;

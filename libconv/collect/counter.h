@@ -73,7 +73,6 @@ struct conv_counter {
 	struct conv_code_test code_test;    /* without one, all of a module is its own code */
 	const struct conv_modules *modules; /* needed with a code test */
 	struct conv_stack_planner planner;  /* without one, call stacks are ignored */
-	bool build_ids_may_follow;	    /* the samples, as at the end of a pipe */
 	struct conv_stack_scratch scratch;
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;

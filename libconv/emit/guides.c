@@ -111,7 +111,7 @@ static struct conv_error *find_named(const struct conv_guides *guides,
 		enum conv_match match = CONV_MATCH_NONE;
 		CONV_TRY(unless_out_of_memory(conv_match_binary(
 			*image, identity, 1, guides->match ? guides->match : &no_options, &match)));
-		if (kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
+		if (kind == CONV_OFFSETS_ARE_LINK_ADDRESSES && identity->build_id.size == 0)
 			match = guides->named->count == 1 ? CONV_MATCH_NAME : CONV_MATCH_NONE;
 		if (match > best) {
 			best = match;
@@ -150,17 +150,11 @@ static bool may_hide_named(const struct conv_guides *guides,
 
 static struct conv_error *make_plan(struct conv_guides *guides,
 				    const struct conv_module_identity *module,
-				    enum conv_offset_kind kind, bool is_settled,
-				    struct conv_stack_plan *plan)
+				    enum conv_offset_kind kind, struct conv_stack_plan *plan)
 {
 	const struct conv_image *image;
 	CONV_TRY(find_named(guides, module, kind, &image));
-	/*
-	 * Until its build id comes, any file may turn out to be a named binary under another name.
-	 */
-	bool may_be_named = (!is_settled && !conv_starts_with(module->path, CONV_KERNEL_PATH)) ||
-			    may_hide_named(guides, module);
-	plan->is_wanted = image || guides->wants_all_modules || may_be_named;
+	plan->is_wanted = image || guides->wants_all_modules || may_hide_named(guides, module);
 	if (plan->is_wanted && !image)
 		CONV_TRY(locate(guides, module, &image));
 	/* Which library of an archive is the binary shows only once all is counted. */
@@ -175,13 +169,11 @@ static struct conv_error *make_plan(struct conv_guides *guides,
 /* Each thread asks about each module of each recording, and the answer is worked out once. */
 static struct conv_error *find_plan(struct conv_guides *guides,
 				    const struct conv_module_identity *module,
-				    enum conv_offset_kind kind, bool is_settled,
-				    struct conv_stack_plan *plan)
+				    enum conv_offset_kind kind, struct conv_stack_plan *plan)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	conv_buffer_append(&text, &module->code, sizeof(module->code));
-	conv_buffer_format(&text, "%d %s %s", kind,
-			   is_settled ? conv_build_id_format(&module->build_id).hex : "?",
+	conv_buffer_format(&text, "%d %s %s", kind, conv_build_id_format(&module->build_id).hex,
 			   module->path);
 	CONV_TRY(conv_buffer_status(&text));
 	const char *key =
@@ -190,7 +182,7 @@ static struct conv_error *find_plan(struct conv_guides *guides,
 		*plan = guides->plans.items[conv_strings_number(key)];
 		return NULL;
 	}
-	CONV_TRY(make_plan(guides, module, kind, is_settled, plan));
+	CONV_TRY(make_plan(guides, module, kind, plan));
 	if (!conv_vector_push(&guides->plans, *plan) ||
 	    !conv_strings_intern(&guides->module_keys, text.bytes.items, text.bytes.count))
 		return conv_error_no_memory();
@@ -198,8 +190,7 @@ static struct conv_error *find_plan(struct conv_guides *guides,
 }
 
 static struct conv_error *plan_call_stacks(void *context, const struct conv_module_identity *module,
-					   enum conv_offset_kind kind, bool is_settled,
-					   struct conv_stack_plan *plan)
+					   enum conv_offset_kind kind, struct conv_stack_plan *plan)
 {
 	struct conv_guides *guides = context;
 	pthread_mutex_lock(&guides->lock);
@@ -207,7 +198,7 @@ static struct conv_error *plan_call_stacks(void *context, const struct conv_modu
 	struct conv_error *error = NULL;
 	*plan = (struct conv_stack_plan){ 0 };
 	if (!guides->has_failed)
-		error = find_plan(guides, module, kind, is_settled, plan);
+		error = find_plan(guides, module, kind, plan);
 	guides->has_failed |= error != NULL;
 	pthread_mutex_unlock(&guides->lock);
 	return error;

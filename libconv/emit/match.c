@@ -189,6 +189,26 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 	return match_names(&matcher);
 }
 
+/*
+ * A recording without mappings names no module, so it can only be taken on trust. If it gives some
+ * addresses a build id, the others are the main program's, and not those libraries'.
+ */
+static void match_link_addresses(const struct conv_count_set *set, const struct conv_image *image,
+				 enum conv_match *matches)
+{
+	const struct conv_build_id *own_id = conv_image_build_id(image);
+	bool is_library = false;
+	conv_vector_for_each(module, &set->modules)
+		is_library |= module->counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
+			      conv_build_id_matches(&module->identity.build_id, own_id);
+	for (size_t i = 0; i < set->modules.count; i++) {
+		const struct conv_module_counts *module = &set->modules.items[i];
+		if (module->counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
+		    module->identity.build_id.size == 0)
+			matches[i] = is_library ? CONV_MATCH_NONE : CONV_MATCH_NAME;
+	}
+}
+
 static struct conv_error *match_identities(const struct conv_count_set *set,
 					   const struct conv_image *image,
 					   const struct conv_match_options *options,
@@ -200,11 +220,7 @@ static struct conv_error *match_identities(const struct conv_count_set *set,
 			return conv_error_no_memory();
 	}
 	CONV_TRY(conv_match_binary(image, identities.items, identities.count, options, matches));
-	/* A recording without mappings names no module, so it can only be taken on trust. */
-	for (size_t i = 0; i < set->modules.count; i++) {
-		if (set->modules.items[i].counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
-			matches[i] = CONV_MATCH_NAME;
-	}
+	match_link_addresses(set, image, matches);
 	return NULL;
 }
 

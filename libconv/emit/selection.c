@@ -2,7 +2,6 @@
 
 #include "build/fit.h"
 #include "emit/events.h"
-#include "emit/linked.h"
 
 void conv_selection_deinit(struct conv_selection *selection)
 {
@@ -52,7 +51,6 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 		conv_place_set(set, image, &options->match, selection->matches, selection->shifts));
 	if (set->events.count > 0)
 		CONV_TRY(conv_choose_events(selection, options));
-	conv_match_link_addresses(set, image, selection->matches);
 
 	selection->ignores_call_stacks = options->ignores_call_stacks;
 	selection->evidence = options->evidence;

@@ -139,11 +139,6 @@ uint64_t conv_trace_size(const struct conv_trace *trace)
 	return trace->stream->size;
 }
 
-bool conv_trace_can_rewind(const struct conv_trace *trace)
-{
-	return conv_stream_can_rewind(trace->stream);
-}
-
 void conv_trace_allow_threads(struct conv_trace *trace, size_t count)
 {
 	trace->thread_count = count;

@@ -39,6 +39,7 @@ struct conv_trace_info {
 	uint64_t aux_bytes;		/* of hardware trace, which is not decoded */
 	struct conv_table sampled_pids; /* filled if there are slices */
 	bool truncated;
+	bool mixes_triggers; /* one of `triggers` stands for several that count different things */
 	/* Set once the reader knows that every sample has a pid, even in a pass that skips them. */
 	bool samples_have_pids;
 	/* With no mappings at all, addresses are the binary's own, as in llvm-profgen. */
@@ -73,9 +74,6 @@ const struct conv_trace_info *conv_trace_info(const struct conv_trace *trace);
 
 /* The bytes that a pass has to read; UINT64_MAX if that is not known, as for compressed text. */
 uint64_t conv_trace_size(const struct conv_trace *trace);
-
-/* Always true, since a pipe is kept as it is read. */
-bool conv_trace_can_rewind(const struct conv_trace *trace);
 
 /* Lets the reader itself use up to so many. */
 void conv_trace_allow_threads(struct conv_trace *trace, size_t count);

@@ -99,9 +99,13 @@ def test_gaps_are_not_taken_for_times(two_clocks, tmp_path):
     assert "without --deltatime" in hwpgo("inspect", script, status=1).stderr
 
 
-def test_events_that_cannot_be_told_apart_give_a_warning(two_clocks, tmp_path):
+def test_events_that_cannot_be_told_apart_are_not_counted(two_clocks, tmp_path):
     script = saved(script_of(two_clocks, f"{RECORDS} --header -F pid,tid,ip"), tmp_path)
     assert hwpgo("inspect", script).stderr.count("lists 2 events") == 1
+    assert "add `event`" in hwpgo("count", "-o", tmp_path / "counts", script, status=1).stderr
+    halves = script.read_text().replace("cpu-clock:u", "cpu_core/cycles/u")
+    script.write_text(halves.replace("task-clock:u", "cpu_atom/cycles/u"))
+    assert "warning" not in hwpgo("count", "-o", tmp_path / "counts", script).stderr
 
 
 @pytest.mark.parametrize("copies", [1, 2])

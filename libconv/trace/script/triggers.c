@@ -16,6 +16,7 @@ void conv_script_triggers_start(struct conv_script_triggers *triggers)
 	triggers->indexes.count = 0;
 	triggers->common = (struct conv_trigger){ 0 };
 	triggers->described_count = 0;
+	triggers->are_unlike = false;
 	triggers->has_samples = false;
 }
 
@@ -89,11 +90,19 @@ static enum conv_branch_mode branch_mode_of(struct conv_scan comment)
 	return CONV_BRANCHES_ALL;
 }
 
+/* What a name such as "cpu_atom/cycles/u" is on any kind of core. */
+static const char *without_core(const char *name)
+{
+	const char *slash = strchr(name, '/');
+	return slash && conv_starts_with(name, "cpu_") ? slash : name;
+}
+
 static void add_to_common(struct conv_script_triggers *triggers, struct conv_trigger trigger)
 {
 	struct conv_trigger *common = &triggers->common;
 	if (triggers->described_count++ == 0)
 		*common = trigger;
+	triggers->are_unlike |= strcmp(without_core(common->name), without_core(trigger.name)) != 0;
 	if (common->period != trigger.period)
 		common->period = 0;
 	/* One filtered event among them spoils the stacks of all. */
@@ -136,13 +145,13 @@ struct conv_error *conv_script_triggers_find(struct conv_script_triggers *trigge
 	struct conv_trigger trigger = triggers->common;
 	if (triggers->described_count != 1)
 		trigger.name = unnamed;
-	/* Only a warning, since they may be the halves of one event on a hybrid CPU. */
-	if (triggers->described_count > 1 && !triggers->warned_of_several) {
-		triggers->warned_of_several = true;
-		conv_warn(trace->lasting_log, CONV_AMBIGUOUS,
-			  "%s: its header lists %zu events and its samples name none, so they are "
-			  "added up; add `event` to -F of `perf script`",
-			  trace->info.name, triggers->described_count);
+	if (triggers->are_unlike && !trace->info.mixes_triggers) {
+		trace->info.mixes_triggers = true;
+		conv_warn(
+			trace->lasting_log, CONV_AMBIGUOUS,
+			"%s: its header lists %zu events and its samples name none, so they cannot "
+			"be told apart; add `event` to -F of `perf script`",
+			trace->info.name, triggers->described_count);
 	}
 	name = (struct conv_scan){ unnamed, unnamed + strlen(unnamed) };
 	return find_or_add(triggers, trace, name, trigger, index);

@@ -14,9 +14,8 @@ struct conv_script_triggers {
 	CONV_VECTOR(uint32_t) indexes; /* numbered as `names` */
 	struct conv_trigger common; /* what all its events agree on, for samples that name none */
 	size_t described_count;
+	bool are_unlike;
 	bool has_samples;
-
-	bool warned_of_several;
 };
 
 void conv_script_triggers_deinit(struct conv_script_triggers *triggers);

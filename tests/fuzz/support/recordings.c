@@ -43,13 +43,12 @@ struct conv_stream *fuzz_pipe(const void *bytes, size_t size)
 	return stream;
 }
 
-static struct conv_error *keep_call_stacks(void *context, const struct conv_module *module,
-					   const struct conv_build_id *build_id,
-					   struct conv_stack_plan *ret)
+static struct conv_error *keep_call_stacks(void *context, const struct conv_module_identity *module,
+					   enum conv_offset_kind kind, struct conv_stack_plan *ret)
 {
 	(void)context;
 	(void)module;
-	(void)build_id;
+	(void)kind;
 	ret->is_wanted = true;
 	return NULL;
 }
