@@ -151,6 +151,8 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 		.thread_count = options->thread_count
 	};
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
+	if (debuginfo && !conv_build_uses_probes(image, options))
+		conv_debuginfo_leave_out_bare_code(debuginfo);
 	CONV_TRY(conv_code_map_init(&code, image, debuginfo, counts));
 	CONV_TRY(find_flow(&code, debuginfo, counts, options, &flow, report));
 	if (!debuginfo)

@@ -47,11 +47,14 @@ struct conv_symbol_share {
 /* Of the ranges or hits that fit the code. */
 struct conv_survey {
 	uint64_t by_detail[CONV_DETAIL_COUNT]; /* of those in code with any debug info */
+	/* For advice: who compiled most of each of those, and who the binary as a whole. */
+	enum conv_producer_kind compilers[CONV_DETAIL_COUNT];
+	enum conv_producer_kind likely_compiler;
 
 	uint64_t over_unknown_bytes; /* kept, though the decoder failed there */
 	uint64_t unknown_link_addr;  /* one such place */
 
-	uint64_t without_debug_info; /* left out, since they are in no function */
+	uint64_t without_debug_info; /* left out: in no function, or with bare line tables */
 	size_t symbol_count;	     /* that those lie in */
 	struct conv_symbol_share symbols[CONV_SYMBOLS_NAMED]; /* the hottest of them */
 };

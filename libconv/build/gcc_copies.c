@@ -1,10 +1,21 @@
 #include "build/gcc_copies.h"
 
+#include <inttypes.h>
+
+#include "base/buffer.h"
+
+/* What the branches to some code have shown. */
+enum {
+	MAY_BE_PART = 1,
+	IS_NO_PART = 2,
+};
+
 void conv_gcc_copies_deinit(struct conv_gcc_copies *copies)
 {
 	conv_strings_deinit(&copies->names);
 	conv_vector_deinit(&copies->all);
 	conv_table_deinit(&copies->by_start);
+	conv_table_deinit(&copies->part_evidence);
 	conv_arena_deinit(&copies->arena);
 }
 
@@ -21,7 +32,7 @@ static bool is_symbol_of(const char *symbol, const char *function)
 }
 
 /*
- * NULL if the range has no symbol. Of aliases that the debug info does not name, the last in byte
+ * NULL if no symbol fits the range. Of aliases that the debug info does not name, the last in byte
  * order is taken: the body of a constructor is C2, and C1 only refers to it.
  */
 static const char *symbol_of(const struct conv_image *image,
@@ -29,10 +40,10 @@ static const char *symbol_of(const struct conv_image *image,
 {
 	const struct conv_symbols *symbols = conv_image_symbols(image);
 	const char *best = NULL;
-	size_t end = conv_image_symbol_from(image, range->end);
+	size_t end = conv_image_symbol_from(image, range->start + 1);
 	for (size_t i = conv_image_symbol_from(image, range->start); i < end; i++) {
 		const struct conv_symbol *symbol = &symbols->items[i];
-		if (symbol->function_size == 0 || !symbol->name[0])
+		if (!conv_symbol_fits(symbol->name, range))
 			continue;
 		if (is_symbol_of(symbol->name, range->function->name))
 			return symbol->name;
@@ -67,6 +78,21 @@ static struct conv_function *copy_named(struct conv_gcc_copies *copies, const ch
 	return copy;
 }
 
+/* Without a symbol, a copy is kept apart by a suffix like those that gcc gives. */
+static struct conv_function *copy_entered_by(struct conv_gcc_copies *copies,
+					     const struct conv_function_range *range)
+{
+	const char *symbol = symbol_of(copies->code->image, range);
+	if (symbol)
+		return copy_named(copies, symbol);
+	bool is_part = conv_table_get(&copies->part_evidence, range->start) == MAY_BE_PART;
+	CONV_AUTO_BUFFER struct conv_buffer name = { 0 };
+	conv_buffer_format(&name, "%s.%s.%" PRIu64, range->function->name,
+			   is_part ? "part" : "constprop", range->start);
+	const char *text = conv_buffer_text(&name);
+	return name.failed ? NULL : copy_named(copies, text);
+}
+
 /* Gives NULL outside any function. */
 static struct conv_error *copy_at(struct conv_gcc_copies *copies, uint64_t link_addr,
 				  const struct conv_function **ret)
@@ -81,8 +107,9 @@ static struct conv_error *copy_at(struct conv_gcc_copies *copies, uint64_t link_
 		*ret = copies->all.items[position - 1];
 		return NULL;
 	}
-	const char *symbol = symbol_of(copies->code->image, range);
-	*ret = copy_named(copies, symbol ? symbol : range->function->name);
+	const struct conv_function_range *first;
+	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, range->entry, &first));
+	*ret = copy_entered_by(copies, first ? first : range);
 	if (!*ret || !conv_table_set(&copies->by_start, range->start, (*ret)->number + 1))
 		return conv_error_no_memory();
 	return NULL;
@@ -148,9 +175,46 @@ static struct conv_error *add_call(struct conv_gcc_copies *copies, struct conv_c
 	return conv_vector_push(calls, call) ? NULL : conv_error_no_memory();
 }
 
+/*
+ * The debug info describes a part like any copy. What sets it apart is that only the beginning of
+ * its own function calls it, be that inlined or not. Its own body never does.
+ */
+static struct conv_error *weigh_branch(struct conv_gcc_copies *copies,
+				       const struct conv_flow_branch *branch,
+				       struct conv_frames *frames)
+{
+	const struct conv_function_range *callee;
+	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, branch->target, &callee));
+	if (!callee || callee->entry != branch->target || symbol_of(copies->code->image, callee))
+		return NULL;
+	const struct conv_function_range *caller = NULL;
+	const struct conv_code_insn *insn = NULL;
+	if (!branch->external) {
+		CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, branch->source, &caller));
+		CONV_TRY(conv_debuginfo_frames(copies->debuginfo, branch->source, frames));
+		CONV_TRY(conv_code_map_insn_over(copies->code, branch->source, &insn));
+	}
+	uint64_t evidence = IS_NO_PART;
+	if (caller && insn && insn->decoded.has_target && frames->count > 0) {
+		bool is_within = caller->entry == callee->entry;
+		if (is_within && (insn->decoded.kind != CONV_INSN_CALL || frames->count > 1))
+			return NULL;
+		if (!is_within &&
+		    strcmp(conv_vector_last(frames)->function, callee->function->name) == 0)
+			evidence = MAY_BE_PART;
+	}
+	evidence |= conv_table_get(&copies->part_evidence, callee->entry);
+	return conv_table_set(&copies->part_evidence, callee->entry, evidence)
+		       ? NULL
+		       : conv_error_no_memory();
+}
+
 struct conv_error *conv_gcc_find_calls(struct conv_gcc_copies *copies, const struct conv_flow *flow,
 				       struct conv_calls *calls)
 {
+	CONV_AUTO_VECTOR struct conv_frames frames = { 0 };
+	conv_vector_for_each(branch, &flow->branches)
+		CONV_TRY(weigh_branch(copies, branch, &frames));
 	conv_vector_for_each(branch, &flow->branches) {
 		struct conv_call call = { .branch = *branch };
 		CONV_TRY(copy_from(copies, branch->target, &call.callee));

@@ -16,8 +16,9 @@ struct conv_gcc_copies {
 	struct conv_gcc_dialect dialect;
 
 	struct conv_strings names;
-	struct conv_functions all;  /* numbered like `names`; they list no ranges */
-	struct conv_table by_start; /* of a range, to a copy's number plus 1 */
+	struct conv_functions all;	 /* numbered like `names`; they list no ranges */
+	struct conv_table by_start;	 /* of a range, to a copy's number plus 1 */
+	struct conv_table part_evidence; /* by the entry of a copy that has no symbol */
 	struct conv_arena arena;
 };
 
@@ -30,7 +31,10 @@ bool conv_gcc_is_part(const char *copy);
 struct conv_error *conv_gcc_adapt_frames(struct conv_gcc_copies *copies, uint64_t link_addr,
 					 struct conv_frames *frames);
 
-/* Lists the branches that enter a copy. One that is to give no call target is marked external. */
+/*
+ * Lists the branches that enter a copy. One that is to give no call target is marked external.
+ * Call it before adapting any frames.
+ */
 struct conv_error *conv_gcc_find_calls(struct conv_gcc_copies *copies, const struct conv_flow *flow,
 				       struct conv_calls *calls);
 

@@ -147,6 +147,7 @@ struct conv_error *conv_count_probes(struct conv_code_map *code, struct conv_deb
 	if (!nodes)
 		return conv_error_no_memory();
 	struct counter counter = { probes, profile, nodes };
+	profile->flow_sensitive |= probes->have_discriminators;
 	conv_vector_for_each(run, &flow->runs)
 		CONV_TRY(count_run(&counter, code, run));
 	conv_vector_for_each(branch, &flow->branches)

@@ -7,6 +7,7 @@ struct surveyor {
 	struct conv_debuginfo *debuginfo;
 	struct conv_survey *survey;
 	struct conv_table verdicts;
+	uint64_t by_compiler[CONV_DETAIL_COUNT][CONV_PRODUCER_COUNT];
 	struct conv_table undescribed; /* counts by the index of their symbol */
 };
 
@@ -31,8 +32,15 @@ static void note_unknown_bytes(struct surveyor *surveyor, const struct conv_run 
 static struct conv_error *note_undescribed(struct surveyor *surveyor, const struct conv_run *run)
 {
 	conv_accumulate(&surveyor->survey->without_debug_info, run->count);
-	size_t after = conv_image_symbol_from(surveyor->code->image, run->start + 1);
-	if (after == 0 || conv_table_add(&surveyor->undescribed, after - 1, run->count))
+	const struct conv_image *image = surveyor->code->image;
+	size_t after = conv_image_symbol_from(image, run->start + 1);
+	if (after == 0)
+		return NULL;
+	/* Beyond the symbol's end lies code whose own symbol was stripped. */
+	const struct conv_symbol *symbol = &conv_image_symbols(image)->items[after - 1];
+	bool is_beyond = symbol->function_size > 0 &&
+			 run->start - symbol->link_addr >= symbol->function_size;
+	if (is_beyond || conv_table_add(&surveyor->undescribed, after - 1, run->count))
 		return NULL;
 	return conv_error_no_memory();
 }
@@ -46,9 +54,28 @@ static struct conv_error *note_debug_info(struct surveyor *surveyor, const struc
 		CONV_TRY(conv_debuginfo_detail_at(surveyor->debuginfo, run->start,
 						  &surveyor->verdicts, &detail));
 	}
-	if (range || detail == CONV_DETAIL_LINES_ONLY)
+	if (range || detail == CONV_DETAIL_LINES_ONLY) {
 		conv_accumulate(&surveyor->survey->by_detail[detail], run->count);
-	return range ? NULL : note_undescribed(surveyor, run);
+		enum conv_producer_kind compiler =
+			conv_debuginfo_compiler_at(surveyor->debuginfo, run->start);
+		conv_accumulate(&surveyor->by_compiler[detail][compiler], run->count);
+	}
+	bool is_counted = range && (detail != CONV_DETAIL_LINES_ONLY ||
+				    !conv_debuginfo_leaves_out_bare_code(surveyor->debuginfo));
+	return is_counted ? NULL : note_undescribed(surveyor, run);
+}
+
+static void name_compilers(const struct surveyor *surveyor)
+{
+	struct conv_survey *survey = surveyor->survey;
+	survey->likely_compiler = conv_image_producer(surveyor->code->image);
+	for (size_t detail = 0; detail < CONV_DETAIL_COUNT; detail++) {
+		const uint64_t *counts = surveyor->by_compiler[detail];
+		for (enum conv_producer_kind kind = 0; kind < CONV_PRODUCER_COUNT; kind++) {
+			if (counts[kind] > counts[survey->compilers[detail]])
+				survey->compilers[detail] = kind;
+		}
+	}
 }
 
 static int compare_by_falling_count(const void *left, const void *right)
@@ -88,5 +115,6 @@ struct conv_error *conv_survey_runs(struct conv_code_map *code, struct conv_debu
 		note_unknown_bytes(&surveyor, run);
 		CONV_TRY(note_debug_info(&surveyor, run));
 	}
+	name_compilers(&surveyor);
 	return name_hottest_symbols(&surveyor);
 }

@@ -1,5 +1,10 @@
 #include "debuginfo/abbreviations.h"
 
+/* DW_FORM_LLVM_addrx_offset, which dwarf.h lacks. */
+enum {
+	FORM_OFFSET_ADDRESS = 0x2001
+};
+
 void conv_abbreviations_deinit(struct conv_abbreviations *table)
 {
 	conv_vector_deinit(&table->all);
@@ -18,6 +23,7 @@ static bool read_attributes(struct conv_abbreviations *table, uint64_t tag,
 			return true;
 		if (form == DW_FORM_implicit_const)
 			conv_read_leb128(&table->unread, true);
+		table->has_offset_addresses |= form == FORM_OFFSET_ADDRESS;
 		if (tag == DW_TAG_subprogram && (name == DW_AT_low_pc || name == DW_AT_ranges))
 			abbreviation->is_subprogram_with_code = true;
 

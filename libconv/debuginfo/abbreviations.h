@@ -26,6 +26,7 @@ struct conv_abbreviations {
 	struct conv_table others; /* by code, the index plus one */
 	struct conv_cursor unread;
 	struct conv_unit_encoding encoding;
+	bool has_offset_addresses; /* in a form of LLVM's that libdw cannot step over */
 	bool out_of_memory;
 };
 

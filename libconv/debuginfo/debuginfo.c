@@ -200,6 +200,12 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 
 	const struct conv_line_row *row = conv_line_table_find(&unit->lines, link_addr, end);
 	*end = CONV_MIN(*end, CONV_MIN(span->end, innermost.end));
+	bool is_left_out = false;
+	if (debuginfo->leaves_out_bare_code)
+		CONV_TRY(conv_scope_is_from_bare_unit(debuginfo, unit, innermost.owner,
+						      &is_left_out));
+	if (is_left_out)
+		return NULL;
 	uint32_t line = row ? row->line : 0;
 	uint32_t discriminator = row ? row->discriminator : 0;
 	for (size_t index = innermost.owner; index != CONV_NO_SCOPE;) {
@@ -285,14 +291,13 @@ struct conv_error *conv_debuginfo_stretch_at(struct conv_debuginfo *debuginfo, u
 {
 	const struct conv_spans *units = &debuginfo->function_units;
 	size_t after = conv_vector_partition(units, span_starts_by, &link_addr);
-	const struct conv_span *span = after > 0 ? &units->items[after - 1] : NULL;
-	if (!span || link_addr >= span->end) {
-		*ret = (struct conv_stretch){
-			.start = span ? span->end : 0,
-			.end = after < units->count ? units->items[after].start : UINT64_MAX,
-		};
+	*ret = (struct conv_stretch){
+		.start = after > 0 ? units->items[after - 1].end : 0,
+		.end = after < units->count ? units->items[after].start : UINT64_MAX,
+	};
+	if (after == 0 || link_addr >= ret->start)
 		return NULL;
-	}
+	const struct conv_span *span = &units->items[after - 1];
 	*ret = (struct conv_stretch){ .start = span->start, .end = span->end };
 	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));

@@ -28,7 +28,7 @@ struct conv_function_range {
 	uint64_t end; /* exclusive */
 	struct conv_function *function;
 	/* Of the subprogram that lists it: */
-	uint64_t entry;	  /* the start of its first range */
+	uint64_t entry;	  /* the start of the range by which it is entered */
 	const char *name; /* the function's, but a coroutine's part keeps its suffix */
 	struct conv_producer producer;
 };

@@ -13,20 +13,21 @@ enum {
 static bool should_describe_functions(struct conv_dwarf_unit *unit)
 {
 	uint8_t type;
-	if (dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
+	if (unit->producer.kind == CONV_PRODUCER_ASSEMBLER)
 		return false;
 	return unit->scopes.count > 0 ||
 	       (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 &&
 		type == DW_UT_compile);
 }
 
-static bool has_declaration_lines(const struct conv_dwarf_unit *unit)
+/* gcc names lines at every level of debug info, except for functions such as lambdas. */
+bool conv_unit_is_bare(struct conv_dwarf_unit *unit)
 {
 	conv_vector_for_each(scope, &unit->scopes) {
-		if (scope->caller == CONV_NO_SCOPE && scope->declaration_line != 0)
-			return true;
+		if (scope->declaration_line != 0 || scope->has_linkage_name)
+			return false;
 	}
-	return false;
+	return unit->producer.kind != CONV_PRODUCER_GCC && should_describe_functions(unit);
 }
 
 /* A skeleton leaves its producer to the .dwo file. */
@@ -63,16 +64,26 @@ static enum conv_detail judge(struct conv_dwarf_unit *unit)
 {
 	if (unit->is_lost)
 		return CONV_DETAIL_ENOUGH;
-	if (should_describe_functions(unit) && !has_declaration_lines(unit))
+	if (unit->is_bare)
 		return CONV_DETAIL_LINES_ONLY;
 	const char *producer = producer_of(unit);
-	if (strstr(producer, "clang version") && lacks_discriminators(unit))
+	if (unit->producer.clang_release > 0 && lacks_discriminators(unit))
 		return CONV_DETAIL_NO_DISCRIMINATORS;
 	/* gcc lists its flags, and a later -g overrides -g1. */
 	const char *level = strstr(producer, " -g1 ");
 	if (conv_starts_with(producer, "GNU C++") && level && !strstr(level, " -g "))
 		return CONV_DETAIL_GCC_MINIMAL;
 	return CONV_DETAIL_ENOUGH;
+}
+
+void conv_debuginfo_leave_out_bare_code(struct conv_debuginfo *debuginfo)
+{
+	debuginfo->leaves_out_bare_code = true;
+}
+
+bool conv_debuginfo_leaves_out_bare_code(const struct conv_debuginfo *debuginfo)
+{
+	return debuginfo->leaves_out_bare_code;
 }
 
 struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
@@ -82,15 +93,22 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
 	if (!span)
 		return NULL;
-	uint64_t remembered = conv_table_get(verdicts, span->owner);
-	if (remembered > 0) {
-		*ret = (enum conv_detail)(remembered - 1);
-		return NULL;
-	}
 	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
-	CONV_TRY(conv_unit_map(debuginfo, unit));
-	*ret = judge(unit);
-	return conv_table_set(verdicts, span->owner, *ret + 1) ? NULL : conv_error_no_memory();
+	uint64_t verdict = conv_table_get(verdicts, span->owner);
+	if (verdict == 0) {
+		CONV_TRY(conv_unit_map(debuginfo, unit));
+		verdict = judge(unit) + 1;
+		if (!conv_table_set(verdicts, span->owner, verdict))
+			return conv_error_no_memory();
+	}
+	bool is_bare = false;
+	if (debuginfo->leaves_out_bare_code) {
+		struct conv_span innermost;
+		CONV_TRY(conv_unit_scope_at(debuginfo, unit, link_addr, &innermost));
+		CONV_TRY(conv_scope_is_from_bare_unit(debuginfo, unit, innermost.owner, &is_bare));
+	}
+	*ret = is_bare ? CONV_DETAIL_LINES_ONLY : (enum conv_detail)(verdict - 1);
+	return NULL;
 }
 
 /*
@@ -115,6 +133,13 @@ bool conv_debuginfo_is_flow_sensitive(const struct conv_debuginfo *debuginfo)
 		}
 	}
 	return false;
+}
+
+enum conv_producer_kind conv_debuginfo_compiler_at(const struct conv_debuginfo *debuginfo,
+						   uint64_t link_addr)
+{
+	const struct conv_span *span = conv_spans_find(&debuginfo->frame_units, link_addr);
+	return span ? debuginfo->units.items[span->owner].producer.kind : CONV_PRODUCER_UNKNOWN;
 }
 
 struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,

@@ -14,6 +14,13 @@ enum conv_detail {
 };
 
 /*
+ * Puts code with bare line tables in no function and gives it no frames, whose offsets would be
+ * wrong. Call it before asking about any address.
+ */
+void conv_debuginfo_leave_out_bare_code(struct conv_debuginfo *debuginfo);
+bool conv_debuginfo_leaves_out_bare_code(const struct conv_debuginfo *debuginfo);
+
+/*
  * Judges the unit that covers the address; with none, there is nothing to find fault with.
  * `verdicts` remembers the units judged so far. It starts empty, and the caller owns it.
  */
@@ -23,7 +30,11 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 /* By the compiler's mark among the symbols, or else by the lines that have been read so far. */
 bool conv_debuginfo_is_flow_sensitive(const struct conv_debuginfo *debuginfo);
 
-/* The compiler of the unit that covers the address, as it names itself, or "". */
+/* The compiler of the unit that covers the address, once that has been judged. */
+enum conv_producer_kind conv_debuginfo_compiler_at(const struct conv_debuginfo *debuginfo,
+						   uint64_t link_addr);
+
+/* The same as it names itself, or "". */
 struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					      const char **ret);
 

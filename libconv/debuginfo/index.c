@@ -2,6 +2,7 @@
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 
 struct listing {
 	struct conv_debuginfo *debuginfo;
@@ -80,6 +81,15 @@ static bool runs_past_code(const struct conv_debuginfo *debuginfo, size_t first_
 	return false;
 }
 
+/* A scan tells damage from a form that is valid but not supported. */
+static struct conv_error *explain_bad_root(const struct listing *listing, Dwarf_Die *root)
+{
+	struct conv_entry_scan scan = conv_entry_scan_of(root, listing->sections, path_of(listing));
+	CONV_AUTO_VECTOR struct conv_entry_offsets offsets = { 0 };
+	CONV_TRY(conv_scan_subprograms(&scan, &offsets));
+	return conv_dwarf_error(listing->debuginfo, root, CONV_ENTRY_MISFITS);
+}
+
 static struct conv_error *add_unit(struct listing *listing, const struct conv_unit_header *header,
 				   Dwarf_Die *root)
 {
@@ -89,7 +99,7 @@ static struct conv_error *add_unit(struct listing *listing, const struct conv_un
 		return NULL;
 	if ((tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit) ||
 	    dwarf_getattrs(root, accept_attribute, NULL, 0) < 0)
-		return conv_dwarf_error(debuginfo, root, CONV_ENTRY_MISFITS);
+		return explain_bad_root(listing, root);
 
 	struct conv_dwarf_unit unit = {
 		.die = *root,
@@ -137,13 +147,32 @@ static struct conv_error *visit_unit(struct listing *listing, const struct conv_
 	return note_loss(listing, header->offset, &root, error);
 }
 
+/* Only the version after ours can be told from damage: its header is laid out alike. */
+static struct conv_error *check_version(const struct listing *listing,
+					const struct conv_unit_header *header)
+{
+	struct conv_cursor unit = conv_cursor_at(listing->sections.info, header->offset);
+	uint8_t offset_size;
+	unit = conv_take_contribution(&unit, &offset_size);
+	if (conv_cursor_u16(&unit) != 6)
+		return NULL;
+	uint8_t type = conv_cursor_u8(&unit);
+	if (type < DW_UT_compile || type > DW_UT_split_type || conv_cursor_u8(&unit) != 8)
+		return NULL;
+	return conv_error_create(CONV_UNSUPPORTED,
+				 "%s: the unit at offset %#" PRIx64
+				 " of .debug_info is of DWARF 6, "
+				 "and only 2 to 5 are supported; compile with -gdwarf-5",
+				 path_of(listing), header->offset);
+}
+
 static struct conv_error *list_units(struct listing *listing)
 {
 	listing->sections = conv_unit_sections_in(&listing->debuginfo->data.sections);
 	struct conv_unit_header header = { 0 };
 	while (listing->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
 		if (!conv_unit_header_at(listing->sections, header.end, &header))
-			return NULL;
+			return check_version(listing, &header);
 		conv_debuginfo_count_visit(listing->debuginfo);
 		CONV_TRY(visit_unit(listing, &header));
 	}

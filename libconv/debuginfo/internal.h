@@ -78,6 +78,7 @@ struct conv_debuginfo {
 	struct conv_cursor line_section;
 	bool warned_of_split_unit;
 	bool warned_of_names;
+	bool leaves_out_bare_code;
 	bool all_units_read;
 	bool symbols_checked;
 	bool lacks_symbols; /* for some of the units' code */
@@ -110,8 +111,15 @@ size_t conv_symbol_function_length(const char *symbol);
 struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					const struct conv_function_range **ret);
 
-/* Whether the range overlaps a function's symbol, and no symbol has just its start and size. */
-bool conv_symbols_contradict(const struct conv_image *image, struct conv_span range);
+enum conv_testimony {
+	CONV_SYMBOLS_SILENT,
+	CONV_SYMBOLS_CONFIRM,	 /* one has just the range's start and size */
+	CONV_SYMBOLS_CONTRADICT, /* none does, and the range overlaps a function's */
+};
+
+enum conv_testimony conv_symbols_on(const struct conv_image *image, struct conv_span range);
+
+bool conv_has_symbol_at(const struct conv_image *image, uint64_t link_addr, const char *name);
 
 /* Adds every function that has only a symbol. */
 struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo);
@@ -149,6 +157,14 @@ Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_A
 struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,
 					struct conv_dwarf_unit *unit);
 
+/* Judges a unit by its subprograms, which must have been described. */
+bool conv_unit_is_bare(struct conv_dwarf_unit *unit);
+
+/* Whether the scope, or one that it lies in, was inlined from a unit with bare line tables. */
+struct conv_error *conv_scope_is_from_bare_unit(struct conv_debuginfo *debuginfo,
+						struct conv_dwarf_unit *unit, size_t scope,
+						bool *ret);
+
 /* Lists the units and the addresses that each covers. */
 struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo);
 
@@ -184,6 +200,10 @@ struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo,
 /* For code from gcc. Leaves the line 0 if nothing tells. */
 struct conv_error *conv_scope_infer_declaration_line(struct conv_debuginfo *debuginfo,
 						     struct conv_dwarf_unit *unit, size_t scope);
+
+/* Takes their ranges from those freshly read subprograms that the linker discarded. */
+struct conv_error *conv_unit_drop_discarded(struct conv_debuginfo *debuginfo,
+					    struct conv_dwarf_unit *unit);
 
 /* Of freshly read subprograms that claim the same code, leaves one. */
 struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,

@@ -15,6 +15,7 @@ struct line_program {
 	uint32_t file;
 	size_t first_row; /* of the sequence being read */
 	uint32_t opening_line;
+	bool has_prologue;
 };
 
 void conv_line_table_deinit(struct conv_line_table *table)
@@ -51,7 +52,9 @@ static bool end_sequence(struct line_program *program)
 		.first_row = program->first_row,
 		.row_count = table->rows.count - program->first_row,
 		.opening_line = program->opening_line,
+		.has_prologue = program->has_prologue,
 	};
+	program->has_prologue = false;
 	program->row = (struct conv_line_row){ .line = 1 };
 	program->file = 1;
 	if (sequence.row_count == 0)
@@ -116,6 +119,9 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 	case DW_LNS_const_add_pc:
 		advance_address(program, (UINT8_MAX - program->header.opcode_base) /
 						 program->header.line_range);
+		return true;
+	case DW_LNS_set_prologue_end:
+		program->has_prologue = true;
 		return true;
 	case DW_LNS_fixed_advance_pc:
 		program->row.link_addr += conv_cursor_u16(&program->header.code);
@@ -219,6 +225,12 @@ uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint6
 	if (view >= sequence->row_count - first || rows[first + view].link_addr != link_addr)
 		return 0;
 	return rows[first + view].line;
+}
+
+bool conv_line_table_has_prologue(const struct conv_line_table *table, uint64_t link_addr)
+{
+	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
+	return sequence && sequence->has_prologue;
 }
 
 const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, uint64_t link_addr,

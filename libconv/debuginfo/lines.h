@@ -21,6 +21,7 @@ struct conv_line_sequence {
 	size_t row_count;
 	uint32_t
 		opening_line; /* of the first row, even if a later one at its address replaced it */
+	bool has_prologue;    /* some function's ends in it */
 };
 
 /* A zeroed table is empty. */
@@ -54,5 +55,8 @@ uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint6
 
 /* The line at which the sequence that holds the address opens, or 0. */
 uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);
+
+/* Whether the end of a prologue is marked in the sequence that holds the address. */
+bool conv_line_table_has_prologue(const struct conv_line_table *table, uint64_t link_addr);
 
 #endif

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/guid.h"
 #include "base/radix.h"
-#include "debuginfo/internal.h"
+#include "debuginfo/anchors.h"
 #include "debuginfo/leb128.h"
 #include "image/debug_sections.h"
 #include "image/search.h"
@@ -27,20 +26,13 @@ struct descriptor {
 	struct conv_cursor name;
 };
 
-/* A symbol that starts a wanted range. */
-struct anchor {
-	uint64_t guid;
-	uint64_t link_addr;
-	bool is_taken;
-};
-
 struct reader {
 	const struct conv_image *file;
 	struct conv_probes *probes;
 	struct conv_cursor descriptors;
 	struct conv_table descriptor_by_guid; /* to its offset, plus one */
-	CONV_VECTOR(struct anchor) anchors;   /* by GUID, then address */
-	struct conv_table wanted_guids;
+	struct conv_anchors anchors;
+	struct conv_probe_trees *trees;	 /* if set, they are listed and none is wanted */
 	struct conv_table scope_by_guid; /* the first of each function, plus one */
 	size_t undescribed_count;	 /* of scopes that were left out for want of a descriptor */
 
@@ -48,13 +40,15 @@ struct reader {
 	size_t size;
 	uint64_t link_addr; /* of the latest probe */
 	bool is_wanted;	    /* the scope being read */
+	/* Before clang 16, an object's first probe has an address, and all others follow on. */
+	bool has_met_address;
+	uint64_t symbol_guid; /* of the tree being read */
 };
 
 static void reader_deinit(struct reader *reader)
 {
 	conv_table_deinit(&reader->descriptor_by_guid);
-	conv_vector_deinit(&reader->anchors);
-	conv_table_deinit(&reader->wanted_guids);
+	conv_anchors_deinit(&reader->anchors);
 	conv_table_deinit(&reader->scope_by_guid);
 }
 
@@ -118,59 +112,6 @@ static struct conv_error *index_descriptors(struct reader *reader)
 	return NULL;
 }
 
-static int compare_anchors(const void *left, const void *right)
-{
-	const struct anchor *a = left;
-	const struct anchor *b = right;
-	return a->guid != b->guid ? CONV_COMPARE(a->guid, b->guid)
-				  : CONV_COMPARE(a->link_addr, b->link_addr);
-}
-
-/* Without symbols, the name in the debug info serves for a function in one piece. */
-static bool add_anchors(struct reader *reader, const struct conv_image *image,
-			const struct conv_function_range *range)
-{
-	const struct conv_symbols *symbols = conv_image_symbols(image);
-	struct anchor anchor = { .guid = conv_name_hash(range->function->name),
-				 .link_addr = range->start };
-	if (!conv_table_set(&reader->wanted_guids, anchor.guid, 1))
-		return false;
-	if (symbols->count == 0 && range->start == range->entry)
-		return conv_vector_push(&reader->anchors, anchor);
-	for (size_t i = conv_image_symbol_from(image, range->start);
-	     i < symbols->count && symbols->items[i].link_addr == range->start; i++) {
-		const char *name = symbols->items[i].name;
-		anchor.guid = conv_name_hash(name);
-		uint64_t function_guid = conv_hash_of_text(name, conv_symbol_function_length(name));
-		if (!conv_vector_push(&reader->anchors, anchor) ||
-		    !conv_table_set(&reader->wanted_guids, function_guid, 1))
-			return false;
-	}
-	return true;
-}
-
-static bool anchor_is_before(const void *item, const void *guid)
-{
-	return ((const struct anchor *)item)->guid < *(const uint64_t *)guid;
-}
-
-/* Local functions of one name share a GUID. The linker keeps their probes in the order of code. */
-static void start_at_symbol(struct reader *reader, uint64_t guid)
-{
-	struct anchor *anchor = NULL;
-	for (size_t i = conv_vector_partition(&reader->anchors, anchor_is_before, &guid);
-	     i < reader->anchors.count && reader->anchors.items[i].guid == guid; i++) {
-		anchor = &reader->anchors.items[i];
-		if (!anchor->is_taken)
-			break;
-	}
-	reader->is_wanted = anchor != NULL;
-	if (anchor) {
-		anchor->is_taken = true;
-		reader->link_addr = anchor->link_addr;
-	}
-}
-
 static uint32_t take_number(struct conv_cursor *bytes)
 {
 	uint64_t number = conv_read_leb128(bytes, false);
@@ -216,6 +157,11 @@ static struct conv_error *begin_scope(struct reader *reader, uint64_t guid,
 	return conv_vector_push(&probes->scopes, scope) ? NULL : conv_error_no_memory();
 }
 
+static bool is_address(uint8_t flags)
+{
+	return !(flags & (ADDRESS_IS_DELTA | IS_SENTINEL));
+}
+
 /* It belongs to the latest scope. */
 static struct conv_error *read_probe(struct reader *reader)
 {
@@ -226,6 +172,7 @@ static struct conv_error *read_probe(struct reader *reader)
 		reader->link_addr += conv_read_leb128(bytes, true);
 	else
 		reader->link_addr = conv_cursor_u64(bytes);
+	reader->has_met_address |= is_address(flags);
 	if (flags & HAS_DISCRIMINATOR)
 		probe.discriminator = take_number(bytes);
 	if (!reader->is_wanted || (flags & IS_SENTINEL))
@@ -234,6 +181,7 @@ static struct conv_error *read_probe(struct reader *reader)
 	struct conv_probes *probes = reader->probes;
 	probe.link_addr = reader->link_addr;
 	probe.scope = (uint32_t)(probes->scopes.count - 1);
+	probes->have_discriminators |= probe.discriminator != 0;
 	probe.is_call = (flags & TYPE_MASK) != TYPE_BLOCK;
 	conv_vector_last(&probes->scopes)->probe_count++;
 	return conv_vector_push(&probes->by_scope, probe) ? NULL : conv_error_no_memory();
@@ -246,18 +194,28 @@ static struct conv_error *read_probe(struct reader *reader)
  */
 static void begin_function(struct reader *reader, uint64_t guid, uint32_t *probe_count)
 {
-	bool is_wanted = conv_table_get(&reader->wanted_guids, guid);
 	struct conv_cursor ahead = reader->bytes;
 	take_number(&ahead);
-	uint8_t flags = conv_cursor_u8(&ahead);
-	if (*probe_count > 0 && (flags & IS_SENTINEL)) {
-		guid = conv_cursor_u64(&ahead);
+	uint8_t flags = *probe_count > 0 ? conv_cursor_u8(&ahead) : ADDRESS_IS_DELTA;
+	reader->symbol_guid = guid;
+	if (flags & IS_SENTINEL) {
+		reader->symbol_guid = conv_cursor_u64(&ahead);
 		reader->bytes = ahead;
 		--*probe_count;
 	}
-	reader->is_wanted = false;
-	if (is_wanted)
-		start_at_symbol(reader, guid);
+	reader->is_wanted = !reader->trees && conv_table_get(&reader->anchors.wanted_guids, guid);
+	if (!reader->is_wanted || is_address(flags))
+		return;
+	/* Objects of both kinds can be linked together. */
+	struct conv_anchor *anchor = conv_anchor_for(&reader->anchors, reader->symbol_guid);
+	if (reader->has_met_address && !(flags & IS_SENTINEL) &&
+	    !(anchor && anchor->is_from_clang_16))
+		return;
+	reader->is_wanted = anchor != NULL;
+	if (anchor) {
+		anchor->is_taken = true;
+		reader->link_addr = anchor->link_addr;
+	}
 }
 
 static struct conv_error *read_scope(struct reader *reader, struct conv_probe_scope scope,
@@ -289,14 +247,36 @@ static struct conv_error *read_scope(struct reader *reader, struct conv_probe_sc
 static struct conv_error *read_functions(struct reader *reader)
 {
 	while (reader->bytes.left > 0) {
-		size_t offset = reader->size - reader->bytes.left;
+		struct conv_cursor start = reader->bytes;
+		size_t offset = reader->size - start.left;
 		struct conv_probe_scope function = { .caller = CONV_NO_PROBE_SCOPE };
 		CONV_TRY(read_scope(reader, function, 1));
 		if (reader->bytes.overrun)
 			return damaged(reader, PROBE_SECTION, offset,
 				       "a function's probes run past the end");
+		struct conv_probe_tree tree = { .symbol_guid = reader->symbol_guid,
+						.size = start.left - reader->bytes.left };
+		tree.function_guid = conv_cursor_u64(&start);
+		if (reader->trees && !conv_vector_push(reader->trees, tree))
+			return conv_error_no_memory();
 	}
 	return NULL;
+}
+
+static struct conv_error *find_anchors(struct reader *reader, const struct conv_image *image,
+				       const struct conv_functions *functions)
+{
+	CONV_TRY(conv_anchors_from_symbols(&reader->anchors, image, functions));
+	if (!reader->anchors.lack_symbols)
+		return NULL;
+	CONV_AUTO_VECTOR struct conv_probe_trees trees = { 0 };
+	struct reader lister = { .file = reader->file,
+				 .probes = reader->probes,
+				 .trees = &trees,
+				 .bytes = reader->bytes,
+				 .size = reader->size };
+	CONV_TRY(read_functions(&lister));
+	return conv_anchors_infer(&reader->anchors, image, functions, &trees);
 }
 
 static struct reader reader_for(const struct conv_image *image, struct conv_probes *probes)
@@ -336,13 +316,7 @@ struct conv_error *conv_probes_read(const struct conv_image *image,
 					 "--use-dwarf-correlation",
 					 conv_image_path(reader.file));
 	CONV_TRY(index_descriptors(&reader));
-	conv_vector_for_each(function, functions) {
-		conv_vector_for_each(range, &(*function)->ranges) {
-			if (!add_anchors(&reader, image, range))
-				return conv_error_no_memory();
-		}
-	}
-	conv_vector_sort(&reader.anchors, compare_anchors);
+	CONV_TRY(find_anchors(&reader, image, functions));
 	CONV_TRY(read_functions(&reader));
 	if (reader.undescribed_count > 0)
 		conv_warn(log, CONV_LOST_DATA,

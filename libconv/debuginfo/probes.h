@@ -42,6 +42,7 @@ struct conv_probes {
 	struct conv_probe_list by_scope;
 	struct conv_probe_list by_address;
 	struct conv_arena names;
+	bool have_discriminators; /* which only flow-sensitive builds give them */
 };
 
 void conv_probes_deinit(struct conv_probes *probes);

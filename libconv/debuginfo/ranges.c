@@ -13,6 +13,47 @@ struct list {
 	uint64_t base;
 };
 
+static uint64_t read_address(struct list *list)
+{
+	return conv_cursor_integer(&list->entries, list->tables->encoding.address_size);
+}
+
+static uint64_t read_indexed_address(struct list *list)
+{
+	struct conv_cursor table = list->tables->addresses;
+	conv_cursor_take_array(&table, conv_read_leb128(&list->entries, false),
+			       list->tables->encoding.address_size);
+	uint64_t link_addr = conv_cursor_integer(&table, list->tables->encoding.address_size);
+	list->entries.overrun |= table.overrun;
+	return link_addr;
+}
+
+/* With -minimize-addr-in-v5=Expressions, clang writes an indexed address plus a constant. */
+static bool read_start(const struct conv_range_tables *tables, Dwarf_Die *die, uint64_t *ret)
+{
+	Dwarf_Attribute storage;
+	Dwarf_Attribute *attribute = dwarf_attr(die, DW_AT_low_pc, &storage);
+	if (dwarf_formaddr(attribute, ret) == 0)
+		return true;
+	Dwarf_Block block;
+	if (dwarf_formblock(attribute, &block) != 0)
+		return false;
+	struct list expression = { tables, conv_cursor_over(block.data, block.length), 0 };
+	struct conv_cursor *operations = &expression.entries;
+	uint8_t first = conv_cursor_u8(operations);
+	if (first != DW_OP_addrx && first != DW_OP_GNU_addr_index)
+		return false;
+	*ret = read_indexed_address(&expression);
+	if (operations->left > 0) {
+		if (conv_cursor_u8(operations) != DW_OP_const4u)
+			return false;
+		*ret = conv_saturating_add(*ret, conv_cursor_u32(operations));
+		if (conv_cursor_u8(operations) != DW_OP_plus)
+			return false;
+	}
+	return operations->left == 0 && !operations->overrun;
+}
+
 /* The section from the offset that an attribute gives, or else from `usual_offset`. */
 static struct conv_cursor from_base(struct conv_cursor section, Dwarf_Attribute *base,
 				    uint64_t usual_offset)
@@ -39,9 +80,9 @@ struct conv_range_tables conv_range_tables_of(const struct conv_dwarf_data *bina
 {
 	struct conv_range_tables tables = { .encoding = encoding };
 	Dwarf_Attribute attribute;
-	if (dwarf_formaddr(dwarf_attr(root, DW_AT_low_pc, &attribute), &tables.base_link_addr) != 0)
-		tables.base_link_addr = 0;
 	tables.addresses = conv_unit_addresses(binary, root);
+	if (!read_start(&tables, root, &tables.base_link_addr))
+		tables.base_link_addr = 0;
 	tables.lists = conv_dwarf_data_section(binary, encoding.version < 5 ? ".debug_ranges"
 									    : ".debug_rnglists");
 	tables.offsets = from_base(
@@ -84,21 +125,6 @@ static struct conv_error *count_range(struct conv_debuginfo *debuginfo)
 				 "%s: its debug info names more address ranges than it has bytes, "
 				 "which is the limit; copy or build it again",
 				 conv_image_path(conv_image_debug_file(debuginfo->image)));
-}
-
-static uint64_t read_address(struct list *list)
-{
-	return conv_cursor_integer(&list->entries, list->tables->encoding.address_size);
-}
-
-static uint64_t read_indexed_address(struct list *list)
-{
-	struct conv_cursor table = list->tables->addresses;
-	conv_cursor_take_array(&table, conv_read_leb128(&list->entries, false),
-			       list->tables->encoding.address_size);
-	uint64_t link_addr = conv_cursor_integer(&table, list->tables->encoding.address_size);
-	list->entries.overrun |= table.overrun;
-	return link_addr;
 }
 
 /* These two return false at the end of the list. An entry that sets the base leaves `range`. */
@@ -189,10 +215,10 @@ static struct conv_error *add_range(const struct conv_debuginfo *debuginfo, stru
 }
 
 /* The end is an address or, since DWARF 4, a size. */
-static bool read_single_range(Dwarf_Die *die, Dwarf_Attribute *end, struct conv_span *range)
+static bool read_single_range(const struct conv_range_tables *tables, Dwarf_Die *die,
+			      Dwarf_Attribute *end, struct conv_span *range)
 {
-	Dwarf_Attribute start;
-	if (dwarf_formaddr(dwarf_attr(die, DW_AT_low_pc, &start), &range->start) != 0)
+	if (!read_start(tables, die, &range->start))
 		return false;
 	if (dwarf_formaddr(end, &range->end) == 0)
 		return true;
@@ -211,7 +237,7 @@ struct conv_error *conv_die_ranges(struct conv_debuginfo *debuginfo,
 	Dwarf_Attribute attribute;
 	if (dwarf_attr(die, DW_AT_high_pc, &attribute)) {
 		struct conv_span range = { .owner = owner };
-		if (!read_single_range(die, &attribute, &range))
+		if (!read_single_range(tables, die, &attribute, &range))
 			return conv_dwarf_error(debuginfo, die, "its addresses cannot be read");
 		return add_range(debuginfo, range, ranges, discarded_end);
 	}

@@ -28,6 +28,20 @@ static bool skip_attributes(struct conv_cursor *entries, const struct conv_abbre
 	return !entries->overrun;
 }
 
+static struct conv_error *explain_failure(const struct conv_entry_scan *scan,
+					  const struct conv_abbreviations *table, uint64_t offset)
+{
+	if (table->out_of_memory)
+		return conv_error_no_memory();
+	if (!table->has_offset_addresses)
+		return conv_dwarf_error_at(scan->path, offset, CONV_ENTRY_MISFITS);
+	return conv_error_create(
+		CONV_UNSUPPORTED,
+		"%s: its debug info uses the form DW_FORM_LLVM_addrx_offset, which "
+		"is not supported; compile without -mllvm -minimize-addr-in-v5=Form",
+		scan->path);
+}
+
 struct conv_error *conv_scan_subprograms(const struct conv_entry_scan *scan,
 					 struct conv_entry_offsets *offsets)
 {
@@ -44,9 +58,7 @@ struct conv_error *conv_scan_subprograms(const struct conv_entry_scan *scan,
 		const struct conv_abbreviation *abbreviation =
 			conv_abbreviations_find(&table, code);
 		if (!abbreviation || !skip_attributes(&entries, &table, abbreviation))
-			return table.out_of_memory ? conv_error_no_memory()
-						   : conv_dwarf_error_at(scan->path, offset,
-									 CONV_ENTRY_MISFITS);
+			return explain_failure(scan, &table, offset);
 		if (abbreviation->is_subprogram_with_code && !conv_vector_push(offsets, offset))
 			return conv_error_no_memory();
 	}

@@ -111,3 +111,21 @@ struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct 
 	scope->described = true;
 	return NULL;
 }
+
+/* A function that clang makes up has no line either, but stays in its own unit. */
+struct conv_error *conv_scope_is_from_bare_unit(struct conv_debuginfo *debuginfo,
+						struct conv_dwarf_unit *unit, size_t scope,
+						bool *ret)
+{
+	*ret = false;
+	while (!*ret && scope != CONV_NO_SCOPE && conv_producer_is_llvm(unit->producer)) {
+		struct conv_scope *inlinee = &unit->scopes.items[scope];
+		CONV_TRY(conv_scope_describe(debuginfo, inlinee));
+		Dwarf_Die origin = inlinee->die;
+		*ret = inlinee->declaration_line == 0 && !inlinee->has_linkage_name &&
+		       follow_origin(&origin) && origin.cu != inlinee->die.cu &&
+		       !dwarf_hasattr(&origin, DW_AT_artificial);
+		scope = inlinee->caller;
+	}
+	return NULL;
+}

@@ -67,7 +67,18 @@ static const struct conv_symbol *symbol_over(const struct conv_image *image, uin
 	return NULL;
 }
 
-bool conv_symbols_contradict(const struct conv_image *image, struct conv_span range)
+bool conv_has_symbol_at(const struct conv_image *image, uint64_t link_addr, const char *name)
+{
+	const struct conv_symbols *symbols = conv_image_symbols(image);
+	for (size_t i = conv_image_symbol_from(image, link_addr);
+	     i < symbols->count && symbols->items[i].link_addr == link_addr; i++) {
+		if (strcmp(symbols->items[i].name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+enum conv_testimony conv_symbols_on(const struct conv_image *image, struct conv_span range)
 {
 	const struct conv_symbols *symbols = conv_image_symbols(image);
 	bool overlaps = symbol_over(image, range.start) != NULL;
@@ -76,10 +87,10 @@ bool conv_symbols_contradict(const struct conv_image *image, struct conv_span ra
 		const struct conv_symbol *symbol = &symbols->items[i];
 		if (symbol->link_addr == range.start &&
 		    symbol->function_size == range.end - range.start)
-			return false;
+			return CONV_SYMBOLS_CONFIRM;
 		overlaps |= symbol->function_size > 0;
 	}
-	return overlaps;
+	return overlaps ? CONV_SYMBOLS_CONTRADICT : CONV_SYMBOLS_SILENT;
 }
 
 struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
@@ -93,6 +104,12 @@ struct conv_error *conv_symbol_range_at(struct conv_debuginfo *debuginfo, uint64
 		*ret = debuginfo->symbol_ranges.items[position - 1];
 		return NULL;
 	}
+
+	/* A symbol in the middle of a described function is none. */
+	struct conv_stretch stretch;
+	CONV_TRY(conv_debuginfo_stretch_at(debuginfo, symbol->link_addr, &stretch));
+	if (stretch.is_compiled && stretch.first_insn != symbol->link_addr)
+		return NULL;
 
 	struct conv_function_range *range = conv_arena_allocate(&debuginfo->arena, sizeof(*range));
 	struct conv_function *function = conv_function_named(

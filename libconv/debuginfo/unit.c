@@ -37,29 +37,55 @@ struct conv_function *conv_function_named(struct conv_debuginfo *debuginfo, cons
 	return conv_vector_push(&debuginfo->functions, function) ? function : NULL;
 }
 
-/* Gives the newest scope's ranges, which begin at index `first`, to the function of its name. */
-static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
-					      struct conv_dwarf_unit *unit, size_t first)
+/*
+ * Where the subprogram is entered, given the first of its ranges. gcc lists that range first, but
+ * LLVM before 20 lists it last. There each part has a sequence of lines, and only one a prologue.
+ */
+static struct conv_error *find_entry(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
+				     const struct conv_span *first, uint64_t *ret)
 {
-	struct conv_scope *scope = conv_vector_last(&unit->scopes);
-	CONV_TRY(conv_scope_describe(debuginfo, scope));
-	if (!scope->name)
+	const struct conv_span *last = first;
+	while (last < conv_vector_last(&unit->scope_ranges) && last[1].owner == first->owner)
+		last++;
+	*ret = first->start;
+	if (last == first || !conv_producer_is_llvm(unit->producer))
 		return NULL;
-	struct conv_function *function =
-		conv_function_named(debuginfo, scope->name, strlen(scope->name));
-	if (!function)
-		return conv_error_no_memory();
-	for (size_t i = first; i < unit->scope_ranges.count; i++) {
-		const struct conv_span *span = &unit->scope_ranges.items[i];
-		struct conv_function_range range = {
-			.start = span->start,
-			.end = span->end,
-			.function = function,
-			.entry = unit->scope_ranges.items[first].start,
-			.name = scope->full_name,
-			.producer = unit->producer,
-		};
-		if (!conv_vector_push(&function->ranges, range) ||
+	/* A symbol spares reading the lines. */
+	const char *name = unit->scopes.items[first->owner].full_name;
+	for (const struct conv_span *span = first; span <= last; span++) {
+		if (conv_has_symbol_at(debuginfo->image, span->start, name)) {
+			*ret = span->start;
+			return NULL;
+		}
+	}
+	CONV_TRY(conv_unit_read_lines(debuginfo, unit));
+	for (const struct conv_span *span = first; span <= last; span++) {
+		if (conv_line_table_has_prologue(&unit->lines, span->start)) {
+			*ret = span->start;
+			break;
+		}
+	}
+	return NULL;
+}
+
+/* Gives each subprogram's ranges to the function of its name. */
+static struct conv_error *add_function_ranges(struct conv_debuginfo *debuginfo,
+					      struct conv_dwarf_unit *unit)
+{
+	struct conv_function_range range = { .producer = unit->producer };
+	conv_vector_for_each(span, &unit->scope_ranges) {
+		const struct conv_scope *scope = &unit->scopes.items[span->owner];
+		if (!scope->name)
+			continue;
+		if (span == unit->scope_ranges.items || span[-1].owner != span->owner) {
+			range.function =
+				conv_function_named(debuginfo, scope->name, strlen(scope->name));
+			CONV_TRY(find_entry(debuginfo, unit, span, &range.entry));
+			range.name = scope->full_name;
+		}
+		range.start = span->start;
+		range.end = span->end;
+		if (!range.function || !conv_vector_push(&range.function->ranges, range) ||
 		    !conv_vector_push(&unit->function_ranges, range))
 			return conv_error_no_memory();
 	}
@@ -76,19 +102,6 @@ struct conv_error *conv_scope_ranges(struct conv_debuginfo *debuginfo, struct co
 			       &discarded_end);
 }
 
-/*
- * A discarded section is moved to address 0, and its functions may keep their offsets in it: with
- * gold, and in clang's split DWARF. Those of a long section then seem to lie in live code.
- */
-static bool was_discarded(const struct conv_debuginfo *debuginfo,
-			  const struct conv_dwarf_unit *unit, struct conv_span range)
-{
-	if (range.start >= unit->discarded_end)
-		return false;
-	return !conv_spans_find(&debuginfo->function_units, range.start) ||
-	       conv_symbols_contradict(debuginfo->image, range);
-}
-
 static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
 					 struct conv_dwarf_unit *unit, uint64_t offset)
 {
@@ -100,10 +113,8 @@ static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
 		return conv_error_no_memory();
 	size_t first = unit->scope_ranges.count;
 	CONV_TRY(conv_scope_ranges(debuginfo, unit, unit->scopes.count - 1, &unit->scope_ranges));
-	if (unit->scope_ranges.count > first &&
-	    !was_discarded(debuginfo, unit, unit->scope_ranges.items[first]))
-		return add_function_ranges(debuginfo, unit, first);
-	unit->scope_ranges.count = first;
+	if (unit->scope_ranges.count > first)
+		return conv_scope_describe(debuginfo, conv_vector_last(&unit->scopes));
 	unit->scopes.count--;
 	return NULL;
 }
@@ -214,6 +225,11 @@ static struct conv_error *read_scopes(struct conv_debuginfo *debuginfo,
 	}
 	unit->producer = conv_unit_producer(debuginfo, unit);
 	CONV_TRY(add_subprograms(debuginfo, unit));
+	CONV_TRY(conv_unit_drop_discarded(debuginfo, unit));
+	unit->is_bare = conv_unit_is_bare(unit);
+	if (unit->is_bare && debuginfo->leaves_out_bare_code)
+		unit->scope_ranges.count = 0;
+	CONV_TRY(add_function_ranges(debuginfo, unit));
 	CONV_TRY(conv_unit_settle_folded(debuginfo, unit));
 	return sort_function_ranges(&unit->function_ranges);
 }

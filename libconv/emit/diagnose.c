@@ -137,16 +137,28 @@ static double share_with(const struct conv_survey *survey, enum conv_detail deta
 	return conv_percent(survey->by_detail[detail], described);
 }
 
+static const char *remedy_for_bare_lines(enum conv_producer_kind compiler)
+{
+	if (compiler == CONV_PRODUCER_RUSTC)
+		return "replace line-tables-only by -Cdebuginfo=1 (in Cargo's profile: debug = "
+		       "\"limited\")";
+	if (compiler == CONV_PRODUCER_CLANG_FOR_WINDOWS)
+		return "add -fdebug-info-for-profiling (clang-cl: /clang:-fdebug-info-for-profiling)";
+	return "add -fdebug-info-for-profiling to -gline-tables-only";
+}
+
 static struct conv_error *check_detail(const struct diagnosis *diagnosis)
 {
+	const enum conv_producer_kind *compilers = diagnosis->report->survey.compilers;
 	double share = share_with(&diagnosis->report->survey, CONV_DETAIL_LINES_ONLY);
 	if (share >= 1) {
 		struct conv_error *error = conv_error_create(
 			CONV_THIN_DEBUG_INFO,
 			"%s: %.1f%% of the counts are in code with bare line tables, which do not say "
-			"where functions begin, so clang would apply them to the wrong lines; add "
-			"-fdebug-info-for-profiling to -gline-tables-only and record again",
-			diagnosis->binary, share);
+			"where functions begin, so %s; %s and record again",
+			diagnosis->binary, share,
+			share > MOST ? "the compiler could not place them" : "they are left out",
+			remedy_for_bare_lines(compilers[CONV_DETAIL_LINES_ONLY]));
 		if (share > MOST)
 			return error;
 		conv_warn_error(diagnosis->log, error);
@@ -156,8 +168,12 @@ static struct conv_error *check_detail(const struct diagnosis *diagnosis)
 		conv_warn(diagnosis->log, CONV_THIN_DEBUG_INFO,
 			  "%s: %.1f%% of the counts are in code without discriminators, so clang "
 			  "cannot tell apart the blocks and calls of one line; compile with "
-			  "-fdebug-info-for-profiling, and DWARF 4 or later",
-			  diagnosis->binary, share);
+			  "-fdebug-info-for-profiling%s, and DWARF 4 or later",
+			  diagnosis->binary, share,
+			  compilers[CONV_DETAIL_NO_DISCRIMINATORS] ==
+					  CONV_PRODUCER_CLANG_FOR_WINDOWS
+				  ? " (clang-cl: /clang:-fdebug-info-for-profiling)"
+				  : "");
 	share = share_with(&diagnosis->report->survey, CONV_DETAIL_GCC_MINIMAL);
 	if (share >= NOTABLE)
 		conv_warn(diagnosis->log, CONV_THIN_DEBUG_INFO,
@@ -178,9 +194,9 @@ static struct conv_error *empty_profile(const struct diagnosis *diagnosis)
 	if (diagnosis->report->survey.without_debug_info > 0)
 		return conv_error_create(
 			CONV_NO_DEBUG_INFO,
-			"%s: none of the sampled code has debug info; compile it with "
-			"-g -fdebug-info-for-profiling and record again",
-			diagnosis->binary);
+			"%s: none of the sampled code has debug info; compile it with %s and record again",
+			diagnosis->binary,
+			conv_debug_flags_of(diagnosis->report->survey.likely_compiler));
 	return conv_error_create(CONV_NO_SAMPLES,
 				 "%s: its samples cover no function; record for longer%s",
 				 diagnosis->binary,

@@ -18,8 +18,6 @@ from support.profgen import ELSEWHERE, PROFDATA, profgen_text, profile_of_one_pr
 from support.programs import EVERY_BRANCH, Build, build, build_and_record, record
 from support.tools import convert, convert_to_text, hwpgo, read_exactly, refusal, run
 
-THIN = "-O2 -gline-tables-only -fno-debug-info-for-profiling"
-
 
 def messages(binary, recording, folder):
     """Of a conversion that succeeds. The profile is left in hwpgo.txt."""
@@ -179,16 +177,6 @@ def test_binary_without_dwarf_names_its_hottest_symbols(binary, tmp_path):
     first_name = run("llvm-objdump-22", "-d", "--section=.text", bare).stdout.split("<")[1]
     assert re.search(rf"no debug info\n +\d+ +7\d\.\d% +{first_name.split('>')[0]}\n", text)
     assert f"and {len(symbols) - 5} more symbols" in text
-
-
-def test_bare_line_tables_are_refused(tmp_path):
-    text = refusal(*build_and_record(Build("calls", flags=THIN)), tmp_path)
-    assert "add -fdebug-info-for-profiling" in text
-
-
-def test_a_minority_of_bare_line_tables_draws_a_warning(tmp_path):
-    text = messages(*build_with_odd_file(tmp_path, *THIN.split()), tmp_path)
-    assert re.search(r"warning: .*bare line tables.*add -fdebug-info-for-profiling", text)
 
 
 @pytest.mark.parametrize(
