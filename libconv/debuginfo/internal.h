@@ -80,8 +80,7 @@ struct conv_debuginfo {
 	bool warned_of_names;
 	bool leaves_out_bare_code;
 	bool all_units_read;
-	bool symbols_checked;
-	bool lacks_symbols; /* for some of the units' code */
+	bool unnamed_code_read;
 	size_t visits;
 	size_t lost_unit_count;
 	uint64_t ranges_read;

@@ -170,15 +170,18 @@ static bool has_unnamed_code(const struct conv_image *image, const struct conv_s
 	return !is_open && !is_padding(named_end, span->end);
 }
 
-/* As after `strip -x`, which leaves no trace of a static function that is named like a global. */
-static bool lacks_symbols(struct conv_debuginfo *debuginfo)
+/* `strip -x` leaves no other trace of a static function that is named like a global one. */
+static struct conv_error *read_units_with_unnamed_code(struct conv_debuginfo *debuginfo)
 {
-	if (!debuginfo->symbols_checked) {
-		debuginfo->symbols_checked = true;
-		conv_vector_for_each(span, &debuginfo->function_units)
-			debuginfo->lacks_symbols |= has_unnamed_code(debuginfo->image, span);
+	if (debuginfo->unnamed_code_read)
+		return NULL;
+	debuginfo->unnamed_code_read = true;
+	conv_vector_for_each(span, &debuginfo->function_units) {
+		if (has_unnamed_code(debuginfo->image, span))
+			CONV_TRY(conv_unit_read_scopes(debuginfo,
+						       &debuginfo->units.items[span->owner]));
 	}
-	return debuginfo->lacks_symbols;
+	return NULL;
 }
 
 struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
@@ -193,8 +196,6 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 	}
 	const struct conv_functions *all;
 	bool is_affordable = may_read_every_unit(debuginfo);
-	if (is_affordable && lacks_symbols(debuginfo))
-		return conv_debuginfo_all_functions(debuginfo, &all);
 	conv_vector_for_each(function, functions) {
 		struct conv_function_range range = (*function)->ranges.items[0];
 		bool found;
@@ -207,5 +208,5 @@ struct conv_error *conv_debuginfo_complete(struct conv_debuginfo *debuginfo,
 		if (is_candidate(&search, symbol))
 			CONV_TRY(read_candidate(debuginfo, &search, symbol));
 	}
-	return NULL;
+	return is_affordable ? read_units_with_unnamed_code(debuginfo) : NULL;
 }

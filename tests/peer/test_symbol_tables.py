@@ -11,7 +11,7 @@ from support.call_stacks import EVERY_CONTEXT, PROBES, WITH_LINES, WITH_PROBES, 
 from support.made_up import recording_of_addresses, runtime_addresses
 from support.packaging import OBJCOPY, copy, ship, strip
 from support.profgen import PROFDATA, profdata_text, profgen, profgen_text, script_with_call_stacks
-from support.programs import Build, build, build_and_record, record
+from support.programs import Build, build, build_and_record, record, trace
 from support.tools import convert, convert_to_text, run
 
 SYMBOL = struct.Struct("<IBBHQQ")
@@ -185,3 +185,21 @@ def test_debug_file(edit, keeps_symbols, tmp_path):
         run(OBJCOPY, "--strip-debug", whole, shipment.binary)
     EDITS[edit](debug_file)
     shipment.assert_converts("--debug-binary", debug_file)
+
+
+def test_static_namesake_of_a_global_function(tmp_path):
+    """It never runs and has lost its symbol, and still adds its lines of count 0."""
+    head = "extern volatile int sink;\n__attribute__((noinline)) "
+    (tmp_path / "a.c").write_text(
+        f"{head}void work(void) {{ sink++; }}\nvolatile int sink;\n"
+        "int main(void) { while (sink < 5000) work(); }\n"
+    )
+    (tmp_path / "b.c").write_text(
+        f"{head}static void work(void) {{\n\n\nsink *= 3; }}\nvoid idle(void) {{ work(); }}\n"
+    )
+    binary = tmp_path / "app"
+    run(*Build("calls").command, "-Wl,--build-id", "a.c", "b.c", "-o", binary, cwd=tmp_path)
+    recording = trace(tmp_path / "perf.data", binary)
+    expected = profgen_text(binary, tmp_path, "--perfdata", recording)
+    assert " 3: 0\n" in expected
+    assert_all_give(expected, binary, recording, tmp_path)
