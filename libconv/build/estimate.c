@@ -10,6 +10,10 @@ enum {
 	STALL_FACTOR = 8,
 	/* A shorter block has too few other instructions to tell. */
 	INSNS_TO_JUDGE_STALL = 3,
+	TOTAL_STEP = 1009,
+	/* Averages of compiled code. Totals go by bytes, or by blocks if there are probes. */
+	BYTES_PER_INSN = 4,
+	INSNS_PER_PROBE = 4,
 };
 
 struct estimator {
@@ -176,4 +180,30 @@ struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_de
 	}
 	CONV_TRY(conv_bypass_thunks(code, debuginfo, NULL, flow));
 	return add_unexplained_entries(&estimator);
+}
+
+void conv_mark_as_estimate(struct conv_profile *profile)
+{
+	conv_vector_for_each(function, &profile->functions) {
+		uint64_t total = conv_saturating_add((*function)->total, TOTAL_STEP - 1);
+		(*function)->total = total - total % TOTAL_STEP;
+	}
+}
+
+double conv_samples_of_estimate(const struct conv_profile *profile, uint64_t scale)
+{
+	double sum = 0;
+	bool has_other_counts = false;
+	conv_vector_for_each(function, &profile->functions) {
+		if ((*function)->total % TOTAL_STEP != 0)
+			return 0;
+		sum += (double)(*function)->total;
+		conv_vector_for_each(line, &(*function)->lines)
+			has_other_counts |= line->count % TOTAL_STEP != 0;
+	}
+	/* A factor that the lines have too is no mark. */
+	if (!has_other_counts)
+		return 0;
+	double insns = profile->probe_based ? sum * INSNS_PER_PROBE : sum / BYTES_PER_INSN;
+	return insns / COUNT_PER_SAMPLE / (double)scale;
 }

@@ -5,9 +5,8 @@
 #ifndef CONV_CHECK_OUTLINE_H
 #define CONV_CHECK_OUTLINE_H
 
+#include "build/lookup.h"
 #include "profile/profile.h"
-
-#define CONV_UNIQUE_SUFFIX ".__uniq."
 
 enum conv_mark_kind {
 	CONV_MARK_LINE,
@@ -25,7 +24,8 @@ struct conv_mark {
 struct conv_outline_function {
 	uint64_t guid;
 	const char *name;
-	size_t number; /* its place in the outline */
+	size_t number;	  /* its place in the outline */
+	bool shares_name; /* in a binary: with functions that clang made from it (lookup.h) */
 	CONV_VECTOR(struct conv_mark) marks;
 };
 
@@ -63,6 +63,9 @@ bool conv_outline_add_line(struct conv_outline *outline, struct conv_outline_fun
 			   struct conv_location location);
 bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_function *function,
 			   uint32_t line_offset, uint64_t callee_guid);
+
+/* Adds the functions and marks of `part`. */
+struct conv_error *conv_outline_add(struct conv_outline *outline, const struct conv_outline *part);
 
 /* The low bits of a flow-sensitive discriminator, which later passes leave alone. */
 static inline uint32_t conv_flow_sensitive_base(uint32_t discriminator)

@@ -1,6 +1,8 @@
 #include "emit/emit.h"
 
+#include "build/estimate.h"
 #include "build/flow.h"
+#include "build/rehome.h"
 #include "emit/call_stacks.h"
 #include "emit/diagnose.h"
 
@@ -46,6 +48,21 @@ static struct conv_error *gather(const struct conv_selection *selection,
 	return NULL;
 }
 
+static struct conv_error *finish_for_clang(struct conv_profile *profile,
+					   const struct conv_image *image,
+					   struct conv_debuginfo *debuginfo,
+					   const struct conv_build_options *options,
+					   struct conv_build_report *report)
+{
+	bool had_contexts = profile->context_sensitive;
+	CONV_TRY(conv_rehome_counts(profile, image, debuginfo, options->log));
+	if (had_contexts && !profile->context_sensitive)
+		report->contexts = 0;
+	if (options->evidence == CONV_FROM_ADDRESSES && !options->recounts_totals)
+		conv_mark_as_estimate(profile);
+	return NULL;
+}
+
 /* Without debug info the counts are still checked against the code, for the summary's sake. */
 static struct conv_error *build(const struct conv_image *image, const struct conv_counts *counts,
 				const struct conv_build_options *options,
@@ -63,6 +80,8 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 	struct conv_error *open_error = conv_debuginfo_open_with(image, reading, &debuginfo);
 	struct conv_error *build_error =
 		conv_build_profile(image, debuginfo, counts, options, profile, report);
+	if (debuginfo && !build_error && !options->is_for_gcc)
+		build_error = finish_for_clang(profile, image, debuginfo, options, report);
 	if (debuginfo && !build_error && profile->functions.count == 0)
 		build_error = conv_debuginfo_blame_damage(debuginfo);
 	/* Whatever else went wrong in a file that changed is only a symptom. */
