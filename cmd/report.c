@@ -26,8 +26,8 @@ static struct conv_error *open_output(struct conv_output *output,
 		CONV_TRY(output_check_distinct(path, *input, "an input"));
 	if (request->old_input)
 		CONV_TRY(output_check_distinct(path, request->old_input, "an input"));
-	if (request->binary_path)
-		CONV_TRY(output_check_distinct(path, request->binary_path, "the binary"));
+	conv_vector_for_each(binary, &request->binary.paths)
+		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
 	return output_open(output, path);
 }
 

@@ -3,13 +3,15 @@
 #define CMD_CHECK_ASSESSMENT_H
 
 #include "base/buffer.h"
-#include "check/fit.h"
+#include "check/fitting.h"
 #include "check/samples.h"
 
 struct verdict {
 	const struct criterion *criterion;
 	double value;
+	const char *binary; /* NULL if the value is of all binaries together */
 	double limit;
+	const char *remedy; /* NULL if it is to record for longer */
 	bool passed;
 };
 
@@ -18,8 +20,11 @@ struct assessment {
 	const struct check_inputs *inputs;
 	struct sampled_binaries sampled;
 	const struct conv_profile *profile; /* the given one, or else that of the samples */
-	struct conv_outline built;	    /* of the binaries */
-	struct conv_fit fit;
+	bool is_estimate;		    /* from addresses, as the profile itself shows */
+	/* The profile of the samples without its contexts, and its outline, if none is given. */
+	struct conv_profile plain;
+	struct conv_outline outline;
+	struct fitting fitting;
 
 	CONV_VECTOR(struct verdict) verdicts;
 	bool passed;

@@ -1,5 +1,8 @@
 #include "check/criteria.h"
 
+/* clang takes the code with the last hundredth of all counts for not hot. */
+#define TRIFLE 0.01
+
 #define LIMIT(value, text) .default_limit = (value), .help = text " (default " #value ")"
 
 const struct criterion criteria[CRITERION_COUNT] = {
@@ -38,12 +41,11 @@ const struct criterion criteria[CRITERION_COUNT] = {
 	},
 	[CRITERION_LOST] = {
 		.name = "lost",
-		.meaning = "of the samples were lost, or do not fit the code",
+		.meaning = "of the program's samples are not in the profile",
 		.option = "max-lost",
-		LIMIT(25, "samples lost, or not fitting the code"),
+		LIMIT(25, "samples of the program that were lost"),
 		.is_percentage = true,
 		.code = CONV_LOST_DATA,
-		.remedy = "record with a longer period, and give the binary that was run",
 	},
 	[CRITERION_WITHOUT_LINES] = {
 		.name = "without_lines",
@@ -70,3 +72,10 @@ const struct criterion criteria[CRITERION_COUNT] = {
 		.remedy = "save the profile as they say",
 	},
 };
+
+void consider_binary(struct finding *finding, const char *binary, double faulty, double own,
+		     double all)
+{
+	if (faulty > TRIFLE * all && own < all && 100 * faulty / own > finding->value)
+		*finding = (struct finding){ 100 * faulty / own, binary };
+}

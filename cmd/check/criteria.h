@@ -26,8 +26,21 @@ struct criterion {
 	bool is_minimum;
 	bool is_percentage;
 	enum conv_code code;
-	const char *remedy; /* NULL if it is to record for longer */
+	const char *remedy; /* the usual one; that of a minimum is to record for longer */
 };
+
+/* A measured value, and the binary that it is of, or NULL if it is of them all. */
+struct finding {
+	double value;
+	const char *binary;
+};
+
+/*
+ * A fault in one binary must not hide behind a hotter one. So if `faulty` is a larger share of the
+ * binary's `own` than the finding says, and is more than a trifle of `all`, that share replaces it.
+ */
+void consider_binary(struct finding *finding, const char *binary, double faulty, double own,
+		     double all);
 
 extern const struct criterion criteria[CRITERION_COUNT];
 

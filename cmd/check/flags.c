@@ -32,7 +32,7 @@ bool profile_has_unique_names(const struct assessment *assessment)
 
 bool binary_shares_unique_names(const struct assessment *assessment)
 {
-	conv_vector_for_each(function, &assessment->built.functions) {
+	conv_vector_for_each(function, &assessment->fitting.built.functions) {
 		if (strstr((*function)->name, CONV_UNIQUE_SUFFIX) &&
 		    conv_outline_find(&assessment->inputs->outline, (*function)->guid))
 			return true;
@@ -80,8 +80,7 @@ bool list_traits(const struct assessment *assessment, struct text_list *traits)
 		{ true, profile->probe_based ? "probes" : "lines" },
 		{ is_flow_sensitive(assessment), "flow-sensitive" },
 		{ assessment->inputs->profile_has_contexts || profile->pre_inlined, "contexts" },
-		{ assessment->sampled.binaries.count > 0 && evidence != CONV_FROM_BRANCHES,
-		  "addresses-only" },
+		{ assessment->is_estimate || evidence != CONV_FROM_BRANCHES, "addresses-only" },
 		{ profile->hashed_names, "md5" },
 	};
 	return add_choices(traits, choices, CONV_ARRAY_COUNT(choices));
@@ -98,7 +97,7 @@ bool list_compiler_flags(const struct assessment *assessment, struct conv_buffer
 		profile_has_unique_names(assessment) || binary_shares_unique_names(assessment);
 	/* Probes imply unique names. Hashes alone do not show whether the build opted out. */
 	bool sees_names =
-		!assessment->profile->hashed_names || assessment->built.functions.count > 0;
+		!assessment->profile->hashed_names || assessment->fitting.built.functions.count > 0;
 	bool opts_out = has_probes && sees_names && !is_unique;
 	bool needs_passes = is_flow_sensitive(assessment);
 	bool needs_telling = is_secretly_flow_sensitive(assessment);

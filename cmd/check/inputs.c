@@ -126,6 +126,7 @@ static enum exit_status read_operands(struct check_request *request, struct chec
 
 static struct conv_error *sort_samples(struct check_inputs *inputs)
 {
+	conv_vector_sort(&inputs->sample_paths, conv_compare_strings);
 	CONV_TRY(check_for_samples(&inputs->sample_paths, &inputs->counts));
 	CONV_TRY(conv_count_set_sort(&inputs->halves.sets[0]));
 	CONV_TRY(conv_count_set_sort(&inputs->halves.sets[1]));

@@ -46,9 +46,10 @@ static json_t *verdict_json(const struct assessment *assessment, const struct ve
 	const char *remedy = verdict->passed ? NULL : describe_remedy(assessment, verdict, &text);
 	if (text.failed)
 		return NULL;
-	return json_pack("{s:s, s:b, s:f, s:f, s:s?}", "name", verdict->criterion->name, "passed",
-			 verdict->passed, "value", verdict->value, "limit", verdict->limit,
-			 "remedy", remedy);
+	return json_pack("{s:s, s:b, s:f, s:f, s:s?, s:o}", "name", verdict->criterion->name,
+			 "passed", verdict->passed, "value", verdict->value, "limit",
+			 verdict->limit, "remedy", remedy, "binary",
+			 json_from_text(verdict->binary));
 }
 
 static json_t *misfit_json(const struct conv_misfit *misfit)
@@ -74,7 +75,7 @@ struct conv_error *print_assessment_json(const struct assessment *assessment)
 	conv_vector_for_each(verdict, &assessment->verdicts)
 		json_append(&checks, verdict_json(assessment, verdict));
 	json_t *misfits = json_array();
-	conv_vector_for_each(misfit, &assessment->fit.misfits)
+	conv_vector_for_each(misfit, &assessment->fitting.fit.misfits)
 		json_append(&misfits, misfit_json(misfit));
 	return json_print(json_pack("{s:i, s:b, s:o, s:o, s:o, s:I, s:o, s:o}", "version",
 				    SCHEMA_VERSION, "passed", assessment->passed, "profile",

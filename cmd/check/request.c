@@ -54,6 +54,7 @@ static enum exit_status complete(struct check_request *request)
 	if (!move_binaries(operands, &request->binary.paths) ||
 	    (request->profile && !conv_vector_insert(operands, 0, request->profile)))
 		return finish(conv_error_no_memory());
+	conv_vector_sort(&request->binary.paths, conv_compare_strings);
 	if (operands->count == 0)
 		return misuse(VERB, "name a profile, a recording or counts");
 	const struct conv_search *search = &request->search.options;

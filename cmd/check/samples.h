@@ -8,6 +8,7 @@
 struct sampled_binary {
 	char *path;
 	uint64_t samples_kept;
+	struct conv_code_tally code;
 };
 
 /* Zeroed, it is empty. */
@@ -19,9 +20,11 @@ struct sampled_binaries {
 
 void sampled_binaries_deinit(struct sampled_binaries *sampled);
 
+bool has_samples(const struct sampled_binaries *sampled, const char *path);
+
 /*
- * Takes the named binaries. If there is none, and for each later build that a profile is to be
- * checked against, takes a recorded one.
+ * Takes the named binaries, and the recorded ones that have the rest of the profile's functions.
+ * With neither a name nor a profile, takes the hottest recorded one.
  */
 struct conv_error *measure_samples(const struct check_request *request,
 				   const struct check_inputs *inputs,

@@ -153,7 +153,8 @@ struct conv_error *print_assessment(const struct assessment *assessment, bool li
 	conv_vector_for_each(verdict, &assessment->verdicts) {
 		CONV_TRY(print_verdict(assessment, verdict));
 		if (verdict->criterion == &criteria[CRITERION_STALE])
-			CONV_TRY(print_misfits(&assessment->fit, verdict->passed, lists_all));
+			CONV_TRY(print_misfits(&assessment->fitting.fit, verdict->passed,
+					       lists_all));
 	}
 	(void)putchar('\n');
 	print_omissions(assessment);

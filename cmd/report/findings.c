@@ -149,7 +149,7 @@ static struct conv_error *compare_with_old(struct findings *findings)
 	struct text_list inputs = { .items = &path, .count = 1 };
 	struct subject *old = &findings->old;
 	CONV_TRY(subject_read(old, &inputs, &findings->images, findings->request));
-	CONV_TRY(subject_convert(old, findings->image, findings->request));
+	CONV_TRY(subject_convert(old, &findings->images, findings->request));
 	CONV_TRY(subject_find_hotspots(old, &findings->images, &findings->debuginfos));
 	if (old->hotspots.has_probes != findings->subject.hotspots.has_probes)
 		return conv_error_create(
@@ -173,7 +173,7 @@ struct conv_error *findings_gather(struct findings *findings, const struct repor
 	if (!subject->has_counts)
 		CONV_TRY(refuse_filter(&request->read, subject->name));
 	if (needs_profile)
-		CONV_TRY(subject_convert(subject, findings->image, request));
+		CONV_TRY(subject_convert(subject, &findings->images, request));
 	conv_vector_for_each(image, &findings->images)
 		CONV_TRY(open_debuginfo(findings, *image));
 	if (needs_profile) {

@@ -174,7 +174,9 @@ json_t *tables_as_json(struct findings *findings)
 	json_t *report = json_object();
 	json_set(&report, "version", json_integer(REPORT_VERSION));
 	json_set(&report, "input", json_from_text(subject->name));
-	json_set(&report, "binary", json_from_text(request->binary_path));
+	json_set(&report, "binary",
+		 json_from_text(subject->summary.is_filled ? subject->summary.binary
+							   : request->binary_path));
 	if (subject->summary.is_filled)
 		json_set(&report, "samples", samples_of(&subject->summary));
 	if (subject->hotspots.total > 0) {

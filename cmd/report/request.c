@@ -52,6 +52,7 @@ static enum exit_status complete_inputs(struct report_request *request)
 {
 	if (!move_binaries(&request->read.inputs, &request->binary.paths))
 		return finish(conv_error_no_memory());
+	conv_vector_sort(&request->binary.paths, conv_compare_strings);
 	if (request->read.inputs.count == 0)
 		return misuse(verb, request->old_input ? "--diff OLD needs the new profile too"
 						       : "name a profile, a recording or counts");

@@ -60,7 +60,8 @@ static struct conv_error *add_input(struct subject *subject, const char *path,
 				    const struct conv_collect_options *options)
 {
 	const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-	if (!subject->name)
+	/* The order of the inputs changes nothing. */
+	if (!subject->name || (!subject->has_profile && strcmp(name, subject->name) < 0))
 		subject->name = name;
 	CONV_CLEANUP(input_deinit) struct input input = { 0 };
 	CONV_TRY(input_open_any(&input, path));
@@ -106,19 +107,41 @@ struct conv_error *subject_read(struct subject *subject, const struct text_list 
 		CONV_TRY(add_input(subject, *path, request, &options));
 	if (!subject->has_counts)
 		return NULL;
+	conv_vector_sort(&subject->recordings, conv_compare_strings);
 	CONV_TRY(check_for_samples(inputs, &subject->counts));
 	return conv_count_set_sort(&subject->counts);
 }
 
-static struct conv_error *account(struct subject *subject, const struct conv_image *image,
-				  const struct conv_select_options *options)
+static struct conv_error *account(const struct conv_count_set *counts,
+				  const struct conv_image *image,
+				  const struct conv_select_options *options,
+				  struct conv_emit_summary *summary)
 {
 	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
-	CONV_TRY(conv_select(&subject->counts, image, options, &selection));
-	return conv_account(&selection, conv_image_path(image), &subject->summary);
+	CONV_TRY(conv_select(counts, image, options, &selection));
+	return conv_account(&selection, conv_image_path(image), summary);
 }
 
-struct conv_error *subject_convert(struct subject *subject, const struct conv_image *image,
+/* The account is of one binary, and lists the others as modules. */
+static const struct conv_image *most_sampled(const struct conv_count_set *counts,
+					     const struct conv_images *images,
+					     struct conv_select_options options)
+{
+	const struct conv_image *best = images->items[0];
+	uint64_t most = 0;
+	options.log = NULL;
+	conv_vector_for_each(image, images) {
+		CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+		conv_error_destroy(account(counts, *image, &options, &summary));
+		if (summary.kept > most) {
+			best = *image;
+			most = summary.kept;
+		}
+	}
+	return best;
+}
+
+struct conv_error *subject_convert(struct subject *subject, const struct conv_images *images,
 				   const struct report_request *request)
 {
 	if (!subject->has_counts)
@@ -135,10 +158,14 @@ struct conv_error *subject_convert(struct subject *subject, const struct conv_im
 			   .log = &warning_log,
 			   .progress = request->run.progress },
 	};
-	struct conv_error *error = subject->has_profile
-					   ? account(subject, image, &options.select)
-					   : conv_emit(&subject->counts, image, &options,
-						       &subject->profile, &subject->summary);
+	const struct conv_image *image =
+		images->count > 1 ? most_sampled(&subject->counts, images, options.select)
+				  : images->items[0];
+	struct conv_error *error =
+		subject->has_profile
+			? account(&subject->counts, image, &options.select, &subject->summary)
+			: conv_emit(&subject->counts, image, &options, &subject->profile,
+				    &subject->summary);
 	print_summary(&subject->summary);
 	return error;
 }

@@ -36,7 +36,7 @@ struct conv_error *subject_read(struct subject *subject, const struct text_list 
 struct conv_error *refuse_filter(const struct read_request *read, const char *name);
 
 /* Accounts for the samples, if there are any, and makes the profile unless one was read. */
-struct conv_error *subject_convert(struct subject *subject, const struct conv_image *image,
+struct conv_error *subject_convert(struct subject *subject, const struct conv_images *images,
 				   const struct report_request *request);
 
 /* There is one of `debuginfos` for each image, and there may be none. */

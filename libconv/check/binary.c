@@ -14,6 +14,7 @@ struct sweep {
 	bool is_flow_sensitive;
 
 	struct conv_table function_by_pointer; /* to a name of the debug info */
+	struct conv_table declaration_lines;   /* by function number */
 	struct conv_buffer name;
 	struct conv_frames frames; /* of the latest instruction */
 };
@@ -22,6 +23,7 @@ static void sweep_deinit(struct sweep *sweep)
 {
 	conv_debuginfo_destroy(sweep->debuginfo);
 	conv_table_deinit(&sweep->function_by_pointer);
+	conv_table_deinit(&sweep->declaration_lines);
 	conv_buffer_deinit(&sweep->name);
 	conv_vector_deinit(&sweep->frames);
 }
@@ -65,38 +67,97 @@ static struct conv_outline_function *function_named(struct sweep *sweep, const c
 	return function;
 }
 
+/* The function whose counts clang gives to this one. NULL if out of memory. */
+static struct conv_outline_function *home_of(struct sweep *sweep,
+					     struct conv_outline_function *function)
+{
+	size_t length = conv_lookup_length(function->name);
+	if (length == 0 || function->name[length] == '\0')
+		return function;
+	const char *name = start_of(sweep, function->name, length);
+	return sweep->name.failed
+		       ? NULL
+		       : conv_outline_function(sweep->outline, conv_name_hash(name), name);
+}
+
+/* `called` may be NULL. False if out of memory. */
+static bool add_marks(struct sweep *sweep, struct conv_outline_function *function,
+		      struct conv_frame frame, const struct conv_outline_function *called)
+{
+	/* The offset of line 0 changes when a function merely moves, and can be any number. */
+	if (frame.line == 0)
+		return true;
+	struct conv_location location = {
+		.line_offset = (frame.line - frame.declaration_line) & UINT16_MAX,
+		.discriminator = sweep->is_flow_sensitive
+					 ? conv_flow_sensitive_base(frame.discriminator)
+					 : conv_base_discriminator(frame.discriminator),
+	};
+	return conv_outline_add_line(sweep->outline, function, location) &&
+	       (!called || conv_outline_add_call(sweep->outline, function, location.line_offset,
+						 called->guid));
+}
+
+static bool add_marks_at_home(struct sweep *sweep, struct conv_outline_function *function,
+			      struct conv_frame frame, const struct conv_outline_function *called)
+{
+	struct conv_outline_function *home = home_of(sweep, function);
+	if (home == function)
+		return conv_table_set(&sweep->declaration_lines, function->number,
+				      frame.declaration_line);
+	if (home && conv_split_origin_length(function->name) > 0)
+		frame.declaration_line =
+			(uint32_t)conv_table_get(&sweep->declaration_lines, home->number);
+	return home && add_marks(sweep, home, frame, called);
+}
+
 /* `callee` may be NULL. */
 static struct conv_error *add_frame(struct sweep *sweep, const struct conv_frame *frame,
 				    const char *callee)
 {
-	struct conv_location location = {
-		.line_offset = (frame->line - frame->declaration_line) & UINT16_MAX,
-		.discriminator = sweep->is_flow_sensitive
-					 ? conv_flow_sensitive_base(frame->discriminator)
-					 : conv_base_discriminator(frame->discriminator),
-	};
 	struct conv_outline_function *function = function_named(sweep, frame->function);
-	/* The offset of line 0 changes when a function merely moves, and can be any number. */
-	if (function && frame->line == 0)
-		return NULL;
-	if (!function || !conv_outline_add_line(sweep->outline, function, location))
-		return conv_error_no_memory();
-	if (!callee)
-		return NULL;
-	const struct conv_outline_function *called = function_named(sweep, callee);
-	if (!called ||
-	    !conv_outline_add_call(sweep->outline, function, location.line_offset, called->guid))
+	const struct conv_outline_function *called = callee ? function_named(sweep, callee) : NULL;
+	bool is_outermost = frame == sweep->frames.items;
+	if (!function || (callee && !called) || !add_marks(sweep, function, *frame, called) ||
+	    (is_outermost && !add_marks_at_home(sweep, function, *frame, called)))
 		return conv_error_no_memory();
 	return NULL;
+}
+
+/* These releases give a coroutine helpers that are named after it, and inline them later. */
+static struct conv_error *has_coroutine_helpers(struct sweep *sweep, uint64_t link_addr, bool *ret)
+{
+	static const char *const releases[] = { "clang version 19.", "clang version 20.",
+						"clang version 21." };
+	const char *producer = "";
+	if (sweep->debuginfo)
+		CONV_TRY(conv_debuginfo_producer_at(sweep->debuginfo, link_addr, &producer));
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(releases); i++)
+		*ret |= strstr(producer, releases[i]) != NULL;
+	return NULL;
+}
+
+/* A coroutine that was inlined wherever it is resumed has no symbol to tell it by. */
+static struct conv_error *note_resumption(struct sweep *sweep, uint64_t link_addr,
+					  const char *caller, const char *callee)
+{
+	if (!conv_resumes_coroutine(caller, callee))
+		return NULL;
+	struct conv_outline_function *coroutine = function_named(sweep, callee);
+	return coroutine ? has_coroutine_helpers(sweep, link_addr, &coroutine->shares_name)
+			 : conv_error_no_memory();
 }
 
 static struct conv_error *add_inline_stack(struct sweep *sweep, uint64_t link_addr, uint64_t *end)
 {
 	struct conv_frames *frames = &sweep->frames;
 	CONV_TRY(conv_debuginfo_frames_until(sweep->debuginfo, link_addr, frames, end));
-	conv_vector_for_each(frame, frames)
-		CONV_TRY(add_frame(sweep, frame,
-				   frame == conv_vector_last(frames) ? NULL : frame[1].function));
+	conv_vector_for_each(frame, frames) {
+		const char *callee = frame == conv_vector_last(frames) ? NULL : frame[1].function;
+		CONV_TRY(add_frame(sweep, frame, callee));
+		if (callee)
+			CONV_TRY(note_resumption(sweep, link_addr, frame->function, callee));
+	}
 	return NULL;
 }
 
@@ -128,6 +189,57 @@ static struct conv_error *sweep_range(struct sweep *sweep, struct conv_function_
 		link_addr += insn.length;
 	}
 	return NULL;
+}
+
+static struct conv_error *sweep_functions(struct sweep *sweep,
+					  const struct conv_functions *functions,
+					  bool takes_split_parts,
+					  const struct conv_progress *progress)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct conv_function *function = functions->items[i];
+		if ((conv_split_origin_length(function->name) > 0) != takes_split_parts)
+			continue;
+		/* One that the linker folded into another is in no inline stack. */
+		if (!function_named(sweep, function->name))
+			return conv_error_no_memory();
+		for (size_t j = 0; j < function->ranges.count; j++)
+			CONV_TRY(sweep_range(sweep, function->ranges.items[j]));
+		conv_advance(progress, 1);
+	}
+	return NULL;
+}
+
+/* Only so can a hashed name be told. False if out of memory. */
+static bool add_displaced(struct sweep *sweep, const char *name, size_t length)
+{
+	start_of(sweep, name, length);
+	conv_buffer_append_text(&sweep->name, CONV_DISPLACED_SUFFIX);
+	const char *key = conv_buffer_text(&sweep->name);
+	return conv_outline_function(sweep->outline, conv_name_hash(key), key) != NULL;
+}
+
+static struct conv_error *note_shared_names(struct sweep *sweep)
+{
+	conv_vector_for_each(symbol, conv_image_symbols(sweep->image)) {
+		const char *name = symbol->name;
+		if (conv_is_looked_up(name))
+			continue;
+		bool is_shared = conv_is_outlined_region(name) || conv_is_resolver(name);
+		if (!is_shared && conv_ends_with(name, ".resume"))
+			CONV_TRY(has_coroutine_helpers(sweep, symbol->link_addr, &is_shared));
+		if (!is_shared)
+			continue;
+		uint64_t guid = conv_name_hash(start_of(sweep, name, conv_lookup_length(name)));
+		struct conv_outline_function *home = conv_outline_find(sweep->outline, guid);
+		if (home)
+			home->shares_name = true;
+		if (conv_is_outlined_region(name) &&
+		    !(add_displaced(sweep, name, conv_canonical_length(name)) &&
+		      add_displaced(sweep, name, conv_lookup_length(name))))
+			return conv_error_no_memory();
+	}
+	return conv_buffer_status(&sweep->name);
 }
 
 /* Bare line tables have neither linkage names nor the lines at which functions begin. */
@@ -170,15 +282,10 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 
 	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
 			 functions->count);
-	for (size_t i = 0; i < functions->count; i++) {
-		const struct conv_function *function = functions->items[i];
-		/* One that the linker folded into another is in no inline stack. */
-		if (!function_named(&sweep, function->name))
-			return conv_error_no_memory();
-		for (size_t j = 0; j < function->ranges.count; j++)
-			CONV_TRY(sweep_range(&sweep, function->ranges.items[j]));
-		conv_advance(options.progress, 1);
-	}
+	/* A part that was split off needs the line at which its function begins. */
+	CONV_TRY(sweep_functions(&sweep, functions, false, options.progress));
+	CONV_TRY(sweep_functions(&sweep, functions, true, options.progress));
+	CONV_TRY(note_shared_names(&sweep));
 	return conv_debuginfo_check_unchanged(sweep.debuginfo);
 }
 
@@ -186,17 +293,20 @@ struct conv_error *conv_outline_probes(struct conv_outline *outline, const struc
 				       const struct conv_outline *plain_names)
 {
 	CONV_CLEANUP(sweep_deinit) struct sweep sweep = { .outline = outline,
-							  .plain_names = plain_names };
+							  .plain_names = plain_names,
+							  .image = image };
 	CONV_CLEANUP(conv_probes_deinit) struct conv_probes probed = { 0 };
 	CONV_TRY(conv_probes_list_functions(image, &probed));
 	conv_vector_for_each(scope, &probed.scopes) {
 		struct conv_outline_function *function = add_function(&sweep, scope->function);
-		if (!function)
+		struct conv_outline_function *home = function ? home_of(&sweep, function) : NULL;
+		if (!home)
 			return conv_error_no_memory();
 		/* Static functions of several files can share a name, and differ. */
 		struct conv_mark mark = { .kind = CONV_MARK_CHECKSUM, .value = scope->checksum };
-		if (!conv_outline_add_mark(outline, function, mark))
+		if (!conv_outline_add_mark(outline, function, mark) ||
+		    !conv_outline_add_mark(outline, home, mark))
 			return conv_error_no_memory();
 	}
-	return NULL;
+	return note_shared_names(&sweep);
 }

@@ -2,19 +2,23 @@
 
 #include <math.h>
 
+#include "build/estimate.h"
+
 enum {
 	/* In fewer lines, a common factor may only mean that they are all in one loop. */
 	LINES_TO_SHOW_SCALE = 16,
-	/* A smaller factor divides some counts by chance. */
-	PARTIAL_SCALE_MIN = 100,
-	MULTIPLES_TO_SHOW_SCALE = 3,
+	MULTIPLES_TO_SHOW_SCALE = 4,
+	/* Chance must be as unlikely as so many tosses of a coin. */
+	BITS_TO_SHOW_SCALE = 24,
 	SMALLEST_KEPT = 32,
+	RANGES_IN_STACK_MAX = 63,
+	/* So much of an estimate's count is as sure as a count of 1 from branches. */
+	ESTIMATE_PER_COUNT = 10,
 };
 
 struct sums {
 	double counts;
 	double roots;
-	uint64_t common_factor;
 	uint64_t smallest[SMALLEST_KEPT]; /* distinct counts above 0, rising */
 	size_t smallest_count;
 	uint64_t lines; /* that ran */
@@ -51,8 +55,6 @@ static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 				continue;
 			sums->counts += (double)line->count;
 			sums->roots += sqrt((double)line->count);
-			sums->common_factor =
-				greatest_common_divisor(line->count, sums->common_factor);
 			keep_if_small(sums, line->count);
 			sums->lines++;
 		}
@@ -67,46 +69,80 @@ static struct sums sums_of(const struct conv_profile *profile)
 	return sums;
 }
 
-static size_t count_multiples(const struct sums *sums, uint64_t factor)
+/* How unlikely it is, in bits, that so many of the tries succeed, if each does once in `odds`. */
+static double surprise(size_t successes, size_t tries, double odds)
+{
+	double bits = 0;
+	for (size_t i = 0; i < successes; i++)
+		bits += log2(odds * (double)(i + 1) / (double)(tries - i));
+	return bits;
+}
+
+/* Loops of fixed length make some counts multiples of others, so a minority shows nothing. */
+static double evidence_for_factor(const struct sums *sums, uint64_t factor)
 {
 	size_t multiples = 0;
 	for (size_t i = 0; i < sums->smallest_count; i++)
 		multiples += sums->smallest[i] % factor == 0;
-	return multiples;
+	if (multiples < MULTIPLES_TO_SHOW_SCALE || multiples <= sums->smallest_count / 2)
+		return 0;
+	/* The factor was taken from one of them. */
+	return surprise(multiples, sums->smallest_count, (double)factor) - log2((double)factor);
 }
 
 /*
- * What a line that was seen once counts, after scaling by a period. Stacks of unequal depth leave
- * no common factor, but the cold lines that only full stacks saw still share one.
+ * A stack shares the period among its ranges. If the least count is that of one stack with so many
+ * `ranges`, the next ones are those of shorter stacks: the same period divided by less.
  */
+static double evidence_for_stacks(const struct sums *sums, unsigned ranges)
+{
+	double least = (double)sums->smallest[0];
+	double period = (least + 0.5) * ranges;
+	size_t tries = 0;
+	size_t quotients = 0;
+	for (size_t i = 1; i < sums->smallest_count && (double)sums->smallest[i] < 2 * least; i++) {
+		double count = (double)sums->smallest[i] + 0.5;
+		tries++;
+		quotients += fabs(period / round(period / count) - count) < 1.5;
+	}
+	if (quotients < MULTIPLES_TO_SHOW_SCALE)
+		return 0;
+	return surprise(quotients, tries, least / (1.5 * ranges)) - log2(RANGES_IN_STACK_MAX);
+}
+
+/* What a line that was seen once counts, if the counts show beyond doubt that they were scaled. */
 static uint64_t scale_of(const struct sums *sums)
 {
-	if (sums->lines < LINES_TO_SHOW_SCALE)
-		return 1;
-	uint64_t scale = sums->common_factor;
-	size_t most_multiples = MULTIPLES_TO_SHOW_SCALE - 1;
+	for (unsigned ranges = 2; ranges <= RANGES_IN_STACK_MAX; ranges++) {
+		if (evidence_for_stacks(sums, ranges) > BITS_TO_SHOW_SCALE)
+			return sums->smallest[0];
+	}
+	uint64_t scale = 1;
+	double best = BITS_TO_SHOW_SCALE;
 	for (size_t i = 0; i < sums->smallest_count; i++) {
 		for (size_t j = 0; j < i; j++) {
 			uint64_t factor =
 				greatest_common_divisor(sums->smallest[i], sums->smallest[j]);
-			if (factor < PARTIAL_SCALE_MIN || factor > sums->smallest[0] ||
-			    count_multiples(sums, factor) <= most_multiples)
-				continue;
-			scale = factor;
-			most_multiples = count_multiples(sums, factor);
+			double evidence = evidence_for_factor(sums, factor);
+			if (factor <= sums->smallest[0] && evidence > best) {
+				scale = factor;
+				best = evidence;
+			}
 		}
 	}
 	return scale;
 }
 
-struct conv_depth conv_profile_depth(const struct conv_profile *profile)
+struct conv_depth conv_profile_depth(const struct conv_profile *profile, bool may_be_scaled)
 {
 	struct sums sums = sums_of(profile);
 	if (sums.lines == 0)
 		return (struct conv_depth){ 0 };
+	uint64_t scale = may_be_scaled && sums.lines >= LINES_TO_SHOW_SCALE ? scale_of(&sums) : 1;
+	double samples = conv_samples_of_estimate(profile, scale);
+	double unit = (double)scale * (samples > 0 ? ESTIMATE_PER_COUNT : 1);
 	double root = sums.counts / sums.roots;
-	double scale = (double)scale_of(&sums);
-	return (struct conv_depth){ sums.counts / scale, root * root / scale };
+	return (struct conv_depth){ sums.counts / unit, root * root / unit, samples };
 }
 
 /* The counts that both have, in the unit of `a`. Those of `b` are multiplied by `ratio`. */

@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-/* Both grow in step with the length of a recording, and are freed of any evident scale. */
+/* All grow in step with the length of a recording, and are freed of any evident scale. */
 struct conv_depth {
 	double counts; /* of all lines */
 	/*
@@ -12,9 +12,11 @@ struct conv_depth {
 	 * the root of a count, so this is (sum of counts / sum of their roots) squared.
 	 */
 	double typical_count;
+	double samples; /* roughly, of an estimate from addresses; else 0 */
 };
 
-struct conv_depth conv_profile_depth(const struct conv_profile *profile);
+/* Unless it `may_be_scaled`, no scale is looked for. */
+struct conv_depth conv_profile_depth(const struct conv_profile *profile, bool may_be_scaled);
 
 /* The percentage of their line counts that two profiles have in the same places. */
 double conv_profile_overlap(const struct conv_profile *a, const struct conv_profile *b);

@@ -13,10 +13,10 @@ struct judge {
 	const struct conv_profile *profile;
 	const struct conv_outline *outline;
 	const struct conv_outline *binary;
-	struct conv_misfit *verdicts; /* by function number; shares are counts until the end */
+	struct conv_misfit *verdicts;	 /* by function number; shares are counts until the end */
+	struct conv_misfit *unreachable; /* likewise, as a function may be so in some places only */
 	struct conv_table shifted_lines;
 	struct conv_aligned_lines lines;
-	double all_counts;
 };
 
 static void judge_deinit(struct judge *judge)
@@ -28,6 +28,7 @@ static void judge_deinit(struct judge *judge)
 void conv_fit_deinit(struct conv_fit *fit)
 {
 	conv_vector_deinit(&fit->misfits);
+	conv_vector_deinit(&fit->functions);
 }
 
 const char *conv_fault_name(enum conv_fault fault)
@@ -35,7 +36,7 @@ const char *conv_fault_name(enum conv_fault fault)
 	static const char *const names[CONV_FAULT_COUNT] = {
 		[CONV_FAULT_NONE] = "none",	  [CONV_FAULT_MISSING] = "missing",
 		[CONV_FAULT_RENAMED] = "renamed", [CONV_FAULT_SHIFTED] = "shifted",
-		[CONV_FAULT_CHANGED] = "changed",
+		[CONV_FAULT_CHANGED] = "changed", [CONV_FAULT_UNREACHABLE] = "unreachable",
 	};
 	return names[fault];
 }
@@ -109,6 +110,8 @@ static struct conv_error *judge_function(struct judge *judge,
 	const struct conv_outline_function *built =
 		conv_outline_find(judge->binary, function->guid);
 	verdict->name = built ? built->name : function->name;
+	judge->unreachable[function->number] =
+		(struct conv_misfit){ .name = verdict->name, .fault = CONV_FAULT_UNREACHABLE };
 	if (!built) {
 		verdict->fault = successor ? CONV_FAULT_RENAMED : CONV_FAULT_MISSING;
 		verdict->new_name = successor ? successor->name : NULL;
@@ -135,38 +138,78 @@ static struct conv_misfit *fault_at(const struct judge *judge,
 	return verdict->fault == CONV_FAULT_NONE ? NULL : verdict;
 }
 
+static const struct conv_outline_function *function_of(const struct judge *judge,
+						       const struct conv_profile_node *node)
+{
+	return conv_outline_find(judge->outline,
+				 conv_profile_name_hash(judge->profile, node->name));
+}
+
 /* The compiler finds an inlinee through its callers, so the outermost fault is to blame. */
 static void weigh(struct judge *judge, const struct conv_profile_node *node,
-		  struct conv_misfit *outer)
+		  struct conv_misfit *outer, struct conv_function_fit *sum)
 {
-	const struct conv_outline_function *function = conv_outline_find(
-		judge->outline, conv_profile_name_hash(judge->profile, node->name));
+	const struct conv_outline_function *function = function_of(judge, node);
 	conv_vector_for_each(line, &node->lines) {
-		judge->all_counts += (double)line->count;
+		sum->counts += (double)line->count;
 		struct conv_misfit *culprit =
 			outer ? outer : fault_at(judge, function, line->location);
 		if (culprit)
 			culprit->share += (double)line->count;
+		if (culprit && culprit->fault != CONV_FAULT_UNREACHABLE)
+			sum->outdated += (double)line->count;
 	}
-	conv_vector_for_each(inlinee, &node->inlinees)
-		weigh(judge, *inlinee,
-		      outer ? outer : fault_at(judge, function, (*inlinee)->call_site));
+	conv_vector_for_each(inlinee, &node->inlinees) {
+		struct conv_misfit *culprit =
+			outer ? outer : fault_at(judge, function, (*inlinee)->call_site);
+		struct conv_misfit *callee =
+			&judge->unreachable[function_of(judge, *inlinee)->number];
+		if (!culprit && !((*inlinee)->attributes & CONV_COPIED_INTO_BASE) &&
+		    conv_is_late_call(judge->verdicts[function->number].name, callee->name))
+			culprit = callee;
+		weigh(judge, *inlinee, culprit, sum);
+	}
+}
+
+static struct conv_error *weigh_function(struct judge *judge, const struct conv_profile_node *node,
+					 struct conv_fit *fit)
+{
+	const struct conv_outline_function *function = function_of(judge, node);
+	struct conv_misfit *unreachable = &judge->unreachable[function->number];
+	/* The blocks that call it have the same counts, so nothing is lost with these. */
+	if (conv_is_machine_outlined(unreachable->name))
+		return NULL;
+	const char *new_name = judge->verdicts[function->number].new_name;
+	struct conv_function_fit sum = { .guid = new_name ? conv_name_hash(new_name)
+							  : function->guid };
+	const struct conv_outline_function *built =
+		conv_outline_find(judge->binary, function->guid);
+	bool may_be_passed_over =
+		built && built->shares_name && !conv_profile_find_line(node, CONV_ROLL_CALL);
+	bool is_found = conv_is_looked_up(unreachable->name) && !may_be_passed_over;
+	weigh(judge, node, is_found ? NULL : unreachable, &sum);
+	fit->all_counts += sum.counts;
+	return conv_vector_push(&fit->functions, sum) ? NULL : conv_error_no_memory();
 }
 
 static int compare_misfits(const void *left, const void *right)
 {
 	const struct conv_misfit *a = left;
 	const struct conv_misfit *b = right;
-	return a->share != b->share ? CONV_COMPARE(b->share, a->share) : strcmp(a->name, b->name);
+	if (a->share != b->share)
+		return CONV_COMPARE(b->share, a->share);
+	int order = strcmp(a->name, b->name);
+	return order ? order : CONV_COMPARE(a->fault, b->fault);
 }
 
-static struct conv_error *list_misfits(const struct judge *judge, struct conv_fit *fit)
+static struct conv_error *list_misfits(const struct conv_misfit *verdicts, size_t count,
+				       struct conv_fit *fit)
 {
-	for (size_t i = 0; i < judge->outline->functions.count; i++) {
-		struct conv_misfit misfit = judge->verdicts[i];
+	for (size_t i = 0; i < count; i++) {
+		struct conv_misfit misfit = verdicts[i];
 		if (misfit.share == 0)
 			continue;
-		misfit.share = 100 * misfit.share / judge->all_counts;
+		misfit.share = 100 * misfit.share / fit->all_counts;
 		fit->shares[misfit.fault] += misfit.share;
 		fit->stale = CONV_MIN(fit->stale + misfit.share, 100);
 		if (!conv_vector_push(&fit->misfits, misfit))
@@ -181,7 +224,7 @@ struct conv_error *conv_measure_fit(const struct conv_profile *profile,
 				    const struct conv_outline *binary, struct conv_fit *fit)
 {
 	size_t count = outline->functions.count;
-	CONV_AUTO_FREE struct conv_misfit *verdicts = calloc(count + 1, sizeof(*verdicts));
+	CONV_AUTO_FREE struct conv_misfit *verdicts = calloc(2 * count + 1, sizeof(*verdicts));
 	CONV_AUTO_FREE const struct conv_outline_function **successors =
 		(const struct conv_outline_function **)calloc(count + 1, sizeof(*successors));
 	if (!verdicts || !successors)
@@ -189,11 +232,28 @@ struct conv_error *conv_measure_fit(const struct conv_profile *profile,
 	CONV_TRY(conv_find_renames(outline, binary, successors));
 
 	CONV_CLEANUP(judge_deinit) struct judge judge = {
-		.profile = profile, .outline = outline, .binary = binary, .verdicts = verdicts
+		.profile = profile,
+		.outline = outline,
+		.binary = binary,
+		.verdicts = verdicts,
+		.unreachable = verdicts + count,
 	};
 	for (size_t i = 0; i < count; i++)
 		CONV_TRY(judge_function(&judge, outline->functions.items[i], successors[i]));
 	conv_vector_for_each(function, &profile->functions)
-		weigh(&judge, *function, NULL);
-	return list_misfits(&judge, fit);
+		CONV_TRY(weigh_function(&judge, *function, fit));
+	return list_misfits(verdicts, 2 * count, fit);
+}
+
+struct conv_function_fit conv_fit_within(const struct conv_fit *fit,
+					 const struct conv_outline *binary)
+{
+	struct conv_function_fit sum = { 0 };
+	conv_vector_for_each(function, &fit->functions) {
+		if (!conv_outline_find(binary, function->guid))
+			continue;
+		sum.counts += function->counts;
+		sum.outdated += function->outdated;
+	}
+	return sum;
 }

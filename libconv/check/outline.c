@@ -75,6 +75,22 @@ bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_fun
 		outline, function, (struct conv_mark){ line_offset, CONV_MARK_CALL, callee_guid });
 }
 
+struct conv_error *conv_outline_add(struct conv_outline *outline, const struct conv_outline *part)
+{
+	conv_vector_for_each(source, &part->functions) {
+		struct conv_outline_function *function =
+			conv_outline_function(outline, (*source)->guid, (*source)->name);
+		if (!function)
+			return conv_error_no_memory();
+		function->shares_name |= (*source)->shares_name;
+		conv_vector_for_each(mark, &(*source)->marks) {
+			if (!conv_outline_add_mark(outline, function, *mark))
+				return conv_error_no_memory();
+		}
+	}
+	return NULL;
+}
+
 static struct conv_location base_of(const struct conv_profile *profile,
 				    struct conv_location location)
 {

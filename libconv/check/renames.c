@@ -1,4 +1,4 @@
-/* A clue is a hash of something that a function keeps when it is renamed. */
+/* A clue is a hash of something that a function keeps when it is renamed. 0 is no clue. */
 #include "check/renames.h"
 
 #define SHARED_CLUE UINT64_MAX
@@ -20,8 +20,7 @@ static void clues_deinit(struct clues *clues)
 	conv_table_deinit(&clues->owners);
 }
 
-/* The name without its suffix. Here and below, 0 is no clue. */
-static uint64_t stem_clue(const struct conv_outline_function *function)
+uint64_t conv_stem_hash(const struct conv_outline_function *function)
 {
 	const char *suffix = strstr(function->name, CONV_UNIQUE_SUFFIX);
 	uint64_t clue = 0;
@@ -30,7 +29,7 @@ static uint64_t stem_clue(const struct conv_outline_function *function)
 	return clue;
 }
 
-static uint64_t shape_clue(const struct conv_outline_function *function)
+uint64_t conv_shape_hash(const struct conv_outline_function *function)
 {
 	uint64_t clue = 0;
 	size_t lines = 0;
@@ -67,8 +66,8 @@ static bool note_function(struct clues *clues, const struct conv_outline_functio
 			  conv_outline_find(clues->binary, mark->value)))
 			return false;
 	}
-	return note(clues, stem_clue(function), function) &&
-	       note(clues, shape_clue(function), function);
+	return note(clues, conv_stem_hash(function), function) &&
+	       note(clues, conv_shape_hash(function), function);
 }
 
 /* The first clue that fits just one function decides. */
@@ -94,7 +93,7 @@ struct conv_error *conv_find_renames(const struct conv_outline *profile,
 	}
 	conv_vector_for_each(function, &profile->functions) {
 		successors[(*function)->number] = NULL;
-		follow(&clues, stem_clue(*function), *function, successors);
+		follow(&clues, conv_stem_hash(*function), *function, successors);
 	}
 	conv_vector_for_each(caller, &profile->functions) {
 		conv_vector_for_each(mark, &(*caller)->marks) {
@@ -104,6 +103,6 @@ struct conv_error *conv_find_renames(const struct conv_outline *profile,
 		}
 	}
 	conv_vector_for_each(function, &profile->functions)
-		follow(&clues, shape_clue(*function), *function, successors);
+		follow(&clues, conv_shape_hash(*function), *function, successors);
 	return NULL;
 }

@@ -4,6 +4,12 @@
 
 #include "check/outline.h"
 
+/* Of the name without its .__uniq. suffix. */
+uint64_t conv_stem_hash(const struct conv_outline_function *function);
+
+/* Of the offsets of its lines, or of its checksum. 0 if it has too few lines to tell it by. */
+uint64_t conv_shape_hash(const struct conv_outline_function *function);
+
 /* Sets a pointer for each function of `profile`: to the one of `binary` that it became, or NULL. */
 struct conv_error *conv_find_renames(const struct conv_outline *profile,
 				     const struct conv_outline *binary,

@@ -6,6 +6,7 @@ struct collector {
 	struct conv_counter counter;
 	CONV_VECTOR(struct conv_event_counts) events; /* by trigger */
 	struct conv_process_set processes;
+	struct conv_sample_counts unmapped_in_kernel;
 	CONV_VECTOR(struct collector) halves; /* none or two */
 };
 
@@ -48,6 +49,12 @@ static struct conv_error *find_period(const struct collector *collector,
 		conv_trace_info(collector->recording->trace)->name);
 }
 
+/* Every 64-bit system gives its kernel the upper half. */
+static bool is_in_kernel(uint64_t runtime_addr)
+{
+	return runtime_addr > INT64_MAX;
+}
+
 static struct conv_error *count_branches(struct collector *collector, const struct conv_view *view,
 					 const struct conv_sample *sample, uint64_t period)
 {
@@ -63,6 +70,8 @@ static struct conv_error *count_branches(struct collector *collector, const stru
 	conv_accumulate(&event->samples_with_branches, sample->repeat);
 	if (!is_mapped)
 		conv_accumulate(&event->unmapped.by_branches, sample->repeat);
+	if (!is_mapped && is_in_kernel(sample->branches[0].to))
+		conv_accumulate(&collector->unmapped_in_kernel.by_branches, sample->repeat);
 	return NULL;
 }
 
@@ -94,6 +103,8 @@ static struct conv_error *take_sample(void *context, const struct conv_event *sa
 						  &is_mapped));
 	if (!is_mapped)
 		conv_accumulate(&event->unmapped.by_address, sample->repeat);
+	if (!is_mapped && is_in_kernel(sample->runtime_addr))
+		conv_accumulate(&collector->unmapped_in_kernel.by_address, sample->repeat);
 	return sample->branch_count > 0 ? count_branches(collector, view, sample, period) : NULL;
 }
 
@@ -154,6 +165,7 @@ static struct conv_error *add_collector(struct collector *collector, struct coll
 	CONV_TRY(make_room_for_triggers(collector, other->events.count));
 	for (size_t i = 0; i < other->events.count; i++)
 		conv_event_counts_add(&collector->events.items[i], &other->events.items[i]);
+	conv_sample_counts_add(&collector->unmapped_in_kernel, other->unmapped_in_kernel);
 	if (!conv_process_set_merge(&collector->processes, &other->processes))
 		return conv_error_no_memory();
 	return conv_counter_merge(&collector->counter, &other->counter);
@@ -235,6 +247,7 @@ static struct conv_error *store_halves(struct collector *collector, struct conv_
 	const struct conv_trace_info *info = conv_trace_info(collector->recording->trace);
 	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_records);
 	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_samples);
+	conv_sample_counts_add(&halves->unmapped_in_kernel, collector->unmapped_in_kernel);
 	for (size_t i = 0; i < collector->halves.count; i++) {
 		CONV_TRY(conv_counter_finish(&collector->halves.items[i].counter));
 		CONV_TRY(store(&collector->halves.items[i], &halves->sets[i]));

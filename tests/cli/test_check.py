@@ -1,21 +1,25 @@
 """hwpgo check passes good profiles, and fails starved, stale and foreign ones."""
 
 import gzip
+import itertools
 import json
+import random
 import re
 import shlex
 import shutil
 import struct
 import subprocess
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from support.builds import BUILDS
 from support.cache import cached_folder
+from support.made_up import recording_of_addresses, runtime_addresses
 from support.perf_data import PerfData
-from support.perf_records import Other, Sample
+from support.perf_records import Branch, Other, Sample
 from support.profgen import PROFDATA, profdata_text, profgen
 from support.programs import TESTDATA, Build, build, build_and_record, record, trace
 from support.tools import HWPGO, convert, hwpgo, perf_script, run
@@ -231,6 +235,147 @@ def test_a_profile_passes_only_as_llvm_reads_it(save, profile, tmp_path):
     report = check(saved, status=0 if is_read else 1)
     assert report["failed"] == (set() if is_read else {"readable"})
     assert report["values"]["counts"] == check(profile)["values"]["counts"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lengthen_machine_run, lambda text: text.replace("machine_run", "interpret")],
+    ids=["shifted", "renamed"],
+)
+def test_a_stale_build_fails_beside_the_recorded_one(edit, binary, recording, profile):
+    stale = rebuilt(edit)
+    alone = check(stale, profile, status=1)
+    for inputs in ([profile], [profile, recording], [recording]):
+        report = check(binary, stale, *inputs, status=1)
+        assert report == check(*reversed(inputs), stale, binary, status=1)
+        assert report["misfits"] == alone["misfits"]
+        assert report["checks"][-1] == {**alone["checks"][-1], "binary": str(stale)}
+    check(binary, rebuilt(flags="-O3"), profile)
+
+
+def test_programs_that_share_a_library_are_no_builds_of_each_other(binary, profile, tmp_path):
+    (tmp_path / "tool.c").write_text(
+        '#include "calls.h"\n'
+        "static unsigned values[40];\n"
+        "NOINLINE static void prepare(unsigned seed) { numbers_fill(values, 40, seed); }\n"
+        "int main(void) {\n\n\n"
+        "  for (unsigned i = 0; i < 30; i++)\n"
+        "    prepare(i);\n"
+        "}\n"
+    )
+    recipe, tool = Build("calls"), tmp_path / "tool"
+    sources = [tmp_path / "tool.c", *recipe.sources[1:]]
+    run(*recipe.command, "-I", TESTDATA / "calls", "-Wl,--build-id", *sources, "-o", tool)
+    assert check(binary, tool, profile, "--max-stale=0")["misfits"] == []
+
+    recordings = [densely_recorded(recipe)[1], trace(tmp_path / "tool.data", tool, flags=DENSE)]
+    both = tmp_path / "both"
+    hwpgo("convert", "--binary", binary, "--binary", tool, "-o", both, *recordings)
+    assert check(binary, tool, both, "--max-stale=0")["misfits"] == []
+
+
+def test_every_binary_of_a_profile_is_judged(tmp_path):
+    program = build(BUILDS["c-shared"])
+    binaries = [program.executable, program.binary]
+    recording, both = record(program, flags=DENSE), tmp_path / "both"
+    hwpgo("convert", "--binary", binaries[0], "--binary", binaries[1], "-o", both, recording)
+    named = check(*binaries, both, recording)
+    assert check(both, recording)["samples"] == named["samples"]
+    assert check(recording, both, *reversed(binaries)) == named
+    for view in ("--json", "--html"):
+        orders = itertools.permutations([*binaries, recording])
+        assert len({hwpgo("report", view, both, *order).stdout for order in orders}) == 1
+
+    main = (TESTDATA / "calls/main.c").read_text().replace("\n{\n", "\n{\n" + "\n" * 30)
+    (tmp_path / "main.c").write_text(main)
+    edited = tmp_path / "edited"
+    sources = [tmp_path / "main.c", program.binary]
+    run(*Build("calls").command, "-I", TESTDATA / "calls", *sources, "-o", edited)
+    report = check(edited, program.binary, both, "--max-stale=50", status=1)
+    assert sum(row["percent"] for row in report["misfits"]) < 50
+    assert report["checks"][-1]["binary"] == str(edited)
+
+    partial = convert(program.executable, recording, tmp_path / "partial")
+    assert "lost" in check(*binaries, partial, recording, status=1)["failed"]
+
+
+ELSEWHERE = 0x7000_0000_0000
+
+
+def with_three_in_four_moved(binary: Path, recording: Path, output: Path, mapping: dict) -> Path:
+    """Only the binary's samples, of which most lie in a changed copy of its mapping, or in none."""
+    data = PerfData.read(recording)
+    home = data.mapping_of(binary)
+    code = range(home.start, home.start + home.length)
+    own = [each for each in data.samples if all(end.source in code for end in each.branches)]
+    own = [each for each in own if each.ip in code]
+    start = mapping.get("start", ELSEWHERE)
+    shift = start - home.start
+    data.records = [each for each in data.records if not isinstance(each, Sample)]
+    if "path" in mapping:
+        data.records.append(replace(home, start=start, **mapping))
+    for index, sample in enumerate(own[: len(own) // 4 * 4]):
+        if index % 4:
+            stack = [Branch(each.source + shift, each.target + shift) for each in sample.branches]
+            sample = replace(sample, ip=sample.ip + shift, branches=tuple(stack))
+        data.records.append(sample)
+    return data.write(output)
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cause"),
+    [
+        ({}, "no recorded mapping"),
+        ({"path": "//anon", "build_id": b""}, "without a file"),
+        ({"path": "/other/calls", "build_id": b"\x01" * 20}, "another build"),
+        ({"path": "/lib/libc.so.6", "build_id": b"\x01" * 20}, None),
+        ({"start": 0xFFFF_FFFF_8100_0000}, None),
+    ],
+)
+def test_samples_outside_the_binary_are_lost_if_they_are_its_own(
+    mapping, cause, binary, recording, tmp_path
+):
+    moved = with_three_in_four_moved(binary, recording, tmp_path / "moved.data", mapping)
+    report = check(binary, moved, "--min-counts=0", status=1 if cause else 0)
+    (lost,) = [row for row in report["checks"] if row["name"] == "lost"]
+    assert lost["value"] == (75 if cause else 0)
+    assert not cause or cause in lost["remedy"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--format=text"], ["--sample-period=1000003"]])
+def test_an_estimate_shows_how_many_samples_it_has(flags, binary, tmp_path):
+    instructions = runtime_addresses(binary)[0]
+    for count, status in [(100, 1), (3000, 0)]:
+        addresses = random.Random(0).choices(instructions, k=count)
+        recording = recording_of_addresses(binary, addresses, tmp_path)
+        profile = convert(binary, recording, tmp_path / "app.prof", *flags)
+        run(PROFDATA, "merge", "--sample", profile, "-o", tmp_path / "rewritten")
+        for path in (profile, tmp_path / "rewritten"):
+            report = check(path, status=status)
+            assert "addresses-only" in report["profile"]["traits"]
+            assert report["values"]["samples"] == pytest.approx(count, rel=0.4)
+
+
+def test_a_period_shows_even_if_stacks_differ_in_depth(binary, recording, tmp_path):
+    data = PerfData.read(keep_every(20, recording, tmp_path / "thin.data"))
+    chance = random.Random(0)
+    for sample in data.samples:
+        sample.branches = sample.branches[: chance.randrange(18, 33)]
+    uneven = data.write(tmp_path / "uneven.data")
+    plain = check(convert(binary, uneven, tmp_path / "plain"), status=1)["values"]
+    scaled = convert(binary, uneven, tmp_path / "scaled", "--sample-period=1000003")
+    assert check(scaled, status=1)["values"] == pytest.approx(plain, rel=0.6)
+
+
+def test_factors_that_loops_or_chance_give_are_no_scale(tmp_path):
+    chance = random.Random(0)
+    for _ in range(40):
+        rounds = chance.randrange(1000, 3000)
+        counts = [rounds * times for times in (1, 2, 7, 8)]
+        counts += [chance.randrange(rounds, 6000) for _ in range(12)]
+        lines = "".join(f" {offset}: {count}\n" for offset, count in enumerate(counts))
+        (tmp_path / "app.prof").write_text(f"f:{sum(counts) * 8}:1\n{lines}")
+        assert check(tmp_path / "app.prof")["values"]["counts"] == sum(counts)
 
 
 def test_long_names_are_shortened(binary, tmp_path):
