@@ -5,6 +5,7 @@
 #include "build/gcc.h"
 #include "build/hits.h"
 #include "build/lines.h"
+#include "build/probe_coverage.h"
 #include "build/probes.h"
 #include "build/survey.h"
 #include "build/thunks.h"
@@ -127,6 +128,8 @@ static struct conv_error *build_from_probes(struct conv_code_map *code,
 	CONV_TRY(conv_function_set_add_flow(&sampled, debuginfo, flow));
 	CONV_TRY(conv_debuginfo_complete(debuginfo, &sampled.members));
 	CONV_TRY(conv_probes_read(code->image, &sampled.members, options->log, &probes));
+	CONV_TRY(conv_check_probe_coverage(code->image, debuginfo, &sampled, &probes, &flow->runs,
+					   options->log));
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
 	CONV_TRY(conv_runs_flatten(&flow->runs));
 	CONV_TRY(conv_count_probes(code, debuginfo, &probes, flow, profile));
@@ -164,7 +167,8 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	profile->probe_based = conv_build_uses_probes(image, options);
 	report->used_probes = profile->probe_based;
 	if (options->uses_call_stacks)
-		CONV_TRY(conv_build_contexts(&code, debuginfo, counts, options, profile, report));
+		CONV_TRY(conv_build_contexts(&code, debuginfo, counts, &flow.runs, options, profile,
+					     report));
 	else if (profile->probe_based)
 		CONV_TRY(build_from_probes(&code, debuginfo, &flow, options, profile));
 	else

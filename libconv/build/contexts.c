@@ -1,6 +1,7 @@
 #include "build/contexts.h"
 
 #include "build/guide.h"
+#include "build/probe_coverage.h"
 #include "context/finish.h"
 #include "counts/recursion.h"
 
@@ -87,6 +88,7 @@ static struct conv_error *find_sampled_functions(struct conv_context_job *job)
 
 struct conv_error *conv_build_contexts(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				       const struct conv_counts *counts,
+				       const struct conv_runs *runs,
 				       const struct conv_build_options *options,
 				       struct conv_profile *profile,
 				       struct conv_build_report *report)
@@ -105,6 +107,8 @@ struct conv_error *conv_build_contexts(struct conv_code_map *code, struct conv_d
 	if (profile->probe_based) {
 		CONV_TRY(conv_probes_read(code->image, &job.sampled.members, options->log,
 					  &job.probes));
+		CONV_TRY(conv_check_probe_coverage(code->image, debuginfo, &job.sampled,
+						   &job.probes, runs, options->log));
 		CONV_TRY(conv_count_context_probes(&job));
 	} else {
 		CONV_TRY(conv_count_context_lines(&job));

@@ -19,9 +19,13 @@ struct conv_context_job {
 	struct conv_context_sizes sizes;
 };
 
-/* The profile is empty, and says whether it is to be probe-based or flow-sensitive. */
+/*
+ * The profile is empty, and says whether it is to be probe-based or flow-sensitive. `runs` are
+ * those of the counts, without their contexts.
+ */
 struct conv_error *conv_build_contexts(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				       const struct conv_counts *counts,
+				       const struct conv_runs *runs,
 				       const struct conv_build_options *options,
 				       struct conv_profile *profile,
 				       struct conv_build_report *report);

@@ -9,7 +9,7 @@ import pytest
 
 from support.call_stacks import FRAME_POINTERS, NESTED
 from support.programs import TESTDATA, trace
-from support.tools import HWPGO, convert, hwpgo, run
+from support.tools import HWPGO, convert, hwpgo, refusal, run
 
 SOURCES = [TESTDATA / "crossing/main.c", TESTDATA / "crossing/work.c"]
 KINDS = {"lines": [], "probes": ["-fpseudo-probe-for-profiling"]}
@@ -139,3 +139,20 @@ def test_a_binary_without_call_stacks_keeps_its_counts_beside_one_with_them(kind
     assert re.search(r"(?m)^\[main:\S+ @ step\]", text) and re.search(r"(?m)^\[start", text)
     ir = rebuild(kind, profile, "none")["work"]
     assert entry_count(ir, "step") == pytest.approx(4000, rel=0.2)
+
+
+@pytest.mark.parametrize("tracing", [TRACING, ()], ids=["contexts", "plain"])
+def test_probes_in_only_some_files(tracing, tmp_path):
+    def link(probed, other):
+        clang("lines", *FRAME_POINTERS.split(), "-c", other, "-o", "other.o", cwd=tmp_path)
+        clang("probes", *FRAME_POINTERS.split(), probed, "other.o", "-o", "app", cwd=tmp_path)
+        return tmp_path / "app", trace(tmp_path / "app.data", tmp_path / "app", flags=tracing)
+
+    binary, recording = link(*SOURCES)
+    assert "in code without pseudo probes, such as stir" in refusal(binary, recording, tmp_path)
+    profile = convert(binary, recording, tmp_path / "app.prof", "--use-dwarf-correlation")
+    assert_has_its_counts(rebuild("lines", profile, "none")["work"])
+
+    binary, recording = link(*SOURCES[::-1])
+    messages = hwpgo("convert", "--binary", binary, "-o", profile, recording).stderr
+    assert "without pseudo probes, such as main, and are left out" in messages
