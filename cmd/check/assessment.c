@@ -96,7 +96,10 @@ static struct conv_error *judge_losses(const struct check_request *request,
 	struct verdict verdict = verdict_on(request, CRITERION_LOST, lost);
 	verdict.remedy = remedies_for_losses[cause];
 	CONV_TRY(add_verdict(assessment, verdict));
-	return add_verdict(assessment, verdict_on(request, CRITERION_WITHOUT_LINES, without_lines));
+	verdict = verdict_on(request, CRITERION_WITHOUT_LINES, without_lines);
+	if (sampled->sum.profile.probe_based)
+		verdict.remedy = "compile all hot code with -g -fpseudo-probe-for-profiling";
+	return add_verdict(assessment, verdict);
 }
 
 static struct conv_error *judge_samples(const struct check_request *request,

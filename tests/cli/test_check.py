@@ -392,11 +392,12 @@ def test_lost_samples_fail(binary, recording, tmp_path):
     assert report["failed"] == {"lost"} and report["values"]["lost"] == 50
 
 
-def test_code_without_debug_info_fails(tmp_path):
+@pytest.mark.parametrize(("odd", "others"), [("-O2", "-O2"), ("-O2 -g", PROBES)])
+def test_code_without_debug_info_or_probes_fails(odd, others, tmp_path):
     main, machine, numbers = Build("calls").sources
-    run("clang-22", "-O2", "-c", machine, "-o", tmp_path / "machine.o")
+    run("clang-22", *odd.split(), "-c", machine, "-o", tmp_path / "machine.o")
     binary = tmp_path / "app"
-    run(*Build("calls").command, main, numbers, tmp_path / "machine.o", "-o", binary)
+    run(*Build("calls", flags=others).command, main, numbers, tmp_path / "machine.o", "-o", binary)
     recording = trace(tmp_path / "perf.data", binary, flags=DENSE)
     assert check(binary, recording, status=1)["failed"] == {"without_lines"}
 
