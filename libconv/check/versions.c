@@ -63,6 +63,20 @@ static double share_of_functions(const struct conv_outlined_binary *a,
 	return conv_percent(common, a->outline.functions.count);
 }
 
+/* Whether the namesake of `caller` in `b` calls a function with the same lines at that place. */
+static bool is_renamed(const struct conv_outline_function *caller, uint32_t line_offset,
+		       const struct conv_outline_function *callee, const struct conv_outline *b)
+{
+	uint64_t shape = conv_shape_hash(callee);
+	conv_vector_for_each(mark, &conv_outline_find(b, caller->guid)->marks) {
+		if (shape != 0 && mark->kind == CONV_MARK_CALL &&
+		    mark->line_offset == line_offset &&
+		    conv_shape_hash(conv_outline_find(b, mark->value)) == shape)
+			return true;
+	}
+	return false;
+}
+
 /* Whether `b` has most of what `caller`, a function of `a`, calls. */
 static bool has_callees(const struct conv_outlined_binary *a,
 			const struct conv_outline_function *caller,
@@ -74,8 +88,10 @@ static bool has_callees(const struct conv_outlined_binary *a,
 		if (mark->kind != CONV_MARK_CALL)
 			continue;
 		calls++;
-		uint64_t stem = conv_stem_hash(conv_outline_find(&a->outline, mark->value));
-		common += conv_table_get(&b->stems, stem) != 0;
+		const struct conv_outline_function *callee =
+			conv_outline_find(&a->outline, mark->value);
+		common += conv_table_get(&b->stems, conv_stem_hash(callee)) ||
+			  is_renamed(caller, mark->line_offset, callee, &b->outline);
 	}
 	return conv_percent(common, calls) >= CALLS_OF_ONE_MAIN;
 }

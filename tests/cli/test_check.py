@@ -253,6 +253,19 @@ def test_a_stale_build_fails_beside_the_recorded_one(edit, binary, recording, pr
     check(binary, rebuilt(flags="-O3"), profile)
 
 
+def test_a_small_program_is_known_again_when_its_one_function_is_renamed(tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / "a.c").write_text(
+            f"volatile int sink;\n__attribute__((noinline)) void {name}(int i) {{\n"
+            "if (i & 1)\nsink = i;\nsink++;\n}\n"
+            f"int main(void) {{ for (int i = 0; i < 2000; i++) {name}(i); }}\n"
+        )
+        run(*Build("calls").command, "-Wl,--build-id", "a.c", "-o", name, cwd=tmp_path)
+    old, new = tmp_path / "old", tmp_path / "new"
+    profile = convert(old, trace(tmp_path / "perf.data", old, flags=DENSE), tmp_path / "app.prof")
+    assert check(old, new, profile, status=1)["faults"]["old"]["new_symbol"] == "new"
+
+
 def test_programs_that_share_a_library_are_no_builds_of_each_other(binary, profile, tmp_path):
     (tmp_path / "tool.c").write_text(
         '#include "calls.h"\n'
