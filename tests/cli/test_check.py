@@ -405,14 +405,22 @@ def test_lost_samples_fail(binary, recording, tmp_path):
     assert report["failed"] == {"lost"} and report["values"]["lost"] == 50
 
 
-@pytest.mark.parametrize(("odd", "others"), [("-O2", "-O2"), ("-O2 -g", PROBES)])
-def test_code_without_debug_info_or_probes_fails(odd, others, tmp_path):
-    main, machine, numbers = Build("calls").sources
-    run("clang-22", *odd.split(), "-c", machine, "-o", tmp_path / "machine.o")
-    binary = tmp_path / "app"
-    run(*Build("calls", flags=others).command, main, numbers, tmp_path / "machine.o", "-o", binary)
-    recording = trace(tmp_path / "perf.data", binary, flags=DENSE)
-    assert check(binary, recording, status=1)["failed"] == {"without_lines"}
+def with_one_odd_file(name: str, odd: str, others: str, folder: Path) -> tuple[Path, Path]:
+    recipe, binary = Build("calls", flags=others), folder / "app"
+    run("clang-22", *odd.split(), "-c", TESTDATA / "calls" / name, "-o", folder / "odd.o")
+    sources = [source for source in recipe.sources if source.name != name]
+    run(*recipe.command, *sources, folder / "odd.o", "-o", binary)
+    return binary, trace(folder / "perf.data", binary, flags=DENSE)
+
+
+def test_code_without_debug_info_fails(tmp_path):
+    inputs = with_one_odd_file("machine.c", "-O2", "-O2", tmp_path)
+    assert check(*inputs, status=1)["failed"] == {"without_lines"}
+
+
+def test_code_without_probes_fails(tmp_path):
+    inputs = with_one_odd_file("numbers.c", "-O2 -g", PROBES, tmp_path)
+    assert check(*inputs, "--max-without-lines=15", status=1)["failed"] == {"without_lines"}
 
 
 @pytest.mark.parametrize(
