@@ -167,7 +167,7 @@ struct conv_error *subject_convert(struct subject *subject, const struct conv_im
 			: conv_emit(&subject->counts, image, &options, &subject->profile,
 				    &subject->summary);
 	print_summary(&subject->summary);
-	return error;
+	return error ? error : conv_profile_make_plain(&subject->profile);
 }
 
 struct conv_error *subject_find_hotspots(struct subject *subject, const struct conv_images *images,
