@@ -50,9 +50,10 @@ static uint64_t call_site_clue(const struct conv_outline_function *caller, struc
 	return conv_mark_key(caller->guid, call);
 }
 
+/* `function` is NULL for the target of a call that has no counts of its own. */
 static bool note(struct clues *clues, uint64_t clue, const struct conv_outline_function *function)
 {
-	if (clue == 0 || conv_outline_find(clues->profile, function->guid))
+	if (clue == 0 || !function || conv_outline_find(clues->profile, function->guid))
 		return true;
 	bool is_taken = conv_table_get(&clues->owners, clue) != 0;
 	return conv_table_set(&clues->owners, clue, is_taken ? SHARED_CLUE : function->number + 1);

@@ -115,6 +115,16 @@ def test_counts_are_those_that_llvm_profdata_adds_up(profile):
     assert f"Total count: {check(profile)['values']['counts']:.0f}\n" in summary
 
 
+def test_a_call_target_may_lack_counts_of_its_own(binary, recording, tmp_path):
+    trimming = ["--trim-cold-profile", "--profile-summary-cutoff-cold", "500000"]
+    profile = convert(binary, recording, tmp_path / "app.prof", "--format", "text", *trimming)
+    text = profile.read_text()
+    targets = set(re.findall(r"(?m)^ +[\d.]+: \d+ (\w+):", text))
+    assert targets - set(re.findall(r"(?m)^(?: +[\d.]+: )?(\w+):\d", text))
+    assert not check(profile)["faults"]
+    assert not check(profile, recording, "--max-lost", "100")["faults"]
+
+
 def test_a_starved_recording_and_its_profile_fail(binary, recording, tmp_path):
     starved = keep_every(100, recording, tmp_path / "starved.data")
     report = check(binary, starved, status=1)
