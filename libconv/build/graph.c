@@ -1,5 +1,7 @@
 #include "build/graph.h"
 
+#include "build/thunks.h"
+
 void conv_graph_deinit(struct conv_graph *graph)
 {
 	conv_vector_deinit(&graph->insns);
@@ -17,6 +19,10 @@ static struct conv_error *read_insns(struct conv_graph *graph, struct conv_code_
 			break;
 		if (!conv_vector_push(&graph->insns, *insn))
 			return conv_error_no_memory();
+		/* Such a call never returns, and what follows it is a trap for speculation. */
+		if (insn->decoded.kind == CONV_INSN_CALL && conv_code_insn_target(insn) < end &&
+		    conv_opens_retpoline(code->image, insn->link_addr))
+			conv_vector_last(&graph->insns)->decoded.kind = CONV_INSN_DIRECT_JUMP;
 		start = insn->link_addr + 1;
 	}
 	return NULL;

@@ -45,6 +45,12 @@ static struct conv_thunk shape_at(const struct conv_image *image, uint64_t start
 	return thunk;
 }
 
+bool conv_opens_retpoline(const struct conv_image *image, uint64_t link_addr)
+{
+	struct conv_thunk shape = shape_at(image, link_addr);
+	return shape.kind != CONV_THUNK_NONE && shape.branch_count == 2;
+}
+
 static bool speaks_of_thunk(const char *name)
 {
 	static const char *const words[] = {

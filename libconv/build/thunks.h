@@ -26,6 +26,9 @@ struct conv_thunk {
 struct conv_error *conv_thunk_at(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 				 uint64_t link_addr, struct conv_thunk *ret);
 
+/* Whether the address holds the call that opens a retpoline, even inside a function. */
+bool conv_opens_retpoline(const struct conv_image *image, uint64_t link_addr);
+
 /*
  * Leads the branches that enter thunks to where control went on, and takes the thunks out. `counts`
  * are those that the flow was made from, or NULL for an estimate.

@@ -1,6 +1,5 @@
 """Profiles from sampled addresses, against llvm-profgen 19 and against exact counts."""
 
-import bisect
 import random
 import re
 from collections import Counter
@@ -8,8 +7,8 @@ from collections import Counter
 import pytest
 
 from support.builds import BUILDS
-from support.made_up import NAMES, recording_of_addresses, runtime_addresses
-from support.profgen import SCRIPT_BASE, profgen_text, stacks_rebased_by_perf, text_segment
+from support.made_up import NAMES, recording_of_addresses, runtime_addresses, timer_samples
+from support.profgen import SCRIPT_BASE, profgen_text, text_segment
 from support.programs import EVERY_BRANCH, build, record
 from support.tools import convert_to_text, read_exactly, run
 
@@ -44,21 +43,6 @@ def test_leading_ip_only(name, share, flags, tmp_path):
     expected = leading_ip_profile(binary, addresses, tmp_path, *flags)
     assert expected
     assert our_profile(binary, addresses, tmp_path, "--leading-ip-only", *flags) == expected
-
-
-def timer_samples(binary, recording, count):
-    """Samples of the traced instructions. One instruction in ten is slow, and half of all skid."""
-    instructions, _ = runtime_addresses(binary)
-    executions = Counter()
-    for newer, older in (each for each in stacks_rebased_by_perf(binary, recording) if each[1:]):
-        if instructions[0] <= older.target <= newer.source <= instructions[-1]:
-            first = bisect.bisect_left(instructions, older.target)
-            executions.update(range(first, bisect.bisect_right(instructions, newer.source)))
-    chance = random.Random(0)
-    times = [runs * (10 if chance.random() < 0.1 else 1) for runs in executions.values()]
-    chosen = chance.choices(list(executions), times, k=count)
-    last = len(instructions) - 1
-    return [instructions[min(index + chance.randrange(2), last)] for index in chosen]
 
 
 def counts_of(profile):

@@ -9,11 +9,12 @@ import pytest
 from support.aarch64 import WORD_SIZE, ArmBuild, Emulation, samples_of
 from support.call_stacks import EVERY_CONTEXT, PROBES
 from support.counts_file import count
+from support.made_up import recording_of_addresses, timer_samples
 from support.perf_records import Branch
 from support.profgen import (
     ELSEWHERE, SCRIPT_BASE, profgen_text, profile_of_one_process, script_with_call_stacks,
 )
-from support.programs import Build, build, record
+from support.programs import EVERY_BRANCH, Build, build, record
 from support.tools import convert_to_text, hwpgo, run
 
 CFI = "-flto -fuse-ld=lld -fvisibility=hidden -fsanitize=cfi-icall"
@@ -26,6 +27,7 @@ THUNKS = {
     "named-jump-table": ("clang-22", f"{CFI} -fno-sanitize-cfi-canonical-jump-tables", "cfi_jt"),
     "retpoline-to-jump-table": ("clang-22", f"{CFI} -mretpoline", "retpoline"),
     "gcc": ("gcc", GCC_THUNKS, "__x86_return_thunk"),
+    "gcc-inline": ("gcc", GCC_THUNKS.replace("=thunk", "=thunk-inline"), "often"),
 }
 FAR_APART = "-Wl,--section-start=.text=0x100000,--section-start=hotcode=0x10000000"
 # Each branch is then in this many stacks.
@@ -105,6 +107,18 @@ def test_thunks_with_debug_info_as_in_the_kernel(tmp_path):
     profile = convert_to_text(program.binary, record(program, flags=DENSE), tmp_path)
     assert "__x86" not in profile
     assert_calls(profile, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["thunk", "thunk-inline"])
+def test_estimate_from_addresses(kind, tmp_path):
+    flags = f"-O2 -fcf-protection=none -mindirect-branch={kind} -mfunction-return={kind}"
+    program = build(Build("indirect", "gcc", flags))
+    samples = timer_samples(program.binary, record(program, flags=EVERY_BRANCH), 20000)
+    recording = recording_of_addresses(program.binary, samples, tmp_path)
+    entries = calls(convert_to_text(program.binary, recording, tmp_path))
+    # Most rounds of the loop call each. One slow instruction weighs a lot in so short a function.
+    for callee in ("often", "last"):
+        assert 0.1 < entries[None, callee] / entries["main", "call_mixed"] < 10
 
 
 @pytest.mark.parametrize("flags", ["-mretpoline", CFI])

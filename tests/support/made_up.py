@@ -1,13 +1,15 @@
 """Samples made up from a binary's disassembly, in a process that has its file at SCRIPT_BASE."""
 
+import bisect
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .history import write_records
 from .perf_records import Branch, Mmap, Sample
-from .profgen import ELSEWHERE, SCRIPT_BASE, text_segment
+from .profgen import ELSEWHERE, SCRIPT_BASE, stacks_rebased_by_perf, text_segment
 from .tools import run
 
 Stack = tuple[Branch, ...]
@@ -63,3 +65,18 @@ def recording_of_stacks(binary: Path, stacks: Iterable[Stack], folder: Path) -> 
 
 def recording_of_addresses(binary: Path, addresses: Iterable[int], folder: Path) -> Path:
     return write_samples(binary, (Sample(pid=1, tid=1, time=1, ip=ip) for ip in addresses), folder)
+
+
+def timer_samples(binary, recording, count):
+    """Samples of the traced instructions. One instruction in ten is slow, and half of all skid."""
+    instructions, _ = runtime_addresses(binary)
+    executions = Counter()
+    for newer, older in (each for each in stacks_rebased_by_perf(binary, recording) if each[1:]):
+        if instructions[0] <= older.target <= newer.source <= instructions[-1]:
+            first = bisect.bisect_left(instructions, older.target)
+            executions.update(range(first, bisect.bisect_right(instructions, newer.source)))
+    chance = random.Random(0)
+    times = [runs * (10 if chance.random() < 0.1 else 1) for runs in executions.values()]
+    chosen = chance.choices(list(executions), times, k=count)
+    last = len(instructions) - 1
+    return [instructions[min(index + chance.randrange(2), last)] for index in chosen]
