@@ -238,6 +238,15 @@ static struct conv_error *add_candidate(struct series *series,
 	return NULL;
 }
 
+static const char *advice_for(const struct conv_module_identity *skipped)
+{
+	bool is_memory = strcmp(skipped->path, CONV_ANONYMOUS_PATH) == 0 ||
+			 conv_path_is_memfd(skipped->path);
+	return is_memory && !conv_extent_is_empty(skipped->code.mapped)
+		       ? "; if a binary's code was moved there, name that with --binary"
+		       : "";
+}
+
 static struct conv_error *add_candidates(struct series *series)
 {
 	CONV_AUTO_VECTOR struct conv_candidates candidates = { 0 };
@@ -250,9 +259,9 @@ static struct conv_error *add_candidates(struct series *series)
 		reason.bytes.count = 0;
 		CONV_TRY(add_candidate(series, candidate, &reason));
 		if (reason.bytes.count > 0)
-			print_line(stderr, "skipped:   %.1f%% of samples, in %s",
+			print_line(stderr, "skipped:   %.1f%% of samples, in %s%s",
 				   conv_percent(candidate->samples, series->counts->samples_read),
-				   conv_buffer_text(&reason));
+				   conv_buffer_text(&reason), advice_for(candidate->identity));
 	}
 	return conv_buffer_status(&reason);
 }

@@ -165,6 +165,13 @@ static struct conv_error *nothing_kept(const struct conv_emit_summary *summary, 
 			"%s: no sample lies in a recorded mapping; for script text, "
 			"use `perf script --show-mmap-events`",
 			binary);
+	if (strcmp(summary->other_modules.items[0].path, CONV_ANONYMOUS_PATH) == 0)
+		return conv_error_create(
+			CONV_BINARY_ABSENT,
+			"%s: no sample is in this binary, and most are in memory without a file; if "
+			"its code was moved there, record from the start with `perf record`, or a run "
+			"that leaves it in place",
+			binary);
 	return conv_error_create(
 		CONV_BINARY_ABSENT,
 		"%s: no sample is in this binary; give one of the modules that have "

@@ -155,6 +155,22 @@ def test_all_code_moved_before_the_recording(path, extra_pages, tmp_path):
     assert_converts(plain.binary, plain.write(memory), plain.expected, tmp_path)
 
 
+@pytest.mark.parametrize("path", [ANONYMOUS, "/memfd:text (deleted)"])
+def test_all_says_how_to_get_code_that_was_moved_whole(path, tmp_path):
+    plain = Run(spread(), tmp_path)
+    recording = plain.write(replace(plain.text, path=path, file_offset=0))
+    flags = ["--all", "--format", "text", "-o", "-", recording]
+    assert "name that with --binary" in hwpgo("convert", *flags, status=1).stderr
+    assert hwpgo("convert", "--binary", plain.binary, *flags).stdout == plain.expected
+
+
+def test_library_that_was_moved_whole_before_the_recording(tmp_path):
+    plain = Run(Build("calls", flags="-O2", shared=True), tmp_path)
+    program = replace(plain.text, path="/bin/host", start=plain.text.start - (1 << 32))
+    recording = plain.write(program, replace(plain.text, path=ANONYMOUS, file_offset=0))
+    assert "memory without a file" in refusal(plain.binary, recording, tmp_path)
+
+
 def generated_samples(plain, first_page, count):
     start = plain.text.start + first_page * PAGE
     stack = (Branch(start + 0x33, start + 0x11),) * 2
