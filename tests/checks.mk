@@ -43,7 +43,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h %.hpp,$(C_FILES))
 	clang-tidy-22 --quiet $< -- $(CPPFLAGS) -Icmd -Itests/unit
 	@touch $@
 
-$(BUILD)/tidy/%/coroutine.cpp.ok: override CPPFLAGS += -std=c++20
+$(BUILD)/tidy/%/coroutine.cpp.ok $(BUILD)/tidy/%/awaits.cpp.ok: override CPPFLAGS += -std=c++20
 
 test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CC=clang-22 CFLAGS='-O1 -g $(SANITIZERS)' test

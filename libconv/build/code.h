@@ -35,8 +35,8 @@ struct conv_code_map {
 	const struct conv_image *image;
 	struct conv_debuginfo *debuginfo; /* or NULL */
 	enum conv_offset_kind offset_kind;
-	CONV_VECTOR(uint64_t)
-		labels; /* the starts of sections, symbols and unwind entries, rising */
+	/* The starts of sections, symbols and unwind entries, rising. */
+	CONV_VECTOR(uint64_t) labels;
 	CONV_VECTOR(struct conv_code_piece) pieces; /* those asked about so far */
 	struct conv_table piece_by_start;	    /* to its place in `pieces`, plus one */
 	struct conv_landmarks landmarks;

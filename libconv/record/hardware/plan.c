@@ -17,7 +17,7 @@ enum {
 
 static const struct conv_perf_plan recipes[] = {
 	[CONV_PROCESSOR_OTHER] = { "this processor", .missed = NAMED("branch-misses:u") },
-	[CONV_PROCESSOR_INTEL] = { "Intel LBR" },
+	[CONV_PROCESSOR_INTEL] = { .facility = "Intel LBR" },
 	[CONV_PROCESSOR_AMD] = { "AMD LBRv2", .taken = AMD_TAKEN, .missed = AMD_MISSED },
 	/* The kernel allows BRS with no other event. */
 	[CONV_PROCESSOR_AMD_BRS] = { "AMD BRS", .taken = AMD_TAKEN },
