@@ -9,12 +9,14 @@ import tempfile
 import pytest
 
 from support.made_up_machine import machine
-from support.recorder import program, started
+from support.recorder import program
 from support.tools import HWPGO, convert_to_text, perf_script, run
 
 NO_RIGHT_TO_MOUNT = ("setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin")
 RECORD = (HWPGO, "record", "--method", "software")
-NEW_PIDS = ("unshare", "--pid", "--fork")
+# In a user namespace, anyone may make the others.
+UNSHARE = ("unshare", "--map-root-user")
+NEW_PIDS = (*UNSHARE, "--pid", "--fork")
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +27,8 @@ def in_folder(tmp_path, monkeypatch):
 
 
 def after(mounting):
-    """Runs the words that follow with mounts of their own."""
-    return ("unshare", "--mount", "sh", "-ec", f'{mounting}; exec "$@"', "sh")
+    """Runs the words that follow with mounts of their own, and pids whose /proc they may mount."""
+    return (*NEW_PIDS, "--mount-proc", "sh", "-ec", f'{mounting}; exec "$@"', "sh")
 
 
 NO_PROC = after("mount -t tmpfs none /proc")
@@ -54,7 +56,7 @@ def test_attaching_in_a_pid_namespace_takes_its_pid():
 
 @pytest.mark.parametrize(
     "place",
-    [(*NEW_PIDS, *NO_RIGHT_TO_MOUNT), (*NO_PROC, *NO_RIGHT_TO_MOUNT), ("unshare", "--pid")],
+    [(*NEW_PIDS, *NO_RIGHT_TO_MOUNT), (*NO_PROC, *NO_RIGHT_TO_MOUNT), (*UNSHARE, "--pid")],
     ids=["outer", "none", "only for children"],
 )
 def test_otherwise_proc_is_named_before_the_command_runs(place):
@@ -64,15 +66,19 @@ def test_otherwise_proc_is_named_before_the_command_runs(place):
 
 
 def test_hidepid_hides_only_the_processes_of_others():
+    """A process with more capabilities is hidden like another user's. Root's group sees all."""
     nobody = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
-    place = (*after("mount -t proc -o hidepid=2 proc /proc"), *nobody)
-    with tempfile.TemporaryDirectory() as folder, started("sleep", 300) as foreign:
+    user = nobody if os.getuid() == 0 else ()
+    place = (*user, *NEW_PIDS, "--mount", "sh", "-ec")
+    hiding = "mount -t proc -o hidepid=2 proc /proc"
+    record = shlex.join(("setpriv", "--bounding-set=-all", "./hwpgo", *RECORD[1:]))
+    with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
         shutil.copy(HWPGO, f"{folder}/hwpgo")
         shutil.copy(program("ratios"), folder)
-        command = (*place, "./hwpgo", *RECORD[1:])
-        assert "hidepid" in run(*command, "--pid", foreign.pid, cwd=folder, status=1).stderr
-        run(*command, "./ratios", cwd=folder)
+        attaching = f"{hiding}; sleep 300 & {record} --pid $!"
+        assert "hidepid" in run(*place, attaching, cwd=folder, status=1).stderr
+        run(*place, f"{hiding}; {record} ./ratios", cwd=folder)
         assert perf_script(f"{folder}/perf.data", "--force", "-F", "ip")
 
 
