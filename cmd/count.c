@@ -105,6 +105,7 @@ enum exit_status run_count(char **arguments)
 	TRY_STATUS(complete_run_request(line.verb, &run));
 	TRY_STATUS(complete_sources(line.verb, &sources, &run));
 	sort_binaries(&help.paths);
+	TRY_STATUS(finish(search_beside_inputs(&help.search, sources.inputs)));
 	TRY_STATUS(complete_search_request(line.verb, &help.search));
 	sources.text_options.search = &help.search.options;
 	sources.text_options.is_for_later = true;

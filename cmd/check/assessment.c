@@ -74,6 +74,18 @@ static const char *const remedies_for_losses[CONV_LOSS_COUNT] = {
 				 "each of these binaries",
 };
 
+/* That of the binary at `path`, or if that is NULL, of the one that lacks the most lines. */
+static enum conv_producer_kind compiler_at_fault(const struct sampled_binaries *sampled,
+						 const char *path)
+{
+	struct conv_code_tally worst = { 0 };
+	conv_vector_for_each(binary, &sampled->binaries) {
+		if (path ? binary->path == path : binary->code.without_lines > worst.without_lines)
+			worst = binary->code;
+	}
+	return worst.compiler;
+}
+
 static struct conv_error *judge_losses(const struct check_request *request,
 				       struct assessment *assessment)
 {
@@ -99,6 +111,8 @@ static struct conv_error *judge_losses(const struct check_request *request,
 	verdict = verdict_on(request, CRITERION_WITHOUT_LINES, without_lines);
 	if (sampled->sum.profile.probe_based)
 		verdict.remedy = "compile all hot code with -g -fpseudo-probe-for-profiling";
+	else
+		verdict.flags = conv_debug_flags_of(compiler_at_fault(sampled, verdict.binary));
 	return add_verdict(assessment, verdict);
 }
 
@@ -248,7 +262,8 @@ const char *describe_remedy(const struct assessment *assessment, const struct ve
 			    struct conv_buffer *text)
 {
 	if (verdict->remedy)
-		conv_buffer_append_text(text, verdict->remedy);
+		conv_buffer_format(text, "%s%s", verdict->remedy,
+				   verdict->flags ? verdict->flags : "");
 	else
 		conv_buffer_format(text, "record for longer: at least %.0f times as long",
 				   assessment->length_needed);

@@ -12,6 +12,7 @@ struct verdict {
 	const char *binary; /* NULL if the value is of all binaries together */
 	double limit;
 	const char *remedy; /* NULL if it is to record for longer */
+	const char *flags;  /* the compiler's, which end the remedy; may be NULL */
 	bool passed;
 };
 

@@ -54,7 +54,7 @@ const struct criterion criteria[CRITERION_COUNT] = {
 		LIMIT(25, "samples in code without debug info"),
 		.is_percentage = true,
 		.code = CONV_THIN_DEBUG_INFO,
-		.remedy = "compile the code that `hwpgo convert` names with -g -fdebug-info-for-profiling",
+		.remedy = "compile the code that `hwpgo convert` names with ",
 	},
 	[CRITERION_STALE] = {
 		.name = "stale",

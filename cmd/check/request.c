@@ -62,6 +62,7 @@ static enum exit_status complete(struct check_request *request)
 		return misuse(VERB, "--debug-binary and --dwp go with just one --binary");
 	TRY_STATUS(complete_run_request(VERB, &request->run));
 	TRY_STATUS(complete_binary_request(VERB, &request->binary));
+	TRY_STATUS(finish(search_beside_inputs(&request->search, operands)));
 	TRY_STATUS(complete_search_request(VERB, &request->search));
 	return complete_sources(VERB, &request->sources, &request->run);
 }

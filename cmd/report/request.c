@@ -105,6 +105,14 @@ static enum exit_status complete_output(struct report_request *request)
 	return STATUS_SUCCESS;
 }
 
+static struct conv_error *search_beside_all_inputs(struct report_request *request)
+{
+	struct text_list old = { .items = &request->old_input,
+				 .count = request->old_input != NULL };
+	CONV_TRY(search_beside_inputs(&request->search, &request->read.inputs));
+	return search_beside_inputs(&request->search, &old);
+}
+
 enum exit_status parse_report_request(struct report_request *request, const char *introduction,
 				      char **arguments)
 {
@@ -125,6 +133,7 @@ enum exit_status parse_report_request(struct report_request *request, const char
 	TRY_STATUS(complete_output(request));
 	TRY_STATUS(complete_run_request(verb, &request->run));
 	TRY_STATUS(complete_binary_request(verb, &request->binary));
+	TRY_STATUS(finish(search_beside_all_inputs(request)));
 	TRY_STATUS(complete_search_request(verb, &request->search));
 	return complete_read_request(verb, &request->read, &request->run, true);
 }

@@ -116,11 +116,10 @@ static struct conv_error *build_from_lines(struct conv_code_map *code,
 	return tune(profile, options);
 }
 
-static struct conv_error *build_from_probes(struct conv_code_map *code,
-					    struct conv_debuginfo *debuginfo,
-					    struct conv_flow *flow,
-					    const struct conv_build_options *options,
-					    struct conv_profile *profile)
+static struct conv_error *
+build_from_probes(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
+		  struct conv_flow *flow, const struct conv_build_options *options,
+		  struct conv_profile *profile, struct conv_build_report *report)
 {
 	conv_begin_phase(options->progress, "counting probes", conv_image_path(code->image), 0);
 	CONV_CLEANUP(conv_function_set_deinit) struct conv_function_set sampled = { 0 };
@@ -129,7 +128,7 @@ static struct conv_error *build_from_probes(struct conv_code_map *code,
 	CONV_TRY(conv_debuginfo_complete(debuginfo, &sampled.members));
 	CONV_TRY(conv_probes_read(code->image, &sampled.members, options->log, &probes));
 	CONV_TRY(conv_check_probe_coverage(code->image, debuginfo, &sampled, &probes, &flow->runs,
-					   options->log));
+					   options->log, &report->percent_without_probes));
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
 	CONV_TRY(conv_runs_flatten(&flow->runs));
 	CONV_TRY(conv_count_probes(code, debuginfo, &probes, flow, profile));
@@ -170,7 +169,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 		CONV_TRY(conv_build_contexts(&code, debuginfo, counts, &flow.runs, options, profile,
 					     report));
 	else if (profile->probe_based)
-		CONV_TRY(build_from_probes(&code, debuginfo, &flow, options, profile));
+		CONV_TRY(build_from_probes(&code, debuginfo, &flow, options, profile, report));
 	else
 		CONV_TRY(build_from_lines(&code, debuginfo, &flow, options, profile));
 	if (options->trims_cold && profile->functions.count == 0)

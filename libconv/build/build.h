@@ -93,6 +93,7 @@ struct conv_build_report {
 	struct conv_survey survey;
 
 	bool used_probes;
+	double percent_without_probes; /* of the counts that fit the code; they were left out */
 	bool contexts_are_nested;
 	uint64_t contexts;		 /* before any were merged; 0 without call stacks */
 	uint64_t call_stacks_unreliable; /* in samples, which were left out */

@@ -107,8 +107,10 @@ struct conv_error *conv_build_contexts(struct conv_code_map *code, struct conv_d
 	if (profile->probe_based) {
 		CONV_TRY(conv_probes_read(code->image, &job.sampled.members, options->log,
 					  &job.probes));
+		profile->flow_sensitive |= job.probes.have_discriminators;
 		CONV_TRY(conv_check_probe_coverage(code->image, debuginfo, &job.sampled,
-						   &job.probes, runs, options->log));
+						   &job.probes, runs, options->log,
+						   &report->percent_without_probes));
 		CONV_TRY(conv_count_context_probes(&job));
 	} else {
 		CONV_TRY(conv_count_context_lines(&job));

@@ -53,7 +53,7 @@ static struct conv_error *add_run(struct coverage *coverage, const struct conv_r
 struct conv_error *
 conv_check_probe_coverage(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 			  const struct conv_function_set *sampled, const struct conv_probes *probes,
-			  const struct conv_runs *runs, const struct conv_log *log)
+			  const struct conv_runs *runs, const struct conv_log *log, double *percent)
 {
 	struct coverage coverage = {
 		.image = image, .debuginfo = debuginfo, .sampled = sampled, .probes = probes
@@ -61,6 +61,7 @@ conv_check_probe_coverage(const struct conv_image *image, struct conv_debuginfo 
 	conv_vector_for_each(run, runs)
 		CONV_TRY(add_run(&coverage, run));
 	double share = conv_percent(coverage.without_probes, coverage.all);
+	*percent = share;
 	if (share > MOST)
 		return conv_error_create(CONV_THIN_DEBUG_INFO, FINDING "; " REMEDY,
 					 conv_image_path(image), share, coverage.hottest_function);

@@ -141,7 +141,7 @@ static bool note_symbol(struct mover *mover, const struct conv_symbol *symbol)
 		mover->split.all.count == 0
 			? NULL
 			: conv_strings_find(&mover->split, name, conv_canonical_length(name));
-	return !split ||
+	return !split || symbol->link_addr == 0 ||
 	       conv_table_set(&mover->link_addrs, conv_strings_number(split), symbol->link_addr);
 }
 

@@ -103,7 +103,8 @@ static bool add_marks_at_home(struct sweep *sweep, struct conv_outline_function 
 {
 	struct conv_outline_function *home = home_of(sweep, function);
 	if (home == function)
-		return conv_table_set(&sweep->declaration_lines, function->number,
+		return frame.declaration_line == 0 ||
+		       conv_table_set(&sweep->declaration_lines, function->number,
 				      frame.declaration_line);
 	if (home && conv_split_origin_length(function->name) > 0)
 		frame.declaration_line =
@@ -247,21 +248,23 @@ static struct conv_error *check_detail(struct sweep *sweep, const struct conv_fu
 {
 	CONV_CLEANUP(conv_table_deinit) struct conv_table verdicts = { 0 };
 	size_t bare = 0;
+	enum conv_producer_kind compiler = conv_image_producer(sweep->image);
 	conv_vector_for_each(function, functions) {
-		enum conv_detail detail = CONV_DETAIL_ENOUGH;
-		if ((*function)->ranges.count > 0)
-			CONV_TRY(conv_debuginfo_detail_at(sweep->debuginfo,
-							  (*function)->ranges.items[0].start,
-							  &verdicts, &detail));
-		bare += detail == CONV_DETAIL_LINES_ONLY;
+		if ((*function)->ranges.count == 0)
+			continue;
+		uint64_t start = (*function)->ranges.items[0].start;
+		enum conv_detail detail;
+		CONV_TRY(conv_debuginfo_detail_at(sweep->debuginfo, start, &verdicts, &detail));
+		if (detail == CONV_DETAIL_LINES_ONLY && bare++ == 0)
+			compiler = conv_debuginfo_compiler_at(sweep->debuginfo, start);
 	}
 	if (functions->count > 0 && bare <= functions->count / 2)
 		return NULL;
 	return conv_error_create(
 		CONV_THIN_DEBUG_INFO,
 		"%s: has bare line tables, which do not say where functions begin; "
-		"build it with -fdebug-info-for-profiling",
-		conv_image_path(sweep->image));
+		"build it with %s",
+		conv_image_path(sweep->image), conv_debug_flags_of(compiler));
 }
 
 struct conv_error *conv_outline_binary(struct conv_outline *outline, const struct conv_image *image,
@@ -272,13 +275,13 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 		.outline = outline,
 		.plain_names = plain_names,
 		.image = image,
-		.is_flow_sensitive = conv_image_is_flow_sensitive(image),
 	};
 	conv_begin_phase(options.progress, "reading debug info", conv_image_path(image), 0);
 	CONV_TRY(conv_debuginfo_open_with(image, options, &sweep.debuginfo));
 	const struct conv_functions *functions;
 	CONV_TRY(conv_debuginfo_all_functions(sweep.debuginfo, &functions));
 	CONV_TRY(check_detail(&sweep, functions));
+	sweep.is_flow_sensitive = conv_debuginfo_is_flow_sensitive(sweep.debuginfo);
 
 	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
 			 functions->count);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "check/binary.h"
 #include "check/depth.h"
 #include "profile/merge.h"
 #include "profile/name_table.h"
@@ -27,8 +26,19 @@ static struct conv_code_tally tally_of(const struct conv_build_report *report)
 	conv_accumulate(&misfits, report->ranges_across_jump);
 	conv_accumulate(&misfits, report->ranges_outside_code);
 	misfits = CONV_MIN(misfits, counted);
+
+	const struct conv_survey *survey = &report->survey;
+	uint64_t fitting = counted - misfits;
+	uint64_t without_probes =
+		(uint64_t)((double)fitting * report->percent_without_probes / 100);
+	uint64_t left_out = conv_saturating_add(survey->without_debug_info, without_probes);
 	return (struct conv_code_tally){
-		counted, misfits, CONV_MIN(report->survey.without_debug_info, counted - misfits)
+		.counted = counted,
+		.misfits = misfits,
+		.without_lines = CONV_MIN(left_out, fitting),
+		.compiler = survey->by_detail[CONV_DETAIL_LINES_ONLY] > 0
+				    ? survey->compilers[CONV_DETAIL_LINES_ONLY]
+				    : survey->likely_compiler,
 	};
 }
 
@@ -114,37 +124,6 @@ static bool is_split(const struct conv_count_set *set, const struct conv_halves 
 	       halves->sets[0].samples_read == set->samples_read;
 }
 
-/* Code that was compiled without probes gets no counts. Its lines show how much of it ran. */
-static struct conv_error *count_unprobed(struct conv_code_tally *code,
-					 const struct conv_count_set *set,
-					 const struct conv_image *image,
-					 struct conv_emit_options options)
-{
-	options.select.ignores_call_stacks = true;
-	options.select.log = NULL;
-	options.build.ignores_probes = true;
-	options.build.log = NULL;
-	CONV_CLEANUP(conv_profile_deinit) struct conv_profile lines = { 0 };
-	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	CONV_TRY(keep_if_fatal(conv_emit(set, image, &options, &lines, &summary)));
-	CONV_CLEANUP(conv_outline_deinit) struct conv_outline probed = { 0 };
-	CONV_TRY(conv_outline_probes(&probed, image, NULL));
-	uint64_t all = 0;
-	uint64_t unprobed = 0;
-	conv_vector_for_each(function, &lines.functions) {
-		const char *name = (*function)->name;
-		conv_accumulate(&all, (*function)->total);
-		if (conv_is_looked_up(name) && !conv_outline_find(&probed, conv_name_hash(name)))
-			conv_accumulate(&unprobed, (*function)->total);
-	}
-	struct conv_code_tally by_lines = tally_of(&summary.build);
-	double described = (double)(by_lines.counted - by_lines.misfits - by_lines.without_lines);
-	uint64_t room = code->counted - code->misfits - code->without_lines;
-	double more = described * conv_percent(unprobed, all) / 100;
-	code->without_lines += more < (double)room ? (uint64_t)more : room;
-	return NULL;
-}
-
 /* Memory that took the place of the binary's file is part of its modules, whatever it holds. */
 static struct conv_error *count_foreign(struct conv_sample_sum *sum,
 					const struct conv_count_set *set,
@@ -179,8 +158,6 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 	sum->processes = summary.processes_kept;
 	CONV_TRY(count_foreign(sum, set, image, options->select));
 	sum->code = tally_of(&summary.build);
-	if (summary.build.used_probes)
-		CONV_TRY(count_unprobed(&sum->code, set, image, *options));
 	CONV_TRY(add_events(sum, summary.events.items, summary.events.count));
 	return is_split(set, halves) ? emit_halves(halves, set, image, *options, &summary, sum)
 				     : NULL;

@@ -34,6 +34,7 @@ struct conv_code_tally {
 	uint64_t counted;
 	uint64_t misfits;
 	uint64_t without_lines;
+	enum conv_producer_kind compiler; /* of the code without lines, in one binary's tally */
 };
 
 /* The samples of any number of binaries, added up. Zeroed, it has none. */

@@ -13,11 +13,12 @@ struct conv_claims {
 	enum conv_match *matches;   /* of the binary at hand */
 };
 
-/* Without mappings, one module holds the addresses of every binary. */
+/* Without mappings, one module holds every binary's addresses that carry no build id. */
 static inline bool conv_claims_is_shared(const struct conv_claims *claims, size_t module)
 {
-	return claims->set->modules.items[module].counts.offset_kind ==
-	       CONV_OFFSETS_ARE_LINK_ADDRESSES;
+	const struct conv_module_counts *counted = &claims->set->modules.items[module];
+	return counted->counts.offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
+	       counted->identity.build_id.size == 0;
 }
 
 /*

@@ -92,9 +92,10 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 }
 
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
-			    const struct conv_counts *counts, const struct conv_log *log)
+			    const struct binary_counts *gathered, const struct conv_log *log)
 {
-	if (counts->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES)
+	if (gathered->counts->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
+	    !gathered->is_confirmed)
 		conv_warn(
 			log, CONV_AMBIGUOUS,
 			"%s: the recording has no mappings, so this binary is taken to have run at "
@@ -148,7 +149,7 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 
 	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));
-	warn_of_guesses(path, &selection, binary.counts, options->build.log);
+	warn_of_guesses(path, &selection, &binary, options->build.log);
 	return NULL;
 }
 
@@ -178,6 +179,6 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 			  "%s: an unsymbolized profile is written without calling contexts; use "
 			  "`hwpgo count` to keep them, or give --ignore-stack-samples",
 			  path);
-	warn_of_guesses(path, &selection, binary.counts, options->log);
+	warn_of_guesses(path, &selection, &binary, options->log);
 	return NULL;
 }

@@ -301,3 +301,26 @@ struct conv_error *conv_match_set(const struct conv_count_set *set, const struct
 {
 	return conv_place_set(set, image, options, matches, NULL);
 }
+
+static bool has_module_at(const struct conv_count_set *set, enum conv_image_kind kind,
+			  const char *path)
+{
+	conv_vector_for_each(module, &set->modules) {
+		if (conv_paths_are_equal(kind, module->identity.path, path))
+			return true;
+	}
+	return false;
+}
+
+void conv_warn_of_absent_modules(const struct conv_count_set *set, const struct conv_image *image,
+				 const struct conv_match_options *options,
+				 const struct conv_log *log)
+{
+	for (size_t i = 0; i < options->module_path_count; i++) {
+		if (!has_module_at(set, kind_of(image, options), options->module_paths[i]))
+			conv_warn(log, CONV_BINARY_ABSENT,
+				  "--module %s: no sample is in a module of that path; `hwpgo "
+				  "inspect` lists the recorded paths",
+				  options->module_paths[i]);
+	}
+}

@@ -52,4 +52,9 @@ struct conv_error *conv_place_set(const struct conv_count_set *set, const struct
 				  const struct conv_match_options *options,
 				  enum conv_match *matches, struct conv_shift *shifts);
 
+/* Names each of the options' paths that the set lacks: a misspelled one would lose its samples. */
+void conv_warn_of_absent_modules(const struct conv_count_set *set, const struct conv_image *image,
+				 const struct conv_match_options *options,
+				 const struct conv_log *log);
+
 #endif

@@ -49,6 +49,7 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 		return conv_error_no_memory();
 	CONV_TRY(
 		conv_place_set(set, image, &options->match, selection->matches, selection->shifts));
+	conv_warn_of_absent_modules(set, image, &options->match, options->log);
 	if (set->events.count > 0)
 		CONV_TRY(conv_choose_events(selection, options));
 

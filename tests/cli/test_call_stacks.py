@@ -55,6 +55,15 @@ def test_count_then_emit(recipe, binary_is, tmp_path):
         assert emit(binary, counts, tmp_path, *flags) == expected
 
 
+def test_count_finds_a_copy_in_the_folder_beside_the_input(tmp_path):
+    binary, traced = record_call_stacks(WITH_PROBES)
+    recording = moved(traced, binary, tmp_path / "absent" / binary.name, tmp_path)
+    unwound = count(tmp_path / "named", "--binary", binary, recording).read_bytes()
+    assert count(tmp_path / "whole", recording).read_bytes() != unwound
+    shutil.copytree(binary.parent, f"{recording}.binaries")
+    assert count(tmp_path / "found", recording).read_bytes() == unwound
+
+
 def test_merging_in_any_order_and_either_form(tmp_path):
     binary, recording = record_call_stacks(WITH_PROBES)
     source = PerfData.read(moved(recording, binary, tmp_path / "absent", tmp_path))
@@ -72,10 +81,12 @@ def test_merging_in_any_order_and_either_form(tmp_path):
     assert merge(tmp_path / "twice.counts", forwards, forwards).read_bytes() == doubled.read_bytes()
 
 
-def test_only_call_stacks_raise_the_version(tmp_path):
-    _, recording = record_call_stacks(WITH_PROBES)
-    assert count(tmp_path / "a", recording).read_bytes()[8] == 2
-    assert count(tmp_path / "b", "--ignore-stack-samples", recording).read_bytes()[8] == 1
+def test_call_stacks_raise_the_version_to_2(tmp_path):
+    """Mappings and relays would raise it to 3, so this sample has neither."""
+    script = tmp_path / "perf.script"
+    script.write_text("\t401100\n\t401205\n 0x401200/0x401100/P/-/-/0\n\n")
+    assert count(tmp_path / "a", script).read_bytes()[8] == 2
+    assert count(tmp_path / "b", "--ignore-stack-samples", script).read_bytes()[8] == 1
 
 
 def test_threads_and_pipes_change_nothing(tmp_path):

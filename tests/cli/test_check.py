@@ -428,6 +428,16 @@ def test_code_without_debug_info_fails(tmp_path):
     assert check(*inputs, status=1)["failed"] == {"without_lines"}
 
 
+def test_the_remedy_names_the_flags_of_the_compiler(tmp_path):
+    binary, sources = tmp_path / "app", Build("calls").sources
+    others = [source for source in sources if source.name != "machine.c"]
+    run("gcc", "-O2", "-c", TESTDATA / "calls/machine.c", "-o", tmp_path / "odd.o")
+    run("gcc", "-O2", "-g", *others, tmp_path / "odd.o", "-o", binary)
+    report = check(binary, trace(tmp_path / "perf.data", binary, flags=DENSE), status=1)
+    (remedy,) = [row["remedy"] for row in report["checks"] if row["name"] == "without_lines"]
+    assert remedy.endswith(" with -g")
+
+
 def test_code_without_probes_fails(tmp_path):
     inputs = with_one_odd_file("numbers.c", "-O2 -g", PROBES, tmp_path)
     assert check(*inputs, "--max-without-lines=15", status=1)["failed"] == {"without_lines"}

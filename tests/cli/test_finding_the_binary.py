@@ -9,7 +9,7 @@ from support.perf_data import FEATURE_BUILD_ID, PerfData
 from support.perf_records import Stamped
 from support.profgen import profgen_text
 from support.programs import Build, build
-from support.tools import convert_to_text, hwpgo, refusal
+from support.tools import convert_to_text, hwpgo, refusal, run
 
 
 @pytest.fixture
@@ -54,6 +54,26 @@ def test_two_files_of_its_name_need_a_choice(binary, recording, expected, tmp_pa
     message = refusal(binary, both, tmp_path)
     assert "/a/calls" in message and "/b/calls" in message and "--module" in message
     assert convert_to_text(binary, both, tmp_path, "--module", "/b/calls") == expected
+
+
+def test_a_misspelled_module_is_named_beside_a_right_one(binary, recording, tmp_path):
+    both = recorded_as(binary, recording, "/a/calls", "/b/calls").write(tmp_path / "both.data")
+    for verb in (["convert", "-o", tmp_path / "out"], ["report"]):
+        command = (*verb, "--binary", binary, both, "--module", "/a/calls", "--module")
+        assert "--module" not in hwpgo(*command, "/b/calls").stderr
+        messages = hwpgo(*command, "/b/cals").stderr
+        assert messages.count("warning: --module") == 1 and "--module /b/cals" in messages
+
+
+@pytest.mark.parametrize("verb", ["check", "report"])
+def test_a_copy_is_found_in_the_folder_beside_the_input(verb, binary, recording, tmp_path):
+    run("llvm-strip-22", binary, "-o", tmp_path / binary.name)
+    lenient = ["--min-samples=0", "--min-counts=0", "--min-depth=0", "--min-agreement=0"]
+    command = (verb, "--binary", tmp_path / binary.name, shutil.copy(recording, tmp_path / "data"))
+    command += tuple(lenient if verb == "check" else ())
+    assert "no DWARF" in hwpgo(*command, status=1).stderr
+    shutil.copytree(binary.parent, tmp_path / "data.binaries")
+    hwpgo(*command)
 
 
 def test_a_different_build_id_is_refused_unless_ignored(binary, recording, expected, tmp_path):

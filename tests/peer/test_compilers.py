@@ -144,6 +144,18 @@ def test_following_the_advice_for_rustc_gives_a_profile(thin, tmp_path):
     assert "-fdebug" not in message
     (advised,) = re.findall(r"-Cdebuginfo=\w+", message)
     assert re.search(r"(?m)^_\w+triple", convert_to_text(*recorded(advised), tmp_path))
+    hwpgo("check", tmp_path / "hwpgo.txt", recorded(thin)[0], status=1)
+
+
+def test_check_gives_rustcs_flag_for_bare_line_tables(tmp_path):
+    source = '#[no_mangle] pub extern "C" fn triple(n: u64) -> u64 { n.wrapping_mul(3) }'
+    (tmp_path / "lib.rs").write_text(source)
+    flags = ("-O", "--crate-type=lib", "--emit=obj", "-Cdebuginfo=line-tables-only")
+    run("rustc", *flags, "lib.rs", cwd=tmp_path, env=USERS_ENVIRONMENT)
+    run("clang-22", "-shared", "lib.o", "-o", "lib.so", cwd=tmp_path)
+    (tmp_path / "profile").write_text("triple:9:9\n 0: 9\n")
+    message = hwpgo("check", "profile", "lib.so", cwd=tmp_path, status=1).stderr
+    assert "bare line tables" in message and "-Cdebuginfo=1" in message
 
 
 @pytest.mark.parametrize("flags", ["", "-gsplit-dwarf", f"-flto {LLD}"])

@@ -1,6 +1,7 @@
 """Names, headers and build ids in script text must not cost a sample."""
 
 import re
+import shutil
 
 import pytest
 
@@ -175,3 +176,10 @@ def test_addresses_with_build_ids(has_chains, tmp_path):
         expected = profgen_text(binary, tmp_path, "--perfdata", recording)
         for source in (script, tmp_path / "counts"):
             assert convert_to_text(binary, source, tmp_path, "--ignore-stack-samples") == expected
+
+    # The build id proves the library, and gives its samples to one copy alone.
+    library = shutil.copy(program.binary, tmp_path / "copy.so")
+    command = ("convert", "--ignore-stack-samples", "--format=text", "-o", "-", script)
+    alone = hwpgo(*command, "--binary", library)
+    assert "no mappings" not in alone.stderr
+    assert hwpgo(*command, "--binary", library, "--binary", program.binary).stdout == alone.stdout

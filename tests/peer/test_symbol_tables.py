@@ -12,7 +12,7 @@ from support.made_up import recording_of_addresses, runtime_addresses
 from support.packaging import OBJCOPY, copy, ship, strip
 from support.profgen import PROFDATA, profdata_text, profgen, profgen_text, script_with_call_stacks
 from support.programs import Build, build, build_and_record, record, trace
-from support.tools import convert, convert_to_text, run
+from support.tools import convert, convert_to_text, hwpgo, run
 
 SYMBOL = struct.Struct("<IBBHQQ")
 KEEP_DEBUG_INFO = ("--wildcard", "--keep-section=.debug_*", "--keep-section=.pseudo_probe*")
@@ -132,6 +132,28 @@ def test_flow_sensitive_discriminators_need_no_mark(flags, tmp_path):
     for profile in (ours, theirs):
         sections = run(PROFDATA, "show", "--sample", "--show-sec-info-only", profile).stdout
         assert "fs-discriminator" in sections
+
+
+def test_flow_sensitive_probes_in_contexts_need_no_mark(tmp_path):
+    recipe = Build("calls", flags=f"-O2 {PROBES} {FLOW_SENSITIVE} -gline-tables-only")
+    binary, recording = record_call_stacks(recipe)
+    unmarked = copy(binary, tmp_path / binary.name)
+    run(OBJCOPY, "--strip-symbol=__llvm_fs_discriminator__", unmarked)
+    ours = convert(unmarked, recording, tmp_path / "ours")
+    assert ours.read_bytes() == convert(binary, recording, tmp_path / "marked").read_bytes()
+    sections = run(PROFDATA, "show", "--sample", "--show-sec-info-only", ours).stdout
+    assert "fs-discriminator" in sections and "context" in sections
+
+
+def test_check_knows_flow_sensitive_lines_without_the_mark(tmp_path):
+    binary, recording = build_and_record(Build("calls", flags=f"-O2 {FLOW_SENSITIVE}"))
+    theirs = profgen(binary, tmp_path / "theirs", "--perfdata", recording)
+    unmarked = copy(binary, tmp_path / binary.name)
+    run(OBJCOPY, "--strip-symbol=__llvm_fs_discriminator__", unmarked)
+    command = ("check", "--min-counts=0", "--min-depth=0", "--max-stale=0", theirs)
+    assert hwpgo(*command, unmarked).stdout == hwpgo(*command, binary).stdout.replace(
+        str(binary), str(unmarked)
+    )
 
 
 def test_clones_and_parts_for_gcc(tmp_path):
