@@ -94,18 +94,39 @@ static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t li
 	return NULL;
 }
 
-static bool is_jumped_to(const struct conv_code_insns *insns, uint64_t link_addr)
+enum {
+	TARGET_SLOTS = 256
+};
+
+/* What follows a jump may be data, whose last bytes would swallow the start of the next code. */
+struct sweep {
+	uint64_t targets[TARGET_SLOTS]; /* of recent branches, each in the slot of its low bits */
+	bool may_be_data;
+};
+
+static bool is_target(const struct sweep *sweep, uint64_t link_addr)
 {
-	enum {
-		INSNS_SEARCHED = 4096
-	};
-	for (size_t i = insns->count - CONV_MIN(insns->count, (size_t)INSNS_SEARCHED);
-	     i < insns->count; i++) {
-		const struct conv_code_insn *insn = &insns->items[i];
-		if (insn->decoded.has_target && conv_code_insn_target(insn) == link_addr)
-			return true;
+	return sweep->targets[link_addr % TARGET_SLOTS] == link_addr;
+}
+
+/* Gives the address at which decoding goes on after the instruction. `end` is its piece's. */
+static uint64_t sweep_past(struct sweep *sweep, const struct conv_code_insn *insn, uint64_t end)
+{
+	uint64_t next = insn->link_addr + insn->decoded.length;
+	if (sweep->may_be_data && !is_target(sweep, insn->link_addr)) {
+		uint64_t byte = insn->link_addr + 1;
+		while (byte < next && !is_target(sweep, byte))
+			byte++;
+		return byte;
 	}
-	return false;
+	uint64_t target = insn->decoded.has_target ? conv_code_insn_target(insn) : 0;
+	bool leads_ahead = next < target && target < end;
+	if (leads_ahead)
+		sweep->targets[target % TARGET_SLOTS] = target;
+	enum conv_insn_kind kind = insn->decoded.kind;
+	sweep->may_be_data = kind == CONV_INSN_DIRECT_JUMP || kind == CONV_INSN_INDIRECT_JUMP ||
+			     kind == CONV_INSN_RETURN || (kind == CONV_INSN_CALL && leads_ahead);
+	return next;
 }
 
 /* Goes on to the piece's end, or to bytes that need a bridge. Threads may do different pieces. */
@@ -116,24 +137,17 @@ static struct conv_error *decode_known(const struct conv_code_map *code,
 		return NULL;
 	const struct conv_code_section *section = conv_image_section_at(code->image, piece->next);
 	enum conv_machine machine = conv_image_machine(code->image);
-	uint64_t label = label_after(code, piece->next);
+	struct sweep sweep = { 0 };
 	while (piece->next < piece->end) {
 		uint64_t distance = piece->next - section->link_addr;
 		struct conv_insn decoded = conv_insn_decode(machine, section->bytes + distance,
 							    section->size - distance);
 		if (decoded.kind == CONV_INSN_INVALID && machine == CONV_MACHINE_X86_64)
 			break;
-		if (decoded.kind != CONV_INSN_INVALID &&
-		    !conv_vector_push(&piece->insns,
-				      (struct conv_code_insn){ piece->next, decoded }))
+		struct conv_code_insn insn = { piece->next, decoded };
+		if (decoded.kind != CONV_INSN_INVALID && !conv_vector_push(&piece->insns, insn))
 			return conv_error_no_memory();
-		piece->next += decoded.length;
-		/* A label inside an instruction is wrong, unless a jump leads to it over data. */
-		for (; label <= piece->next && label < piece->end;
-		     label = label_after(code, label)) {
-			if (label < piece->next && is_jumped_to(&piece->insns, label))
-				piece->next = label;
-		}
+		piece->next = sweep_past(&sweep, &insn, piece->end);
 	}
 	return NULL;
 }
