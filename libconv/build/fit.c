@@ -111,7 +111,7 @@ enum {
 	BROKEN_RANGES_MIN = 4,
 	RANGE_BYTES_DECODED_MAX = 4096,
 	/* Some processors repeat a stack's newest entry, which breaks one range in 15. */
-	CROSSING_PERCENT_MIN = 10,
+	BROKEN_PERCENT_MIN = 10,
 };
 
 /* Counts, by the kind of instruction. */
@@ -160,8 +160,7 @@ static void count_kinds(const struct conv_image *image, const struct conv_counts
 
 static bool is_crossed_and_never_taken(const struct kinds *kinds, enum conv_insn_kind kind)
 {
-	return kinds->taken[kind] == 0 && kinds->crossed[kind] >= BROKEN_RANGES_MIN &&
-	       conv_percent(kinds->crossed[kind], kinds->ranges) >= CROSSING_PERCENT_MIN;
+	return kinds->taken[kind] == 0 && kinds->crossed[kind] >= BROKEN_RANGES_MIN;
 }
 
 bool conv_branches_are_filtered(const struct conv_image *image, const struct conv_counts *counts,
@@ -184,6 +183,10 @@ bool conv_branches_are_filtered(const struct conv_image *image, const struct con
 			   kinds.taken[CONV_INSN_DIRECT_JUMP] == 0;
 	if (lacks_jumps && broken >= BROKEN_RANGES_MIN && broken >= kinds.ranges / 100)
 		return true;
-	return is_crossed_and_never_taken(&kinds, CONV_INSN_CALL) ||
-	       is_crossed_and_never_taken(&kinds, CONV_INSN_RETURN);
+	/* A range that lacks a branch runs backwards, or else crosses it. */
+	uint64_t ranges = conv_saturating_add(kinds.ranges, counts->backward_ranges);
+	return conv_percent(broken, ranges) >= BROKEN_PERCENT_MIN &&
+	       (is_crossed_and_never_taken(&kinds, CONV_INSN_CALL) ||
+		is_crossed_and_never_taken(&kinds, CONV_INSN_RETURN) ||
+		is_crossed_and_never_taken(&kinds, CONV_INSN_DIRECT_JUMP));
 }

@@ -11,7 +11,7 @@ from support.made_up import recording_of_stacks, runtime_addresses
 from support.perf_data import PerfData
 from support.perf_records import Branch
 from support.profgen import SCRIPT_BASE, profgen_text
-from support.programs import Build, trace
+from support.programs import EVERY_BRANCH, Build, trace
 from support.tools import convert_to_text, hwpgo, perf_script, refusal, run
 
 
@@ -58,6 +58,33 @@ def test_stray_records_are_no_misfit(binary, recording, tmp_path):
     )
 
 
+WAYS_OVER_DATA = {
+    "jump": "jmp 1f; DATA; 1:",
+    "call": "call 1f; DATA; 1: pop %rdx",
+    "return": "test %rsp,%rsp; jnz 1f; ret; DATA; 1:",
+}
+
+
+@pytest.mark.parametrize("way", WAYS_OVER_DATA)
+@pytest.mark.parametrize("data", ["0x48, 0xb8, 1", "0x06, 0xe8"])
+def test_data_among_instructions_is_no_misfit(way, data, tmp_path):
+    start = WAYS_OVER_DATA[way].replace("DATA", f".byte {data}")
+    (tmp_path / "spin.s").write_text(
+        f".globl spin\nspin: mov $9,%ecx; {start}\n"
+        "2: imul $77,%eax,%eax; dec %ecx; jnz 2b; ret\n"
+        '.section .note.GNU-stack,"",@progbits\n'
+    )
+    (tmp_path / "main.c").write_text(
+        "void spin(void);\nint main(void)\n{\nfor (int i = 0; i < 50; i++)\nspin();\n}\n"
+    )
+    flags = ["-Wl,--build-id=none", "main.c", "spin.s", "-o", "app"]
+    run(*Build("calls").command, *flags, cwd=tmp_path)
+    recording = trace(tmp_path / "perf.data", tmp_path / "app", flags=EVERY_BRANCH)
+    for evidence in ([], ["--addresses-only"]):
+        result = hwpgo("convert", "--binary", tmp_path / "app", *evidence, "-o", "-", recording)
+        assert "not fit" not in result.stderr and "not at an instruction" not in result.stderr
+
+
 def link_addresses_of(binary, mnemonics):
     listing = run("llvm-objdump-22", "-d", "--no-show-raw-insn", binary).stdout
     return {int(at, 16) for at in re.findall(rf"(?m)^ *(\w+):\s+(?:{mnemonics})", listing)}
@@ -68,6 +95,8 @@ FILTERS = {
     "any_ret": "ret",
     "any_call,any_ret": "call|ret",
     "cond": "j(?!mp)",
+    "cond,any_call": "j(?!mp)|call",
+    "cond,any_call,any_ret": "j(?!mp)|call|ret",
 }
 
 
