@@ -136,6 +136,16 @@ static bool may_be_scaled(const struct assessment *assessment)
 	       2 * conv_profile_depth(&assessment->sampled.sum.profile, false).counts;
 }
 
+/* The number of sampled addresses says more, unless the profile was made from far fewer. */
+static bool needs_depth(const struct assessment *assessment)
+{
+	const struct sampled_binaries *sampled = &assessment->sampled;
+	if (sampled->quality.evidence != CONV_FROM_ADDRESSES)
+		return sampled->quality.evidence == CONV_FROM_BRANCHES;
+	return 2 * conv_profile_depth(assessment->profile, true).counts <
+	       conv_profile_depth(&sampled->sum.profile, true).counts;
+}
+
 static struct conv_error *judge_depth(const struct check_request *request,
 				      struct assessment *assessment)
 {
@@ -240,8 +250,7 @@ struct conv_error *examine(const struct check_request *request, const struct che
 			       (double)inputs->profile_flaws));
 	if (inputs->sample_paths.count > 0)
 		CONV_TRY(judge_samples(request, assessment));
-	/* Counts from addresses are in another unit, and the number of samples says more. */
-	if (assessment->sampled.quality.evidence == CONV_FROM_BRANCHES)
+	if (needs_depth(assessment))
 		CONV_TRY(judge_depth(request, assessment));
 	return judge_fit(request, assessment);
 }

@@ -379,6 +379,14 @@ def test_an_estimate_shows_how_many_samples_it_has(flags, binary, tmp_path):
             assert report["values"]["samples"] == pytest.approx(count, rel=0.4)
 
 
+def test_a_longer_recording_does_not_vouch_for_a_thin_estimate(binary, tmp_path):
+    addresses = random.Random(0).choices(runtime_addresses(binary)[0], k=5000)
+    thin = convert(binary, recording_of_addresses(binary, addresses[:100], tmp_path), tmp_path / "a")
+    recording = recording_of_addresses(binary, addresses, tmp_path)
+    check(convert(binary, recording, tmp_path / "b"), recording)
+    assert "counts" in check(thin, recording, status=1)["failed"]
+
+
 def test_a_period_shows_even_if_stacks_differ_in_depth(binary, recording, tmp_path):
     data = PerfData.read(keep_every(20, recording, tmp_path / "thin.data"))
     chance = random.Random(0)
