@@ -381,7 +381,8 @@ def test_an_estimate_shows_how_many_samples_it_has(flags, binary, tmp_path):
 
 def test_a_longer_recording_does_not_vouch_for_a_thin_estimate(binary, tmp_path):
     addresses = random.Random(0).choices(runtime_addresses(binary)[0], k=5000)
-    thin = convert(binary, recording_of_addresses(binary, addresses[:100], tmp_path), tmp_path / "a")
+    recording = recording_of_addresses(binary, addresses[:100], tmp_path)
+    thin = convert(binary, recording, tmp_path / "a")
     recording = recording_of_addresses(binary, addresses, tmp_path)
     check(convert(binary, recording, tmp_path / "b"), recording)
     assert "counts" in check(thin, recording, status=1)["failed"]
