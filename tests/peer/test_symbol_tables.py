@@ -19,7 +19,11 @@ KEEP_DEBUG_INFO = ("--wildcard", "--keep-section=.debug_*", "--keep-section=.pse
 
 
 def edit_symbols(file, **changes):
-    """Applies a function to some fields of every function's symbol."""
+    """Applies a function to some fields of each function's symbol.
+
+    The C runtime's have no size and are spared: they have no debug info to go by instead, and
+    clang 19 misplaces some probes of cold parts, which may then be counted there.
+    """
     sections = run("llvm-readelf-22", "--sections", file).stdout
     found = re.search(r"\.symtab +SYMTAB +\w+ (\w+) (\w+)", sections)
     start, size = (int(number, 16) for number in found.groups())
@@ -27,7 +31,7 @@ def edit_symbols(file, **changes):
     for offset in range(start, start + size, SYMBOL.size):
         names = ("name", "info", "other", "section", "address", "size")
         fields = dict(zip(names, SYMBOL.unpack_from(contents, offset)))
-        if fields["info"] & 15 == 2 and fields["section"] != 0:
+        if fields["info"] & 15 == 2 and fields["section"] != 0 and fields["size"] > 0:
             fields.update({name: change(fields[name]) for name, change in changes.items()})
             SYMBOL.pack_into(contents, offset, *fields.values())
     file.write_bytes(contents)
