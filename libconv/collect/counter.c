@@ -89,25 +89,27 @@ static inline bool carry_out(const struct conv_addition *addition)
 	       conv_steps_add(&tally->steps, addition->key, addition->amount, &tally->counts);
 }
 
-/* Counts the hit that was waiting, and leaves `next` in its place. */
-static struct conv_error *replace_waiting_hit(struct conv_counter *counter,
-					      struct conv_waiting_hit next)
+/* Counts what was waiting, and leaves `next` in its place. False if out of memory. */
+static inline bool replace_waiting(struct conv_waiting_count *waiting,
+				   struct conv_waiting_count next)
 {
-	struct conv_waiting_hit hit = counter->waiting_hit;
-	counter->waiting_hit = next;
-	if (hit.hits && !conv_table_add(hit.hits, hit.file_offset, hit.weight))
-		return conv_error_no_memory();
-	return NULL;
+	if (next.table && next.table->slot_count > 0)
+		__builtin_prefetch(conv_table_home(next.table, next.key), 1);
+	struct conv_waiting_count due = *waiting;
+	*waiting = next;
+	return !due.table || conv_table_add(due.table, due.key, due.weight);
 }
 
 static struct conv_error *finish_additions(struct conv_counter *counter)
 {
+	const struct conv_waiting_count none = { 0 };
 	for (size_t i = 0; i < CONV_ADDITIONS_WAITING; i++) {
-		if (!carry_out(&counter->waiting[i]))
+		if (!carry_out(&counter->waiting[i]) ||
+		    !replace_waiting(&counter->waiting_relays[i], none))
 			return conv_error_no_memory();
 		counter->waiting[i].tally = NULL;
 	}
-	return replace_waiting_hit(counter, (struct conv_waiting_hit){ 0 });
+	return replace_waiting(&counter->waiting_hit, none) ? NULL : conv_error_no_memory();
 }
 
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
@@ -182,11 +184,9 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	uint32_t file_offset = offset_in(&region, sample->runtime_addr);
 	if (file_offset == CONV_OFFSET_EXTERNAL)
 		return NULL;
-	struct conv_table *hits = &tally->counts.hits;
-	if (hits->slot_count > 0)
-		__builtin_prefetch(conv_table_home(hits, file_offset), 1);
 	uint64_t weight = conv_saturating_multiply(sample->repeat, CONV_MAX(period, 1));
-	return replace_waiting_hit(counter, (struct conv_waiting_hit){ hits, file_offset, weight });
+	struct conv_waiting_count hit = { &tally->counts.hits, file_offset, weight };
+	return replace_waiting(&counter->waiting_hit, hit) ? NULL : conv_error_no_memory();
 }
 
 static struct conv_tally *touch(struct walk *walk, const struct conv_region *region)
@@ -341,9 +341,14 @@ static void count_relay(struct walk *walk, const struct conv_branch *entry)
 		return;
 	struct place from = locate(walk, entry->from);
 	struct place to = locate(walk, exit->to);
-	if (from.tally && from.tally == to.tally &&
-	    !conv_table_add(&from.tally->counts.relays,
-			    conv_offset_pair(from.file_offset, to.file_offset), from.tally->weight))
+	if (!from.tally || from.tally != to.tally)
+		return;
+	struct conv_counter *counter = walk->counter;
+	size_t oldest = counter->relays_delayed++ % CONV_ADDITIONS_WAITING;
+	struct conv_waiting_count relay = { &from.tally->counts.relays,
+					    conv_offset_pair(from.file_offset, to.file_offset),
+					    from.tally->weight };
+	if (!replace_waiting(&counter->waiting_relays[oldest], relay))
 		walk->out_of_memory = true;
 }
 

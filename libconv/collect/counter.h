@@ -57,10 +57,10 @@ struct conv_addition {
 	uint64_t amount;
 };
 
-/* So does a sampled address, until the next one. */
-struct conv_waiting_hit {
-	struct conv_table *hits; /* NULL if there is none */
-	uint32_t file_offset;
+/* So does a sampled address, until the next one, and a relay. */
+struct conv_waiting_count {
+	struct conv_table *table; /* NULL if there is none */
+	uint64_t key;
 	uint64_t weight;
 };
 
@@ -80,7 +80,9 @@ struct conv_counter {
 	uint64_t sample_number;
 	struct conv_addition waiting[CONV_ADDITIONS_WAITING]; /* a ring */
 	size_t additions_delayed;
-	struct conv_waiting_hit waiting_hit;
+	struct conv_waiting_count waiting_hit;
+	struct conv_waiting_count waiting_relays[CONV_ADDITIONS_WAITING]; /* a ring */
+	size_t relays_delayed;
 	struct conv_arena arena;
 };
 
