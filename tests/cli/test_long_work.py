@@ -135,14 +135,15 @@ def test_threads_notice_a_cut_in_the_last_stack(gap, long_script, tmp_path):
     assert "is cut short" in outcome_at_any_number_of_threads(*count).stderr
 
 
-def test_threads_ask_only_the_first_sample_for_a_time(long_script, tmp_path):
+def test_threads_ask_every_sample_for_a_time(long_script, tmp_path):
     timed = long_script[0].read_text()
     untimed = re.sub(r" \d+\.\d+:", "", timed)
-    (tmp_path / "script").write_text(timed[:timed.index("\n", 10_000) + 1] + untimed)
-    count = ("count", "--time=0,1000", "--format=text", "-o", "-", tmp_path / "script")
-    outcome_at_any_number_of_threads(*count)
-    (tmp_path / "script").write_text(untimed)
-    assert "no time to filter by" in outcome_at_any_number_of_threads(*count, status=1).stderr
+    count = ("count", "--time=0,1000", "--format=text", "-o", "-")
+    outcome_at_any_number_of_threads(*count, long_script[0])
+    for text in (timed[:timed.index("\n", 10_000) + 1] + untimed, untimed):
+        (tmp_path / "script").write_text(text)
+        refused = outcome_at_any_number_of_threads(*count, tmp_path / "script", status=1)
+        assert "no time to filter by" in refused.stderr
 
 
 @pytest.mark.parametrize("path", ["//anon", "/tmp/jitted-1-{}.so"])

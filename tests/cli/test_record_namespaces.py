@@ -34,8 +34,13 @@ def after(mounting):
 NO_PROC = after("mount -t tmpfs none /proc")
 
 
+def without_proc(*place):
+    """The sanitizers read their options from /proc, and so would look for leaks there and fail."""
+    return pytest.param((*NO_PROC, *place), marks=pytest.mark.unsanitized)
+
+
 @pytest.mark.parametrize("method", ["software", "hardware"])
-@pytest.mark.parametrize("place", [NEW_PIDS, NO_PROC], ids=["outer", "none"])
+@pytest.mark.parametrize("place", [NEW_PIDS, without_proc()], ids=["outer", "none"])
 def test_recording_works_without_a_fitting_proc_and_does_not_change_it(place, method, tmp_path):
     binary = program("ratios")
     look = "cat /proc/self/mountinfo 2>&1 | wc -l"
@@ -56,7 +61,7 @@ def test_attaching_in_a_pid_namespace_takes_its_pid():
 
 @pytest.mark.parametrize(
     "place",
-    [(*NEW_PIDS, *NO_RIGHT_TO_MOUNT), (*NO_PROC, *NO_RIGHT_TO_MOUNT), (*UNSHARE, "--pid")],
+    [(*NEW_PIDS, *NO_RIGHT_TO_MOUNT), without_proc(*NO_RIGHT_TO_MOUNT), (*UNSHARE, "--pid")],
     ids=["outer", "none", "only for children"],
 )
 def test_otherwise_proc_is_named_before_the_command_runs(place):

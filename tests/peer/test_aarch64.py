@@ -1,6 +1,7 @@
 """AArch64 programs, with the branches that they took under qemu."""
 
 import random
+import re
 
 import pytest
 
@@ -46,11 +47,22 @@ def write_script(emulation, stacks, folder):
     return script
 
 
-def assert_parity(emulation, stacks, folder, is_recent=False, **options):
+def with_the_call_through_a_veneer(profile):
+    """llvm-profgen counts its line and the callee's entries, but leaves out its target."""
+    calls = re.search(r"(?m)^portable_extra:\d+:(\d+)", profile)[1]
+    caller = r"(?m)(^portable_run:.*\n(?: .*\n)*? 8: \d+)$"
+    completed, count = re.subn(caller, rf"\1 portable_extra:{calls}", profile)
+    assert count == 1
+    return completed
+
+
+def assert_parity(emulation, stacks, folder, is_recent=False, has_veneer=False, **options):
     script = write_script(emulation, stacks, folder)
     binary = emulation.binary
     reference = armv8_0_twin(binary, folder) if is_recent else binary
     expected = profgen_text(reference, folder, "--perfscript", script)
+    if has_veneer:
+        expected = with_the_call_through_a_veneer(expected)
     assert convert_to_text(binary, script, folder) == expected
     recording = emulation.write_recording(samples_of(stacks), folder, **options)
     assert convert_to_text(binary, recording, folder) == expected
@@ -63,7 +75,7 @@ def test_build(name, tmp_path):
     listing = run("llvm-objdump-22", "-d", "--show-all-symbols", emulation.binary).stdout
     for mark in marks:
         assert mark in listing
-    assert_parity(emulation, emulation.stacks(), tmp_path, name in RECENT)
+    assert_parity(emulation, emulation.stacks(), tmp_path, name in RECENT, "veneers" in name)
 
 
 def test_llvm_profgen_still_needs_the_twin(tmp_path):
@@ -84,7 +96,10 @@ def test_large_pages(page, tmp_path):
 @pytest.mark.parametrize("name", ["armv8.3", "sve", "gnu-ld-fixed"])
 def test_made_up_ranges_stop_at_the_same_instructions(name, tmp_path):
     emulation = Emulation(BUILDS[name][0].build())
-    places = sorted({place for place in emulation.addresses if place in emulation.code})
+    # The C library reaches main through a thunk, and llvm-profgen misses a call that goes there.
+    thunks = re.findall(r"(?m)^(\w+) t __wrap_main$", run("llvm-nm-22", emulation.binary).stdout)
+    in_thunks = {int(at, 16) + emulation.shift + word for at in thunks for word in (0, WORD_SIZE)}
+    places = sorted({place for place in emulation.addresses if place in emulation.code} - in_thunks)
     chance = random.Random(0)
     stacks = [
         (Branch(start + WORD_SIZE * length, chance.choice(places)), Branch(ELSEWHERE, start))

@@ -95,8 +95,14 @@ class Emulation:
         (folder / "run.json").write_text(json.dumps([start, end, addresses]))
 
     def stacks(self) -> list[Stack]:
-        steps = itertools.pairwise(self.addresses)
-        taken = [Branch(source, target) for source, target in steps if target != source + WORD_SIZE]
+        """Unoptimized code jumps to the next instruction, which is a taken branch too."""
+        listing = run("llvm-objdump-22", "-d", "--no-show-raw-insn", self.binary).stdout
+        jumps = {int(at, 16) + self.shift for at in re.findall(r"(?m)^ *(\w+):\s+b\s", listing)}
+        taken = [
+            Branch(source, target)
+            for source, target in itertools.pairwise(self.addresses)
+            if target != source + WORD_SIZE or source in jumps
+        ]
         return [tuple(reversed(taken[end - DEPTH:end])) for end in range(DEPTH, len(taken), PERIOD)]
 
     def samples_with_call_stacks(self) -> list[Sample]:
