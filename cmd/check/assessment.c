@@ -116,6 +116,20 @@ static struct conv_error *judge_losses(const struct check_request *request,
 	return add_verdict(assessment, verdict);
 }
 
+/* Without branches, or without calls among them, there is nothing to compare. */
+static struct conv_error *judge_balance(const struct check_request *request,
+					struct assessment *assessment)
+{
+	struct conv_balance all = assessment->sampled.sum.balance;
+	if (all.calls <= 0)
+		return NULL;
+	struct finding unbalanced = { .value = 100 * all.surplus / all.calls };
+	conv_vector_for_each(binary, &assessment->sampled.binaries)
+		consider_binary(&unbalanced, binary->path, binary->balance.surplus,
+				binary->balance.calls, all.calls);
+	return add_verdict(assessment, verdict_on(request, CRITERION_UNBALANCED, unbalanced));
+}
+
 static struct conv_error *judge_samples(const struct check_request *request,
 					struct assessment *assessment)
 {
@@ -124,6 +138,7 @@ static struct conv_error *judge_samples(const struct check_request *request,
 	CONV_TRY(judge(request, assessment, CRITERION_SAMPLES, (double)quality->samples_kept));
 	if (quality->has_agreement)
 		CONV_TRY(judge(request, assessment, CRITERION_AGREEMENT, quality->agreement));
+	CONV_TRY(judge_balance(request, assessment));
 	return judge_losses(request, assessment);
 }
 

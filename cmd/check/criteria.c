@@ -39,6 +39,16 @@ const struct criterion criteria[CRITERION_COUNT] = {
 		.is_percentage = true,
 		.code = CONV_WEAK_PROFILE,
 	},
+	[CRITERION_UNBALANCED] = {
+		.name = "unbalanced",
+		.meaning = "of the calls are seen to return but not to be made",
+		.option = "max-unbalanced",
+		LIMIT(3, "returns that no call accounts for"),
+		.is_percentage = true,
+		.code = CONV_WEAK_PROFILE,
+		.remedy = "the samples favour some places; record again with `hwpgo record`, or sample "
+			  "on taken branches with a prime period",
+	},
 	[CRITERION_LOST] = {
 		.name = "lost",
 		.meaning = "of the program's samples are not in the profile",

@@ -92,7 +92,7 @@ static struct conv_error *add_binary(struct survey *survey, const struct conv_im
 	if (!is_named)
 		CONV_TRY(check_kinship(survey, &part.profile, conv_image_path(image)));
 	struct sampled_binary binary = { strdup(conv_image_path(image)), part.samples_kept,
-					 part.code };
+					 part.code, part.balance };
 	if (!binary.path || !conv_vector_push(&sampled->binaries, binary)) {
 		free(binary.path);
 		return conv_error_no_memory();

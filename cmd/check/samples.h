@@ -9,6 +9,7 @@ struct sampled_binary {
 	char *path;
 	uint64_t samples_kept;
 	struct conv_code_tally code;
+	struct conv_balance balance;
 };
 
 /* Zeroed, it is empty. */

@@ -102,10 +102,9 @@ static struct conv_error *emit_half(struct conv_count_set half, const struct con
 	return keep_if_fatal(conv_emit(&half, image, &options, profile, &summary));
 }
 
-static struct conv_error *
-emit_halves(const struct conv_halves *halves, const struct conv_count_set *set,
-	    const struct conv_image *image, struct conv_emit_options options,
-	    const struct conv_emit_summary *whole, struct conv_sample_sum *sum)
+/* The options that choose the same samples again, without repeating any warning. */
+static struct conv_emit_options options_to_repeat(struct conv_emit_options options,
+						  const struct conv_emit_summary *whole)
 {
 	options.select.event_names = whole->events.items;
 	options.select.event_name_count = whole->events.count;
@@ -113,8 +112,7 @@ emit_halves(const struct conv_halves *halves, const struct conv_count_set *set,
 	options.select.keeps_evidence = true;
 	options.select.log = NULL;
 	options.build.log = NULL;
-	CONV_TRY(emit_half(halves->sets[0], set, image, options, &sum->halves[0]));
-	return emit_half(halves->sets[1], set, image, options, &sum->halves[1]);
+	return options;
 }
 
 /* Counts files cannot be split, and neither can samples that all bear the same time. */
@@ -159,8 +157,14 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 	CONV_TRY(count_foreign(sum, set, image, options->select));
 	sum->code = tally_of(&summary.build);
 	CONV_TRY(add_events(sum, summary.events.items, summary.events.count));
-	return is_split(set, halves) ? emit_halves(halves, set, image, *options, &summary, sum)
-				     : NULL;
+
+	struct conv_emit_options again = options_to_repeat(*options, &summary);
+	if (summary.evidence == CONV_FROM_BRANCHES)
+		CONV_TRY(keep_if_fatal(
+			conv_measure_balance(set, image, &again.select, &sum->balance)));
+	for (size_t i = 0; is_split(set, halves) && i < CONV_ARRAY_COUNT(sum->halves); i++)
+		CONV_TRY(emit_half(halves->sets[i], set, image, again, &sum->halves[i]));
+	return NULL;
 }
 
 struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
@@ -181,6 +185,8 @@ struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
 	conv_accumulate(&sum->code.counted, part->code.counted);
 	conv_accumulate(&sum->code.misfits, part->code.misfits);
 	conv_accumulate(&sum->code.without_lines, part->code.without_lines);
+	sum->balance.calls += part->balance.calls;
+	sum->balance.surplus += part->balance.surplus;
 	if (!conv_strings_intern(&sum->binaries, name, strlen(name)))
 		return conv_error_no_memory();
 	CONV_TRY(add_events(sum, part->events.items, part->events.count));

@@ -2,6 +2,7 @@
 #ifndef CONV_CHECK_QUALITY_H
 #define CONV_CHECK_QUALITY_H
 
+#include "check/balance.h"
 #include "check/outline.h"
 #include "collect/collect.h"
 #include "emit/emit.h"
@@ -49,6 +50,7 @@ struct conv_sample_sum {
 	CONV_VECTOR(const char *) events;
 	struct conv_strings binaries;
 	struct conv_code_tally code;
+	struct conv_balance balance;
 };
 
 void conv_sample_sum_deinit(struct conv_sample_sum *sum);

@@ -82,7 +82,7 @@ def keep_every(step: int, recording: Path, output: Path) -> Path:
 
 def test_a_good_profile_passes_in_every_spelling(binary, recording, profile, tmp_path):
     of_profile = {"counts", "depth", "stale"}
-    of_counts = {"samples", "lost", "without_lines", "counts", "depth"}
+    of_counts = {"samples", "unbalanced", "lost", "without_lines", "counts", "depth"}
     hwpgo("count", "-o", tmp_path / "counts", recording)
     for arguments, expected in [
         ([profile], {"counts", "depth"}),
