@@ -56,5 +56,5 @@ static void by_exception()
 int main(int, char **arguments)
 {
 	void (*const ways[])() = { by_longjmp, by_context, by_signal, by_exception };
-	ways[atoi(arguments[1])]();
+	ways[strtol(arguments[1], nullptr, 10)]();
 }
