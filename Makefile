@@ -9,9 +9,12 @@ LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lisal -lz -lzstd -lm
 CMD_LIBS = -ljansson
 
 LIBCONV_SOURCES := $(sort $(shell find libconv -name '*.c'))
+# The agent runs inside recorded programs. The collector shares two of its files.
+AGENT_SOURCES := $(filter libconv/record/agent/%,$(LIBCONV_SOURCES))
+LIBCONV_SOURCES := $(filter-out $(filter-out %/programs.c %/sandbox.c,$(AGENT_SOURCES)),$(LIBCONV_SOURCES))
 # Software sampling runs a thread's own instructions, so it exists only on x86-64.
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-LIBCONV_SOURCES := $(filter-out libconv/lookahead/% libconv/record/software/%,$(LIBCONV_SOURCES))
+LIBCONV_SOURCES := $(filter-out libconv/lookahead/% libconv/record/software/% libconv/record/agent/%,$(LIBCONV_SOURCES))
 endif
 CMD_SOURCES := $(sort $(wildcard cmd/*.c cmd/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*/test_*.c))
@@ -30,6 +33,17 @@ all: $(BUILD)/hwpgo
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Never with CFLAGS: its core must need no sanitizer, stack guard or other run-time support.
+AGENT_FLAGS = -std=gnu11 -O2 $(WARNINGS) $(filter -Werror,$(CFLAGS)) -fPIC -fvisibility=hidden \
+	-fno-stack-protector -U_FORTIFY_SOURCE -shared -s \
+	-Wl,--entry=conv_agent_entries,-z,now,-z,noseparate-code,-z,norelro,--build-id
+$(BUILD)/hwpgo-agent.so: $(AGENT_SOURCES) $(wildcard libconv/record/agent/*.h) Makefile
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -Iinclude -Ilibconv $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES)
+
+$(BUILD)/obj/libconv/record/software/agent_image.o: $(BUILD)/hwpgo-agent.so
+$(BUILD)/obj/libconv/record/software/agent_image.o: private override CFLAGS += -Wa,-I$(BUILD)
 
 $(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
 	$(RM) $@
@@ -73,6 +87,7 @@ help:
 	@echo 'make coverage print the line coverage of libconv, and fail under 90%'
 	@echo 'make bench    compare speed and memory with llvm-profgen'
 	@echo 'make bench-pgo    measure how much faster profiles make programs'
+	@echo 'make bench-record    measure how dense, true and cheap software recordings are'
 	@echo 'make check-recordings RECORDINGS=FOLDER    compare what is read with perf'
 	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'

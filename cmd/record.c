@@ -1,5 +1,6 @@
 /* hwpgo record: run a command and sample its process tree. */
 #include <inttypes.h>
+#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +43,8 @@ struct request {
 	const char *duration;
 	const char *frequency;
 	const char *period;
+	const char *warm_up;
+	const char *overhead;
 	struct conv_record_options options;
 };
 
@@ -59,8 +62,14 @@ static const struct option_spec record_options[] = {
 	  "go on until every descendant has ended" },
 	{ "call-stacks", 'g', OPTION_FLAG, FIELD(options.call_chains), NULL,
 	  "also record call stacks, by frame pointers" },
+	{ "overhead", 0, OPTION_TEXT, FIELD(overhead), "PERCENT",
+	  "software: what it may cost; 10, or 1 with --pid" },
+	{ "warm-up", 0, OPTION_TEXT, FIELD(warm_up), "SECONDS",
+	  "software: take no samples for this long at first" },
+	{ "until-enough", 0, OPTION_FLAG, FIELD(options.ends_with_enough), NULL,
+	  "software: finish once more samples would add little" },
 	{ "frequency", 'F', OPTION_TEXT, FIELD(frequency), "NUMBER",
-	  "software: stops per second of CPU time" },
+	  "software: stops per second of CPU time, at any cost" },
 	{ "period", 'c', OPTION_TEXT, FIELD(period), "NUMBER",
 	  "hardware: taken branches per sample" },
 	{ "event", 'e', OPTION_TEXT, FIELD(options.event), "EVENT",
@@ -113,6 +122,29 @@ static enum exit_status check_method(const struct conv_record_options *options)
 	return STATUS_SUCCESS;
 }
 
+static enum exit_status read_duration(const char *name, const char *text, uint64_t *duration_ns)
+{
+	const char *next = text;
+	if (!text || (read_seconds(&next, duration_ns) && !*next && *duration_ns > 0))
+		return STATUS_SUCCESS;
+	return misuse("record", "--%s takes a number of seconds, not \"%s\"", name, text);
+}
+
+static enum exit_status read_overhead(struct request *request)
+{
+	if (!request->overhead)
+		return STATUS_SUCCESS;
+	if (request->frequency)
+		return misuse("record", "--overhead and --frequency both set the rate; give one");
+	char *end;
+	double percent = strtod(request->overhead, &end);
+	request->options.overhead = percent;
+	if (percent > 0 && percent <= 100 && (!*end || strcmp(end, "%") == 0))
+		return STATUS_SUCCESS;
+	return misuse("record", "--overhead takes a percentage above 0 and up to 100, not \"%s\"",
+		      request->overhead);
+}
+
 static enum exit_status complete_request(struct request *request)
 {
 	struct conv_record_options *options = &request->options;
@@ -122,11 +154,9 @@ static enum exit_status complete_request(struct request *request)
 				     &options->frequency));
 	TRY_STATUS(read_count_option("record", "period", request->period, INT32_MAX,
 				     &options->period));
-	const char *next = request->duration;
-	if (next &&
-	    (!read_seconds(&next, &options->duration_ns) || *next || options->duration_ns == 0))
-		return misuse("record", "--duration takes a number of seconds, not \"%s\"",
-			      request->duration);
+	TRY_STATUS(read_duration("duration", request->duration, &options->duration_ns));
+	TRY_STATUS(read_duration("warm-up", request->warm_up, &options->warm_up_ns));
+	TRY_STATUS(read_overhead(request));
 	if ((request->command.count > 0) == (pid > 0))
 		return misuse("record", "give either a command, after --, or --pid PID");
 
@@ -182,14 +212,71 @@ static void on_tick(const struct conv_record_options *options, uint64_t elapsed_
 			     json_pack("{s:o}", "samples", json_from_count(samples)));
 }
 
+static const struct {
+	const char *name;
+	const char *text;
+} miss_reasons[CONV_MISS_REASON_COUNT] = {
+	[CONV_MISS_TOO_BRIEF] = { "too_brief", "ran before it could be given timers" },
+	[CONV_MISS_BRIEF_CHILDREN] = { "brief_children",
+				       "had children that ended before they could be given timers; let "
+				       "hwpgo start it, linked dynamically" },
+	[CONV_MISS_NO_SAFE_MOMENT] = { "no_safe_moment",
+				       "could not be stopped without cutting a system call short; let "
+				       "hwpgo start it" },
+	[CONV_MISS_SANDBOXED] = { "sandboxed",
+				  "has a seccomp filter that may forbid what sampling needs; "
+				  "record it without its sandbox" },
+	[CONV_MISS_DENIED] = { "denied",
+			       "has other privileges, a debugger or valgrind; record as root, and "
+			       "without such a tool" },
+	[CONV_MISS_32_BIT] = { "32_bit",
+			       "is 32-bit code, which software cannot sample; build it for x86-64" },
+	[CONV_MISS_NO_TIMERS] = { "no_timers", "may have no more timers; raise `ulimit -i`" },
+};
+
+/* Every process and thread runs a little before its timers start. */
+static bool is_notable(const struct conv_record_report *report, enum conv_miss_reason reason)
+{
+	uint64_t user_ns = report->misses[reason].user_ns;
+	if (reason > CONV_MISS_NO_SAFE_MOMENT)
+		return user_ns > 0;
+	return user_ns >= 50 * CONV_MILLISECOND_NS && conv_percent(user_ns, report->user_ns) >= 10;
+}
+
+static void print_misses(const struct conv_record_report *report)
+{
+	for (enum conv_miss_reason reason = 0; reason < CONV_MISS_REASON_COUNT; reason++) {
+		const struct conv_miss *miss = &report->misses[reason];
+		if (is_notable(report, reason))
+			conv_warn(&warning_log, CONV_LOST_DATA,
+				  "%.2f s of user time was not sampled, chiefly as %s (%d) %s",
+				  (double)miss->user_ns / CONV_SECOND_NS, miss->largest.name,
+				  miss->largest.pid, miss_reasons[reason].text);
+	}
+	if (report->stops_given_up > 0)
+		print_line(stderr,
+			   "given up:  %" PRIu64
+			   " pauses, in which the collector got no CPU in time",
+			   report->stops_given_up);
+}
+
+static json_t *misses_as_json(const struct conv_record_report *report)
+{
+	json_t *misses = json_object();
+	for (enum conv_miss_reason reason = 0; reason < CONV_MISS_REASON_COUNT; reason++)
+		json_set(&misses, miss_reasons[reason].name,
+			 json_from_count(report->misses[reason].user_ns / CONV_MILLISECOND_NS));
+	return misses;
+}
+
 static void add_to_result(const struct conv_record_report *report)
 {
-	events_add_to_result("recordings",
-			     json_pack("{s:s, s:o, s:o, s:o}", "method",
-				       method_names[report->method], "samples",
-				       json_from_count(report->samples), "samples_lost",
-				       json_from_count(report->samples_lost), "processes",
-				       json_from_count(report->processes)));
+	events_add_to_result(
+		"recordings",
+		json_pack("{s:s, s:o, s:o, s:o, s:o}", "method", method_names[report->method],
+			  "samples", json_from_count(report->samples), "samples_lost",
+			  json_from_count(report->samples_lost), "processes",
+			  json_from_count(report->processes), "missed_ms", misses_as_json(report)));
 }
 
 static void print_survivors(const struct conv_record_report *report)
@@ -221,19 +308,18 @@ static void print_report(const struct conv_record_report *report,
 	if (recording->earlier.was_kept)
 		print_line(stderr, "earlier:   kept as %s", recording->earlier.old_path);
 	print_line(stderr, "processes: %" PRIu64, report->processes);
-	if (report->stops + report->other_stops > 0)
+	if (report->stops > 0)
 		print_line(stderr,
-			   "pauses:    %" PRIu64 " for samples, of %" PRIu64
-			   " us on average, and %" PRIu64
-			   " others; the longest pause was at most %" PRIu64 " us",
-			   report->stops,
-			   report->total_pause_ns / CONV_MAX(report->stops, UINT64_C(1)) / 1000,
-			   report->other_stops, report->longest_pause_ns / 1000);
+			   "pauses:    %" PRIu64 ", of %" PRIu64
+			   " us on average; the longest took %" PRIu64 " us",
+			   report->stops, report->total_pause_ns / report->stops / 1000,
+			   report->longest_pause_ns / 1000);
+	if (report->thinnings > 0)
+		print_line(stderr, "thinned:   to one burst in %.0f, to keep the file small",
+			   ldexp(1, (int)report->thinnings));
+	print_misses(report);
 	if (options->command)
 		print_survivors(report);
-	if (report->stops_in_32_bit_code > 0)
-		conv_warn(&warning_log, CONV_UNSUPPORTED,
-			  "32-bit code ran, which software cannot sample; build it for x86-64");
 	if (report->samples == 0)
 		conv_warn(&warning_log, CONV_NO_SAMPLES,
 			  "%s: has no samples; record a run that uses more CPU time",

@@ -6,4 +6,5 @@ STRESS_RUNS ?= 1000
 
 stress: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) HWPGO_STRESS_RUNS=$(STRESS_RUNS) $(PYTHON) -m pytest \
-		tests/cli/test_record_behaviour.py::test_stress
+		tests/cli/test_record_behaviour.py::test_stress tests/cli/test_record_harmless.py \
+		-k "stress or blocking or killing"

@@ -1,46 +1,39 @@
 /*
- * Has the processor carry out single instructions of another thread on a copy of its registers.
- * That gives their exact results, with no description here of what any of them does.
+ * Has the processor carry out the less common instructions, which gives their exact results with no
+ * description here of what any of them does. Each is wrapped in a stub that loads the general
+ * registers it names, points its memory operand at our copy, and stores the registers again.
  */
 #ifndef CONV_LOOKAHEAD_NATIVE_H
 #define CONV_LOOKAHEAD_NATIVE_H
 
-#include <signal.h>
-
-#include "base/error.h"
-#include "lookahead/plan.h"
+#include "lookahead/host.h"
 
 enum {
-	CONV_NATIVE_SLOTS = 65536,
-	CONV_VECTOR_STATE_SIZE = 4096, /* enough for XSAVE's layout up to AVX-512 */
-	CONV_FAULT_KINDS = 4,
+	CONV_STUB_SIZE_MAX = 384,
+	CONV_STUB_SLOTS = 65536,
 };
 
-/* The assembly in native.c knows this layout. */
-struct conv_cpu {
-	uint64_t registers[CONV_REGISTER_COUNT];
-	uint64_t flags;
-	_Alignas(64) uint8_t vector_state[CONV_VECTOR_STATE_SIZE];
+/* An instruction that is safe to run once its registers are loaded. */
+struct conv_native_insn {
+	uint8_t bytes[CONV_INSN_SIZE_MAX];
+	uint8_t length;
+	/* For each register of the processor, the copy's that it stands for, or CONV_ZERO. */
+	uint8_t registers[16];
 };
 
-/* There can be one at a time. A zeroed one has not been set up. */
-struct conv_native {
-	struct conv_cpu *cpu;
-	uint8_t *operand; /* where an instruction finds its memory operand */
-
-	uint8_t *area;
-	uint32_t components; /* of the vector state, that this processor has */
-	stack_t earlier_stack;
-	struct sigaction earlier_actions[CONV_FAULT_KINDS];
+/* Equal instructions share a stub, so few are written and the processor's caches hold them. */
+struct conv_stubs {
+	struct conv_host *host;
+	uint64_t *registers; /* in the host's memory, so that stubs reach them */
+	size_t size;
+	size_t count;
+	uint32_t slots[CONV_STUB_SLOTS];
 };
 
-struct conv_error *conv_native_init(struct conv_native *native);
-void conv_native_deinit(struct conv_native *native);
+void conv_stubs_clear(struct conv_stubs *stubs);
+bool conv_stubs_have_room(const struct conv_stubs *stubs, size_t count);
 
-/* Puts the instruction of a CONV_ACT_COMPUTE plan in a slot. */
-void conv_native_prepare(struct conv_native *native, size_t slot, const struct conv_plan *plan);
-
-/* False if the instruction faults, as a division by zero does. */
-bool conv_native_run(struct conv_native *native, size_t slot, enum conv_unit unit);
+/* Returns the stub's offset in the host's code. There must be room. */
+uint32_t conv_stubs_add(struct conv_stubs *stubs, const struct conv_native_insn *insn);
 
 #endif

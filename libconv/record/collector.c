@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -19,18 +18,19 @@
  * not to be passed on. Closing it ends all.
  */
 
+#define PASSING_ON_NS (200 * CONV_MILLISECOND_NS)
+
 struct collection {
 	const struct conv_sampler *sampler;
 	const struct conv_record_options *options;
 	struct conv_collector_outcome *outcome;
 	void *state;
-	bool has_started;
 	int channel;
 	int signals;
 	pid_t caller;
 	pid_t target;
 	bool has_stopped_caller;
-	uint64_t target_stops;
+	uint64_t in_step_ns;	  /* when both were last seen to be stopped, or 0 */
 	bool group_was_continued; /* noted at once, since a stop discards a pending SIGCONT */
 };
 
@@ -51,6 +51,10 @@ static bool went_to_group(struct collection *collection, int signal_number)
 		collection->group_was_continued = false;
 		return true;
 	}
+	/* One that is passed on late must not undo a Ctrl-Z that has come since. */
+	sigset_t pending;
+	if (signal_number == SIGCONT && sigpending(&pending) == 0 && sigismember(&pending, SIGTSTP))
+		return true;
 	sigset_t wanted;
 	sigemptyset(&wanted);
 	sigaddset(&wanted, signal_number);
@@ -65,17 +69,35 @@ static void read_signals(struct collection *collection)
 		collection->group_was_continued |= signals[i].ssi_signo == SIGCONT;
 }
 
-/* The shell watches the caller, which therefore has to stop and go on with the command. */
+static bool is_stopped(pid_t pid)
+{
+	struct conv_proc_status status;
+	return conv_proc_status(pid, &status) && status.state == 'T';
+}
+
+/*
+ * The shell watches the caller, which therefore has to stop and go on with the command. Since the
+ * last look, both may have gone on, and the command may have stopped again.
+ */
 static void mirror_stop(struct collection *collection, const struct conv_sampler_status *status)
 {
-	bool is_stopped = status->target_is_stopped;
-	bool is_new_stop = is_stopped && status->target_stops != collection->target_stops;
-	collection->target_stops = status->target_stops;
-	if ((is_stopped == collection->has_stopped_caller && !is_new_stop) ||
-	    !collection->options->command || getppid() != collection->caller)
+	if (!collection->options->command || getppid() != collection->caller)
 		return;
-	kill(collection->caller, is_stopped ? SIGSTOP : SIGCONT);
-	collection->has_stopped_caller = is_stopped;
+	uint64_t now_ns = conv_now_ns();
+	if (status->target_is_stopped && collection->has_stopped_caller) {
+		if (is_stopped(collection->caller) || collection->in_step_ns == 0)
+			collection->in_step_ns = now_ns;
+		/* The caller may be about to pass a SIGCONT on. */
+		if (now_ns - collection->in_step_ns < PASSING_ON_NS)
+			return;
+	}
+	collection->in_step_ns = 0;
+	bool stops = status->target_is_stopped && is_stopped(collection->target);
+	if (stops)
+		went_to_group(collection, SIGTSTP);
+	if (stops || collection->has_stopped_caller)
+		kill(collection->caller, stops ? SIGSTOP : SIGCONT);
+	collection->has_stopped_caller = stops;
 }
 
 /* Returns false once the caller has asked us to finish, or has died. */
@@ -103,46 +125,30 @@ static bool wait_until(struct collection *collection, uint64_t moment_ns)
 static struct conv_error *sample_until_done(struct collection *collection, bool *ran_out_of_time)
 {
 	const struct conv_record_options *options = collection->options;
-	uint64_t end_ns = options->duration_ns
-				  ? conv_saturating_add(conv_now_ns(), options->duration_ns)
-				  : UINT64_MAX;
+	uint64_t start_ns = conv_saturating_add(conv_now_ns(), options->warm_up_ns);
+	uint64_t end_ns = options->duration_ns ? conv_saturating_add(start_ns, options->duration_ns)
+					       : UINT64_MAX;
 	struct conv_sampler_status status = { 0 };
 	do {
 		CONV_TRY(collection->sampler->work(collection->state, &status));
 		mirror_stop(collection, &status);
 		if (status.all_have_ended || (status.target_has_ended && !options->waits_for_all))
 			break;
-		*ran_out_of_time = conv_now_ns() >= end_ns;
+		*ran_out_of_time = conv_now_ns() >= end_ns || status.has_enough;
 	} while (!*ran_out_of_time &&
 		 wait_until(collection, CONV_MIN(status.next_work_ns, end_ns)));
 	return NULL;
 }
 
-/* Returns an error, or NULL. */
-static void *start_and_sample(void *argument)
+static struct conv_error *start_and_sample(struct collection *collection)
 {
-	struct collection *collection = argument;
 	const struct conv_sampler *sampler = collection->sampler;
 	CONV_TRY(sampler->start(collection->options, collection->target,
 				&collection->outcome->report, &collection->state));
-	collection->has_started = true;
 	send_number(collection->channel, collection->target);
 	struct conv_error *error =
 		sample_until_done(collection, &collection->outcome->ran_out_of_time);
-	return sampler->settle ? conv_first_error(error, sampler->settle(collection->state))
-			       : error;
-}
-
-/* A thread exits far sooner than a process, and does not wait for the file to be completed. */
-static struct conv_error *sample_in_thread(struct collection *collection)
-{
-	pthread_t thread;
-	int failure = pthread_create(&thread, NULL, start_and_sample, collection);
-	if (failure)
-		return conv_error_from_errno(failure, "the sampling thread", "start");
-	void *error;
-	pthread_join(thread, &error);
-	return error;
+	return conv_first_error(error, sampler->finish(collection->state));
 }
 
 static struct conv_error *collect(struct collection *collection)
@@ -156,11 +162,9 @@ static struct conv_error *collect(struct collection *collection)
 		return conv_error_from_errno(errno, "signalfd", "create");
 	if (!receive_number(collection->channel, &collection->target))
 		return NULL;
+	collection->outcome->report.has_private_proc = !conv_proc_is_ours();
 	CONV_TRY(conv_proc_make_ours());
-	struct conv_error *error = collection->sampler->settle ? sample_in_thread(collection)
-							       : start_and_sample(collection);
-	if (collection->has_started)
-		error = conv_first_error(error, collection->sampler->finish(collection->state));
+	struct conv_error *error = start_and_sample(collection);
 	mirror_stop(collection, &(struct conv_sampler_status){ 0 });
 	return error;
 }

@@ -1,7 +1,6 @@
 /*
  * The collector is a process of its own, beside the command. So it goes on working while job
- * control has stopped the caller, finishes the file if the caller is killed, and lets every traced
- * thread go simply by exiting, which wakes none of them.
+ * control has stopped the caller, and finishes the file if the caller is killed.
  */
 #ifndef CONV_RECORD_COLLECTOR_H
 #define CONV_RECORD_COLLECTOR_H
@@ -11,7 +10,7 @@
 /* Memory that the caller and the collector share. */
 struct conv_collector_outcome {
 	struct conv_record_report report;
-	bool ran_out_of_time;
+	bool ran_out_of_time; /* or has enough samples */
 	bool is_complete;
 	bool has_failed;
 	enum conv_code error_kind;

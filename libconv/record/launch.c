@@ -37,7 +37,8 @@ static bool is_standard_output(int descriptor)
 
 /* The gate closes at the exec; otherwise it carries the reason. */
 static void wait_and_exec(int gate, const struct conv_record_options *options,
-			  const struct conv_signal_settings *signals, pid_t tracer)
+			  const struct conv_signal_settings *signals, pid_t tracer,
+			  const struct conv_preloading *preloading)
 {
 	/* Under Yama only ancestors may trace unasked. Without it, this fails harmlessly. */
 	prctl(PR_SET_PTRACER, tracer);
@@ -47,14 +48,20 @@ static void wait_and_exec(int gate, const struct conv_record_options *options,
 	if (is_standard_output(options->descriptor))
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	conv_signal_settings_restore(signals);
-	execvp(options->command[0], options->command);
+	char **environment = environ;
+	void *room = preloading->library[0] ? malloc(conv_environment_size(environ)) : NULL;
+	if (room)
+		environment = conv_environment_extend(environ, preloading, room);
+	execvpe(options->command[0], options->command, environment);
 	int failure = errno;
+	free(room);
 	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
 }
 
 struct conv_error *conv_launch_prepare(struct conv_launch *launch,
 				       const struct conv_record_options *options,
-				       const struct conv_signal_settings *signals, pid_t tracer)
+				       const struct conv_signal_settings *signals, pid_t tracer,
+				       const struct conv_preloading *preloading)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -62,7 +69,7 @@ struct conv_error *conv_launch_prepare(struct conv_launch *launch,
 	launch->pid = fork();
 	if (launch->pid == 0) {
 		close(ends[0]);
-		wait_and_exec(ends[1], options, signals, tracer);
+		wait_and_exec(ends[1], options, signals, tracer, preloading);
 		_exit(STATUS_NOT_FOUND);
 	}
 	int failure = errno;

@@ -3,11 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* /proc/TID would speak of the whole process. */
@@ -92,14 +94,22 @@ struct conv_error *conv_proc_error_not_found(pid_t pid)
 	return conv_error_create(CONV_IO, "process %d: is not running; check the pid", pid);
 }
 
+bool conv_proc_read_of(pid_t tid, const char *file, char *text, size_t capacity)
+{
+	text[0] = '\0';
+	int descriptor = conv_proc_open(tid, file);
+	if (descriptor < 0)
+		return false;
+	bool is_read = conv_proc_read(descriptor, text, capacity);
+	close(descriptor);
+	return is_read;
+}
+
 bool conv_proc_status(pid_t tid, struct conv_proc_status *status)
 {
 	char text[16384];
-	int descriptor = conv_proc_open(tid, "status");
-	if (descriptor < 0)
+	if (!conv_proc_read_of(tid, "status", text, sizeof(text)))
 		return false;
-	bool is_read = conv_proc_read(descriptor, text, sizeof(text));
-	close(descriptor);
 
 	const char *name = field(text, "Name:\t");
 	snprintf(status->name, sizeof(status->name), "%.*s", (int)strcspn(name, "\n"), name);
@@ -108,8 +118,16 @@ bool conv_proc_status(pid_t tid, struct conv_proc_status *status)
 	status->parent_pid = (pid_t)strtol(field(text, "\nPPid:"), NULL, 10);
 	status->tracer_pid = (pid_t)strtol(field(text, "\nTracerPid:"), NULL, 10);
 	status->caught_signals = strtoull(field(text, "\nSigCgt:"), NULL, 16);
-	status->ignored_signals = strtoull(field(text, "\nSigIgn:"), NULL, 16);
-	return is_read;
+	status->blocked_signals = strtoull(field(text, "\nSigBlk:"), NULL, 16);
+	status->sleeps = strtoull(field(text, "\nvoluntary_ctxt_switches:"), NULL, 10);
+	status->has_seccomp = strtol(field(text, "\nSeccomp:"), NULL, 10) != 0;
+	status->seccomp_filters = strtoull(field(text, "\nSeccomp_filters:"), NULL, 10);
+	status->own_tid = tid;
+	size_t depth = 0;
+	for (char *next = (char *)field(text, "\nNSpid:"); *next == '\t'; depth++)
+		status->own_tid = (pid_t)strtol(next, &next, 10);
+	status->is_in_other_namespace = depth > 1;
+	return true;
 }
 
 struct conv_error *conv_proc_list(const char *path, struct conv_pids *numbers)
@@ -125,6 +143,32 @@ struct conv_error *conv_proc_list(const char *path, struct conv_pids *numbers)
 	}
 	closedir(folder);
 	return has_failed ? conv_error_no_memory() : NULL;
+}
+
+struct conv_error *conv_proc_threads(pid_t pid, struct conv_pids *tids)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return conv_proc_list(path, tids);
+}
+
+struct conv_error *conv_proc_watch(pid_t *pid, int *descriptor)
+{
+	struct conv_proc_status status;
+	if (!conv_proc_status(*pid, &status) || status.state == 'Z')
+		return conv_proc_error_not_found(*pid);
+	*pid = status.pid;
+	*descriptor = (int)syscall(SYS_pidfd_open, status.pid, 0);
+	return *descriptor < 0 ? conv_error_from_errno(errno, status.name, "watch") : NULL;
+}
+
+void conv_proc_look_at_target(pid_t pid, int descriptor, struct conv_sampler_status *status)
+{
+	struct pollfd end = { .fd = descriptor, .events = POLLIN };
+	struct conv_proc_status target;
+	status->target_has_ended = poll(&end, 1, 0) > 0;
+	status->target_is_stopped =
+		!status->target_has_ended && conv_proc_status(pid, &target) && target.state == 'T';
 }
 
 void conv_report_survivor(struct conv_record_report *report, pid_t pid)

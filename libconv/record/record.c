@@ -47,7 +47,11 @@ static struct conv_error *blame_option(const char *option, struct conv_error *er
 const char *conv_option_only_for(const struct conv_record_options *options, enum conv_method method)
 {
 	if (method == CONV_METHOD_SOFTWARE)
-		return options->frequency ? "--frequency" : NULL;
+		return options->frequency	   ? "--frequency"
+		       : options->overhead > 0	   ? "--overhead"
+		       : options->warm_up_ns	   ? "--warm-up"
+		       : options->ends_with_enough ? "--until-enough"
+						   : NULL;
 	if (options->event)
 		return "--event";
 	if (options->period)
@@ -252,7 +256,8 @@ static struct conv_error *begin(struct session *session, const struct conv_sampl
 	if (!options->command)
 		return conv_collector_attach(&session->collector, options->pid);
 	CONV_TRY(conv_launch_prepare(&session->launch, options, &session->signals,
-				     session->collector.pid));
+				     session->collector.pid,
+				     &session->collector.outcome->report.preloading));
 	CONV_TRY(conv_collector_attach(&session->collector, session->launch.pid));
 	return conv_launch_release(&session->launch, options->command[0], session->report);
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "record/agent/environment.h"
 
 enum conv_method {
 	CONV_METHOD_AUTO,
@@ -21,6 +22,25 @@ enum {
 struct conv_survivor {
 	pid_t pid;
 	char name[CONV_PROCESS_NAME_SIZE];
+};
+
+enum conv_miss_reason {
+	CONV_MISS_TOO_BRIEF, /* before it could be given timers */
+	CONV_MISS_BRIEF_CHILDREN,
+	CONV_MISS_NO_SAFE_MOMENT,
+	CONV_MISS_SANDBOXED,
+	CONV_MISS_DENIED,
+	CONV_MISS_32_BIT,
+	CONV_MISS_NO_TIMERS,
+	CONV_MISS_REASON_COUNT,
+};
+
+/* User time that software sampling could not cover, for one reason. */
+struct conv_miss {
+	uint64_t user_ns;
+	/* Of the process that accounts for most of it: */
+	struct conv_survivor largest;
+	uint64_t largest_ns;
 };
 
 /* How perf is asked for Intel's events. */
@@ -46,11 +66,15 @@ struct conv_record_report {
 	struct conv_event_spelling spelling; /* of hardware sampling: what worked in the trial */
 
 	/* Of software sampling: */
+	bool has_private_proc;		   /* which the command does not see */
+	struct conv_preloading preloading; /* for the command */
 	uint64_t stops;
-	uint64_t stops_in_32_bit_code; /* which give no sample */
-	uint64_t other_stops;	       /* at forks, execs, signals and watched calls */
-	uint64_t longest_pause_ns;     /* an upper bound, over stops of every kind */
-	uint64_t total_pause_ns;       /* of the stops for samples */
+	uint64_t longest_pause_ns;
+	uint64_t total_pause_ns;
+	uint64_t stops_given_up; /* by threads that had waited too long */
+	uint64_t user_ns;	 /* of the processes that were seen, with the misses */
+	struct conv_miss misses[CONV_MISS_REASON_COUNT];
+	uint32_t thinnings; /* how often the file's samples were halved */
 };
 
 struct conv_record_options {
@@ -64,6 +88,9 @@ struct conv_record_options {
 	uint64_t grace_ns;    /* for the command to end after a signal, before it is left running */
 	bool waits_for_all;   /* go on until the last descendant has ended */
 	bool call_chains;
+	uint64_t warm_up_ns;   /* software: before which no sample is taken */
+	bool ends_with_enough; /* software */
+	double overhead;       /* software: in percent; 0 for the default */
 	uint64_t frequency;  /* software: stops per second of a thread's CPU time; 0 for the default
 			      */
 	uint64_t period;     /* hardware: taken branches per sample; 0 for the default */

@@ -8,7 +8,7 @@ struct conv_sampler_status {
 	bool target_has_ended;
 	bool all_have_ended;
 	bool target_is_stopped; /* by job control */
-	uint64_t target_stops; /* so far, if known: it may go on and stop again between two calls */
+	bool has_enough;
 	uint64_t next_work_ns; /* on the monotonic clock */
 };
 
@@ -28,13 +28,8 @@ struct conv_sampler {
 	 */
 	struct conv_error *(*start)(const struct conv_record_options *options, pid_t target,
 				    struct conv_record_report *report, void **state);
-	/* Called at `next_work_ns`, and sooner after a SIGCHLD. Does not wait. */
+	/* Called at `next_work_ns`, and sooner after a SIGCHLD. */
 	struct conv_error *(*work)(void *state, struct conv_sampler_status *status);
-	/*
-	 * May be NULL. If not, `start`, `work` and this run in a thread that then exits, which lets
-	 * go of all that it traces. Also called after `work` has failed.
-	 */
-	struct conv_error *(*settle)(void *state);
 	/* Ends the sampling and completes the file. Also called after `work` has failed. */
 	struct conv_error *(*finish)(void *state);
 	void (*destroy)(void *state);

@@ -6,7 +6,7 @@
 #include "common.h"
 
 enum {
-	WORK_MS = 60
+	WORK_MS = 150
 };
 
 static char **arguments;

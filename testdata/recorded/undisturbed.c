@@ -188,8 +188,9 @@ static void *keep_waiting(void *unused)
 int main(int count, char **words)
 {
 	parent = getpid();
-	start_child(send_ignored_signals);
+	/* While it makes a thread, a thread blocks all signals, and so passes them on. */
 	if (count > 2)
 		start_thread(keep_waiting, NULL);
+	start_child(send_ignored_signals);
 	run_named(words[1]);
 }

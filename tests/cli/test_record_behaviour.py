@@ -33,11 +33,12 @@ def test_death_by_a_signal(name, data, tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        ("grep", "-E", "^Sig(Blk|Ign|Cgt)|^Umask|^Cpus_allowed:", "/proc/self/status"),
+        ("grep", "-E", "^Sig(Blk|Ign)|^Umask|^Cpus_allowed:", "/proc/self/status"),
         ("ls", "/proc/self/fd"),
         # A sanitizer in the recorder changes the limit on core files.
         ("sed", "/core file/d", "/proc/self/limits"),
         ("env",),
+        ("sh", "-c", "env -i A=b LD_PRELOAD= env; python3 -c 'import os; os.system(\"env\")'"),
     ],
     ids=lambda command: command[0],
 )

@@ -75,7 +75,7 @@ def test_duration_leaves_the_program_running(tree, data):
 def test_signal_ends_the_command_and_completes_the_file(send, number, tree, data):
     with started("env", "--default-signal", *recorder(data, "--", tree, "serve")) as process:
         worker = int(process.stdout.readline())
-        collector = support.collector_of(worker)
+        collector = support.collector_of(process)
         support.wait_for_samples(data)
         send(process.pid, number)
         assert process.wait(TIMEOUT_SECONDS) == -number
@@ -89,10 +89,10 @@ def test_signal_ends_the_command_and_completes_the_file(send, number, tree, data
 def test_signal_that_was_ignored_at_the_start_ends_nothing(number, tree, data):
     ignoring = ("env", f"--ignore-signal={number.value}")
     with started(*ignoring, *recorder(data, "--", tree, "serve")) as process:
-        worker = int(process.stdout.readline())
+        process.stdout.readline()
         os.killpg(process.pid, number)
         support.wait_for_samples(data)
-        assert support.status_field(worker, "TracerPid") != "0"
+        assert not support.has_ended(support.collector_of(process))
         process.communicate(timeout=TIMEOUT_SECONDS)
         assert process.returncode == 0
 
@@ -124,14 +124,14 @@ def test_attaching_takes_present_threads_and_children(tree, data):
 def test_killed_recorder(victims, seed, tree, data):
     with started(*recorder(data, *OFTEN, "--", tree, "serve")) as process:
         worker = int(process.stdout.readline())
-        pids = {"front": process.pid, "collector": support.collector_of(worker)}
+        pids = {"front": process.pid, "collector": support.collector_of(process)}
         support.wait_for_samples(data)
         time.sleep(random.Random(f"{victims} {seed}").uniform(0, 0.05))
         for victim in victims.split():
             os.kill(pids[victim], signal.SIGKILL)
-        wait_until(lambda: support.status_field(worker, "TracerPid") == "0")
-        assert_runs_on_untraced(process, worker)
         wait_until(lambda: support.has_ended(pids["collector"]))
+        wait_until(lambda: not support.has_timers(worker))
+        assert_runs_on_untraced(process, worker)
         if victims == "collector":
             assert process.wait(TIMEOUT_SECONDS) == 1
             assert "is unfinished" in process.stderr.read()
@@ -144,7 +144,8 @@ def test_killed_collector_costs_no_signal(seed, data):
         for i in $(seq 5000); do kill -USR1 $$; done
         read -r line; echo $count"""
     with started(*recorder(data, *OFTEN, "--", "sh", "-c", script)) as process:
-        collector = support.collector_of(int(process.stdout.readline()))
+        process.stdout.readline()
+        collector = support.collector_of(process)
         time.sleep(random.Random(seed).uniform(0, 0.05))
         os.kill(collector, signal.SIGKILL)
         assert process.communicate(timeout=TIMEOUT_SECONDS)[0] == "5000\n"
@@ -157,11 +158,11 @@ def test_full_device_is_reported_before_the_command_runs():
 
 def test_disk_that_fills_up_spares_the_program(tree, data):
     def limit_files():
-        limit_file_size(30000)
+        limit_file_size(100000)
 
     with started(*recorder(data, *OFTEN, "--", tree, "serve"), preexec_fn=limit_files) as process:
         worker = int(process.stdout.readline())
-        wait_until(lambda: support.status_field(worker, "TracerPid") == "0")
+        wait_until(lambda: not support.has_timers(worker))
         assert_runs_on_untraced(process, worker)
         assert process.wait(TIMEOUT_SECONDS) == 1
         assert f"{data}: cannot write" in process.stderr.read()
@@ -172,7 +173,7 @@ def test_closed_pipe_spares_the_program(tree):
     with started(*recorder("-", "--", tree, "serve")) as process:
         worker = int(process.stderr.readline())
         process.stdout.close()
-        wait_until(lambda: support.status_field(worker, "TracerPid") == "0")
+        wait_until(lambda: not support.has_timers(worker))
         process.stdin.close()
         messages = process.stderr.read()
         assert messages.startswith("done\n") and "Broken pipe" in messages
@@ -198,20 +199,16 @@ def test_slow_reader_loses_samples_and_is_told(tree, data):
     assert (len(lines.splitlines()) - len(losses), sum(losses)) == (written, lost)
 
 
-def test_longest_pause_includes_the_wait_for_a_held_up_collector(data):
-    script = "echo $$; read line; exec true"
-    with started(*recorder(data, "--", "sh", "-c", script)) as process:
-        shell = int(process.stdout.readline())
-        collector = support.collector_of(shell)
-        tracer = support.status_field(shell, "TracerPid")
+def test_stopped_collector_holds_no_thread(tree, data):
+    with started(*recorder(data, *OFTEN, "--", tree, "serve")) as process:
+        worker = int(process.stdout.readline())
+        support.wait_for_samples(data)
+        collector = support.collector_of(process)
         os.kill(collector, signal.SIGSTOP)
-        wait_until(lambda: support.status_field(tracer, "State") == "T")
-        process.stdin.close()
-        wait_until(lambda: support.status_field(shell, "State") == "t")
-        time.sleep(0.2)
+        before = cpu_ticks(worker)
+        wait_until(lambda: cpu_ticks(worker) > before + 10)
         os.kill(collector, signal.SIGCONT)
-        (pause,) = re.findall(r"longest pause was at most (\d+) us", process.stderr.read())
-    assert int(pause) >= 200000
+        assert process.communicate(timeout=TIMEOUT_SECONDS)[0] == "done\n"
 
 
 def test_memory_and_descriptors_do_not_grow_with_processes(tree, data):
@@ -219,8 +216,9 @@ def test_memory_and_descriptors_do_not_grow_with_processes(tree, data):
     # A sanitizer holds on to freed memory.
     no_quarantine = ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
     environment = dict(os.environ, ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + no_quarantine)
-    with started(*recorder(data, *OFTEN, "--", "sh", "-c", script), env=environment) as process:
-        collector = support.collector_of(int(process.stdout.readline()))
+    with started(*recorder(data, "--", "sh", "-c", script), env=environment) as process:
+        process.stdout.readline()
+        collector = support.collector_of(process)
 
         def usage_after(rounds):
             for _ in range(rounds):
@@ -230,8 +228,9 @@ def test_memory_and_descriptors_do_not_grow_with_processes(tree, data):
             return int(support.status_field(collector, "RssAnon")), descriptors
 
         early_kib, early_descriptors = usage_after(2)
-        late_kib, late_descriptors = usage_after(6)
-    assert late_kib - early_kib < 256 and late_descriptors - early_descriptors < 8
+        late_kib, late_descriptors = usage_after(4)
+    # The caches of code and segments are still filling.
+    assert late_kib - early_kib < 1024 and late_descriptors - early_descriptors < 8
 
 
 @pytest.fixture
@@ -257,17 +256,19 @@ def test_another_users_process_is_refused(unprivileged):
         assert "record as " in unprivileged("--pid", foreign, status=1).stderr
 
 
-def test_machine_that_forbids_ptrace_is_explained(data):
+def test_without_ptrace_only_a_static_program_is_refused(tree, data):
     # LeakSanitizer needs ptrace too.
     environment = dict(os.environ, ASAN_OPTIONS="detect_leaks=0")
-    command = recorder(data, "--", "echo", "ran")
+    command = recorder(data, "--", program("tree", "-static"), "work")
     result = run(program("no-ptrace"), *command, status=1, env=environment)
     assert "--cap-add=SYS_PTRACE" in result.stderr
     assert result.stdout == "" and not data.exists()
+    run(program("no-ptrace"), *recorder(data, "--", tree, "work"), env=environment)
+    assert_converts(tree, data)
 
 
-def test_traced_process_is_refused(tree, data, tmp_path):
-    with started(*recorder(tmp_path / "first.data", "--", tree, "serve")) as process:
+def test_traced_process_is_refused(tree, data):
+    with started("strace", "-f", "-o", os.devnull, tree, "serve") as process:
         pid = support.status_field(int(process.stdout.readline()), "Tgid")
         assert "is already traced" in record(data, "--pid", pid, status=1).stderr
     assert not data.exists()

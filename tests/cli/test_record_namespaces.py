@@ -96,7 +96,7 @@ def with_setting(name, value):
 @pytest.mark.parametrize("level, remedy", [(2, "record as root"), (3, "only a reboot")])
 def test_advice_on_yama(level, remedy):
     place = (*with_setting("yama/ptrace_scope", level), program("no-ptrace"))
-    messages = run(*place, *RECORD, "true", status=1).stderr
+    messages = run(*place, *RECORD, program("tree", "-static"), status=1).stderr
     assert remedy in messages and ("sysctl" in messages) == (level < 3)
 
 

@@ -36,6 +36,10 @@ SOURCES = {
     "undisturbed": ("recorded/undisturbed.c",),
     "no-ptrace": ("recorded/no_ptrace.c",),
     "mixed": ("recorded/mixed.c",),
+    "blocking": ("recorded/blocking.c",),
+    "delicate": ("recorded/delicate.c",),
+    "even": ("recorded/even.c",),
+    "signalled": ("recorded/signalled.c",),
 }
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from .programs import Build, build
 from .tools import HWPGO, TIMEOUT_SECONDS, Argument, perf_script, run
 
-# Stops a thread often enough to meet narrow races in a short run.
+# Stops a thread at every tick, to meet narrow races in a short run.
 OFTEN = ("-F", 10000)
 
 
@@ -70,10 +70,15 @@ def has_ended(pid: int) -> bool:
     return status_field(pid, "State") in ("", "Z")
 
 
-def collector_of(tid: int) -> int:
-    tracer = int(status_field(tid, "TracerPid"))
-    assert tracer > 0
-    return int(status_field(tracer, "Tgid"))
+def has_timers(tid: int) -> bool:
+    """Those of the agent stop when the recording does."""
+    return f"tid.{tid}\n" in Path(f"/proc/{tid}/timers").read_text()
+
+
+def collector_of(recorder_process: subprocess.Popen[str]) -> int:
+    """It is the first child of `hwpgo record`."""
+    pid = recorder_process.pid
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
 
 
 def samples_by_thread(recording: Path, symbol: str = "") -> Counter[int]:

@@ -1,10 +1,7 @@
 /* Sampling with the processor's branch records, by way of `perf record`. */
 #include "record/sampler.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -59,25 +56,15 @@ static bool may_work_next_time(const struct conv_perf_run *run)
 	return run && run->pid == 0 && run->relay.family.count > 1 && !run->relay.is_past_header;
 }
 
-static struct conv_error *watch_target(struct sampler *sampler, pid_t target)
-{
-	struct conv_proc_status status;
-	if (!conv_proc_status(target, &status) || status.state == 'Z')
-		return conv_proc_error_not_found(target);
-	sampler->target = status.pid;
-	sampler->target_end = (int)syscall(SYS_pidfd_open, status.pid, 0);
-	return sampler->target_end < 0 ? conv_error_from_errno(errno, status.name, "watch") : NULL;
-}
-
 static struct conv_error *start(const struct conv_record_options *options, pid_t target,
 				struct conv_record_report *report, void **state)
 {
 	struct sampler *sampler = malloc(sizeof(*sampler));
 	if (!sampler)
 		return conv_error_no_memory();
-	*sampler = (struct sampler){ .report = report, .target_end = -1 };
+	*sampler = (struct sampler){ .report = report, .target = target, .target_end = -1 };
 	*state = sampler;
-	CONV_TRY(watch_target(sampler, target));
+	CONV_TRY(conv_proc_watch(&sampler->target, &sampler->target_end));
 	for (int attempt = 1;; attempt++) {
 		struct conv_error *error = attach(sampler, options);
 		if (!error || attempt == ATTACH_ATTEMPTS || !may_work_next_time(sampler->run))
@@ -98,12 +85,7 @@ static struct conv_error *work(void *state, struct conv_sampler_status *status)
 	CONV_TRY(conv_perf_run_serve(sampler->run, &got_bytes));
 	sampler->report->samples = sampler->run->relay.samples;
 
-	struct pollfd end = { .fd = sampler->target_end, .events = POLLIN };
-	struct conv_proc_status target;
-	status->target_has_ended = poll(&end, 1, 0) > 0;
-	status->target_is_stopped = !status->target_has_ended &&
-				    conv_proc_status(sampler->target, &target) &&
-				    target.state == 'T';
+	conv_proc_look_at_target(sampler->target, sampler->target_end, status);
 	/* perf ends by itself when the last process that inherited its events has. */
 	status->all_have_ended = sampler->run->pid == 0;
 	status->next_work_ns = got_bytes ? now_ns : now_ns + TICK_NS;

@@ -1,42 +1,75 @@
-/* The branches found at one stop of a thread, cut into samples of the size that hardware gives. */
+/*
+ * The branches of a fixed number of instructions from where a timer found a thread. A timer favours
+ * slow code, and a long burst soon leaves that behind, provided that nothing ends it early.
+ *
+ * The look-ahead cannot pass a system call. So a second timer finds threads as they return from
+ * one, and what they run up to the next is kept as a segment. A burst that reaches a system call
+ * goes on with a segment that followed the same call.
+ */
 #ifndef CONV_RECORD_SOFTWARE_BURST_H
 #define CONV_RECORD_SOFTWARE_BURST_H
 
 #include "lookahead/lookahead.h"
-#include "record/software/mappings.h"
 
 enum {
-	/*
-	 * A timer favours slow code. Taking the same number of instructions at each stop, and not
-	 * of branches, keeps it from also favouring code that has few branches.
-	 */
-	CONV_BURST_INSNS = 1024,
 	CONV_STACK_DEPTH = 32,
 	CONV_CALL_CHAIN_MAX = 127,
 };
 
-struct conv_burst_sample {
-	uint64_t runtime_addr;
-	size_t branch_count;
-	struct conv_branch branches[CONV_STACK_DEPTH]; /* filled from the end, so newest first */
-	size_t call_chain_length;
-	uint64_t call_chain[CONV_CALL_CHAIN_MAX];
+/* A point at which a sample may end. */
+struct conv_cut {
+	uint32_t branch_count; /* of the trail so far, like the next two */
+	uint32_t insn_count;
+	uint32_t chain_end; /* its call chain follows that of the cut before */
 };
 
-struct conv_burst {
-	size_t sample_count;
-	struct conv_burst_sample samples[CONV_BURST_INSNS / CONV_STACK_DEPTH + 1];
+/* Where a system call was made from. All is 0 for none. */
+struct conv_call_site {
+	uint64_t caller; /* its instruction, and where that function returns to */
+	uint64_t depth;	 /* of the stack, within its page */
 };
 
-/* Runs a lookahead that has begun. */
-void conv_burst_take(struct conv_burst *burst, struct conv_lookahead *lookahead,
-		     bool with_call_chains);
+/* Zeroed, it is empty. */
+struct conv_trail {
+	struct conv_branches branches; /* oldest first */
+	CONV_VECTOR(struct conv_cut) cuts;
+	CONV_VECTOR(uint64_t) chains;
+	struct conv_call_site from;
+	struct conv_call_site to;
+	uint64_t number; /* of a segment, in the order in which they were kept */
+};
 
-bool conv_burst_is_mapped(const struct conv_burst *burst,
-			  const struct conv_known_mappings *mappings);
+/* Zero it and set the members above the gap. */
+struct conv_bursts {
+	struct conv_lookahead *lookahead;
+	uint32_t insn_count;
+	bool has_call_chains;
 
-/* `event` has the thread, the time and the period. */
-void conv_burst_spool(const struct conv_burst *burst, struct conv_event event,
-		      struct conv_spool *spool);
+	struct conv_trail trail; /* the latest */
+	CONV_VECTOR(struct conv_trail) segments;
+	uint64_t segments_kept;
+	uint64_t draws;
+};
+
+void conv_bursts_deinit(struct conv_bursts *bursts);
+
+/* The part for which the thread must wait. Each call here returns false if out of memory. */
+bool conv_bursts_follow(struct conv_bursts *bursts, const struct conv_thread_state *state,
+			const struct conv_thread_memory *memory, bool is_after_syscall);
+
+/* Afterwards, either keeps the trail as a segment, or makes it a whole burst. */
+bool conv_bursts_keep_segment(struct conv_bursts *bursts);
+bool conv_bursts_complete(struct conv_bursts *bursts);
+
+/* Zero it for each burst. */
+struct conv_sample_cutter {
+	size_t branches_done;
+	size_t cuts_done;
+	struct conv_branch newest_first[CONV_STACK_DEPTH];
+};
+
+/* Sets the address, branches and call chain of the burst's next sample. False at its end. */
+bool conv_bursts_next_sample(const struct conv_bursts *bursts, struct conv_sample_cutter *cutter,
+			     struct conv_sample *sample);
 
 #endif

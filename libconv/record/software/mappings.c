@@ -2,10 +2,12 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/names.h"
 #include "record/proc.h"
@@ -17,7 +19,7 @@ enum {
 void conv_mapping_reader_deinit(struct conv_mapping_reader *reader)
 {
 	conv_buffer_deinit(&reader->text);
-	conv_vector_deinit(&reader->found);
+	conv_vector_deinit(&reader->found.all);
 	conv_strings_deinit(&reader->files);
 	conv_vector_deinit(&reader->build_ids);
 }
@@ -27,13 +29,28 @@ static bool ends_by(const void *item, const void *runtime_addr)
 	return ((const struct conv_known_mapping *)item)->end <= *(const uint64_t *)runtime_addr;
 }
 
-const struct conv_known_mapping *conv_mappings_find(const struct conv_known_mappings *known,
-						    uint64_t runtime_addr)
+struct conv_known_mapping *conv_mappings_find(const struct conv_known_mappings *known,
+					      uint64_t runtime_addr)
 {
-	size_t index = conv_vector_partition(known, ends_by, &runtime_addr);
-	return index < known->count && known->items[index].start <= runtime_addr
-		       ? &known->items[index]
+	size_t index = conv_vector_partition(&known->all, ends_by, &runtime_addr);
+	return index < known->all.count && known->all.items[index].start <= runtime_addr
+		       ? &known->all.items[index]
 		       : NULL;
+}
+
+static uint64_t hash_path(const char *path, size_t length)
+{
+	return crc32_z(0, (const Bytef *)path, length);
+}
+
+bool conv_mapping_is_current(const struct conv_known_mapping *mapping, pid_t tid)
+{
+	char link[96];
+	char path[PATH_MAX];
+	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+		 mapping->end);
+	ssize_t length = readlink(link, path, sizeof(path));
+	return length > 0 && hash_path(path, (size_t)length) == mapping->path_hash;
 }
 
 static struct conv_build_id read_build_id(const char *path)
@@ -66,9 +83,9 @@ static bool find_file(pid_t tid, const struct conv_map *map, uint64_t inode, cha
 	       (!is_deleted || status->st_ino == inode);
 }
 
-/* Sets the map's build id, if it has one. Each file is read once. */
+/* Sets the map's build id, if it has one, and `number` if the file is known. Each is read once. */
 static struct conv_error *identify(struct conv_mapping_reader *reader, struct conv_event *event,
-				   uint64_t inode)
+				   uint64_t inode, uint64_t *number)
 {
 	char path[PATH_MAX + 32];
 	struct stat status;
@@ -81,6 +98,7 @@ static struct conv_error *identify(struct conv_mapping_reader *reader, struct co
 	if (!file)
 		return conv_error_no_memory();
 	uint32_t index = conv_strings_number(file);
+	*number = index + UINT64_C(1);
 	bool is_new = index == reader->build_ids.count;
 	if (is_new && !conv_vector_push(&reader->build_ids, read_build_id(path)))
 		return conv_error_no_memory();
@@ -93,22 +111,27 @@ static struct conv_error *identify(struct conv_mapping_reader *reader, struct co
 	return NULL;
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH". False unless it is executable. */
-static bool parse_line(char *line, struct conv_known_mapping *mapping, const char **path)
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
+bool conv_maps_next(char **rest, struct conv_maps_line *line)
 {
-	mapping->start = strtoull(line, &line, 16);
-	mapping->end = *line ? strtoull(line + 1, &line, 16) : 0;
-	if (strnlen(line, 6) < 6 || line[3] != 'x')
+	char *next = strsep(rest, "\n");
+	if (!next)
 		return false;
-	mapping->file_offset = strtoull(line + 5, &line, 16);
-	line += strspn(line, " ");
-	mapping->inode = strtoull(line + strcspn(line, " "), &line, 10);
-	line += strspn(line, " ");
-	*path = *line && strlen(line) < PATH_MAX ? line : CONV_ANONYMOUS_PATH;
+	struct conv_known_mapping *mapping = &line->mapping;
+	*mapping = (struct conv_known_mapping){ .start = strtoull(next, &next, 16) };
+	mapping->end = *next ? strtoull(next + 1, &next, 16) : 0;
+	if (strnlen(next, 6) < 6)
+		return false;
+	line->permissions = next + 1;
+	mapping->file_offset = strtoull(next + 5, &next, 16);
+	next += strspn(next, " ");
+	mapping->inode = strtoull(next + strcspn(next, " "), &next, 10);
+	next += strspn(next, " ");
+	line->path = strlen(next) < PATH_MAX ? next : "";
 	return true;
 }
 
-static struct conv_error *read_text(pid_t tid, struct conv_buffer *text)
+struct conv_error *conv_maps_read(pid_t tid, struct conv_buffer *text)
 {
 	text->bytes.count = 0;
 	int descriptor = conv_proc_open(tid, "maps");
@@ -126,32 +149,90 @@ static struct conv_error *read_text(pid_t tid, struct conv_buffer *text)
 	return conv_buffer_status(text);
 }
 
+static bool is_device(const char *path)
+{
+	bool is_memory = conv_starts_with(path, "/dev/shm/") ||
+			 conv_starts_with(path, "/dev/zero") ||
+			 conv_starts_with(path, "/dev/hugepages");
+	return (conv_starts_with(path, "/dev/") && !is_memory) || conv_starts_with(path, "/sys/") ||
+	       conv_starts_with(path, "anon_inode:[vfio");
+}
+
+static bool is_same(const struct conv_known_mapping *a, const struct conv_known_mapping *b)
+{
+	return a->start == b->start && a->end == b->end && a->file_offset == b->file_offset &&
+	       a->inode == b->inode && a->path_hash == b->path_hash;
+}
+
+/* If a loader has moved all of a file's code, only the file's headers before it still name it. */
+static struct conv_error *announce_replaced(struct conv_mapping_reader *reader,
+					    struct conv_event event,
+					    const struct conv_maps_line *before)
+{
+	const struct conv_known_mapping *headers = &before->mapping;
+	if (headers->end != event.map.runtime_addr || headers->file_offset != 0 ||
+	    headers->inode == 0 || before->permissions[2] == 'x')
+		return NULL;
+	event.map.path = before->path;
+	event.map.file_offset = headers->end - headers->start;
+	CONV_TRY(identify(reader, &event, headers->inode, &(uint64_t){ 0 }));
+	if (event.map.build_id)
+		conv_spool_add(reader->spool, &event);
+	return NULL;
+}
+
+static struct conv_error *announce(struct conv_mapping_reader *reader, struct conv_event event,
+				   struct conv_maps_line *line, const struct conv_maps_line *before)
+{
+	struct conv_known_mapping *mapping = &line->mapping;
+	event.map = (struct conv_map){ mapping->start, mapping->end - mapping->start,
+				       mapping->file_offset, .executable = true,
+				       .path = *line->path ? line->path : CONV_ANONYMOUS_PATH };
+	if (!*line->path || conv_ends_with(line->path, " (deleted)"))
+		CONV_TRY(announce_replaced(reader, event, before));
+	uint64_t number = 0;
+	CONV_TRY(identify(reader, &event, mapping->inode, &number));
+	conv_spool_add(reader->spool, &event);
+	bool is_fixed = (number != 0 && conv_starts_with(line->permissions, "r-xp")) ||
+			strcmp(line->path, "[vdso]") == 0;
+	if (is_fixed)
+		mapping->code_version =
+			(number << 40 ^ (mapping->start - mapping->file_offset) >> 12) |
+			UINT64_C(1) << 63;
+	return NULL;
+}
+
 struct conv_error *conv_mappings_refresh(struct conv_mapping_reader *reader, pid_t pid, pid_t tid,
 					 uint64_t time_ns, struct conv_known_mappings *known)
 {
-	CONV_TRY(read_text(tid, &reader->text));
+	CONV_TRY(conv_maps_read(tid, &reader->text));
 	if (reader->text.bytes.count == 0)
 		return NULL;
-	reader->found.count = 0;
-	for (char *rest = reader->text.bytes.items; rest;) {
-		struct conv_event event = { .kind = CONV_EVENT_MAP,
-					    .pid = (uint32_t)pid,
-					    .tid = (uint32_t)tid,
-					    .moment.time = time_ns };
-		struct conv_known_mapping mapping;
-		const char *path;
-		if (!parse_line(strsep(&rest, "\n"), &mapping, &path))
+	const struct conv_event event = { .kind = CONV_EVENT_MAP,
+					  .pid = (uint32_t)pid,
+					  .tid = (uint32_t)tid,
+					  .moment.time = time_ns };
+	reader->found.all.count = 0;
+	char *rest = reader->text.bytes.items;
+	for (struct conv_maps_line line, before = { 0 }; conv_maps_next(&rest, &line);
+	     before = line) {
+		struct conv_known_mapping *mapping = &line.mapping;
+		bool is_code = line.permissions[2] == 'x';
+		if (!is_code && !is_device(line.path))
 			continue;
-		if (!conv_vector_push(&reader->found, mapping))
+		mapping->kind = is_code ? CONV_MAPPING_CODE : CONV_MAPPING_DEVICE;
+		mapping->path_hash = hash_path(line.path, strlen(line.path));
+		if (strcmp(line.path, "[vdso]") == 0)
+			reader->found.vdso_addr = mapping->start;
+		const struct conv_known_mapping *earlier =
+			conv_mappings_find(known, mapping->start);
+		if (earlier && is_same(earlier, mapping) && earlier->kind == mapping->kind)
+			mapping->code_version =
+				line.permissions[1] == 'w' ? 0 : earlier->code_version;
+		else if (is_code)
+			CONV_TRY(announce(reader, event, &line, &before));
+		if (!conv_vector_push(&reader->found.all, *mapping))
 			return conv_error_no_memory();
-		const struct conv_known_mapping *earlier = conv_mappings_find(known, mapping.start);
-		if (earlier && memcmp(earlier, &mapping, sizeof(mapping)) == 0)
-			continue;
-		event.map =
-			(struct conv_map){ mapping.start, mapping.end - mapping.start,
-					   mapping.file_offset, .executable = true, .path = path };
-		CONV_TRY(identify(reader, &event, mapping.inode));
-		conv_spool_add(reader->spool, &event);
 	}
 	struct conv_known_mappings spare = *known;
 	*known = reader->found;

@@ -1,42 +1,317 @@
-/* Sampling without hardware: decides when each thread is stopped. */
+/* Sampling without hardware: answers the threads that their timers have brought to the agent. */
 #include "record/sampler.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "record/proc.h"
-#include "record/software/attach.h"
-#include "record/software/tracer.h"
+#include "record/agent/programs.h"
+#include "record/software/burst.h"
+#include "record/software/family.h"
+#include "record/software/pace.h"
+#include "record/software/rights.h"
 
-#define DEFAULT_PERIOD_NS (3 * CONV_MILLISECOND_NS)
-/* What a stop costs a thread besides its burst, as measured in a virtual machine. */
-#define STOP_COST_NS UINT64_C(40000)
-/* A thread stops within this time unless it has to wait for a CPU. */
-#define STOP_WAIT_NS UINT64_C(100000)
-#define SETTLING_NS CONV_SECOND_NS
+#define LOOK_NS (5 * CONV_MILLISECOND_NS)
+/* A child may outlive its parent before it has told of itself. */
+#define AFTERMATH_NS (30 * CONV_MILLISECOND_NS)
+#define CERTAIN ((double)(UINT32_C(1) << 31))
 
+/* Looking after the processes takes at most this share of the time. */
 enum {
-	/* By default, a thread runs at least this many times as long as it is stopped. */
-	RUN_TO_PAUSE_RATIO = 40,
-	POLLS_PER_TICK = 128,
+	LOOKING_RATIO = 100
 };
 
 struct sampler {
-	struct conv_tracer tracer;
-	uint64_t next_tick_ns;
-	size_t next_to_poll;
-	uint64_t ticks;
+	const struct conv_record_options *options;
+	struct conv_record_report *report;
+	pid_t target;
+	int target_end;
+	uint64_t warm_until_ns;
+	uint64_t next_look_ns;
+	uint64_t all_ended_ns;
+	struct conv_injector injector;
+	struct conv_injection launch; /* into a command that cannot preload the agent */
+	sem_t is_attached;
+
+	pthread_mutex_t lock; /* for all below */
+	bool is_finishing;
+	struct conv_error *error; /* from a desk's thread */
+	struct conv_spool *spool;
+	struct conv_spaces spaces;
+	struct conv_family family;
+	struct conv_bursts bursts;
+	struct conv_pace pace;
 };
 
-/* Each thread is watched through two open files. */
-static void allow_many_files(void)
+static uint64_t own_time_ns(void)
 {
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	struct timespec time = { 0 };
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return (uint64_t)time.tv_sec * CONV_SECOND_NS + (uint64_t)time.tv_nsec;
+}
+
+static bool read_state(const struct conv_thread_memory *memory, const struct conv_request *request,
+		       struct conv_thread_state *state)
+{
+	static const uint8_t order[] = { REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+					 REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+					 REG_R12, REG_R13, REG_R14, REG_R15 };
+	mcontext_t context;
+	if (!memory->read(memory->context,
+			  request->context_addr + offsetof(ucontext_t, uc_mcontext), &context,
+			  sizeof(context)))
+		return false;
+	*state = (struct conv_thread_state){
+		.position = (uint64_t)context.gregs[REG_RIP],
+		.flags = (uint64_t)context.gregs[REG_EFL],
+		.fs_base = request->fs_base,
+		.gs_base = request->gs_base,
+		.vector_state_addr = (uintptr_t)context.fpregs,
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(order); i++)
+		state->registers[i] = (uint64_t)context.gregs[order[i]];
+	/* A 64-bit process may run 32-bit code, as Wine does. */
+	return (context.gregs[REG_CSGSFS] & 0xffff) == CONV_CODE_SEGMENT_64_BIT;
+}
+
+static void spool_burst(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+	struct conv_event event = { .kind = CONV_EVENT_SAMPLE,
+				    .pid = (uint32_t)pid,
+				    .tid = (uint32_t)tid,
+				    .moment.time = time_ns,
+				    .sample.period = sampler->pace.tick_ns };
+	struct conv_sample_cutter cutter = { 0 };
+	while (conv_bursts_next_sample(&sampler->bursts, &cutter, &event.sample))
+		conv_spool_add(sampler->spool, &event);
+	if (sampler->options->ends_with_enough)
+		conv_pace_note_burst(&sampler->pace, &sampler->bursts.trail.branches);
+}
+
+static enum conv_agent_clock clock_of(const struct conv_visit *visit)
+{
+	return visit->request.kind == CONV_REQUEST_AFTER_SYSCALL ? CONV_CLOCK_TOTAL
+								 : CONV_CLOCK_USER;
+}
+
+static void note_pause(struct sampler *sampler, const struct conv_visit *visit, uint64_t arrival_ns,
+		       uint64_t work_ns)
+{
+	struct conv_record_report *report = sampler->report;
+	/* A thread in a time namespace has another clock. */
+	uint64_t delay_ns = arrival_ns - visit->request.posted_ns;
+	delay_ns = delay_ns < CONV_SECOND_NS ? delay_ns : 0;
+	uint64_t pause_ns = delay_ns + conv_now_ns() - arrival_ns;
+	report->stops++;
+	report->total_pause_ns += pause_ns;
+	report->longest_pause_ns = CONV_MAX(report->longest_pause_ns, pause_ns);
+	conv_pace_note_stop(&sampler->pace, clock_of(visit), delay_ns, work_ns, visit->waiting);
+}
+
+static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit *visit,
+				     struct conv_member *member, pid_t tid, uint64_t arrival_ns)
+{
+	uint64_t time_ns = conv_now_ns();
+	uint64_t worked_ns = own_time_ns();
+	bool is_segment = clock_of(visit) == CONV_CLOCK_TOTAL;
+	enum conv_space_entry entry =
+		conv_spaces_enter(&sampler->spaces, member->pid, tid, &visit->request, time_ns);
+	if (entry == CONV_SPACE_UNREADABLE) {
+		double odds = conv_pace_odds(&sampler->pace, CONV_CLOCK_USER);
+		if (conv_visit_end(visit) && !is_segment)
+			member->unreadable_ns += (uint64_t)((double)sampler->pace.tick_ns / odds);
+		return NULL;
+	}
+	if (entry != CONV_SPACE_KNOWN || time_ns >= sampler->spaces.space->stale_ns)
+		conv_family_announce(&sampler->family, member, entry == CONV_SPACE_REPLACED,
+				     time_ns);
+	struct conv_thread_memory memory = conv_spaces_memory(&sampler->spaces);
+	struct conv_thread_state state;
+	bool has_state = read_state(&memory, &visit->request, &state);
+	bool has_room =
+		!has_state || conv_bursts_follow(&sampler->bursts, &state, &memory, is_segment);
+	note_pause(sampler, visit, arrival_ns, own_time_ns() - worked_ns);
+	bool has_waited = conv_visit_end(visit);
+
+	CONV_TRY(conv_spaces_leave(&sampler->spaces));
+	if (!has_room || !has_state || !has_waited)
+		return has_room ? NULL : conv_error_no_memory();
+	if (is_segment)
+		return conv_bursts_keep_segment(&sampler->bursts) ? NULL : conv_error_no_memory();
+	if (!conv_bursts_complete(&sampler->bursts))
+		return conv_error_no_memory();
+	spool_burst(sampler, member->pid, tid, time_ns);
+	return NULL;
+}
+
+static void let_exec(void *visit)
+{
+	conv_visit_end(visit);
+}
+
+static struct conv_error *answer(struct sampler *sampler, struct conv_visit *visit,
+				 uint64_t arrival_ns)
+{
+	struct conv_member *member;
+	pid_t tid;
+	CONV_TRY(conv_family_identify(&sampler->family, visit, &member, &tid));
+	if (!member)
+		return NULL;
+	struct conv_injection injection = { .member = member,
+					    .occasion = CONV_AT_VISIT,
+					    .tid = tid };
+	bool is_exec = visit->request.kind == CONV_REQUEST_BEFORE_EXEC;
+	if (is_exec) {
+		injection.occasion = CONV_AT_EXEC;
+		injection.on_attached = let_exec;
+		injection.context = visit;
+		member->latest_news = CONV_NEWS_NONE;
+		member->has_execed = true;
+	}
+	if (!member->is_in_use && (is_exec || member->wanted.count > 0))
+		return conv_family_inject(&sampler->family, &injection);
+	return is_exec ? NULL : take_burst(sampler, visit, member, tid, arrival_ns);
+}
+
+static void take_visit(void *context, struct conv_visit *visit)
+{
+	struct sampler *sampler = context;
+	uint64_t arrival_ns = conv_now_ns();
+	pthread_mutex_lock(&sampler->lock);
+	if (!sampler->error && !sampler->is_finishing)
+		sampler->error = answer(sampler, visit, arrival_ns);
+	pthread_mutex_unlock(&sampler->lock);
+}
+
+/* Segments are not written, so they go on being taken as the file's samples are thinned out. */
+static void set_odds(struct sampler *sampler, struct conv_mailbox *mailbox)
+{
+	uint32_t given_up = atomic_exchange(&mailbox->given_up, 0);
+	sampler->report->stops_given_up += given_up;
+	if (given_up > 0)
+		conv_pace_note_overload(&sampler->pace);
+	double most = conv_now_ns() < sampler->warm_until_ns ? 0 : CERTAIN;
+	uint32_t thinnings = CONV_MIN(sampler->report->thinnings, 31U);
+	for (enum conv_agent_clock clock = 0; clock < CONV_AGENT_CLOCKS; clock++)
+		mailbox->odds[clock] = (uint32_t)(most * conv_pace_odds(&sampler->pace, clock)) >>
+				       (clock == CONV_CLOCK_USER ? thinnings : 0);
+}
+
+static struct conv_error *open_common_desk(struct sampler *sampler)
+{
+	int descriptor = memfd_create(CONV_MAILBOX_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (descriptor < 0)
+		return conv_error_from_errno(errno, "the recorder's shared memory", "create");
+	CONV_TRY(conv_desk_create(descriptor, take_visit, sampler, &sampler->injector.common_desk));
+	set_odds(sampler, sampler->injector.common_desk->mailbox);
+	return NULL;
+}
+
+static void tell_attached(void *context)
+{
+	sem_post(&((struct sampler *)context)->is_attached);
+}
+
+static struct conv_error *finish_launch(struct sampler *sampler)
+{
+	return sampler->launch.member
+		       ? conv_family_end_injection(&sampler->family, &sampler->launch)
+		       : NULL;
+}
+
+static struct conv_error *prepare_command(struct sampler *sampler)
+{
+	struct conv_preloading *preloading = &sampler->report->preloading;
+	const struct conv_desk *desk = sampler->injector.common_desk;
+	enum conv_way_in way = conv_way_into(sampler->options->command[0], true);
+	if (way == CONV_WAY_PRELOAD && !sampler->report->has_private_proc)
+		conv_agent_file(preloading->library);
+	snprintf(preloading->mailbox_variable, sizeof(preloading->mailbox_variable),
+		 CONV_AGENT_VARIABLE "%ju:/proc/%d/fd/%d", (uintmax_t)desk->inode, getpid(),
+		 desk->descriptor);
+	if (way == CONV_WAY_NONE || preloading->library[0])
+		return NULL;
+
+	sampler->launch = (struct conv_injection){ .member = sampler->family.members.items[0],
+						   .occasion = CONV_AT_EXEC,
+						   .tid = sampler->target,
+						   .on_attached = tell_attached,
+						   .context = sampler };
+	sampler->launch.member->has_execed = true;
+	conv_family_begin_injection(&sampler->family, &sampler->launch);
+	while (sem_wait(&sampler->is_attached) != 0)
+		continue;
+	int failure = sampler->launch.failure;
+	return failure ? conv_first_error(conv_ptrace_refusal(sampler->target, failure),
+					  finish_launch(sampler))
+		       : NULL;
+}
+
+/* Reading a process's memory takes the same rights as tracing it. */
+static struct conv_error *check_rights(pid_t pid)
+{
+	int memory = conv_proc_open(pid, "mem");
+	if (memory < 0)
+		return conv_ptrace_refusal(pid, errno);
+	close(memory);
+	return NULL;
+}
+
+/*
+ * Among many busy threads, we would not get a CPU while one waits for us. A short time slice makes
+ * Linux 6.12 run us sooner, and only root may have the priority. New threads inherit both.
+ */
+static void ask_for_precedence(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline_ns, period_ns;
+	} wish = { sizeof(wish), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .slice_ns = 100000 };
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wish, 0);
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+}
+
+static struct conv_error *set_up(struct sampler *sampler)
+{
+	const struct conv_record_options *options = sampler->options;
+	CONV_TRY(conv_proc_watch(&sampler->target, &sampler->target_end));
+	CONV_TRY(check_rights(sampler->target));
+	if (!options->command)
+		CONV_TRY(conv_ptrace_check(sampler->target));
+	conv_pace_init(&sampler->pace, options);
+	sampler->warm_until_ns = conv_saturating_add(conv_now_ns(), options->warm_up_ns);
+	sampler->bursts.insn_count = sampler->pace.burst_insns;
+	sampler->bursts.has_call_chains = options->call_chains;
+	ask_for_precedence();
+	CONV_TRY(conv_lookahead_create(&sampler->bursts.lookahead));
+	CONV_TRY(conv_spool_create(options, sampler->pace.tick_ns, sampler->report,
+				   &sampler->spool));
+	CONV_TRY(conv_spaces_init(&sampler->spaces, sampler->spool));
+
+	struct conv_proc_status own = { 0 };
+	conv_proc_status(getpid(), &own);
+	sampler->injector.own_seccomp_filters = own.seccomp_filters;
+	sampler->injector.tick_ns = sampler->pace.tick_ns;
+	if (!conv_agent_image_load(&sampler->injector.image))
+		return conv_error_no_memory();
+	CONV_TRY(open_common_desk(sampler));
+	sampler->family = (struct conv_family){ &sampler->lock, sampler->spool, &sampler->spaces,
+						sampler->report, .injector = &sampler->injector };
+	CONV_TRY(conv_family_start(&sampler->family, sampler->target, !options->command));
+	return options->command ? prepare_command(sampler) : NULL;
 }
 
 static struct conv_error *start(const struct conv_record_options *options, pid_t target,
@@ -46,168 +321,115 @@ static struct conv_error *start(const struct conv_record_options *options, pid_t
 	if (!sampler)
 		return conv_error_no_memory();
 	*state = sampler;
-	struct conv_tracer *tracer = &sampler->tracer;
-	tracer->options = options;
-	tracer->report = report;
-	tracer->target = target;
-	tracer->awaits_exec = options->command != NULL;
-	tracer->period_ns =
-		options->frequency ? CONV_SECOND_NS / options->frequency : DEFAULT_PERIOD_NS;
-	tracer->usual_cost_ns = STOP_COST_NS;
-
-	allow_many_files();
-	CONV_TRY(conv_lookahead_create(&tracer->lookahead));
-	CONV_TRY(conv_spool_create(options, tracer->period_ns, report, &tracer->spool));
-	tracer->mappings.spool = tracer->spool;
-	tracer->tasks = (struct conv_tasks){ .spool = tracer->spool, .report = report };
-	tracer->quiet_ns = conv_now_ns();
-	return conv_attach(&tracer->tasks, target, !options->command);
+	sampler->options = options;
+	sampler->report = report;
+	sampler->target = target;
+	sampler->target_end = -1;
+	sem_init(&sampler->is_attached, 0, 0);
+	pthread_mutex_init(&sampler->lock, NULL);
+	pthread_mutex_lock(&sampler->lock);
+	struct conv_error *error = set_up(sampler);
+	pthread_mutex_unlock(&sampler->lock);
+	return error;
 }
 
-static void destroy(void *state)
+static struct conv_error *look_around(struct sampler *sampler, struct conv_sampler_status *status)
 {
-	struct sampler *sampler = state;
-	conv_tasks_deinit(&sampler->tracer.tasks);
-	conv_mapping_reader_deinit(&sampler->tracer.mappings);
-	conv_spool_destroy(sampler->tracer.spool);
-	conv_lookahead_destroy(sampler->tracer.lookahead);
-	free(sampler);
-}
-
-static uint64_t period_of(const struct conv_tracer *tracer)
-{
-	if (tracer->options->frequency)
-		return tracer->period_ns;
-	return CONV_MAX(tracer->period_ns,
-			(tracer->usual_cost_ns + STOP_COST_NS) * RUN_TO_PAUSE_RATIO);
-}
-
-/* Waiting awake spares the thread the time that it would take to wake us. */
-static struct conv_error *sample(struct conv_tracer *tracer, struct conv_task *task)
-{
-	pid_t tid = task->tid;
-	task->activity.debt_ns += (int64_t)period_of(tracer);
-	conv_tracer_interrupt(task, true);
-	uint64_t give_up_ns = conv_now_ns() + STOP_WAIT_NS;
-	while (task && task->is_wanted && conv_now_ns() < give_up_ns) {
-		sched_yield();
-		CONV_TRY(conv_tracer_serve(tracer));
-		task = conv_tasks_find(&tracer->tasks, tid);
-	}
-	return NULL;
-}
-
-static struct conv_error *tick(struct sampler *sampler)
-{
-	struct conv_tracer *tracer = &sampler->tracer;
-	size_t polls = CONV_MIN(tracer->tasks.all.count, (size_t)POLLS_PER_TICK);
-	for (size_t i = 0; i < polls && tracer->tasks.all.count > 0 && !tracer->awaits_exec; i++) {
-		struct conv_task *task =
-			tracer->tasks.all.items[sampler->next_to_poll % tracer->tasks.all.count];
-		sampler->next_to_poll++;
-		if (conv_activity_poll(&task->activity, task->tid, conv_now_ns()) &&
-		    !task->is_interrupted && task->repair.state == CONV_REPAIR_NONE)
-			CONV_TRY(sample(tracer, task));
-	}
-	/* Uneven steps cannot fall into step with the program. */
-	uint64_t usual_step_ns = period_of(tracer) / 2;
-	sampler->ticks++;
-	sampler->next_tick_ns =
-		conv_now_ns() + usual_step_ns / 2 +
-		conv_hash_integer(conv_hash_integer(sampler->ticks)) % usual_step_ns;
-	return conv_spool_tend(tracer->spool, conv_now_ns());
-}
-
-/* Ends the restarted calls whose time is up. Returns when the next one's will be. */
-static uint64_t enforce_deadlines(struct conv_tracer *tracer)
-{
+	struct conv_error *error = sampler->error;
+	sampler->error = NULL;
+	CONV_TRY(error);
+	CONV_TRY(finish_launch(sampler));
+	uint64_t start_ns = own_time_ns();
+	CONV_TRY(conv_family_tend(&sampler->family));
 	uint64_t now_ns = conv_now_ns();
-	uint64_t next_ns = UINT64_MAX;
-	conv_vector_for_each(task, &tracer->tasks.all) {
-		uint64_t deadline_ns = (*task)->repair.deadline_ns;
-		if (deadline_ns == 0 || (*task)->is_interrupted)
-			continue;
-		if (deadline_ns <= now_ns)
-			conv_tracer_interrupt(*task, false);
-		else
-			next_ns = CONV_MIN(next_ns, deadline_ns);
-	}
-	return next_ns;
+	sampler->next_look_ns =
+		now_ns + CONV_MIN(CONV_MAX((own_time_ns() - start_ns) * LOOKING_RATIO, LOOK_NS),
+				  20 * LOOK_NS);
+	sampler->pace.processes = sampler->report->processes;
+	set_odds(sampler, sampler->injector.common_desk->mailbox);
+	conv_vector_for_each(desk, &sampler->family.desks)
+		set_odds(sampler, (*desk)->mailbox);
+
+	if (!status->target_has_ended || !conv_family_has_ended(&sampler->family))
+		sampler->all_ended_ns = UINT64_MAX - AFTERMATH_NS;
+	else
+		sampler->all_ended_ns = CONV_MIN(sampler->all_ended_ns, now_ns);
+	status->all_have_ended = now_ns >= sampler->all_ended_ns + AFTERMATH_NS;
+	status->has_enough = sampler->pace.has_enough;
+	return conv_spool_tend(sampler->spool, now_ns);
 }
 
 static struct conv_error *work(void *state, struct conv_sampler_status *status)
 {
 	struct sampler *sampler = state;
-	struct conv_tracer *tracer = &sampler->tracer;
-	CONV_TRY(conv_tracer_serve(tracer));
-	if (conv_now_ns() >= sampler->next_tick_ns)
-		CONV_TRY(tick(sampler));
-	uint64_t deadline_ns = enforce_deadlines(tracer);
-
-	status->target_has_ended = tracer->target_has_ended;
-	status->target_is_stopped = tracer->target_is_stopped;
-	status->target_stops = tracer->target_stops;
-	status->all_have_ended = tracer->tasks.all.count == 0;
-	status->next_work_ns = tracer->served_in_a_row == CONV_STOPS_IN_A_ROW
-				       ? 0
-				       : CONV_MIN(sampler->next_tick_ns, deadline_ns);
-	return NULL;
-}
-
-static bool must_stop_before_release(const struct conv_task *task)
-{
-	/* A thread that is let go at the entry to a call would have that call interrupted. */
-	if (task->stops_at_entry || task->repair.state == CONV_REPAIR_CONTINUING)
-		return true;
-	/* One that is awake may be on its way out of a call that we have disturbed. */
-	struct conv_proc_status status;
-	return (!task->repair.is_ending || task->repair.is_at_entry) &&
-	       conv_proc_status(task->tid, &status) && (status.state == 'R' || status.state == 't');
-}
-
-/* Returns whether any thread still depends on us. */
-static bool wind_down(struct conv_tracer *tracer)
-{
-	bool is_needed = false;
-	conv_vector_for_each(each, &tracer->tasks.all) {
-		struct conv_task *task = *each;
-		if (!task->is_interrupted && must_stop_before_release(task))
-			conv_tracer_interrupt(task, false);
-		task->repair.is_ending = true;
-		task->is_wanted = false;
-		is_needed |= task->is_interrupted;
+	conv_proc_look_at_target(sampler->target, sampler->target_end, status);
+	struct conv_error *error = NULL;
+	if (conv_now_ns() >= sampler->next_look_ns) {
+		pthread_mutex_lock(&sampler->lock);
+		error = look_around(sampler, status);
+		pthread_mutex_unlock(&sampler->lock);
 	}
-	return is_needed;
+	status->next_work_ns = sampler->next_look_ns;
+	return error;
 }
 
-/* Our exit will detach every thread, which unlike PTRACE_DETACH needs none of them to stop. */
-static struct conv_error *settle(void *state)
+/* After this, no other thread touches the sampler. */
+static void close_desks(struct sampler *sampler)
 {
-	struct conv_tracer *tracer = &((struct sampler *)state)->tracer;
-	uint64_t give_up_ns = conv_now_ns() + SETTLING_NS;
-	CONV_TRY(conv_tracer_serve(tracer));
-	while (wind_down(tracer) && conv_now_ns() < give_up_ns) {
-		nanosleep(&(struct timespec){ .tv_nsec = STOP_WAIT_NS }, NULL);
-		CONV_TRY(conv_tracer_serve(tracer));
+	pthread_mutex_lock(&sampler->lock);
+	sampler->is_finishing = true;
+	pthread_mutex_unlock(&sampler->lock);
+	if (sampler->injector.common_desk)
+		conv_desk_close(sampler->injector.common_desk);
+	/* A visit that is under way may yet add one. */
+	for (size_t i = 0;; i++) {
+		pthread_mutex_lock(&sampler->lock);
+		struct conv_desk *desk =
+			i < sampler->family.desks.count ? sampler->family.desks.items[i] : NULL;
+		pthread_mutex_unlock(&sampler->lock);
+		if (!desk)
+			break;
+		conv_desk_close(desk);
 	}
-	return NULL;
 }
 
 static struct conv_error *finish(void *state)
 {
 	struct sampler *sampler = state;
-	struct conv_tracer *tracer = &sampler->tracer;
-	conv_vector_for_each(task, &tracer->tasks.all) {
-		if ((*task)->tid == (*task)->process->pid)
-			conv_report_survivor(tracer->report, (*task)->tid);
-	}
-	return conv_spool_finish(tracer->spool);
+	/* The account is made up while the timers still run. */
+	pthread_mutex_lock(&sampler->lock);
+	struct conv_error *error = finish_launch(sampler);
+	error = conv_first_error(error, conv_family_finish(&sampler->family));
+	set_odds(sampler, sampler->injector.common_desk->mailbox);
+	sampler->is_finishing = true;
+	pthread_mutex_unlock(&sampler->lock);
+	close_desks(sampler);
+	error = conv_first_error(sampler->error, error);
+	sampler->error = NULL;
+	return conv_first_error(error, conv_spool_finish(sampler->spool));
+}
+
+static void destroy(void *state)
+{
+	struct sampler *sampler = state;
+	close_desks(sampler);
+	conv_family_deinit(&sampler->family);
+	conv_desk_destroy(sampler->injector.common_desk);
+	free(sampler->injector.image.bytes);
+	conv_spaces_deinit(&sampler->spaces);
+	conv_spool_destroy(sampler->spool);
+	conv_bursts_deinit(&sampler->bursts);
+	conv_error_destroy(sampler->error);
+	if (sampler->target_end >= 0)
+		close(sampler->target_end);
+	pthread_mutex_destroy(&sampler->lock);
+	sem_destroy(&sampler->is_attached);
+	free(sampler);
 }
 
 const struct conv_sampler conv_software_sampler = {
 	.start = start,
 	.work = work,
-	.settle = settle,
 	.finish = finish,
 	.destroy = destroy,
 };

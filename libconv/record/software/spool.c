@@ -9,13 +9,15 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/software/thinning.h"
 #include "trace/perf/encode.h"
 #include "trace/perf/format.h"
 
 enum {
 	BUFFER_COUNT = 16,
 	BUFFERS_KEPT_FROM_SAMPLES = 4,
-	BUFFER_SIZE = 256 << 10
+	BUFFER_SIZE = 256 << 10,
+	STRIKES_AT_ONCE = 8,
 };
 /* A reader that takes nothing for this long is given up on, so that a recording always ends. */
 enum {
@@ -30,13 +32,16 @@ struct conv_spool {
 	struct conv_buffer build_ids;
 	uint64_t unreported_losses;
 	uint64_t last_sent_ns;
+	uint64_t prologue_size;
+	uint64_t sent_size; /* of the records */
+	struct conv_thinning thinning;
 
 	/* Buffer `sent` is being filled; those from `written` up to it belong to the thread. */
 	struct conv_buffer buffers[BUFFER_COUNT];
 	_Atomic uint64_t sent;
 	_Atomic uint64_t written;
 	_Atomic int failure; /* an errno value */
-	uint64_t data_size;
+	_Atomic uint64_t data_size;
 	bool is_closing;
 	bool has_thread;
 	pthread_t thread;
@@ -76,8 +81,9 @@ static void *write_buffers(void *argument)
 		}
 		pthread_mutex_unlock(&spool->lock);
 		struct conv_buffer *buffer = &spool->buffers[spool->written % BUFFER_COUNT];
-		if (spool->failure == 0)
-			spool->failure = write_all(spool, buffer);
+		int failure = spool->failure ? 0 : write_all(spool, buffer);
+		if (failure)
+			spool->failure = failure;
 		spool->data_size += buffer->bytes.count;
 		buffer->bytes.count = 0;
 
@@ -100,6 +106,7 @@ static struct conv_error *write_prologue(struct conv_spool *spool)
 {
 	CONV_AUTO_BUFFER struct conv_buffer prologue = { 0 };
 	conv_perf_encode_prologue(&prologue, &spool->layout, spool->data_size);
+	spool->prologue_size = prologue.bytes.count;
 	spool->failure = write_all(spool, &prologue);
 	return status_of(spool);
 }
@@ -130,6 +137,8 @@ struct conv_error *conv_spool_create(const struct conv_record_options *options, 
 				  !(fcntl(options->descriptor, F_GETFL) & O_APPEND);
 	spool->layout =
 		(struct conv_perf_layout){ !can_rewrite_header, options->call_chains, period_ns };
+	spool->thinning.descriptor = can_rewrite_header ? options->descriptor : -1;
+	spool->thinning.report = report;
 	pthread_mutex_init(&spool->lock, NULL);
 	pthread_cond_init(&spool->changed, NULL);
 	*ret = spool;
@@ -156,6 +165,7 @@ void conv_spool_destroy(struct conv_spool *spool)
 	for (size_t i = 0; i < BUFFER_COUNT; i++)
 		conv_buffer_deinit(&spool->buffers[i]);
 	conv_buffer_deinit(&spool->build_ids);
+	conv_thinning_deinit(&spool->thinning);
 	pthread_cond_destroy(&spool->changed);
 	pthread_mutex_destroy(&spool->lock);
 	free(spool);
@@ -175,6 +185,7 @@ static void send_buffer(struct conv_spool *spool)
 {
 	conv_perf_encode_event(filling(spool), &spool->layout,
 			       &(struct conv_event){ .kind = CONV_EVENT_ROUND });
+	spool->sent_size += filling(spool)->bytes.count;
 	pthread_mutex_lock(&spool->lock);
 	spool->sent++;
 	pthread_cond_broadcast(&spool->changed);
@@ -204,13 +215,31 @@ void conv_spool_add(struct conv_spool *spool, const struct conv_event *event)
 	}
 	spool->report->samples += event->kind == CONV_EVENT_SAMPLE;
 	report_losses(spool, event->moment.time);
+	size_t start = filling(spool)->bytes.count;
 	conv_perf_encode_event(filling(spool), &spool->layout, event);
+	/* The samples of a burst share its time. */
+	if (event->kind == CONV_EVENT_SAMPLE &&
+	    !conv_thinning_note_sample(&spool->thinning,
+				       spool->prologue_size + spool->sent_size + start,
+				       filling(spool)->bytes.count - start, event->moment.time))
+		spool->failure = ENOMEM;
 	if (filling(spool)->bytes.count > BUFFER_SIZE - CONV_PERF_RECORD_MAX)
 		send_buffer(spool);
 }
 
+static void thin_out(struct conv_spool *spool, size_t limit)
+{
+	int failure = spool->failure ? 0
+				     : conv_thinning_strike(&spool->thinning,
+							    spool->prologue_size + spool->data_size,
+							    limit);
+	if (failure)
+		spool->failure = failure;
+}
+
 struct conv_error *conv_spool_tend(struct conv_spool *spool, uint64_t now_ns)
 {
+	thin_out(spool, STRIKES_AT_ONCE);
 	if (filling(spool)->bytes.count > 0 && !is_behind(spool) &&
 	    now_ns > spool->last_sent_ns + LONGEST_WAIT_NS)
 		send_buffer(spool);
@@ -222,6 +251,7 @@ struct conv_error *conv_spool_finish(struct conv_spool *spool)
 	report_losses(spool, conv_now_ns());
 	send_buffer(spool);
 	end_thread(spool);
+	thin_out(spool, SIZE_MAX);
 	if (spool->failure || spool->layout.is_pipe_mode)
 		return status_of(spool);
 
