@@ -3,7 +3,9 @@
 C_FILES := $(sort $(shell find $(wildcard examples) cmd include libconv tests testdata \
 	-name '*.[ch]' -o -name '*.[ch]pp'))
 SHELL_SCRIPTS := .ci/run $(wildcard scripts/* tests/support/*.sh share/*/*.sh share/*/*.bash)
-TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
+# One benchmark needs the headers of LLVM, which are too large to install for the linter.
+TIDY_FILES := $(filter-out testdata/recording_cost/compiler.c,$(filter %.c %.cpp,$(C_FILES)))
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDY_FILES))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: lint format check-format check-tidy check-scripts check-page check-gcc check-clang-22 \

@@ -8,7 +8,7 @@ TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
 TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
-.PHONY: test-tools test-e2e check-recordings bench bench-pgo demo
+.PHONY: test-tools test-e2e check-recordings bench bench-pgo bench-record demo
 
 test-tools: $(BUILD)/tracer
 
@@ -36,8 +36,12 @@ bench: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
 
 bench-pgo: $(BUILD)/hwpgo
-	$(TEST_ENVIRONMENT) HWPGO_CPPFLAGS='$(CPPFLAGS) -Icmd' HWPGO_LIBS='$(CMD_LIBS) $(LIBCONV_LIBS)' \
+	$(TEST_ENVIRONMENT) HWPGO_CPPFLAGS='$(CPPFLAGS) -Icmd -Wa,-I$(abspath $(BUILD))' \
+		HWPGO_SOURCES='$(CMD_SOURCES) $(LIBCONV_SOURCES)' HWPGO_LIBS='$(CMD_LIBS) $(LIBCONV_LIBS)' \
 		PYTHONPATH=tests $(PYTHON) -m bench_pgo $(BENCH_FLAGS)
+
+bench-record: $(BUILD)/hwpgo
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_record $(BENCH_FLAGS)
 
 demo: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo

@@ -5,17 +5,13 @@ import statistics
 import sys
 from collections.abc import Sequence
 
-from .measure import Ratio, Result, measure
+from .measure import Result, describe, measure
 from .programs import PROGRAMS
 from .variants import BRANCHES, INSTRUMENTED, VARIANTS, Variant
 
 LEAST_SHARE_OF_GAIN = 0.85
 MOST_SLOWDOWN = 0.02
 MOST_RECORDING_COST = 0.10
-
-
-def describe(ratio: Ratio) -> str:
-    return f"{ratio.mean - 1:+7.1%} ± {100 * ratio.error:.1f}"
 
 
 def print_result(result: Result) -> None:

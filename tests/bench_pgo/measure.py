@@ -32,6 +32,10 @@ class Ratio:
         return Ratio(statistics.geometric_mean(ratios), spread / math.sqrt(len(ratios)))
 
 
+def describe(ratio: Ratio) -> str:
+    return f"{ratio.mean - 1:+7.1%} ± {100 * ratio.error:.1f}"
+
+
 @dataclass(frozen=True)
 class Result:
     # Both by the name of the variant.

@@ -65,7 +65,7 @@ def conversion(seed: int, rounds: int) -> list[Argument]:
 
 HWPGO_ITSELF = Program(
     "hwpgo",
-    sorted([*ROOT.glob("cmd/**/*.c"), *ROOT.glob("libconv/**/*.c")]),
+    [ROOT / name for name in os.environ.get("HWPGO_SOURCES", "").split()],
     conversion,
     rounds_per_second=200,
     compile_flags=os.environ.get("HWPGO_CPPFLAGS", "").split(),

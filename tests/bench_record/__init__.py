@@ -1,0 +1,1 @@
+"""Measures the software recorder. Run it through `make bench-record`."""

@@ -1,0 +1,73 @@
+"""Builds Redis and PostgreSQL from Debian's source packages, keeping the results between runs."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from support.cache import cached_folder
+from support.tools import run
+
+JOBS = len(os.sched_getaffinity(0))
+# BOLT needs the relocations.
+TOOLCHAIN = ("CC=clang-22", "LDFLAGS=-fuse-ld=lld -Wl,--emit-relocs")
+POSTGRES_HOME = Path("/usr/lib/postgresql/15")
+# Only the server is built. It uses the other files of Debian's installed package.
+POSTGRES_OPTIONS = (
+    f"--bindir={POSTGRES_HOME}/bin",
+    f"--libdir={POSTGRES_HOME}/lib",
+    "--datadir=/usr/share/postgresql/15",
+    "--with-system-tzdata=/usr/share/zoneinfo",
+    "--without-readline",
+    "--without-zlib",
+)
+
+
+def download(folder: Path) -> None:
+    """Asks the system's Debian mirrors, through lists of our own: that needs no root."""
+    line = "deb-src $(REPO_URI) $(RELEASE) main"
+    release = ("Origin: Debian", "Codename: bookworm")
+    mirrors = run("apt-get", "indextargets", "--format", line, *release).stdout.splitlines()
+    if not mirrors:
+        raise SystemExit("apt knows no mirror of Debian 12; run `apt-get update`")
+    (folder / "sources.list").write_text("\n".join(sorted(set(mirrors))) + "\n")
+    (folder / "lists/partial").mkdir(parents=True)
+    settings = [
+        f"-oDir::Etc::SourceList={folder}/sources.list",
+        "-oDir::Etc::SourceParts=-",
+        f"-oDir::State::Lists={folder}/lists",
+        f"-oDir::Cache={folder}",
+    ]
+    run("apt-get", *settings, "update")
+    run("apt-get", *settings, "source", "--download-only", "redis", "postgresql-15", cwd=folder)
+
+
+def build(package: str, steps: Sequence[Sequence[str]]) -> Path:
+    """Runs the steps in the package's upstream sources, and returns their folder."""
+
+    def fill(folder: Path) -> None:
+        print(f"  building {package}, which takes some minutes", flush=True)
+        (archive,) = cached_folder("record-sources", (), download).glob(f"{package}_*.orig.tar.*")
+        run("tar", "--extract", "--strip-components=1", "--file", archive, cwd=folder)
+        # The variables of the make that started us would steer these builds.
+        environment = {"PATH": os.environ["PATH"], "MAKEFLAGS": f"-j{JOBS}"}
+        with open(folder / "build.log", "w") as log:
+            for step in steps:
+                if subprocess.call(step, cwd=folder, env=environment, stdout=log, stderr=log):
+                    raise SystemExit(f"cannot build {package}; see {log.name}")
+
+    return cached_folder(f"record-{package}", steps, fill)
+
+
+def redis_server() -> Path:
+    make = ["make", "-Csrc", "redis-server", *TOOLCHAIN, "MALLOC=libc", "USE_SYSTEMD=no", "DEBUG="]
+    return build("redis", [make]) / "src/redis-server"
+
+
+def postgres_server() -> Path:
+    steps = [
+        ["./configure", *POSTGRES_OPTIONS, *TOOLCHAIN],
+        ["make", "-Csrc/backend", "generated-headers"],
+        ["make", "-Csrc/backend"],
+    ]
+    return build("postgresql-15", steps) / "src/backend/postgres"
