@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import signal
 
@@ -52,8 +53,15 @@ def test_inherited_state(command, is_unusual, data):
             os.dup2(1, 9)
             os.close(0)
 
+    def without_agent_signal(result):
+        """posix_spawn leaves signal 32 ignored, and the agent catches it."""
+        return re.sub(
+            r"(?<=SigIgn:\t)\w+", lambda mask: f"{int(mask[0], 16) & ~(1 << 31):x}", result.stdout
+        )
+
     options = {"preexec_fn": prepare, "close_fds": False}
-    assert record(data, "--", *command, **options).stdout == run(*command, **options).stdout
+    recorded, alone = record(data, "--", *command, **options), run(*command, **options)
+    assert without_agent_signal(recorded) == without_agent_signal(alone)
 
 
 @pytest.mark.parametrize("company", [(), ("threaded",)], ids=["single", "threaded"])

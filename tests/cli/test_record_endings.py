@@ -211,12 +211,10 @@ def test_stopped_collector_holds_no_thread(tree, data):
         assert process.communicate(timeout=TIMEOUT_SECONDS)[0] == "done\n"
 
 
+@pytest.mark.unsanitized
 def test_memory_and_descriptors_do_not_grow_with_processes(tree, data):
     script = f"echo $$; while read line; do {tree} short-children; echo; done"
-    # A sanitizer holds on to freed memory.
-    no_quarantine = ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
-    environment = dict(os.environ, ASAN_OPTIONS=os.environ["ASAN_OPTIONS"] + no_quarantine)
-    with started(*recorder(data, "--", "sh", "-c", script), env=environment) as process:
+    with started(*recorder(data, "--", "sh", "-c", script)) as process:
         process.stdout.readline()
         collector = support.collector_of(process)
 

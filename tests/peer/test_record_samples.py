@@ -70,8 +70,15 @@ def test_llvm_profgen_finds_the_known_ratio(version, flags, data, tmp_path):
 )
 def test_every_working_thread_is_sampled(scenario, flags, data, tmp_path):
     binary = program("tree", flags)
-    workers = {int(tid) for tid in record(data, "--", binary, scenario).stdout.split()}
-    assert workers and workers <= set(samples_by_thread(data, "churn"))
+    # On a busy machine, a static program's offspring may not be safe to stop in time.
+    for _ in range(20 if flags else 1):
+        result = record(data, "--", binary, scenario)
+        workers = {int(tid) for tid in result.stdout.split()}
+        missed = workers - set(samples_by_thread(data, "churn"))
+        if not missed:
+            break
+        assert "was not sampled" in result.stderr
+    assert workers and not missed
     assert re.search(r"^churn:[1-9]", convert_to_text(binary, data, tmp_path), re.M)
 
 

@@ -33,9 +33,11 @@ def test_call_stacks_hold_across_system_calls(data, tmp_path):
     record(data, "-g", "-F", 2000, "--", binary, "unequal-system-calls")
     samples = "\n".join(perf_script(data, "-F", "ip,sym")).split("\n\n")
     stacks = [sample.split()[1::2] for sample in samples]
-    for name in ("before", "after"):
-        callers = [stack[1] for stack in stacks if stack[:1] == [name]]
-        assert callers.count("unequal_system_calls") > 0.5 * len(callers)
+    whole = [stack for stack in stacks if "main" in stack]
+    assert len(whole) > 0.9 * len(stacks)
+    callers = {stack[1] for stack in whole if stack[0] in ("before", "after", "read")}
+    # At a function's first instruction, frame pointers skip its caller.
+    assert "unequal_system_calls" in callers and callers <= {"unequal_system_calls", "main"}
 
 
 def test_warm_up_is_left_out(data):
