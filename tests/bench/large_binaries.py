@@ -137,7 +137,9 @@ def record(binary: Path, share: float, size: int, folder: Path) -> Inputs:
         stack = tuple(itertools.islice(trace, STACK_DEPTH))[::-1]
         samples.append(Sample(pid=PID, tid=PID, ip=stack[0].target, branches=stack))
     start = PerfData(records=[mapping])
-    return Inputs(binary, write_replayed(start, samples, size, folder / "perf.data"))
+    recording = write_replayed(start, samples, size, folder / "perf.data")
+    # The walk cuts calls short in ways that no processor could, so it looks like another build.
+    return Inputs(binary, recording, hwpgo_flags=["--ignore-build-id"])
 
 
 WORKLOADS = [
