@@ -131,17 +131,19 @@ static bool has_one_thread(void)
 	return status.st_nlink == 3;
 }
 
-/* The kernel prefers the first thread, so no other can count on getting a process's signal. */
+/*
+ * The kernel prefers the first thread, so no other can count on getting a process's signal. But a
+ * SIGCHLD is for the thread that forked, and if that blocks it, it ends another thread's wait.
+ */
 static void put_off_signals(const struct conv_request *request, const ucontext_t *context)
 {
-	uint64_t signals = UINT64_MAX;
 	if (context->uc_stack.ss_size == 0)
 		return;
-	if (request->tid == request->pid && !has_one_thread()) {
-		if (context->uc_stack.ss_size >= CONV_SMALL_STACK_SIZE)
-			return;
-		signals = ~CONV_SIGNALS_OFTEN_IGNORED;
-	}
+	bool is_first = request->tid == request->pid;
+	bool is_alone = is_first && has_one_thread();
+	if (is_first && !is_alone && context->uc_stack.ss_size >= CONV_SMALL_STACK_SIZE)
+		return;
+	uint64_t signals = is_alone ? UINT64_MAX : ~CONV_SIGNALS_OFTEN_IGNORED;
 	CONV_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &signals, NULL, sizeof(signals));
 }
 
@@ -157,6 +159,11 @@ static __attribute__((noinline)) void take_expiry(const siginfo_t *info, const u
 	bool is_wanted = follows_syscall(context) == (clock == CONV_CLOCK_TOTAL);
 	if (!is_wanted && clock == CONV_CLOCK_TOTAL)
 		return;
+	/* This timer may have ended a wait of io_uring, and must not do so again. */
+	if (clock == CONV_CLOCK_TOTAL && context->uc_mcontext.gregs[REG_RAX] == -EINTR) {
+		CONV_SYSCALL(SYS_timer_delete, info->si_timerid);
+		return;
+	}
 	struct conv_request request = { .kind = clock,
 					.pid = (int32_t)CONV_SYSCALL(SYS_getpid),
 					.tid = (int32_t)CONV_SYSCALL(SYS_gettid),

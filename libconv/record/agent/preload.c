@@ -210,6 +210,8 @@ static void stop_unless_allowed(bool is_strict, const struct sock_fprog *filter)
 
 static long pass_on(long number, const long a[6])
 {
+	if (number == SYS_io_uring_setup || number == SYS_io_uring_enter)
+		conv_agent_note_io_uring();
 	if (number == SYS_prctl && a[0] == PR_SET_SECCOMP)
 		stop_unless_allowed(a[1] == SECCOMP_MODE_STRICT, (const struct sock_fprog *)a[2]);
 	if (number == SYS_prctl && a[0] == PR_SET_SYSCALL_USER_DISPATCH)

@@ -46,6 +46,8 @@ static void start_timers(struct thread *thread)
 	int32_t tid = mailbox ? (int32_t)CONV_SYSCALL(SYS_gettid) : 0;
 	for (enum conv_agent_clock clock = 0;
 	     mailbox && clock < CONV_AGENT_CLOCKS && clock < mailbox->clock_count; clock++) {
+		if (clock == CONV_CLOCK_TOTAL && conv_agent.uses_io_uring)
+			return;
 		struct conv_kernel_event event =
 			conv_agent_event((uintptr_t)mailbox, clock, tid, CONV_AGENT_SIGNAL);
 		struct itimerspec interval = conv_agent_interval(0);
@@ -98,6 +100,13 @@ void conv_agent_start_main_thread(void)
 		conv_agent.mailbox = NULL;
 	else if (thread)
 		begin(thread);
+}
+
+void conv_agent_note_io_uring(void)
+{
+	conv_agent.uses_io_uring = true;
+	if (own && conv_agent.mailbox && own->timer_count == CONV_AGENT_CLOCKS)
+		CONV_SYSCALL(SYS_timer_delete, own->timers[--own->timer_count]);
 }
 
 void conv_agent_start_forked_thread(void)
