@@ -110,7 +110,7 @@ def test_script_can_interrupt_a_background_recorder_that_is_attached(tree, data)
 def test_attaching_takes_present_threads_and_children(tree, data):
     with started(tree, "server") as server:
         workers = {int(server.stdout.readline()) for _ in range(2)}
-        messages = record(data, "--pid", server.pid, "--duration", "0.5").stderr
+        messages = record(data, *OFTEN, "--pid", server.pid, "--duration", "0.5").stderr
         assert "processes: 2\n" in messages
         assert set(support.samples_by_thread(data, "churn")) == workers
         assert {support.status_field(tid, "TracerPid") for tid in workers} == {"0"}

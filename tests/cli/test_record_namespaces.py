@@ -55,7 +55,8 @@ def test_recording_works_without_a_fitting_proc_and_does_not_change_it(place, me
 
 def test_attaching_in_a_pid_namespace_takes_its_pid():
     script = f'sleep 300 | {program("tree")} serve > /dev/null & echo $!; "$@" --pid $!'
-    pid = run(*NEW_PIDS, "sh", "-c", script, "sh", *RECORD, "--duration", "0.3").stdout.strip()
+    limits = ("--overhead", "10", "--duration", "0.3")
+    pid = run(*NEW_PIDS, "sh", "-c", script, "sh", *RECORD, *limits).stdout.strip()
     assert {line.strip() for line in perf_script("perf.data", "-F", "pid")} == {pid}
 
 

@@ -114,9 +114,13 @@ static bool stop_thread(struct job *job)
 		job->member->timed.count = 0;
 		job->member->wanted.count = 0;
 		job->member->has_preloaded = false;
-		return injection->failure == 0 && conv_remote_await_exec(&job->remote) &&
-		       !is_valgrind(job->remote.tid) && !conv_may_enter_sandbox(job->remote.tid) &&
-		       conv_vector_push(&job->member->wanted, job->remote.tid);
+		if (injection->failure != 0 || !conv_remote_await_exec(&job->remote) ||
+		    is_valgrind(job->remote.tid))
+			return false;
+		if (!conv_may_enter_sandbox(job->remote.tid))
+			return conv_vector_push(&job->member->wanted, job->remote.tid);
+		injection->reason = CONV_MISS_SANDBOXED;
+		return false;
 	}
 	if (!may_try(job))
 		return false;
