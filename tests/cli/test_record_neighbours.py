@@ -59,7 +59,7 @@ def test_timers_do_not_pile_up_over_recordings(data):
 
 def test_running_program_with_many_signals_keeps_descriptors_and_mask(data):
     with started(program("signalled"), "many-alarms") as process:
-        record(data, "--pid", process.pid, "--duration", "1")
+        record(data, *OFTEN, "--pid", process.pid, "--duration", "2")
         assert sorted(os.listdir(f"/proc/{process.pid}/fd")) == ["0", "1", "2"]
         status = Path(f"/proc/{process.pid}/status")
         wait_until(lambda: re.search(r"SigBlk:\s0+\n", status.read_text()))
@@ -84,7 +84,7 @@ def test_killing_the_collector_amid_an_injection_leaves_no_descriptor_or_mask(da
 
 def test_tiny_stack_of_a_running_program(data):
     with started(program("signalled"), "tiny-stack") as process:
-        record(data, "--pid", process.pid, "--duration", "0.5")
+        record(data, *OFTEN, "--pid", process.pid, "--duration", "1")
         assert process.poll() is None
     assert support.samples_by_thread(data, "churn").total() > 0
 
