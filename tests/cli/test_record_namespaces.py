@@ -44,8 +44,8 @@ def without_proc(*place):
 def test_recording_works_without_a_fitting_proc_and_does_not_change_it(place, method, tmp_path):
     binary = program("ratios")
     look = "cat /proc/self/mountinfo 2>&1 | wc -l"
-    record = shlex.join(map(str, (HWPGO, "record", "--method", method, "sh", "-c")))
-    script = f"{look}; {record} '{look}; exec {binary}'; {look}"
+    record = shlex.join(map(str, (HWPGO, "record", "--method", method)))
+    script = f"{look}; {record} sh -c '{look}'; {record} {binary}; {look}"
     result = run(*place, "sh", "-ec", script, env=machine(tmp_path, "GenuineIntel-6-8F-4"))
     before, inside, afterwards = result.stdout.split()
     assert before == inside == afterwards
