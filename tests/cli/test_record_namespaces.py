@@ -71,6 +71,27 @@ def test_otherwise_proc_is_named_before_the_command_runs(place):
     assert result.stdout == "" and not os.listdir()
 
 
+@pytest.mark.parametrize("place", [NEW_PIDS, without_proc()], ids=["outer", "none"])
+def test_the_hardware_method_names_proc_too(place, tmp_path):
+    record = (HWPGO, "record", "--method", "hardware", "--", "echo", "ran")
+    environment = machine(tmp_path, "GenuineIntel-6-8F-4")
+    result = run(*place, *NO_RIGHT_TO_MOUNT, *record, env=environment, status=1)
+    assert "unshare --mount-proc" in result.stderr and "perf failed" not in result.stderr
+    assert result.stdout == "" and not os.path.exists("perf.data")
+
+
+@pytest.mark.unsanitized
+def test_the_processor_is_known_without_proc(tmp_path):
+    environment = machine(tmp_path, "GenuineIntel-6-8F-4")
+    del environment["PERF_CPUID"]
+    script = '"$@" record --method hardware true 2>&1 | grep -E "hardware|error" || true'
+    with_proc, without = (
+        run(*place, "sh", "-c", script, "sh", HWPGO, env=environment).stdout
+        for place in (after("true"), NO_PROC)
+    )
+    assert with_proc and without == with_proc
+
+
 def test_hidepid_hides_only_the_processes_of_others():
     """A process with more capabilities is hidden like another user's. Root's group sees all."""
     nobody = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")

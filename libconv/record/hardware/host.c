@@ -4,6 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "record/proc.h"
 
@@ -35,10 +38,30 @@ static long number_after(const char *text, const char *label)
 	return found ? strtol(found + strlen(label), NULL, 10) : 0;
 }
 
+/* Words the processor's own answers as /proc/cpuinfo does. */
+static void ask_processor(char *text, size_t capacity)
+{
+	unsigned vendor[3] = { 0 };
+	unsigned version = 0;
+	unsigned features = 0;
+#ifdef __x86_64__
+	unsigned unused[3];
+	__get_cpuid(0, unused, &vendor[0], &vendor[2], &vendor[1]);
+	__get_cpuid(1, &version, unused, unused + 1, unused + 2);
+	__get_cpuid(0x80000008, unused, &features, unused + 1, unused + 2);
+#endif
+	unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
+	unsigned model = (version >> 4 & 0xf) | (version >> 12 & 0xf0);
+	snprintf(text, capacity, "%.12s\ncpu family\t: %u\nmodel\t\t: %u\n%s", (const char *)vendor,
+		 family, model, features >> 31 ? " brs\n" : "");
+}
+
 static void read_x86_processor(struct conv_host *host, const char *root)
 {
 	char text[8192];
 	read_start(root, "proc/cpuinfo", text, sizeof(text));
+	if (!text[0] && strcmp(root, "/") == 0)
+		ask_processor(text, sizeof(text));
 	host->family = number_after(text, "\ncpu family\t:");
 	host->model = number_after(text, "\nmodel\t\t:");
 	const char *vendor = text;

@@ -14,6 +14,9 @@
 #include "base/clock.h"
 #include "record/proc.h"
 
+/* Begins what the child has to say itself, before it becomes perf. */
+#define OUR_LABEL "hwpgo: "
+
 enum {
 	/* How long perf may stay silent while we wait for it to start or to end. */
 	PATIENCE_SECONDS = 20,
@@ -83,8 +86,13 @@ static void become_perf(const char *const *words, pid_t parent, int data, int me
 		continue;
 	sigprocmask(SIG_UNBLOCK, &all, NULL);
 
-	/* perf finds its target's threads and mappings there, and says so if it cannot. */
-	conv_error_destroy(conv_proc_make_ours());
+	/* perf finds its target's threads and mappings there. */
+	struct conv_error *error = conv_proc_make_ours();
+	if (error) {
+		dprintf(STDERR_FILENO, OUR_LABEL "%s", conv_error_message(error));
+		conv_error_destroy(error);
+		return;
+	}
 	/* The user's settings could change what is recorded; a translation, what we recognise. */
 	setenv("PERF_CONFIG", "/dev/null", 1);
 	setenv("LC_ALL", "C", 1);
@@ -170,6 +178,8 @@ static struct conv_error *explain_end(struct conv_perf_run *run)
 					 WTERMSIG(run->wait_status));
 	char messages[8192];
 	conv_proc_read(run->messages, messages, sizeof(messages));
+	if (conv_starts_with(messages, OUR_LABEL))
+		return conv_error_create(CONV_IO, "%s", messages + strlen(OUR_LABEL));
 	run->lacks_event = conv_perf_lacks_event(messages);
 	return conv_perf_plan_explain(&run->host, messages);
 }
