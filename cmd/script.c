@@ -112,8 +112,9 @@ static struct conv_error *rebase(struct request *request, struct conv_text_sink 
 	CONV_TRY(input_open_recording(&input, *path));
 	CONV_TRY(conv_collect(&input.stream, &options, &rebasing.counts));
 	CONV_TRY(check_for_samples(&request->read.inputs, &rebasing.counts));
-	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &request->binary.options,
-			     &rebasing.selection));
+	struct conv_select_options select = request->binary.options;
+	select.takes_any_stacks = true;
+	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &select, &rebasing.selection));
 	struct conv_error *error = conv_account(&rebasing.selection, binary, &rebasing.summary);
 	print_summary(&rebasing.summary);
 	CONV_TRY(error);

@@ -105,18 +105,13 @@ static struct conv_error *emit_one_of_several(struct series *series, const struc
 					      struct conv_profile *profile,
 					      struct conv_emit_summary *summary)
 {
-	struct conv_emit_options shared = *own;
-	conv_follow_choice(&series->choice, &shared.select);
-	struct conv_sample_counts samples;
-	CONV_TRY(conv_claims_count_samples(&series->claims, image, &own->select.match, &samples));
-	struct conv_error *error = conv_emit(series->counts, image, &shared, profile, summary);
-	bool is_passed_over = error && is_lack_of_samples(error) && summary->kept == 0;
-	if (!is_passed_over || !conv_deserves_own_choice(samples))
-		return error;
-	conv_error_destroy(error);
-	conv_emit_summary_deinit(summary);
-	*summary = (struct conv_emit_summary){ 0 };
-	return conv_emit(series->counts, image, own, profile, summary);
+	bool differs;
+	CONV_TRY(conv_differs_from_choice(&series->choice, &series->claims, image, own->select,
+					  &differs));
+	struct conv_emit_options options = *own;
+	if (!differs)
+		conv_follow_choice(&series->choice, &options.select);
+	return conv_emit(series->counts, image, &options, profile, summary);
 }
 
 /* `fault` gets an error that concerns only this binary; the result, one that ends the series. */

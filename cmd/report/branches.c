@@ -51,7 +51,9 @@ static struct conv_error *find_by_flags(struct findings *findings)
 			"branch flags; give the recording itself",
 			subject->name);
 	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
-	CONV_TRY(select_samples(findings, &findings->request->binary.options, &selection));
+	struct conv_select_options select = findings->request->binary.options;
+	select.takes_any_stacks = true;
+	CONV_TRY(select_samples(findings, &select, &selection));
 
 	CONV_CLEANUP(conv_branch_flags_deinit) struct conv_branch_flags flags = { 0 };
 	struct conv_read_options options = options_for_rereading(findings->request);

@@ -18,6 +18,7 @@ enum conv_evidence {
 
 struct conv_build_options {
 	enum conv_evidence evidence;
+	uint64_t mean_period;  /* what the hits were multiplied by, or 0 */
 	bool uses_call_stacks; /* for a context-sensitive profile; needs branches */
 	bool ignores_probes;
 	bool is_for_gcc;       /* goes by lines; excludes call stacks */

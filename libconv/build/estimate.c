@@ -14,6 +14,7 @@ enum {
 	/* Averages of compiled code. Totals go by bytes, or by blocks if there are probes. */
 	BYTES_PER_INSN = 4,
 	INSNS_PER_PROBE = 4,
+	INSNS_PER_LINE = 3,
 };
 
 struct estimator {
@@ -31,7 +32,7 @@ static void estimator_deinit(struct estimator *estimator)
 }
 
 /* Hits may have been multiplied by a period, which makes them no surer. */
-static uint64_t weight_of_one_sample(const struct conv_runs *hits)
+static uint64_t weight_of_one_sample(const struct conv_runs *hits, uint64_t mean_period)
 {
 	uint64_t divisor = 0;
 	conv_vector_for_each(hit, hits) {
@@ -41,7 +42,8 @@ static uint64_t weight_of_one_sample(const struct conv_runs *hits)
 			other = remainder;
 		}
 	}
-	return divisor;
+	/* Periods that vary have no common divisor. */
+	return divisor > mean_period / 2 ? divisor : mean_period;
 }
 
 static uint64_t count_of(const struct estimator *estimator, double frequency)
@@ -153,10 +155,11 @@ static struct conv_error *add_unexplained_entries(struct estimator *estimator)
 }
 
 struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
-				      const struct conv_runs *hits, struct conv_flow *flow)
+				      const struct conv_runs *hits, uint64_t mean_period,
+				      struct conv_flow *flow)
 {
 	CONV_CLEANUP(estimator_deinit) struct estimator estimator = {
-		.code = code, .flow = flow, .sample_weight = weight_of_one_sample(hits)
+		.code = code, .flow = flow, .sample_weight = weight_of_one_sample(hits, mean_period)
 	};
 	conv_vector_for_each(hit, hits) {
 		if (!conv_table_set(&estimator.hits, hit->start, hit->count))
@@ -190,6 +193,28 @@ void conv_mark_as_estimate(struct conv_profile *profile)
 	}
 }
 
+static double sum_of_lines(const struct conv_profile_nodes *nodes)
+{
+	double sum = 0;
+	conv_vector_for_each(node, nodes) {
+		conv_vector_for_each(line, &(*node)->lines)
+			sum += (double)line->count;
+		sum += sum_of_lines(&(*node)->inlinees);
+	}
+	return sum;
+}
+
+/* Totals that --update-total-samples has recounted exceed the lines only by their rounding. */
+static double insns_of_totals(const struct conv_profile *profile, double totals)
+{
+	if (profile->probe_based)
+		return totals * INSNS_PER_PROBE;
+	double lines = sum_of_lines(&profile->functions);
+	double rounding = lines / 100 + (double)profile->functions.count * TOTAL_STEP;
+	return totals >= lines && totals <= lines + rounding ? lines * INSNS_PER_LINE
+							     : totals / BYTES_PER_INSN;
+}
+
 double conv_samples_of_estimate(const struct conv_profile *profile, uint64_t scale)
 {
 	double sum = 0;
@@ -204,6 +229,5 @@ double conv_samples_of_estimate(const struct conv_profile *profile, uint64_t sca
 	/* A factor that the lines have too is no mark. */
 	if (!has_other_counts)
 		return 0;
-	double insns = profile->probe_based ? sum * INSNS_PER_PROBE : sum / BYTES_PER_INSN;
-	return insns / COUNT_PER_SAMPLE / (double)scale;
+	return insns_of_totals(profile, sum) / COUNT_PER_SAMPLE / (double)scale;
 }

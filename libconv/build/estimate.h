@@ -7,7 +7,8 @@
 
 /* Fills an empty flow for the functions that were hit. `hits` come from conv_place_hits. */
 struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
-				      const struct conv_runs *hits, struct conv_flow *flow);
+				      const struct conv_runs *hits, uint64_t mean_period,
+				      struct conv_flow *flow);
 
 /*
  * No profile format can say that its counts are estimates, which look as large from 50 samples as

@@ -14,6 +14,8 @@ enum {
 	RANGES_IN_STACK_MAX = 63,
 	/* So much of an estimate's count is as sure as a count of 1 from branches. */
 	ESTIMATE_PER_COUNT = 10,
+	/* Even two counts seldom share so large a factor by chance. */
+	ESTIMATE_SCALE_MIN = 1000,
 };
 
 struct sums {
@@ -21,7 +23,8 @@ struct sums {
 	double roots;
 	uint64_t smallest[SMALLEST_KEPT]; /* distinct counts above 0, rising */
 	size_t smallest_count;
-	uint64_t lines; /* that ran */
+	uint64_t lines;	  /* that ran */
+	uint64_t divisor; /* of the lines' and entries' counts */
 };
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
@@ -50,6 +53,7 @@ static void keep_if_small(struct sums *sums, uint64_t count)
 static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 {
 	conv_vector_for_each(node, nodes) {
+		sums->divisor = greatest_common_divisor((*node)->head_count, sums->divisor);
 		conv_vector_for_each(line, &(*node)->lines) {
 			if (line->count == 0)
 				continue;
@@ -57,6 +61,7 @@ static void add_nodes(const struct conv_profile_nodes *nodes, struct sums *sums)
 			sums->roots += sqrt((double)line->count);
 			keep_if_small(sums, line->count);
 			sums->lines++;
+			sums->divisor = greatest_common_divisor(line->count, sums->divisor);
 		}
 		add_nodes(&(*node)->inlinees, sums);
 	}
@@ -139,6 +144,10 @@ struct conv_depth conv_profile_depth(const struct conv_profile *profile, bool ma
 	if (sums.lines == 0)
 		return (struct conv_depth){ 0 };
 	uint64_t scale = may_be_scaled && sums.lines >= LINES_TO_SHOW_SCALE ? scale_of(&sums) : 1;
+	/* All counts of an estimate are multiples of its period, however few they are. */
+	if (may_be_scaled && scale == 1 && sums.divisor >= ESTIMATE_SCALE_MIN &&
+	    conv_samples_of_estimate(profile, 1) > 0)
+		scale = sums.divisor;
 	double samples = conv_samples_of_estimate(profile, scale);
 	double unit = (double)scale * (samples > 0 ? ESTIMATE_PER_COUNT : 1);
 	double root = sums.counts / sums.roots;

@@ -13,6 +13,11 @@ enum {
 	MISFITS_TO_JUDGE = 4
 };
 
+/* Stacks of two or more branches have at most two for each range. */
+enum {
+	BRANCHES_PER_RANGE_MAX = 100
+};
+
 struct diagnosis {
 	const char *binary;
 	enum conv_identity identity;
@@ -128,6 +133,20 @@ static struct conv_error *check_crossings(const struct diagnosis *diagnosis)
 	return NULL;
 }
 
+/* Branches alone give calls and entries, and every other line would look as if it never ran. */
+static struct conv_error *check_ranges(const struct diagnosis *diagnosis)
+{
+	const struct conv_build_report *report = diagnosis->report;
+	if (conv_saturating_multiply(report->ranges, BRANCHES_PER_RANGE_MAX) >= report->branches)
+		return NULL;
+	return conv_error_create(
+		CONV_NO_SAMPLES,
+		"%s: its branch stacks are too short to count lines, as it takes two branches to show "
+		"what ran between them; record with `perf record -b`, and print both `ip` and all of "
+		"`brstack` in script text",
+		diagnosis->binary);
+}
+
 /* The share of the counts in code that has any debug info. */
 static double share_with(const struct conv_survey *survey, enum conv_detail detail)
 {
@@ -212,6 +231,7 @@ struct conv_error *conv_diagnose(const char *binary, enum conv_identity identity
 	struct diagnosis diagnosis = { binary, identity, report, log };
 	CONV_TRY(check_fit(&diagnosis));
 	CONV_TRY(check_crossings(&diagnosis));
+	CONV_TRY(check_ranges(&diagnosis));
 	if (!report->used_probes)
 		CONV_TRY(check_detail(&diagnosis));
 	return profile->functions.count == 0 ? empty_profile(&diagnosis) : NULL;

@@ -1,10 +1,13 @@
 #include "emit/emit.h"
 
+#include <inttypes.h>
+
 #include "build/estimate.h"
 #include "build/flow.h"
 #include "build/rehome.h"
 #include "emit/call_stacks.h"
 #include "emit/diagnose.h"
+#include "emit/evidence.h"
 
 /* The counts of the binary, and whether a build id vouches for all of them. */
 struct binary_counts {
@@ -58,7 +61,7 @@ static struct conv_error *finish_for_clang(struct conv_profile *profile,
 	CONV_TRY(conv_rehome_counts(profile, image, debuginfo, options->log));
 	if (had_contexts && !profile->context_sensitive)
 		report->contexts = 0;
-	if (options->evidence == CONV_FROM_ADDRESSES && !options->recounts_totals)
+	if (options->evidence == CONV_FROM_ADDRESSES)
 		conv_mark_as_estimate(profile);
 	return NULL;
 }
@@ -91,6 +94,31 @@ static struct conv_error *build(const struct conv_image *image, const struct con
 	return conv_first_error(change, conv_first_error(open_error, build_error));
 }
 
+static const char *why_no_stacks(const struct conv_selection *selection)
+{
+	struct conv_supply supply = conv_supply_of(selection, selection->uses_event);
+	if (selection->has_filtered_stacks)
+		return "the stacks hold only calls or some other kinds of branch";
+	if (!selection->lacks_stacks || supply.stacks == 0)
+		return "no branch stacks are used";
+	return supply.ranges < supply.stacks / 2 + 1
+		       ? "the stacks are too short, as it takes two branches to show what ran between them"
+		       : "too few of the samples have a branch stack";
+}
+
+/* The summary counts these samples too, but not by binary. */
+static void warn_of_unused_addresses(const char *binary, struct conv_supply supply,
+				     const struct conv_log *log)
+{
+	if (supply.addresses / 2 > supply.stacks)
+		conv_warn(log, CONV_LOST_DATA,
+			  "%s: only %" PRIu64 " of its %" PRIu64
+			  " samples have a branch stack, and the "
+			  "others are left out; record every run with `perf record -b`, or give "
+			  "--addresses-only",
+			  binary, supply.stacks, supply.addresses);
+}
+
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
 			    const struct binary_counts *gathered, const struct conv_log *log)
 {
@@ -107,10 +135,7 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 		log, CONV_WEAK_PROFILE,
 		"%s: %s, so counts are estimated from sampled addresses. Such a profile is weaker "
 		"and can slow code; record with `perf record -b` if you can, and measure the result",
-		binary,
-		selection->has_filtered_stacks
-			? "the stacks hold only calls or some other kinds of branch"
-			: "no branch stacks are used");
+		binary, why_no_stacks(selection));
 }
 
 static enum conv_identity identity_of(const struct binary_counts *binary,
@@ -141,6 +166,10 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	CONV_TRY(gather(&selection, &binary));
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
+	struct conv_supply supply = conv_supply_of(&selection, selection.uses_event);
+	if (set->is_scaled && supply.addresses > 0)
+		build_options.mean_period =
+			conv_table_total(&binary.counts->hits) / supply.addresses;
 	CONV_TRY(conv_choose_call_stacks(binary.counts, image, &options->select, summary,
 					 &build_options.uses_call_stacks));
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
@@ -150,6 +179,8 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));
 	warn_of_guesses(path, &selection, &binary, options->build.log);
+	if (selection.evidence == CONV_FROM_BRANCHES)
+		warn_of_unused_addresses(path, supply, options->build.log);
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "emit/event_name.h"
+#include "emit/evidence.h"
 
 enum {
 	EVENTS_LISTED = 20
@@ -59,12 +60,14 @@ static struct conv_error *use_named(struct conv_selection *selection,
 	return NULL;
 }
 
-/* Compared member by member. */
+/* Compared member by member, but for the supply. */
 struct merit {
 	bool is_asked_for; /* counts mispredictions, for a profile of leading addresses */
 	bool is_in_binary;
+	bool is_outweighed;
 	bool has_branches;
 	int role;
+	struct conv_supply supply;
 };
 
 static int compare_merits(struct merit a, struct merit b)
@@ -73,6 +76,8 @@ static int compare_merits(struct merit a, struct merit b)
 		return CONV_COMPARE(a.is_asked_for, b.is_asked_for);
 	if (a.is_in_binary != b.is_in_binary)
 		return CONV_COMPARE(a.is_in_binary, b.is_in_binary);
+	if (a.is_outweighed != b.is_outweighed)
+		return CONV_COMPARE(b.is_outweighed, a.is_outweighed);
 	if (a.has_branches != b.has_branches)
 		return CONV_COMPARE(a.has_branches, b.has_branches);
 	return CONV_COMPARE(a.role, b.role);
@@ -87,7 +92,7 @@ static void find_merits(const struct conv_selection *selection,
 		if (!conv_match_is_binary(selection->matches[i]))
 			continue;
 		merits[module->event].is_in_binary = true;
-		merits[module->event].has_branches |= module->samples.by_branches > 0;
+		conv_supply_add(&merits[module->event].supply, module);
 	}
 	for (size_t i = 0; i < set->events.count; i++) {
 		const struct conv_event_counts *event = &set->events.items[i];
@@ -98,11 +103,36 @@ static void find_merits(const struct conv_selection *selection,
 			merits[i] = (struct merit){ .is_asked_for = true };
 			continue;
 		}
-		if (!merits[i].is_in_binary)
-			merits[i].has_branches = event->samples_with_branches > 0;
+		merits[i].has_branches =
+			merits[i].is_in_binary
+				? conv_supply_favours_stacks(merits[i].supply, options)
+				: event->samples_with_branches > 0;
 		merits[i].has_branches &= options->evidence != CONV_FROM_ADDRESSES;
 		merits[i].role = counts_mispredictions ? -1 : (int)role;
 	}
+}
+
+static uint64_t samples_of(const struct merit *merit)
+{
+	return conv_supply_figure(merit->supply,
+				  merit->has_branches ? CONV_FROM_BRANCHES : CONV_FROM_ADDRESSES);
+}
+
+/* An event such as page faults, however many samples it has, displaces none that tracks the run. */
+static void find_outweighed(struct merit *merits, size_t count)
+{
+	uint64_t most = 0;
+	uint64_t most_of_known = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (merits[i].role >= CONV_ROLE_OTHER)
+			most = CONV_MAX(most, samples_of(&merits[i]));
+		if (merits[i].role > CONV_ROLE_OTHER)
+			most_of_known = CONV_MAX(most_of_known, samples_of(&merits[i]));
+	}
+	for (size_t i = 0; i < count; i++)
+		merits[i].is_outweighed =
+			conv_is_outweighed(samples_of(&merits[i]),
+					   merits[i].role > CONV_ROLE_OTHER ? most_of_known : most);
 }
 
 /*
@@ -126,6 +156,8 @@ static struct conv_error *use_evident(struct conv_selection *selection,
 	if (!merits)
 		return conv_error_no_memory();
 	find_merits(selection, options, merits);
+	if (conv_may_weigh_evidence(options) || options->evidence == CONV_FROM_ADDRESSES)
+		find_outweighed(merits, set->events.count);
 	size_t best = 0;
 	for (size_t i = 1; i < set->events.count; i++) {
 		if (compare_merits(merits[i], merits[best]) > 0)

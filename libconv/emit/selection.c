@@ -2,6 +2,7 @@
 
 #include "build/fit.h"
 #include "emit/events.h"
+#include "emit/evidence.h"
 
 void conv_selection_deinit(struct conv_selection *selection)
 {
@@ -12,26 +13,30 @@ void conv_selection_deinit(struct conv_selection *selection)
 }
 
 /* If the binary has no samples at all, the recording decides how they are accounted for. */
-static bool has_branches(struct conv_selection *selection, const struct conv_image *image)
+static bool has_branches(struct conv_selection *selection, const struct conv_image *image,
+			 const struct conv_select_options *options)
 {
 	const struct conv_count_set *set = selection->set;
 	bool has_binary = false;
+	struct conv_supply supply = { 0 };
 	for (size_t i = 0; i < set->modules.count; i++) {
 		const struct conv_module_counts *module = &set->modules.items[i];
 		if (!conv_selection_has(selection, i))
 			continue;
 		has_binary = true;
-		if (module->samples.by_branches == 0)
-			continue;
 		/* Script text does not say with which filter it was recorded. */
-		if (module->samples.by_address == 0 ||
-		    !conv_branches_are_filtered(image, &module->counts, selection->shifts[i]))
-			return true;
-		selection->has_filtered_stacks = true;
+		if (module->samples.by_branches > 0 && module->samples.by_address > 0 &&
+		    conv_branches_are_filtered(image, &module->counts, selection->shifts[i])) {
+			selection->has_filtered_stacks = true;
+			conv_accumulate(&supply.addresses, module->samples.by_address);
+		} else {
+			conv_supply_add(&supply, module);
+		}
 	}
+	if (has_binary)
+		return conv_supply_favours_stacks(supply, options);
 	for (size_t i = 0; i < set->events.count; i++) {
-		const struct conv_event_counts *event = &set->events.items[i];
-		if (selection->uses_event[i] && event->samples_with_branches > 0 && !has_binary)
+		if (selection->uses_event[i] && set->events.items[i].samples_with_branches > 0)
 			return true;
 	}
 	return false;
@@ -55,8 +60,10 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 
 	selection->ignores_call_stacks = options->ignores_call_stacks;
 	selection->evidence = options->evidence;
-	if (options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence &&
-	    !has_branches(selection, image))
+	selection->lacks_stacks = options->evidence == CONV_FROM_BRANCHES &&
+				  !options->keeps_evidence &&
+				  !has_branches(selection, image, options);
+	if (selection->lacks_stacks)
 		selection->evidence = CONV_FROM_ADDRESSES;
 	for (size_t i = 0; i < set->events.count; i++)
 		selection->has_filtered_stacks |=

@@ -10,14 +10,21 @@ struct conv_select_options {
 	/* The events to add up. With none, the evident one is chosen. */
 	const char *const *event_names;
 	size_t event_name_count;
-	/* Branches give way to addresses if the binary has none, unless `keeps_evidence`. */
+	/* Branches give way to addresses if the binary has too few, unless `keeps_evidence`. */
 	enum conv_evidence evidence;
 	bool keeps_evidence;
+	bool takes_any_stacks; /* however few or short, since they are not to count lines */
 	bool ignores_call_stacks;
 	/* Only an event that counts mispredictions is evident. */
 	bool needs_mispredictions;
 	const struct conv_log *log;
 };
+
+static inline bool conv_may_weigh_evidence(const struct conv_select_options *options)
+{
+	return options->evidence == CONV_FROM_BRANCHES && !options->keeps_evidence &&
+	       !options->takes_any_stacks;
+}
 
 struct conv_selection {
 	const struct conv_count_set *set;
@@ -25,6 +32,7 @@ struct conv_selection {
 	struct conv_shift *shifts; /* the same */
 	bool *uses_event;	   /* one per event of the set */
 	enum conv_evidence evidence;
+	bool lacks_stacks;	  /* and so the evidence is not the one that was asked for */
 	bool has_filtered_stacks; /* which hold only some kinds of branch, and so count as none */
 	bool ignores_call_stacks;
 };

@@ -1,6 +1,7 @@
 #include "emit/shared_choice.h"
 
 #include "emit/events.h"
+#include "emit/evidence.h"
 
 /* Fewer only strayed into the binary, and would make whatever they hit its one hot place. */
 enum {
@@ -11,6 +12,7 @@ enum {
 void conv_shared_choice_deinit(struct conv_shared_choice *choice)
 {
 	conv_vector_deinit(&choice->events);
+	free(choice->uses_event);
 }
 
 struct conv_error *conv_choose_for_all(const struct conv_claims *claims, bool takes_all_modules,
@@ -38,10 +40,10 @@ struct conv_error *conv_choose_for_all(const struct conv_claims *claims, bool ta
 			return conv_error_no_memory();
 	}
 
-	bool has_branches = false;
-	for (size_t i = 0; i < set->modules.count; i++)
-		has_branches |= conv_selection_has(&all, i) &&
-				set->modules.items[i].samples.by_branches > 0;
+	bool has_branches =
+		conv_supply_favours_stacks(conv_supply_of(&all, all.uses_event), options);
+	choice->uses_event = all.uses_event;
+	all.uses_event = NULL;
 	choice->evidence = options->evidence == CONV_FROM_BRANCHES && !has_branches
 				   ? CONV_FROM_ADDRESSES
 				   : options->evidence;
@@ -57,7 +59,32 @@ void conv_follow_choice(const struct conv_shared_choice *choice,
 	options->keeps_evidence = true;
 }
 
-bool conv_deserves_own_choice(struct conv_sample_counts samples)
+struct conv_error *conv_differs_from_choice(const struct conv_shared_choice *choice,
+					    struct conv_claims *claims,
+					    const struct conv_image *image,
+					    struct conv_select_options options, bool *ret)
 {
-	return samples.by_address >= ADDRESSES_MIN || samples.by_branches >= BRANCH_STACKS_MIN;
+	*ret = false;
+	struct conv_sample_counts samples;
+	CONV_TRY(conv_claims_count_samples(claims, image, &options.match, &samples));
+	if (samples.by_address < ADDRESSES_MIN && samples.by_branches < BRANCH_STACKS_MIN)
+		return NULL;
+
+	CONV_CLEANUP(conv_selection_deinit) struct conv_selection own = { 0 };
+	options.log = NULL;
+	struct conv_error *error = conv_select(claims->set, image, &options, &own);
+	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
+		return error;
+	uint64_t shared =
+		conv_supply_figure(conv_supply_of(&own, choice->uses_event), choice->evidence);
+	/* Converting it alone gives the error again, and that matters only if nothing else will do.
+	 */
+	if (error) {
+		conv_error_destroy(error);
+		*ret = shared == 0;
+		return NULL;
+	}
+	uint64_t alone = conv_supply_figure(conv_supply_of(&own, own.uses_event), own.evidence);
+	*ret = own.evidence != choice->evidence || conv_is_outweighed(shared, alone);
+	return NULL;
 }

@@ -6,6 +6,7 @@
 
 struct conv_shared_choice {
 	CONV_VECTOR(const char *) events;
+	bool *uses_event; /* one per event of the set */
 	enum conv_evidence evidence;
 };
 
@@ -20,7 +21,10 @@ struct conv_error *conv_choose_for_all(const struct conv_claims *claims, bool ta
 void conv_follow_choice(const struct conv_shared_choice *choice,
 			struct conv_select_options *options);
 
-/* Whether a binary that the choice passes over has enough samples for a choice of its own. */
-bool conv_deserves_own_choice(struct conv_sample_counts samples);
+/* Whether the binary was recorded in another way than the others, and is better converted alone. */
+struct conv_error *conv_differs_from_choice(const struct conv_shared_choice *choice,
+					    struct conv_claims *claims,
+					    const struct conv_image *image,
+					    struct conv_select_options options, bool *ret);
 
 #endif
