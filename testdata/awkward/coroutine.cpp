@@ -1,29 +1,5 @@
 // A coroutine that is entered once, and does all its work when resumed.
-#include <coroutine>
-
-struct Task {
-	struct promise_type {
-		Task get_return_object()
-		{
-			return { std::coroutine_handle<promise_type>::from_promise(*this) };
-		}
-		std::suspend_always initial_suspend()
-		{
-			return {};
-		}
-		std::suspend_always final_suspend() noexcept
-		{
-			return {};
-		}
-		void return_void()
-		{
-		}
-		void unhandled_exception()
-		{
-		}
-	};
-	std::coroutine_handle<promise_type> handle;
-};
+#include "task.hpp"
 
 static volatile unsigned result;
 

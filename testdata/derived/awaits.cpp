@@ -1,5 +1,5 @@
 // A coroutine that is inlined where it is resumed, and an awaiter that does some work.
-#include <coroutine>
+#include "../awkward/task.hpp"
 
 static volatile unsigned long sink;
 
@@ -18,30 +18,6 @@ struct Pause {
 	void await_resume() const
 	{
 	}
-};
-
-struct Task {
-	struct promise_type {
-		Task get_return_object()
-		{
-			return { std::coroutine_handle<promise_type>::from_promise(*this) };
-		}
-		std::suspend_always initial_suspend()
-		{
-			return {};
-		}
-		std::suspend_always final_suspend() noexcept
-		{
-			return {};
-		}
-		void return_void()
-		{
-		}
-		void unhandled_exception()
-		{
-		}
-	};
-	std::coroutine_handle<promise_type> handle;
 };
 
 static Task work()
