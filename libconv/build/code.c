@@ -2,6 +2,8 @@
 
 #include "base/radix.h"
 #include "base/workers.h"
+#include "build/build.h"
+#include "build/fit.h"
 #include "image/unwind_table.h"
 
 static struct conv_error *add_label(struct conv_code_map *code, uint64_t link_addr)
@@ -37,6 +39,7 @@ void conv_code_map_deinit(struct conv_code_map *code)
 		conv_vector_deinit(&piece->insns);
 	conv_vector_deinit(&code->pieces);
 	conv_vector_deinit(&code->labels);
+	conv_vector_deinit(&code->arrivals);
 	conv_vector_deinit(&code->unknown);
 	conv_landmarks_deinit(&code->landmarks);
 	conv_table_deinit(&code->piece_by_start);
@@ -95,7 +98,8 @@ static struct conv_error *bridge_unknown(struct conv_code_map *code, uint64_t li
 }
 
 enum {
-	TARGET_SLOTS = 256
+	TARGET_SLOTS = 256,
+	RESTARTS_MAX = 32, /* in a piece, which keeps the time linear */
 };
 
 /* What follows a jump may be data, whose last bytes would swallow the start of the next code. */
@@ -109,18 +113,57 @@ static bool is_target(const struct sweep *sweep, uint64_t link_addr)
 	return sweep->targets[link_addr % TARGET_SLOTS] == link_addr;
 }
 
-/* Gives the address at which decoding goes on after the instruction. `end` is its piece's. */
-static uint64_t sweep_past(struct sweep *sweep, const struct conv_code_insn *insn, uint64_t end)
+/* The first byte of the instruction that a branch is known to lead to, or else its end. */
+static uint64_t first_reached(const struct conv_code_map *code, const struct sweep *sweep,
+			      const struct conv_code_insn *insn)
+{
+	uint64_t byte = insn->link_addr;
+	uint64_t end = byte + insn->decoded.length;
+	size_t after = conv_vector_partition(&code->arrivals, conv_address_is_at_most, &byte);
+	if (after > 0 && code->arrivals.items[after - 1] == byte)
+		return byte;
+	if (after < code->arrivals.count)
+		end = CONV_MIN(end, code->arrivals.items[after]);
+	while (byte < end && !is_target(sweep, byte))
+		byte++;
+	return byte;
+}
+
+static bool insn_is_before(const void *item, const void *link_addr)
+{
+	const struct conv_code_insn *insn = item;
+	return insn->link_addr < *(const uint64_t *)link_addr;
+}
+
+/* A branch back into an instruction shows that to be data. This drops all that came after it. */
+static bool restarts_at(struct conv_code_piece *piece, uint64_t target)
+{
+	size_t count = conv_vector_partition(&piece->insns, insn_is_before, &target);
+	if (count == 0 || count == piece->insns.count || piece->restarts == RESTARTS_MAX ||
+	    piece->insns.items[count].link_addr == target)
+		return false;
+	const struct conv_code_insn *over = &piece->insns.items[count - 1];
+	if (target - over->link_addr >= over->decoded.length)
+		return false;
+	piece->insns.count = count;
+	piece->restarts++;
+	return true;
+}
+
+/* Gives the address at which decoding goes on after the instruction. */
+static uint64_t sweep_past(const struct conv_code_map *code, struct sweep *sweep,
+			   struct conv_code_piece *piece, const struct conv_code_insn *insn)
 {
 	uint64_t next = insn->link_addr + insn->decoded.length;
-	if (sweep->may_be_data && !is_target(sweep, insn->link_addr)) {
-		uint64_t byte = insn->link_addr + 1;
-		while (byte < next && !is_target(sweep, byte))
-			byte++;
-		return byte;
-	}
+	uint64_t reached = sweep->may_be_data ? first_reached(code, sweep, insn) : insn->link_addr;
+	if (reached > insn->link_addr)
+		return reached;
 	uint64_t target = insn->decoded.has_target ? conv_code_insn_target(insn) : 0;
-	bool leads_ahead = next < target && target < end;
+	if (piece->start < target && target < insn->link_addr && restarts_at(piece, target)) {
+		sweep->may_be_data = false;
+		return target;
+	}
+	bool leads_ahead = next < target && target < piece->end;
 	if (leads_ahead)
 		sweep->targets[target % TARGET_SLOTS] = target;
 	enum conv_insn_kind kind = insn->decoded.kind;
@@ -147,7 +190,7 @@ static struct conv_error *decode_known(const struct conv_code_map *code,
 		struct conv_code_insn insn = { piece->next, decoded };
 		if (decoded.kind != CONV_INSN_INVALID && !conv_vector_push(&piece->insns, insn))
 			return conv_error_no_memory();
-		piece->next = sweep_past(&sweep, &insn, piece->end);
+		piece->next = sweep_past(code, &sweep, piece, &insn);
 	}
 	return NULL;
 }
@@ -222,9 +265,30 @@ static struct conv_error *decode_job(void *context, size_t worker, size_t job)
 	return error;
 }
 
+/*
+ * Hits give none, since they would make any build fit. Nor does a kernel, whose calls may have
+ * become shorter, and then return to the middle of those in the file.
+ */
+static struct conv_error *list_arrivals(struct conv_code_map *code,
+					const struct conv_table_entries *counted)
+{
+	if (conv_code_is_kernel(code->image, code->offset_kind))
+		return NULL;
+	conv_vector_for_each(entry, counted) {
+		uint32_t start = conv_pair_first(entry->key);
+		uint64_t link_addr;
+		if (start != 0 && entry->value >= CONV_RECURRING_COUNT &&
+		    conv_code_map_link_addr(code, start, &link_addr) &&
+		    !conv_vector_push(&code->arrivals, link_addr))
+			return conv_error_no_memory();
+	}
+	return conv_vector_sort_by_key(&code->arrivals) ? NULL : conv_error_no_memory();
+}
+
 struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
 					 const struct conv_table_entries *counted)
 {
+	CONV_TRY(list_arrivals(code, counted));
 	conv_vector_for_each(entry, counted) {
 		uint64_t link_addr;
 		struct conv_code_piece *piece;
@@ -234,12 +298,6 @@ struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
 	}
 	return conv_run_jobs(code->pieces.count, conv_worker_count(code->thread_count), decode_job,
 			     code);
-}
-
-static bool insn_is_before(const void *item, const void *link_addr)
-{
-	const struct conv_code_insn *insn = item;
-	return insn->link_addr < *(const uint64_t *)link_addr;
 }
 
 /* How many instructions start below the address. Most questions are near the latest. */

@@ -28,6 +28,7 @@ struct conv_code_piece {
 	uint64_t start;
 	uint64_t next; /* the link address at which decoding goes on */
 	uint64_t end;
+	size_t restarts; /* at the targets of backward branches */
 };
 
 struct conv_code_map {
@@ -37,6 +38,7 @@ struct conv_code_map {
 	enum conv_offset_kind offset_kind;
 	/* The starts of sections, symbols and unwind entries, rising. */
 	CONV_VECTOR(uint64_t) labels;
+	CONV_VECTOR(uint64_t) arrivals; /* where sampled ranges start again and again, rising */
 	CONV_VECTOR(struct conv_code_piece) pieces; /* those asked about so far */
 	struct conv_table piece_by_start;	    /* to its place in `pieces`, plus one */
 	struct conv_landmarks landmarks;

@@ -62,6 +62,7 @@ WAYS_OVER_DATA = {
     "jump": "jmp 1f; DATA; 1:",
     "call": "call 1f; DATA; 1: pop %rdx",
     "return": "test %rsp,%rsp; jnz 1f; ret; DATA; 1:",
+    "backward": "jmp 3f; DATA; 1: dec %ecx; imul $7,%eax,%eax; 3: cmp $2,%ecx; jg 1b",
 }
 
 
@@ -83,6 +84,25 @@ def test_data_among_instructions_is_no_misfit(way, data, tmp_path):
     for evidence in ([], ["--addresses-only"]):
         result = hwpgo("convert", "--binary", tmp_path / "app", *evidence, "-o", "-", recording)
         assert "not fit" not in result.stderr and "not at an instruction" not in result.stderr
+
+
+@pytest.mark.parametrize("way", ["jmp 3f", "lea 1f(%%rip),%%rdx; jmp *%%rdx"])
+def test_data_in_a_function_changes_no_count(way, tmp_path):
+    """The code after the data is reached only from below, or through a register."""
+
+    def built(name, data):
+        loop = f"mov $9,%%ecx; {way}; .byte {data}; 1: dec %%ecx; 3: test %%ecx,%%ecx; jg 1b"
+        (tmp_path / "main.c").write_text(
+            "volatile int sink;\nint main(void)\n{\nfor (int i = 0; i < 50; i++) {\n"
+            f'__asm__ volatile("{loop}" ::: "rcx", "rdx");\nsink = i;\n}}\n}}\n'
+        )
+        binary = tmp_path / name
+        run(*Build("calls", flags="-O1").command, "main.c", "-o", binary, cwd=tmp_path)
+        return binary, trace(tmp_path / f"{name}.data", binary, flags=EVERY_BRANCH)
+
+    with_nops, recording = built("nops", "0x90, 0x90")
+    expected = profgen_text(with_nops, tmp_path, "--perfdata", recording)
+    assert convert_to_text(*built("data", "0x48, 0xb8"), tmp_path) == expected
 
 
 def link_addresses_of(binary, mnemonics):
