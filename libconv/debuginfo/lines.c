@@ -15,6 +15,7 @@ struct line_program {
 	uint32_t file;
 	size_t first_row; /* of the sequence being read */
 	uint32_t opening_line;
+	uint32_t opening_file;
 	bool has_prologue;
 };
 
@@ -29,11 +30,13 @@ void conv_line_table_deinit(struct conv_line_table *table)
 static bool add_row(struct line_program *program)
 {
 	struct conv_line_table *table = program->table;
-	if (table->rows.count == program->first_row)
+	if (table->rows.count == program->first_row) {
 		program->opening_line = program->row.line;
-	else if (conv_vector_last(&table->rows)->link_addr == program->row.link_addr &&
-		 !table->keeps_all_rows)
+		program->opening_file = program->file;
+	} else if (conv_vector_last(&table->rows)->link_addr == program->row.link_addr &&
+		   !table->keeps_all_rows) {
 		table->rows.count--;
+	}
 	if (table->keeps_all_rows) {
 		table->files.count = table->rows.count;
 		if (!conv_vector_push(&table->files, program->file))
@@ -52,6 +55,7 @@ static bool end_sequence(struct line_program *program)
 		.first_row = program->first_row,
 		.row_count = table->rows.count - program->first_row,
 		.opening_line = program->opening_line,
+		.opening_file = program->opening_file,
 		.has_prologue = program->has_prologue,
 	};
 	program->has_prologue = false;
@@ -211,6 +215,12 @@ uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint6
 {
 	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
 	return sequence ? sequence->opening_line : 0;
+}
+
+uint32_t conv_line_table_opening_file(const struct conv_line_table *table, uint64_t link_addr)
+{
+	const struct conv_line_sequence *sequence = find_sequence(table, link_addr);
+	return sequence ? sequence->opening_file : 0;
 }
 
 uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint64_t link_addr,

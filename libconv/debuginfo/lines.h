@@ -21,7 +21,8 @@ struct conv_line_sequence {
 	size_t row_count;
 	uint32_t
 		opening_line; /* of the first row, even if a later one at its address replaced it */
-	bool has_prologue;    /* some function's ends in it */
+	uint32_t opening_file;
+	bool has_prologue; /* some function's ends in it */
 };
 
 /* A zeroed table is empty. */
@@ -53,7 +54,8 @@ const struct conv_line_row *conv_line_table_find(struct conv_line_table *table, 
 uint32_t conv_line_table_line_of_view(const struct conv_line_table *table, uint64_t link_addr,
 				      uint64_t view);
 
-/* The line at which the sequence that holds the address opens, or 0. */
+/* The line at which the sequence that holds the address opens, or 0; and the number of its file. */
+uint32_t conv_line_table_opening_file(const struct conv_line_table *table, uint64_t link_addr);
 uint32_t conv_line_table_opening_line(const struct conv_line_table *table, uint64_t link_addr);
 
 /* Whether the end of a prologue is marked in the sequence that holds the address. */

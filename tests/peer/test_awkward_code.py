@@ -15,7 +15,7 @@ from support.made_up import (
 from support.perf_data import PerfData
 from support.perf_records import Branch
 from support.profgen import ELSEWHERE, PROFDATA, profgen_text, profile_of_one_process
-from support.programs import EVERY_BRANCH, Build, build, build_and_record, record
+from support.programs import EVERY_BRANCH, Build, build, build_and_record, record, trace
 from support.tools import convert, convert_to_text, hwpgo, read_exactly, refusal, run
 
 
@@ -48,7 +48,7 @@ def test_unknown_bytes_change_no_count_and_are_reported(tmp_path):
     assert "warning" not in text
 
 
-@pytest.mark.parametrize("linker", ["lld", "gold"])
+@pytest.mark.parametrize("linker", ["lld", "gold", "mold"])
 @pytest.mark.parametrize("compiler, flags", [("clang-22", ""), ("gcc", "-fno-ipa-icf")])
 def test_one_folded_function_gets_the_counts_of_all(compiler, flags, linker, tmp_path):
     flags += f" -O1 -ffunction-sections -fuse-ld={linker}"
@@ -63,6 +63,43 @@ def test_one_folded_function_gets_the_counts_of_all(compiler, flags, linker, tmp
     assert "second_twin" not in ours
     assert (total, head) == (first[0] + second[0], first[1] + second[1])
     assert re.findall(r"\S+:", body) == re.findall(r"\S+:", first[2])
+
+
+def twin(name, line, gap):
+    """Declared at that line of its own header, with `gap` empty lines before its body."""
+    head = f'#line {line} "{name}.h"\n__attribute__((noinline)) unsigned {name}(unsigned n)'
+    body = "{\nfor (unsigned i = 0; i < n % 7; i++)\nn = n * 3 + 1;\nreturn n;\n}\n"
+    return head + "\n" * gap + body + f"int after_{name}(int n) {{ return n + {line}; }}\n"
+
+
+@pytest.mark.parametrize("linker", ["lld", "gold", "mold"])
+@pytest.mark.parametrize("units", [["both.c"], ["early.c", "late.c"]])
+def test_folded_functions_are_neither_mixed_up_nor_cold(units, linker, tmp_path):
+    """The body of each opens below the declaration of the other."""
+    early, late = twin("early", 10, 3), twin("late", 12, 8)
+    main = "unsigned early(unsigned), late(unsigned);\nint main(void) {\n"
+    main += "for (unsigned i = 0; i < 30; i++) { early(i); late(i); }\n}\n"
+    for name, text in dict(early=early, late=late, both=early + late, main=main).items():
+        (tmp_path / f"{name}.c").write_text(text)
+    command = Build("twins", flags="-O1 -ffunction-sections").command
+
+    def recorded(name, *flags):
+        run(*command, f"-fuse-ld={linker}", *flags, "main.c", *units, "-o", name, cwd=tmp_path)
+        binary = tmp_path / name
+        return binary, trace(tmp_path / f"{name}.data", binary, flags=EVERY_BRANCH)
+
+    apart, recording = recorded("apart")
+    theirs = functions_of(profgen_text(apart, tmp_path, "--perfdata", recording))
+    folded = recorded("folded", "-Wl,--icf=all")
+    ours = functions_of(convert_to_text(*folded, tmp_path))
+    (kept,) = ours.keys() & {"early", "late"}
+    assert re.findall(r"\S+:", ours[kept][2]) == re.findall(r"\S+:", theirs[kept][2])
+
+    flags = ["--fill-zero-for-all-funcs", "--populate-profile-symbol-list"]
+    use = f"-fprofile-sample-use={convert(*folded, tmp_path / 'prof', *flags)}"
+    ir = run(*command, use, "-S", "-emit-llvm", "-o-", "both.c", cwd=tmp_path).stdout
+    (other,) = {"early", "late"} - {kept}
+    assert entry_count(ir, kept) == pytest.approx(60, abs=1) and entry_count(ir, other) == -1
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
