@@ -19,6 +19,17 @@ static struct conv_insn next_branch(const struct conv_image *image, uint64_t *li
 	return (struct conv_insn){ .kind = CONV_INSN_INVALID };
 }
 
+static bool is_retpoline_call(struct conv_insn insn, uint64_t lead)
+{
+	if (insn.kind != CONV_INSN_CALL)
+		return false;
+	if (lead > 0)
+		return lead <= CONV_DEPTH_SHIFT_MAX &&
+		       insn.target_distance == CONV_DEPTH_CALL_DISTANCE;
+	return insn.target_distance > insn.length &&
+	       insn.target_distance <= CONV_RETPOLINE_CALL_MAX;
+}
+
 static struct conv_thunk shape_at(const struct conv_image *image, uint64_t start)
 {
 	struct conv_thunk thunk = { .start = start, .exit = start, .branch_count = 1 };
@@ -30,10 +41,9 @@ static struct conv_thunk shape_at(const struct conv_image *image, uint64_t start
 		thunk.kind = CONV_THUNK_INDIRECT;
 	} else if (insn.kind == CONV_INSN_RETURN && thunk.exit == start) {
 		thunk.kind = CONV_THUNK_RETURN;
-	} else if (insn.kind == CONV_INSN_CALL && insn.target_distance > insn.length &&
-		   insn.target_distance <= CONV_RETPOLINE_CALL_MAX && thunk.exit == start) {
+	} else if (is_retpoline_call(insn, thunk.exit - start)) {
 		/* One instruction replaces the return address, or else drops it. */
-		uint64_t store = start + (uint64_t)insn.target_distance;
+		uint64_t store = thunk.exit + (uint64_t)insn.target_distance;
 		uint8_t length = conv_insn_at(image, store).length;
 		thunk.exit = store + length;
 		thunk.branch_count = 2;
@@ -48,7 +58,36 @@ static struct conv_thunk shape_at(const struct conv_image *image, uint64_t start
 bool conv_opens_retpoline(const struct conv_image *image, uint64_t link_addr)
 {
 	struct conv_thunk shape = shape_at(image, link_addr);
-	return shape.kind != CONV_THUNK_NONE && shape.branch_count == 2;
+	return shape.kind != CONV_THUNK_NONE && shape.branch_count == 2 &&
+	       conv_insn_at(image, link_addr).kind == CONV_INSN_CALL;
+}
+
+/* Linux picks among these at boot. They have many shapes, and some lead to another. */
+static bool is_linux_return_thunk(const char *name)
+{
+	static const char *const names[] = {
+		"__x86_return_thunk",	   "__x86_return_skl",	  "__ret",
+		"retbleed_return_thunk",   "srso_return_thunk",	  "srso_safe_ret",
+		"srso_alias_return_thunk", "srso_alias_safe_ret", "srso_safe_ret_alias",
+		"call_depth_return_thunk", "its_return_thunk",
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(names); i++) {
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+static struct conv_thunk return_thunk_at(const struct conv_image *image, uint64_t start)
+{
+	struct conv_thunk thunk = {
+		.start = start, .exit = start, .kind = CONV_THUNK_RETURN, .branch_count = 1
+	};
+	struct conv_insn insn = next_branch(image, &thunk.exit);
+	/* The one that tracks the depth of calls branches off to refill the return predictor. */
+	if (insn.kind == CONV_INSN_CONDITIONAL_JUMP)
+		thunk.exit += insn.length;
+	return thunk;
 }
 
 static bool speaks_of_thunk(const char *name)
@@ -103,6 +142,28 @@ static struct conv_error *is_nameless_thunk(const struct conv_image *image,
 	return NULL;
 }
 
+/*
+ * For -mharden-sls=blr, gcc puts stubs at the end of the function that calls them. A tail call may
+ * have the same move and jump, but is not called.
+ */
+static struct conv_thunk local_stub_at(const struct conv_image *image,
+				       const struct conv_function_range *range, uint64_t start)
+{
+	enum {
+		INSN_SIZE = 4
+	};
+	if (conv_image_machine(image) != CONV_MACHINE_AARCH64 ||
+	    conv_insn_at(image, start + INSN_SIZE).kind != CONV_INSN_INDIRECT_JUMP)
+		return (struct conv_thunk){ 0 };
+	for (uint64_t site = range->start; site < start; site += INSN_SIZE) {
+		struct conv_insn insn = conv_insn_at(image, site);
+		if (insn.kind == CONV_INSN_CALL && insn.has_target &&
+		    conv_insn_can_reach(insn, site, start))
+			return shape_at(image, start);
+	}
+	return (struct conv_thunk){ 0 };
+}
+
 struct conv_error *conv_thunk_at(const struct conv_image *image, struct conv_debuginfo *debuginfo,
 				 uint64_t link_addr, struct conv_thunk *ret)
 {
@@ -113,13 +174,24 @@ struct conv_error *conv_thunk_at(const struct conv_image *image, struct conv_deb
 	const struct conv_symbols *symbols = conv_image_symbols(image);
 	size_t first = conv_image_symbol_from(image, link_addr);
 	bool has_symbol = first < symbols->count && symbols->items[first].link_addr == link_addr;
+	if (!has_symbol && range)
+		*ret = local_stub_at(image, range, link_addr);
 	if (!has_symbol && (range || !debuginfo))
 		return NULL;
 
 	struct conv_thunk shape = shape_at(image, link_addr);
+	/* gcc's own return thunk has the kernel's name, and the shape of a retpoline. */
+	bool is_retpoline = shape.kind != CONV_THUNK_NONE && shape.branch_count == 2;
+	for (size_t i = first; i < symbols->count && symbols->items[i].link_addr == link_addr;
+	     i++) {
+		if (!is_retpoline && is_linux_return_thunk(symbols->items[i].name)) {
+			*ret = return_thunk_at(image, link_addr);
+			return NULL;
+		}
+	}
 	if (shape.kind == CONV_THUNK_NONE)
 		return NULL;
-	bool is_thunk = !range && shape.branch_count == 2;
+	bool is_thunk = !range && is_retpoline;
 	if (!is_thunk && !has_symbol)
 		CONV_TRY(is_nameless_thunk(image, debuginfo, &shape, &is_thunk));
 	for (size_t i = first; i < symbols->count && symbols->items[i].link_addr == link_addr;
@@ -127,7 +199,6 @@ struct conv_error *conv_thunk_at(const struct conv_image *image, struct conv_deb
 		const char *name = symbols->items[i].name;
 		is_thunk |= (speaks_of_thunk(name) && (!range || is_reserved(name))) ||
 			    enters_checked_body(image, name, &shape);
-		/* The kernel picks one of several at boot, and leaves a jump to it. */
 		if (conv_ends_with(name, "return_thunk"))
 			shape.kind = CONV_THUNK_RETURN;
 	}

@@ -45,9 +45,10 @@ static struct conv_error *list_candidates(struct conv_code_map *code, const stru
 		CONV_TRY(conv_code_map_insn_over(code, run->end - 1, &last));
 		enum conv_insn_kind kind = last ? last->decoded.kind : CONV_INSN_PLAIN;
 		bool jumps = kind == CONV_INSN_DIRECT_JUMP || kind == CONV_INSN_INDIRECT_JUMP;
-		bool is_alone = (kind == CONV_INSN_CALL || kind == CONV_INSN_RETURN) &&
-				last->link_addr == run->start;
-		if ((jumps || is_alone) && !conv_table_set(starts, run->start, 1))
+		bool opens = (kind == CONV_INSN_CALL || kind == CONV_INSN_RETURN) &&
+			     (last->link_addr == run->start ||
+			      conv_code_map_has_label(code, run->start));
+		if ((jumps || opens) && !conv_table_set(starts, run->start, 1))
 			return conv_error_no_memory();
 	}
 	return NULL;
@@ -178,6 +179,17 @@ static bool add_bypassing(struct bypass *bypass, struct conv_flow_branch branch)
 	return true;
 }
 
+static bool enters_return_thunk(const struct bypass *bypass, const struct conv_flow_branch *ways,
+				size_t way_count)
+{
+	for (size_t i = 0; i < way_count; i++) {
+		const struct sampled_thunk *next = thunk_over(bypass, ways[i].target);
+		if (next && next->thunk.kind == CONV_THUNK_RETURN)
+			return true;
+	}
+	return false;
+}
+
 static bool lead_through(struct bypass *bypass, const struct sampled_thunk *sampled,
 			 struct conv_flow_branch site)
 {
@@ -187,6 +199,9 @@ static bool lead_through(struct bypass *bypass, const struct sampled_thunk *samp
 		return add_bypassing(bypass, site);
 	const struct conv_flow_branch *ways = NULL;
 	size_t way_count = site.external ? 0 : relays_from(bypass, site.source, &ways);
+	for (size_t hop = 1;
+	     hop <= CONV_RELAY_HOPS_MAX && enters_return_thunk(bypass, ways, way_count); hop++)
+		way_count = relays_from(bypass, site.source + hop, &ways);
 	if (!sampled->has_relays && sampled->site_count == 1) {
 		ways = bypass->flow->branches.items + sampled->first_exit;
 		way_count = sampled->exit_count;
@@ -209,7 +224,10 @@ static struct conv_error *lead_through_kernel(struct bypass *bypass)
 			return conv_error_no_memory();
 	}
 	conv_vector_for_each(relay, &bypass->relays) {
-		if (!conv_table_get(&stays_inside, relay->source) && !add_bypassing(bypass, *relay))
+		bool is_first_hop;
+		CONV_TRY(conv_code_map_has_insn(bypass->code, relay->source, &is_first_hop));
+		if (is_first_hop && !conv_table_get(&stays_inside, relay->source) &&
+		    !add_bypassing(bypass, *relay))
 			return conv_error_no_memory();
 	}
 	return NULL;

@@ -332,24 +332,55 @@ static bool is_retpoline(const struct conv_branch *entry)
 	       exit->from - call->to == CONV_RETPOLINE_STORE_SIZE;
 }
 
-static void count_relay(struct walk *walk, const struct conv_branch *entry)
+static bool is_depth_tracking_call(const struct walk *walk, const struct conv_branch *call)
 {
-	bool has_room_for_retpoline = entry - walk->sample->branches >= 2;
-	const struct conv_branch *exit =
-		entry - 1 - (has_room_for_retpoline && is_retpoline(entry));
+	const struct conv_branch *entry = call + 1;
+	return call->to - call->from == CONV_DEPTH_CALL_DISTANCE &&
+	       call[-1].from - call->to == CONV_RETPOLINE_STORE_SIZE &&
+	       entry < walk->sample->branches + walk->sample->branch_count &&
+	       call->from - entry->to > CONV_RELAY_RUN_MAX &&
+	       call->from - entry->to <= CONV_DEPTH_SHIFT_MAX;
+}
+
+/* False if the branches do not lead back to the module that they left. */
+static inline bool add_relay(struct walk *walk, const struct conv_branch *entry,
+			     const struct conv_branch *exit, uint32_t hop)
+{
 	if (!conv_branch_was_taken(entry) || !conv_branch_was_taken(exit))
-		return;
+		return false;
 	struct place from = locate(walk, entry->from);
 	struct place to = locate(walk, exit->to);
 	if (!from.tally || from.tally != to.tally)
-		return;
+		return false;
 	struct conv_counter *counter = walk->counter;
 	size_t oldest = counter->relays_delayed++ % CONV_ADDITIONS_WAITING;
-	struct conv_waiting_count relay = { &from.tally->counts.relays,
-					    conv_offset_pair(from.file_offset, to.file_offset),
-					    from.tally->weight };
+	struct conv_waiting_count relay = {
+		&from.tally->counts.relays,
+		conv_offset_pair(from.file_offset + hop, to.file_offset), from.tally->weight
+	};
 	if (!replace_waiting(&counter->waiting_relays[oldest], relay))
 		walk->out_of_memory = true;
+	return true;
+}
+
+static void count_retpoline(struct walk *walk, const struct conv_branch *entry)
+{
+	const struct conv_branch *exit = entry - 2;
+	uint32_t hop = add_relay(walk, entry, exit, 0);
+	for (size_t i = 0; i < CONV_RELAY_HOPS_MAX && exit > walk->sample->branches &&
+			   exit[-1].from - exit->to <= CONV_RETURN_THUNK_RUN_MAX;
+	     i++)
+		hop += add_relay(walk, entry, --exit, hop);
+}
+
+static void count_relay(struct walk *walk, const struct conv_branch *entry)
+{
+	if (entry - walk->sample->branches >= 2 && is_retpoline(entry))
+		count_retpoline(walk, entry);
+	else if (is_depth_tracking_call(walk, entry))
+		count_retpoline(walk, entry + 1);
+	else
+		add_relay(walk, entry, entry - 1, 0);
 }
 
 /*

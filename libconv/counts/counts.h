@@ -15,6 +15,19 @@ enum {
 	CONV_RELAY_RUN_MAX = 4, /* before the branch that passes control on: a fence or a move */
 	CONV_RETPOLINE_CALL_MAX = 32,
 	CONV_RETPOLINE_STORE_SIZE = 4,
+	/* Where Linux tracks the depth of calls, a shift comes first, and the call skips one byte.
+	 */
+	CONV_DEPTH_SHIFT_MAX = 10,
+	CONV_DEPTH_CALL_DISTANCE = 6,
+	CONV_RETURN_THUNK_RUN_MAX = 12,
+};
+
+/*
+ * A retpoline may go on through return thunks, which only the binary can tell from short callees.
+ * So the next few branches are relays too: the nth has its source n bytes into the call.
+ */
+enum {
+	CONV_RELAY_HOPS_MAX = 3
 };
 
 /* Zeroed counts are empty. */

@@ -89,23 +89,58 @@ def test_thunks_are_not_counted_as_lost(tmp_path):
     assert "retpoline" not in summary
 
 
-def test_thunks_with_debug_info_as_in_the_kernel(tmp_path):
-    (tmp_path / "thunks.s").write_text(
+RETPOLINE = "call 1f; int3; 1: mov %r11,(%rsp); "
+TO_RETURN_THUNK = RETPOLINE + "jmp __x86_return_thunk"
+SAFE_RETURN = "lea 8(%rsp),%rsp; ret; int3"
+# The retpoline, the return thunk, and what those lead to.
+KERNEL_THUNKS = {
+    "plain": (RETPOLINE + "ret", "ret", {}),
+    "return": (TO_RETURN_THUNK, "ret", {}),
+    "retbleed": (TO_RETURN_THUNK, "jmp retbleed_return_thunk", {"retbleed_return_thunk": "ret"}),
+    "its": (RETPOLINE + "jmp its_return_thunk", "ret", {"its_return_thunk": "ret"}),
+    "srso": (
+        RETPOLINE + "jmp srso_return_thunk",
+        "jmp srso_return_thunk",
+        {"srso_safe_ret": SAFE_RETURN, "srso_return_thunk": "call srso_safe_ret; ud2"},
+    ),
+    "srso-alias": (
+        TO_RETURN_THUNK,
+        "jmp srso_alias_return_thunk",
+        {"srso_alias_return_thunk": "call srso_alias_safe_ret; ud2",
+         "srso_alias_safe_ret": SAFE_RETURN},
+    ),
+    "depth-of-returns": (
+        RETPOLINE + "jmp call_depth_return_thunk",
+        "jmp call_depth_return_thunk",
+        {"call_depth_return_thunk": "orq $5,depth(%rip); jz 1f; ret; 1: ud2"},
+    ),
+    "depth-of-calls": ("sarq $5,depth(%rip); " + RETPOLINE + "ret", "ret", {}),
+}
+
+
+def with_kernel_thunks(kind, folder):
+    """The compiler's flags, and the names of the thunks."""
+    retpoline, return_thunk, others = KERNEL_THUNKS[kind]
+    thunks = {"__x86_indirect_thunk_r11": retpoline, "__x86_return_thunk": return_thunk, **others}
+    (folder / "thunks.s").write_text(
         "".join(
-            f".globl {name}\n.type {name},@function\n{name}:\n{body}\n.size {name},.-{name}\n"
-            for name, body in {
-                "__x86_indirect_thunk_r11": "call 1f\nint3\n1: mov %r11,(%rsp)\nret",
-                "__x86_return_thunk": "ret",
-            }.items()
+            f".p2align 6\n.globl {name}\n.type {name},@function\n"
+            f"{name}:\n{body}\n.size {name},.-{name}\n"
+            for name, body in thunks.items()
         )
-        + '.section .note.GNU-stack,"",@progbits\n'
+        + '.lcomm depth,8\n.section .note.GNU-stack,"",@progbits\n'
     )
-    run("gcc", "-gdwarf-5", "-c", "thunks.s", cwd=tmp_path)
-    flags = "-mretpoline-external-thunk -mfunction-return=thunk-extern"
-    program = build(Build("indirect", flags=f"-O2 {flags} {tmp_path}/thunks.o"))
+    run("gcc", "-gdwarf-5", "-c", "thunks.s", cwd=folder)
+    return f"-mretpoline-external-thunk -mfunction-return=thunk-extern {folder}/thunks.o", thunks
+
+
+@pytest.mark.parametrize("kind", KERNEL_THUNKS)
+def test_thunks_with_debug_info_as_in_the_kernel(kind, tmp_path):
+    flags, thunks = with_kernel_thunks(kind, tmp_path)
+    program = build(Build("indirect", flags=f"-O2 {flags}"))
     assert '("__x86_return_thunk")' in run("llvm-dwarfdump-22", program.binary).stdout
     profile = convert_to_text(program.binary, record(program, flags=DENSE), tmp_path)
-    assert "__x86" not in profile
+    assert not [name for name in thunks if name in profile]
     assert_calls(profile, tmp_path)
 
 
@@ -121,8 +156,11 @@ def test_estimate_from_addresses(kind, tmp_path):
         assert 0.1 < entries[None, callee] / entries["main", "call_mixed"] < 10
 
 
-@pytest.mark.parametrize("flags", ["-mretpoline", CFI])
+@pytest.mark.parametrize("flags", ["-mretpoline", CFI, "srso"])
 def test_calling_contexts(flags, tmp_path):
+    if flags in KERNEL_THUNKS:
+        flags, _ = with_kernel_thunks(flags, tmp_path)
+
     def contexts(profile):
         names = re.findall(r"(?m)^\[(.*)\]:[1-9]", profile)
         return {re.sub(r":[\d.]+", "", each) for each in names}
@@ -161,6 +199,26 @@ def test_veneers(linker, symbol, tmp_path):
     to_extra = [key for key in expected if key[1] == "portable_extra"]
     assert len(to_extra) == 2
     assert [found[key] for key in to_extra] == [expected[key] for key in to_extra]
+
+
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("clang-22", "-O2 --target=aarch64-linux-gnu -fuse-ld=lld"),
+        ("aarch64-linux-gnu-gcc", "-O2"),
+        ("aarch64-linux-gnu-gcc", "-Os"),
+    ],
+)
+def test_calls_hardened_against_straight_line_speculation(compiler, flags, tmp_path):
+    binary = build(Build("indirect", compiler, f"{flags} -mharden-sls=blr")).binary
+    listing = run("llvm-objdump-22", "--disassemble-symbols=call_mixed", binary).stdout
+    assert re.search(r"\sbl\s", listing)
+    emulation = Emulation(binary)
+    recording = emulation.write_recording(samples_of(every_branch(emulation)), tmp_path)
+    profile = convert_to_text(binary, recording, tmp_path)
+    assert "slsblr" not in profile and "__call_indirect" not in profile
+    # The call is two lines below the declaration.
+    assert re.search(r"(?m)^ 2: 100 often:75 seldom:25$", profile)
 
 
 def every_branch(emulation):
