@@ -147,21 +147,31 @@ static void put_off_signals(const struct conv_request *request, const ucontext_t
 	CONV_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &signals, NULL, sizeof(signals));
 }
 
+void conv_agent_offer_segment(const struct conv_mailbox *mailbox, int32_t pid, int total_timer)
+{
+	const struct itimerspec once = { .it_value.tv_nsec = 1 };
+	if (conv_mailbox_wants_segments(mailbox, pid))
+		CONV_SYSCALL(SYS_timer_settime, total_timer, 0, &once);
+}
+
+static int total_timer_of(const siginfo_t *info)
+{
+	if ((uintptr_t)info->si_value.sival_ptr % CONV_AGENT_CLOCKS == CONV_CLOCK_TOTAL)
+		return info->si_timerid;
+	uint32_t low_bits = (uint32_t)info->si_value.sival_int / CONV_AGENT_CLOCKS;
+	return info->si_timerid -
+	       (int)(((uint32_t)info->si_timerid - low_bits) % CONV_TIMER_DISTANCE_LIMIT);
+}
+
 static __attribute__((noinline)) void take_expiry(const siginfo_t *info, const ucontext_t *context)
 {
-	uint64_t value = (uintptr_t)info->si_value.sival_ptr & ~CONV_AGENT_MARK;
+	uint64_t value = (uintptr_t)info->si_value.sival_ptr;
 	enum conv_agent_clock clock = value % CONV_AGENT_CLOCKS;
-	struct conv_mailbox *mailbox = (struct conv_mailbox *)(value - clock);
+	struct conv_mailbox *mailbox = (struct conv_mailbox *)conv_timer_mailbox_addr(value);
 	if (!conv_mailbox_is_open(mailbox)) {
-		CONV_SYSCALL(SYS_timer_delete, info->si_timerid);
-		return;
-	}
-	bool is_wanted = follows_syscall(context) == (clock == CONV_CLOCK_TOTAL);
-	if (!is_wanted && clock == CONV_CLOCK_TOTAL)
-		return;
-	/* This timer may have ended a wait of io_uring, and must not do so again. */
-	if (clock == CONV_CLOCK_TOTAL && context->uc_mcontext.gregs[REG_RAX] == -EINTR) {
-		CONV_SYSCALL(SYS_timer_delete, info->si_timerid);
+		if (clock == CONV_CLOCK_USER)
+			CONV_SYSCALL(SYS_timer_delete, info->si_timerid);
+		CONV_SYSCALL(SYS_timer_delete, total_timer_of(info));
 		return;
 	}
 	struct conv_request request = { .kind = clock,
@@ -174,12 +184,14 @@ static __attribute__((noinline)) void take_expiry(const siginfo_t *info, const u
 		mailbox->ticks_by_process[request.pid % CONV_MAILBOX_COUNTERS]++;
 		mailbox->ticks_by_thread[request.tid % CONV_MAILBOX_COUNTERS]++;
 	}
-	if (!is_wanted || draw(mailbox) >= mailbox->odds[clock])
-		return;
-	put_off_signals(&request, context);
-	CONV_SYSCALL(SYS_arch_prctl, ARCH_GET_FS, &request.fs_base);
-	CONV_SYSCALL(SYS_arch_prctl, ARCH_GET_GS, &request.gs_base);
-	conv_agent_ask(mailbox, &request);
+	if (follows_syscall(context) == (clock == CONV_CLOCK_TOTAL) &&
+	    draw(mailbox) < mailbox->odds[clock]) {
+		put_off_signals(&request, context);
+		CONV_SYSCALL(SYS_arch_prctl, ARCH_GET_FS, &request.fs_base);
+		CONV_SYSCALL(SYS_arch_prctl, ARCH_GET_GS, &request.gs_base);
+		conv_agent_ask(mailbox, &request);
+	}
+	conv_agent_offer_segment(mailbox, request.pid, total_timer_of(info));
 }
 
 /* Cancelling a thread unwinds from the earlier handler, so that is reached by a jump. */

@@ -72,14 +72,37 @@ static inline struct conv_kernel_action conv_agent_action(uint64_t handler, uint
 	};
 }
 
-/* A timer's signal says which mailbox it is for, so the handler needs no state. */
-static inline struct conv_kernel_event
-conv_agent_event(uint64_t mailbox_addr, enum conv_agent_clock clock, int32_t tid, int signal_number)
+/*
+ * A timer's signal says all that the handler needs to know, so that has no state: the mailbox, the
+ * clock, and the low bits of the id of the thread's timer on the total clock, which is made first.
+ */
+enum {
+	CONV_TIMER_VALUE_ROOM = 4096, /* below a mailbox's alignment */
+	CONV_TIMER_DISTANCE_LIMIT = CONV_TIMER_VALUE_ROOM / CONV_AGENT_CLOCKS,
+};
+
+static inline struct conv_kernel_event conv_agent_event(uint64_t mailbox_addr,
+							enum conv_agent_clock clock,
+							int total_timer, int32_t tid,
+							int signal_number)
 {
-	return (struct conv_kernel_event){ .value = CONV_AGENT_MARK | mailbox_addr | clock,
+	uint32_t low_bits = ((uint32_t)total_timer * CONV_AGENT_CLOCKS + clock) % CONV_TIMER_VALUE_ROOM;
+	return (struct conv_kernel_event){ .value = CONV_AGENT_MARK | mailbox_addr | low_bits,
 					   .signal_number = signal_number,
 					   .notify = SIGEV_THREAD_ID,
 					   .tid = tid };
+}
+
+static inline uint64_t conv_timer_mailbox_addr(uint64_t value)
+{
+	return (value ^ CONV_AGENT_MARK) - value % CONV_TIMER_VALUE_ROOM;
+}
+
+/* A process's ids count upwards, but other threads may have taken many between the two. */
+static inline bool conv_timers_are_close(const int timers[CONV_AGENT_CLOCKS])
+{
+	return (uint32_t)(timers[CONV_CLOCK_USER] - timers[CONV_CLOCK_TOTAL]) <
+	       CONV_TIMER_DISTANCE_LIMIT;
 }
 
 /* The kernel advances both of these clocks at its tick, which is also when it looks at timers. */
@@ -119,6 +142,9 @@ extern void (*conv_agent_earlier_handler)(int number, siginfo_t *info, void *con
 
 void conv_agent_handle(int number, siginfo_t *info, void *context);
 void conv_agent_restore(void);
+
+/* Has the thread's timer on the total clock expire at its next tick, if segments are wanted. */
+void conv_agent_offer_segment(const struct conv_mailbox *mailbox, int32_t pid, int total_timer);
 
 /* Waits until the collector has dealt with the request, if it takes it and is quick. */
 void conv_agent_ask(struct conv_mailbox *mailbox, const struct conv_request *request);

@@ -32,7 +32,11 @@ enum {
 	CONV_MAILBOX_COUNTERS = 4096,
 };
 
-/* A thread has one timer on each of its clocks. Both expire only on the way back to user code. */
+/*
+ * A thread has one timer on each of its clocks. Both expire only on the way back to user code, but
+ * for one exception: io_uring lets the second expire inside its waits, which ends them. So that one
+ * is armed for one expiry at a time, and only while the collector wants segments from the process.
+ */
 enum conv_agent_clock {
 	CONV_CLOCK_USER,
 	CONV_CLOCK_TOTAL, /* heeded only if it ran out in a system call */
@@ -98,8 +102,8 @@ struct conv_mailbox {
 	int32_t collector_pid;
 	struct conv_file_id pid_namespace; /* the collector's, like the next */
 	struct conv_file_id loader;
-	uint32_t clock_count;			  /* 1 if only CONV_CLOCK_USER is safe here */
 	_Atomic uint32_t odds[CONV_AGENT_CLOCKS]; /* of 2^31, that an expiry makes a request */
+	_Atomic int32_t segment_pids[CONV_MAILBOX_COUNTERS]; /* each at itself modulo the size */
 
 	_Atomic uint32_t doorbell;
 	_Atomic uint32_t draws;
@@ -117,6 +121,21 @@ struct conv_mailbox {
 static inline bool conv_mailbox_is_open(const struct conv_mailbox *mailbox)
 {
 	return (mailbox->keeper & FUTEX_TID_MASK) != 0;
+}
+
+static inline bool conv_mailbox_wants_segments(const struct conv_mailbox *mailbox, int32_t pid)
+{
+	return mailbox->segment_pids[(uint32_t)pid % CONV_MAILBOX_COUNTERS] == pid;
+}
+
+static inline void conv_mailbox_want_segments(struct conv_mailbox *mailbox, int32_t pid,
+					      bool are_wanted)
+{
+	_Atomic int32_t *entry = &mailbox->segment_pids[(uint32_t)pid % CONV_MAILBOX_COUNTERS];
+	if (are_wanted)
+		*entry = pid;
+	else
+		atomic_compare_exchange_strong(entry, &pid, 0);
 }
 
 #endif

@@ -32,7 +32,7 @@ bool conv_agent_is_file(const char *path, struct conv_file_id id)
 	return status.st_dev == id.device && status.st_ino == id.inode;
 }
 
-static void tell(struct conv_mailbox *mailbox, enum conv_news_kind kind)
+void conv_agent_tell(struct conv_mailbox *mailbox, enum conv_news_kind kind)
 {
 	struct conv_news *news = &mailbox->news[mailbox->news_count++ % CONV_MAILBOX_NEWS];
 	news->pid = (int32_t)CONV_SYSCALL(SYS_getpid);
@@ -43,9 +43,12 @@ static void tell(struct conv_mailbox *mailbox, enum conv_news_kind kind)
 /* Yama lets only an ancestor read a process's memory unasked. */
 static void introduce(struct conv_mailbox *mailbox, enum conv_news_kind kind)
 {
+	bool gives_segments =
+		kind == CONV_NEWS_FORKED && conv_mailbox_wants_segments(mailbox, conv_agent.pid);
 	conv_agent.pid = (int32_t)CONV_SYSCALL(SYS_getpid);
 	CONV_SYSCALL(SYS_prctl, PR_SET_PTRACER, mailbox->collector_pid);
-	tell(mailbox, kind);
+	conv_agent_tell(mailbox, kind);
+	conv_mailbox_want_segments(mailbox, conv_agent.pid, gives_segments);
 }
 
 /* In another pid namespace our ids would name strangers, so the collector has to find us. */
@@ -196,7 +199,7 @@ static void stop_unless_allowed(bool is_strict, const struct sock_fprog *filter)
 					conv_filter_allows_agent(filter->filter, filter->len))))
 		return;
 	conv_agent.mailbox = NULL;
-	tell(mailbox, CONV_NEWS_SANDBOXED);
+	conv_agent_tell(mailbox, CONV_NEWS_SANDBOXED);
 	if (!handles_signal())
 		return;
 	struct conv_kernel_action action = own_action();

@@ -25,7 +25,6 @@ struct conv_agent {
 	struct conv_preloading preloading;
 	int32_t pid; /* stale in a child that was made without `fork` */
 	_Atomic bool has_made_threads;
-	_Atomic bool uses_io_uring;
 	_Atomic bool has_small_stack; /* for signals, in some thread */
 };
 
@@ -41,12 +40,14 @@ static inline struct conv_mailbox *conv_agent_mailbox(void)
 /* As the C library returns the result of a system call. */
 long conv_agent_result(long raw);
 
+void conv_agent_tell(struct conv_mailbox *mailbox, enum conv_news_kind kind);
+
 bool conv_agent_is_file(const char *path, struct conv_file_id id);
 
 /* Follows a change of `has_made_threads` or `has_small_stack`. */
 void conv_agent_update_mask(void);
 
-/* io_uring lets timers fire inside its waits, so threads that may use it get no total clock. */
+/* The calling thread is about to use io_uring, and so gives no more segments. */
 void conv_agent_note_io_uring(void);
 
 /* For the first thread of a program, and of a forked child. */

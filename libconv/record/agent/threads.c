@@ -8,14 +8,17 @@
 
 #include "record/agent/preload.h"
 
+enum {
+	NO_TIMER = -1
+};
+
 /* It lies at the top of the signal stack's memory. */
 struct thread {
 	void *(*routine)(void *argument);
 	int (*c11_routine)(void *argument);
 	void *argument;
 	stack_t shown; /* to the program while ours is in use */
-	int timers[CONV_AGENT_CLOCKS];
-	uint32_t timer_count;
+	int timers[CONV_AGENT_CLOCKS]; /* or NO_TIMER */
 };
 
 static __thread struct thread *own __attribute__((tls_model("initial-exec")));
@@ -39,30 +42,45 @@ static void destroy_thread(struct thread *thread)
 	CONV_SYSCALL(SYS_munmap, stack_of(thread).ss_sp, CONV_AGENT_STACK_SIZE);
 }
 
-static void start_timers(struct thread *thread)
+static bool create_timer(struct thread *thread, const struct conv_mailbox *mailbox,
+			 enum conv_agent_clock clock)
 {
-	const struct conv_mailbox *mailbox = conv_agent_mailbox();
-	thread->timer_count = 0;
-	int32_t tid = mailbox ? (int32_t)CONV_SYSCALL(SYS_gettid) : 0;
-	for (enum conv_agent_clock clock = 0;
-	     mailbox && clock < CONV_AGENT_CLOCKS && clock < mailbox->clock_count; clock++) {
-		if (clock == CONV_CLOCK_TOTAL && conv_agent.uses_io_uring)
-			return;
-		struct conv_kernel_event event =
-			conv_agent_event((uintptr_t)mailbox, clock, tid, CONV_AGENT_SIGNAL);
-		struct itimerspec interval = conv_agent_interval(0);
-		if (CONV_SYSCALL(SYS_timer_create, conv_cpu_clock(0, true, clock), &event,
-				 &thread->timers[clock]) != 0)
-			return;
-		thread->timer_count++;
-		CONV_SYSCALL(SYS_timer_settime, thread->timers[clock], 0, &interval);
-	}
+	struct conv_kernel_event event =
+		conv_agent_event((uintptr_t)mailbox, clock, thread->timers[CONV_CLOCK_TOTAL],
+				 (int32_t)CONV_SYSCALL(SYS_gettid), CONV_AGENT_SIGNAL);
+	return CONV_SYSCALL(SYS_timer_create, conv_cpu_clock(0, true, clock), &event,
+			    &thread->timers[clock]) == 0;
+}
+
+static void delete_timer(struct thread *thread, enum conv_agent_clock clock)
+{
+	if (thread->timers[clock] != NO_TIMER)
+		CONV_SYSCALL(SYS_timer_delete, thread->timers[clock]);
+	thread->timers[clock] = NO_TIMER;
 }
 
 static void stop_timers(struct thread *thread)
 {
-	while (thread->timer_count > 0)
-		CONV_SYSCALL(SYS_timer_delete, thread->timers[--thread->timer_count]);
+	delete_timer(thread, CONV_CLOCK_USER);
+	delete_timer(thread, CONV_CLOCK_TOTAL);
+}
+
+static void start_timers(struct thread *thread)
+{
+	const struct conv_mailbox *mailbox = conv_agent_mailbox();
+	int *timers = thread->timers;
+	timers[CONV_CLOCK_USER] = timers[CONV_CLOCK_TOTAL] = NO_TIMER;
+	do {
+		stop_timers(thread);
+		if (!mailbox || !create_timer(thread, mailbox, CONV_CLOCK_TOTAL) ||
+		    !create_timer(thread, mailbox, CONV_CLOCK_USER)) {
+			stop_timers(thread);
+			return;
+		}
+	} while (!conv_timers_are_close(timers));
+	struct itimerspec interval = conv_agent_interval(0);
+	CONV_SYSCALL(SYS_timer_settime, timers[CONV_CLOCK_USER], 0, &interval);
+	conv_agent_offer_segment(mailbox, conv_agent.pid, timers[CONV_CLOCK_TOTAL]);
 }
 
 static void begin(struct thread *thread)
@@ -104,9 +122,8 @@ void conv_agent_start_main_thread(void)
 
 void conv_agent_note_io_uring(void)
 {
-	conv_agent.uses_io_uring = true;
-	if (own && conv_agent.mailbox && own->timer_count == CONV_AGENT_CLOCKS)
-		CONV_SYSCALL(SYS_timer_delete, own->timers[--own->timer_count]);
+	if (own && conv_agent.mailbox)
+		delete_timer(own, CONV_CLOCK_TOTAL);
 }
 
 void conv_agent_start_forked_thread(void)

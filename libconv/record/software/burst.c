@@ -3,6 +3,7 @@
 #include "base/table.h"
 
 enum {
+	RAX = 0,
 	RSP = 4,
 	SYSCALL_SIZE = 2,
 	PAGE_SIZE = 4096,
@@ -108,8 +109,10 @@ bool conv_bursts_follow(struct conv_bursts *bursts, const struct conv_thread_sta
 		insn_count += run.insn_count + (run.end == CONV_RUN_AT_SYSCALL);
 		if (!add_cut(bursts, insn_count))
 			return false;
-		if (run.end == CONV_RUN_AT_SYSCALL)
+		if (run.end == CONV_RUN_AT_SYSCALL) {
+			bursts->syscall_number = conv_lookahead_register(lookahead, RAX);
 			trail->to = find_call_site(lookahead, memory);
+		}
 		if (run.end != CONV_RUN_OUT_OF_ROOM)
 			break;
 	}

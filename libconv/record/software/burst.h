@@ -46,6 +46,7 @@ struct conv_bursts {
 	bool has_call_chains;
 
 	struct conv_trail trail; /* the latest */
+	uint64_t syscall_number; /* at which it stopped, if it has `to` */
 	CONV_VECTOR(struct conv_trail) segments;
 	uint64_t segments_kept;
 	uint64_t draws;

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -98,14 +97,6 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-/* Before Linux 5.10, a timer's signal could come in the middle of a system call. */
-static uint32_t count_safe_clocks(void)
-{
-	struct utsname system = { 0 };
-	uname(&system);
-	return strverscmp(system.release, "5.10") >= 0 ? CONV_AGENT_CLOCKS : 1;
-}
-
 static struct conv_file_id identify_file(const char *path)
 {
 	struct stat status = { 0 };
@@ -130,7 +121,6 @@ static struct conv_error *open_desk(struct conv_desk *desk)
 	desk->mailbox->collector_pid = getpid();
 	desk->mailbox->pid_namespace = identify_file(CONV_OWN_PID_NAMESPACE);
 	desk->mailbox->loader = identify_file(CONV_SYSTEM_LOADER);
-	desk->mailbox->clock_count = count_safe_clocks();
 	int failure = pthread_create(&desk->thread, NULL, serve, desk);
 	if (failure)
 		return conv_error_from_errno(failure, "the sampling thread", "start");

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,6 +12,7 @@
 
 #define RETRY_DELAY_MIN_NS (100 * CONV_MILLISECOND_NS)
 #define RETRY_DELAY_MAX_NS (10 * CONV_SECOND_NS)
+#define IO_URING_LOOK_NS (50 * CONV_MILLISECOND_NS)
 
 enum {
 	LOOKS_AT_ONCE = 64,
@@ -76,7 +78,8 @@ static struct conv_error *read_news(struct conv_family *family)
 		struct conv_member *member;
 		CONV_TRY(add(family, news.pid, news.parent_pid, &member));
 		member->latest_news = news.kind;
-		member->has_execed |= news.kind == CONV_NEWS_EXECED;
+		if (news.kind == CONV_NEWS_EXECED)
+			conv_member_note_exec(member);
 	}
 	return NULL;
 }
@@ -202,7 +205,7 @@ static void announce(struct conv_family *family, struct conv_member *member, boo
 {
 	struct conv_member *parent = find(family, member->parent_pid);
 	if (parent && !parent->is_announced && depth < ANCESTORS_MAX)
-		announce(family, parent, parent->has_execed, time_ns, depth + 1);
+		announce(family, parent, parent->execs > 0, time_ns, depth + 1);
 	struct conv_event event = event_about(member, CONV_EVENT_FORK, time_ns);
 	if (!member->is_announced)
 		conv_spool_add(family->spool, &event);
@@ -220,7 +223,7 @@ static void announce(struct conv_family *family, struct conv_member *member, boo
 void conv_family_announce(struct conv_family *family, struct conv_member *member, bool has_execed,
 			  uint64_t time_ns)
 {
-	announce(family, member, has_execed || (!member->is_announced && member->has_execed),
+	announce(family, member, has_execed || (!member->is_announced && member->execs > 0),
 		 time_ns, 0);
 }
 
@@ -258,6 +261,7 @@ struct conv_error *conv_family_identify(struct conv_family *family, const struct
 
 static void destroy_member(struct conv_family *family, struct conv_member *member)
 {
+	conv_member_want_segments(member, false);
 	use_desk(family, member, NULL);
 	conv_vector_deinit(&member->timed);
 	conv_vector_deinit(&member->wanted);
@@ -355,6 +359,36 @@ static struct conv_error *give_timers(struct conv_family *family, struct conv_me
 	return conv_family_inject(family, &(struct conv_injection){ .member = member });
 }
 
+/* Before Linux 5.10, the total clock's signal could come in the middle of any system call. */
+static bool kernel_allows_segments(void)
+{
+	struct utsname system = { 0 };
+	uname(&system);
+	return strverscmp(system.release, "5.10") >= 0;
+}
+
+/* A process that gives segments is searched again and again, since it may load more code. */
+static struct conv_error *ask_for_segments(struct conv_family *family, struct conv_member *member)
+{
+	if (member->caller == 0 || member->may_use_io_uring ||
+	    conv_now_ns() < member->next_io_uring_look_ns || !kernel_allows_segments())
+		return NULL;
+	const struct conv_member before = *member;
+	member->caller = 0;
+	bool has_signs;
+	pthread_mutex_unlock(family->lock);
+	struct conv_error *error = conv_io_uring_search(&family->io_uring_search, &before, &has_signs);
+	pthread_mutex_lock(family->lock);
+	CONV_TRY(error);
+	if (member->execs != before.execs || member->is_in_use)
+		return NULL;
+	member->next_io_uring_look_ns = conv_now_ns() + IO_URING_LOOK_NS;
+	member->may_use_io_uring |= has_signs;
+	conv_member_want_segments(member, !member->may_use_io_uring);
+	/* An exec that we have yet to hear of takes that back. */
+	return read_news(family);
+}
+
 static void take_news(struct conv_family *family, struct conv_member *member)
 {
 	if (member->latest_news == CONV_NEWS_NONE)
@@ -414,6 +448,8 @@ struct conv_error *conv_family_tend(struct conv_family *family)
 		looks_left--;
 		if (!member->is_in_use)
 			CONV_TRY(give_timers(family, member));
+		if (!member->is_in_use)
+			CONV_TRY(ask_for_segments(family, member));
 	}
 	close_unused_desk(family);
 	return NULL;
@@ -465,4 +501,5 @@ void conv_family_deinit(struct conv_family *family)
 	conv_vector_deinit(&family->desks);
 	conv_vector_deinit(&family->ids);
 	conv_buffer_deinit(&family->maps);
+	conv_io_uring_search_deinit(&family->io_uring_search);
 }

@@ -6,6 +6,7 @@
 #define CONV_RECORD_SOFTWARE_FAMILY_H
 
 #include "record/software/inject.h"
+#include "record/software/io_uring_signs.h"
 #include "record/software/spaces.h"
 
 /* Zero it and set the members above the gap. Every call but the last needs `lock` to be held. */
@@ -23,6 +24,7 @@ struct conv_family {
 	size_t next_to_look_at;
 	struct conv_pids ids;
 	struct conv_buffer maps;
+	struct conv_io_uring_search io_uring_search;
 };
 
 /* With `has_descendants`, the process has been running for a while. */

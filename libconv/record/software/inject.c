@@ -295,13 +295,14 @@ static size_t ensure_signal_stack(struct job *job)
 	return stack.ss_size;
 }
 
-static bool start_timer(struct job *job, struct conv_timed_thread *thread)
+static bool create_timer(struct job *job, struct conv_timed_thread *thread)
 {
 	struct conv_remote *remote = &job->remote;
-	enum conv_agent_clock clock = (enum conv_agent_clock)thread->timer_count;
+	enum conv_agent_clock clock = thread->timer_count == 0 ? CONV_CLOCK_TOTAL : CONV_CLOCK_USER;
 	int *timer = &thread->timers[clock];
 	struct conv_kernel_event event =
-		conv_agent_event(job->mailbox_addr, clock, thread->own_tid, job->signal_number);
+		conv_agent_event(job->mailbox_addr, clock, thread->timers[CONV_CLOCK_TOTAL],
+				 thread->own_tid, job->signal_number);
 	uint64_t timer_addr = conv_remote_argument(remote, 1, timer, sizeof(*timer));
 	if (CONV_REMOTE_CALL(remote, SYS_timer_create,
 			     (uint64_t)conv_cpu_clock(thread->own_tid, true, clock),
@@ -309,16 +310,35 @@ static bool start_timer(struct job *job, struct conv_timed_thread *thread)
 			     timer_addr) != 0 ||
 	    !conv_remote_read(remote, timer_addr, timer, sizeof(*timer)))
 		return false;
+	thread->timer_count++;
+	return true;
+}
+
+static void delete_timers(struct job *job, struct conv_timed_thread *thread)
+{
+	for (; thread->timer_count > 0; thread->timer_count--)
+		CONV_REMOTE_CALL(&job->remote, SYS_timer_delete,
+				 (uint64_t)thread->timers[CONV_AGENT_CLOCKS - thread->timer_count]);
+}
+
+static bool arm_thread(struct job *job, struct conv_timed_thread *thread)
+{
+	struct conv_remote *remote = &job->remote;
+	while (thread->timer_count < CONV_AGENT_CLOCKS) {
+		if (!create_timer(job, thread))
+			return false;
+		if (thread->timer_count == CONV_AGENT_CLOCKS && !conv_timers_are_close(thread->timers))
+			delete_timers(job, thread);
+	}
 	/* A signal at the very next tick could keep the stopped thread's wait from resuming. */
 	bool is_resumed = thread->tid == remote->tid && job->injection->occasion != CONV_AT_EXEC;
 	struct itimerspec interval =
 		conv_agent_interval(is_resumed ? (long)job->injector->tick_ns : 0);
-	if (CONV_REMOTE_CALL(remote, SYS_timer_settime, (uint64_t)*timer, 0,
-			     conv_remote_argument(remote, 0, &interval, sizeof(interval))) != 0)
-		return false;
-	thread->timer_count++;
-	job->injection->has_added_timers = true;
-	return true;
+	thread->is_armed =
+		CONV_REMOTE_CALL(remote, SYS_timer_settime, (uint64_t)thread->timers[CONV_CLOCK_USER], 0,
+				 conv_remote_argument(remote, 0, &interval, sizeof(interval))) == 0;
+	job->injection->has_added_timers |= thread->is_armed;
+	return thread->is_armed;
 }
 
 /* The thread behind a C library's SIGEV_THREAD timer would take our signals for its timer's. */
@@ -344,12 +364,7 @@ static bool start_timers(struct job *job, pid_t tid)
 			      (struct conv_timed_thread){ tid, .own_tid = status.own_tid }))
 		return false;
 	struct conv_timed_thread *thread = conv_member_timed(member, tid);
-	while (thread->timer_count < CONV_AGENT_CLOCKS &&
-	       thread->timer_count < job->injector->common_desk->mailbox->clock_count) {
-		if (!start_timer(job, thread))
-			return !conv_proc_status(tid, &status);
-	}
-	return true;
+	return thread->is_armed || arm_thread(job, thread) || !conv_proc_status(tid, &status);
 }
 
 /* Timers count against a limit of the user's, even after their thread has ended. */
@@ -361,9 +376,7 @@ static void delete_orphaned_timers(struct job *job)
 		struct conv_timed_thread *thread = &member->timed.items[i];
 		if (syscall(SYS_tgkill, member->pid, thread->tid, 0) == 0 || errno != ESRCH)
 			continue;
-		for (size_t j = 0; j < thread->timer_count; j++)
-			CONV_REMOTE_CALL(&job->remote, SYS_timer_delete,
-					 (uint64_t)thread->timers[j]);
+		delete_timers(job, thread);
 		conv_vector_remove(&member->timed, i);
 		deleted++;
 	}
@@ -383,12 +396,11 @@ static void delete_stale_timers(struct job *job)
 		if (conv_starts_with(line, "ID:"))
 			ids[count] = strtoull(line + strlen("ID:"), NULL, 10);
 		const char *slash = conv_starts_with(line, "signal:") ? strchr(line, '/') : NULL;
-		uint64_t value =
-			slash ? strtoull(slash + 1, NULL, 16) ^ CONV_AGENT_MARK : UINT64_MAX;
-		uint64_t keeper_addr =
-			value - value % CONV_AGENT_CLOCKS + offsetof(struct conv_mailbox, keeper);
+		uint64_t mailbox_addr =
+			conv_timer_mailbox_addr(slash ? strtoull(slash + 1, NULL, 16) : 0);
+		uint64_t keeper_addr = mailbox_addr + offsetof(struct conv_mailbox, keeper);
 		uint32_t keeper;
-		count += value >> 48 == 0 &&
+		count += mailbox_addr >> 48 == 0 &&
 			 conv_remote_read(&job->remote, keeper_addr, &keeper, sizeof(keeper)) &&
 			 (keeper & FUTEX_TID_MASK) == 0;
 	}
@@ -414,6 +426,10 @@ static struct conv_error *equip(struct job *job)
 		member->has_preloaded = false;
 		delete_stale_timers(job);
 		CONV_TRY(map_mailbox(job, status.is_in_other_namespace));
+		/* What was known of the process was of another program. */
+		member->may_use_io_uring = false;
+		if (injection->desk)
+			conv_mailbox_want_segments(injection->desk->mailbox, member->own_pid, false);
 	}
 	job->signal_number = conv_signal_for(job->remote.tid);
 	size_t stack_size = ensure_signal_stack(job);

@@ -11,7 +11,8 @@ struct conv_timed_thread {
 	pid_t tid;
 	pid_t own_tid; /* in its pid namespace */
 	int timers[CONV_AGENT_CLOCKS];
-	size_t timer_count;
+	size_t timer_count; /* the last so many exist */
+	bool is_armed;
 };
 
 struct conv_member {
@@ -21,7 +22,7 @@ struct conv_member {
 	char name[CONV_PROCESS_NAME_SIZE];
 	bool is_announced; /* in the recording */
 	bool ran_before;   /* the recording began */
-	bool has_execed;
+	uint32_t execs;
 	bool has_preloaded;
 	bool has_new_thread;
 	enum conv_news_kind latest_news; /* until it has been heeded */
@@ -51,6 +52,10 @@ struct conv_member {
 	uint64_t missed_ns[CONV_MISS_REASON_COUNT];
 	char missed_name[CONV_PROCESS_NAME_SIZE]; /* as it was called while time went unsampled */
 
+	pid_t caller; /* a thread whose burst has reached a system call since the latest look, or 0 */
+	_Atomic bool may_use_io_uring;
+	uint64_t next_io_uring_look_ns;
+
 	bool is_in_use; /* by a thread that has let go of the family's lock */
 };
 
@@ -62,6 +67,20 @@ static inline struct conv_timed_thread *conv_member_timed(const struct conv_memb
 			return thread;
 	}
 	return NULL;
+}
+
+static inline void conv_member_want_segments(const struct conv_member *member, bool are_wanted)
+{
+	if (member->desk)
+		conv_mailbox_want_segments(member->desk->mailbox, member->own_pid, are_wanted);
+}
+
+static inline void conv_member_note_exec(struct conv_member *member)
+{
+	member->execs++;
+	member->caller = 0;
+	member->may_use_io_uring = false;
+	conv_member_want_segments(member, false);
 }
 
 #endif

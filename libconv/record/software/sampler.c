@@ -116,6 +116,14 @@ static void note_pause(struct sampler *sampler, const struct conv_visit *visit, 
 	conv_pace_note_stop(&sampler->pace, clock_of(visit), delay_ns, work_ns, visit->waiting);
 }
 
+static void note_syscall(struct conv_member *member, uint64_t number)
+{
+	if (number != SYS_io_uring_setup && number != SYS_io_uring_enter)
+		return;
+	member->may_use_io_uring = true;
+	conv_member_want_segments(member, false);
+}
+
 static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit *visit,
 				     struct conv_member *member, pid_t tid, uint64_t arrival_ns)
 {
@@ -138,6 +146,11 @@ static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit 
 	bool has_state = read_state(&memory, &visit->request, &state);
 	bool has_room =
 		!has_state || conv_bursts_follow(&sampler->bursts, &state, &memory, is_segment);
+	bool has_reached_syscall = has_state && sampler->bursts.trail.to.caller != 0;
+	if (has_reached_syscall || is_segment)
+		member->caller = tid;
+	if (has_reached_syscall)
+		note_syscall(member, sampler->bursts.syscall_number);
 	note_pause(sampler, visit, arrival_ns, own_time_ns() - worked_ns);
 	bool has_waited = conv_visit_end(visit);
 
@@ -174,7 +187,7 @@ static struct conv_error *answer(struct sampler *sampler, struct conv_visit *vis
 		injection.on_attached = let_exec;
 		injection.context = visit;
 		member->latest_news = CONV_NEWS_NONE;
-		member->has_execed = true;
+		conv_member_note_exec(member);
 	}
 	if (!member->is_in_use && (is_exec || member->wanted.count > 0))
 		return conv_family_inject(&sampler->family, &injection);
@@ -245,7 +258,7 @@ static struct conv_error *prepare_command(struct sampler *sampler)
 						   .tid = sampler->target,
 						   .on_attached = tell_attached,
 						   .context = sampler };
-	sampler->launch.member->has_execed = true;
+	conv_member_note_exec(sampler->launch.member);
 	conv_family_begin_injection(&sampler->family, &sampler->launch);
 	while (sem_wait(&sampler->is_attached) != 0)
 		continue;

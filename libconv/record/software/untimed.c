@@ -146,7 +146,7 @@ static struct conv_error *judge_thread(struct conv_member *member, pid_t tid, bo
 	uint64_t grown_ns = (uint32_t)(now - CONV_MAX(before, 1)) * CONV_MILLISECOND_NS;
 
 	bool is_wanted = is_among_few || state == 'R' || grown_ns > 0;
-	if (member->has_preloaded || (timed && timed->timer_count > 0))
+	if (member->has_preloaded || (timed && timed->is_armed))
 		is_wanted = !has_ticked && grown_ns >= TICKS_FOR_SUSPICION * tick_ns;
 	if (!conv_table_set(seen, (uint64_t)tid, has_ticked || is_wanted ? now : before))
 		return conv_error_no_memory();

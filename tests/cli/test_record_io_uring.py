@@ -1,0 +1,41 @@
+"""No timer ends a wait of io_uring, however the program makes its calls."""
+
+import pytest
+
+from support import recorder as support
+from support.recorder import OFTEN, program, record, recorder, started
+from support.tools import TIMEOUT_SECONDS
+
+# The library comes before the source on the command line, so it is asked for by a symbol.
+ARCHIVE = "-Wl,-u,io_uring_queue_init,-u,io_uring_submit_and_wait -l:liburing.a"
+LINKING = pytest.mark.parametrize(
+    "flags", ["-luring", ARCHIVE, f"-static {ARCHIVE}"], ids=["shared", "archive", "static"]
+)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "perf.data"
+
+
+@LINKING
+@pytest.mark.parametrize("scenario", ["at-once", "plain-calls-first"])
+def test_command(scenario, flags, data):
+    record(data, *OFTEN, "--", program("rings", flags), scenario)
+    assert support.samples_by_thread(data, "churn").total() > 0
+
+
+def test_command_that_replaces_one_which_gave_segments(data):
+    script = 'for i in $(seq 30000); do : </dev/null; done; exec "$0" at-once'
+    record(data, *OFTEN, "--", "sh", "-c", script, program("rings", "-luring"))
+
+
+@LINKING
+def test_running_program(flags, data):
+    with started(program("rings", flags), "on-demand") as process:
+        with started(*recorder(data, *OFTEN, "--pid", process.pid)) as attached:
+            support.wait_until(lambda: support.has_timers(process.pid))
+            messages = process.communicate("x", timeout=TIMEOUT_SECONDS)[1]
+            assert process.returncode == 0, messages
+            assert attached.wait(TIMEOUT_SECONDS) == 0
+    assert support.samples_by_thread(data, "churn").total() > 0
