@@ -130,6 +130,12 @@ static void work_until_killed(void)
 		churn(1, 1000);
 }
 
+static void least_signal_stack_for_ever(void)
+{
+	set_signal_stack(2048);
+	work_until_killed();
+}
+
 static void idle_threads(void)
 {
 	for (int i = 0; i < 3; i++)
@@ -191,6 +197,7 @@ int main(int count, char **words)
 		{ "deep-handler-with-small-signal-stack", deep_handler_with_small_signal_stack },
 		{ "deep-handler-in-thread", deep_handler_in_thread },
 		{ "least-signal-stack", least_signal_stack },
+		{ "least-signal-stack-for-ever", least_signal_stack_for_ever },
 		{ "reset-all", reset_all },
 		{ "notifying-timer", notifying_timer },
 		{ "c11-threads", c11_threads },

@@ -82,8 +82,9 @@ def test_killing_the_collector_amid_an_injection_leaves_no_descriptor_or_mask(da
             wait_until(lambda: re.search(r"SigBlk:\s0+(2000)?\n", state.read_text()))
 
 
-def test_tiny_stack_of_a_running_program(data):
-    with started(program("signalled"), "tiny-stack") as process:
+@pytest.mark.parametrize("scenario", ["tiny-stack", "least-signal-stack-for-ever"])
+def test_tiny_stack_of_a_running_program(scenario, data):
+    with started(program("signalled"), scenario) as process:
         record(data, *OFTEN, "--pid", process.pid, "--duration", "1")
         assert process.poll() is None
     assert support.samples_by_thread(data, "churn").total() > 0

@@ -40,6 +40,7 @@ SOURCES = {
     "delicate": ("recorded/delicate.c",),
     "even": ("recorded/even.c",),
     "signalled": ("recorded/signalled.c",),
+    "starter": ("recorded/starter.c",),
     "rings": ("recorded/rings.c",),
 }
 

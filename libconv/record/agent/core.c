@@ -166,7 +166,8 @@ static int total_timer_of(const siginfo_t *info)
 static __attribute__((noinline)) void take_expiry(const siginfo_t *info, const ucontext_t *context)
 {
 	uint64_t value = (uintptr_t)info->si_value.sival_ptr;
-	enum conv_agent_clock clock = value % CONV_AGENT_CLOCKS;
+	enum conv_agent_clock clock =
+		value % CONV_AGENT_CLOCKS ? CONV_CLOCK_TOTAL : CONV_CLOCK_USER;
 	struct conv_mailbox *mailbox = (struct conv_mailbox *)conv_timer_mailbox_addr(value);
 	if (!conv_mailbox_is_open(mailbox)) {
 		if (clock == CONV_CLOCK_USER)

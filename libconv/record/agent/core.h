@@ -86,7 +86,8 @@ static inline struct conv_kernel_event conv_agent_event(uint64_t mailbox_addr,
 							int total_timer, int32_t tid,
 							int signal_number)
 {
-	uint32_t low_bits = ((uint32_t)total_timer * CONV_AGENT_CLOCKS + clock) % CONV_TIMER_VALUE_ROOM;
+	uint32_t low_bits =
+		((uint32_t)total_timer * CONV_AGENT_CLOCKS + clock) % CONV_TIMER_VALUE_ROOM;
 	return (struct conv_kernel_event){ .value = CONV_AGENT_MARK | mailbox_addr | low_bits,
 					   .signal_number = signal_number,
 					   .notify = SIGEV_THREAD_ID,

@@ -84,6 +84,21 @@ static size_t room_to_preload(const struct conv_mailbox *mailbox, char *const *e
 	return size <= ENVIRONMENT_SIZE_MAX && loader_takes_agent(mailbox) ? size : 0;
 }
 
+/* The collector then catches the program as it starts, or else accounts for what it has missed. */
+static void start_bare(struct conv_mailbox *mailbox, enum conv_way_in way,
+		       enum conv_request_kind kind)
+{
+	if (way == CONV_WAY_NOT_RUNNABLE)
+		return;
+	conv_agent_tell(mailbox, kind == CONV_REQUEST_BEFORE_EXEC ? CONV_NEWS_BARE_EXEC
+								  : CONV_NEWS_BARE_SPAWN);
+	if (way != CONV_WAY_NONE)
+		conv_agent_ask(mailbox,
+			       &(struct conv_request){ .kind = kind,
+						       .pid = (int32_t)CONV_SYSCALL(SYS_getpid),
+						       .tid = (int32_t)CONV_SYSCALL(SYS_gettid) });
+}
+
 static int start_program(const struct start *start)
 {
 	struct conv_mailbox *mailbox = conv_agent_mailbox();
@@ -99,11 +114,8 @@ static int start_program(const struct start *start)
 		if ((start->spawns ? result : errno) != E2BIG)
 			return result;
 	}
-	if (way != CONV_WAY_NONE && !start->spawns)
-		conv_agent_ask(mailbox,
-			       &(struct conv_request){ .kind = CONV_REQUEST_BEFORE_EXEC,
-						       .pid = (int32_t)CONV_SYSCALL(SYS_getpid),
-						       .tid = (int32_t)CONV_SYSCALL(SYS_gettid) });
+	start_bare(mailbox, way,
+		   start->spawns ? CONV_REQUEST_BEFORE_SPAWN : CONV_REQUEST_BEFORE_EXEC);
 	return carry_out(start, start->environment);
 }
 
@@ -179,35 +191,43 @@ DEFINE_EXEC_LIST(execl, false, false)
 DEFINE_EXEC_LIST(execlp, true, false)
 DEFINE_EXEC_LIST(execle, false, true)
 
-/* These two start a shell with `environ`, which can be changed only if no other thread looks. */
-static char **lend_environment(void)
+/*
+ * These two start a shell with `environ`, which can be changed only if no other thread looks.
+ * Returns the one to put back afterwards, if any.
+ */
+static char **prepare_shell(void)
 {
 	static char *room[ENVIRONMENT_SIZE_MAX / sizeof(char *)];
 	char **own = environ;
-	const struct conv_mailbox *mailbox = conv_agent_mailbox();
-	if (mailbox && !conv_agent.has_made_threads && environ != room &&
-	    conv_way_into("/bin/sh", false) == CONV_WAY_PRELOAD &&
-	    room_to_preload(mailbox, environ) > 0)
-		environ = conv_environment_extend(environ, &conv_agent.preloading, room);
-	return own;
+	struct conv_mailbox *mailbox = conv_agent_mailbox();
+	if (!mailbox || must_stay_out(own))
+		return NULL;
+	enum conv_way_in way = conv_way_into("/bin/sh", false);
+	bool can_preload = way == CONV_WAY_PRELOAD && room_to_preload(mailbox, own) > 0;
+	if (can_preload && own && !conv_agent.has_made_threads) {
+		environ = conv_environment_extend(own, &conv_agent.preloading, room);
+		return own;
+	}
+	bool lacks_only_ours = can_preload && !*conv_own_preloads(own, &(size_t){ 0 });
+	start_bare(mailbox, way,
+		   lacks_only_ours ? CONV_REQUEST_BEFORE_SHELL : CONV_REQUEST_BEFORE_SPAWN);
+	return NULL;
 }
 
 INTERPOSED int system(const char *command)
 {
-	char **own = lend_environment();
-	bool is_lent = environ != own;
+	char **own = prepare_shell();
 	int status = NEXT(system)(command);
-	if (is_lent)
+	if (own)
 		environ = own;
 	return status;
 }
 
 INTERPOSED FILE *popen(const char *command, const char *mode)
 {
-	char **own = lend_environment();
-	bool is_lent = environ != own;
+	char **own = prepare_shell();
 	FILE *stream = NEXT(popen)(command, mode);
-	if (is_lent)
+	if (own)
 		environ = own;
 	return stream;
 }

@@ -24,6 +24,7 @@ enum {
 	CONV_AGENT_PATIENCE_NS = 20000000,
 	CONV_AGENT_STACK_SIZE = 128 << 10,
 	CONV_SMALL_STACK_SIZE = 32 << 10, /* less may not hold a handler besides the agent */
+	CONV_HANDLER_STACK_USE = 1024,	  /* by the agent, besides the signal's frame */
 	CONV_AGENT_PATH_SIZE = 256,
 	CONV_CODE_SEGMENT_64_BIT = 0x33,
 
@@ -46,7 +47,9 @@ enum conv_agent_clock {
 enum conv_request_kind {
 	CONV_REQUEST_IN_USER_CODE = CONV_CLOCK_USER,
 	CONV_REQUEST_AFTER_SYSCALL = CONV_CLOCK_TOTAL,
-	CONV_REQUEST_BEFORE_EXEC, /* of a program that cannot preload the agent */
+	CONV_REQUEST_BEFORE_EXEC,  /* of a program that cannot preload the agent */
+	CONV_REQUEST_BEFORE_SPAWN, /* the same, in a child that is about to be made by vfork */
+	CONV_REQUEST_BEFORE_SHELL, /* a spawn of one that can, but will lack our variables */
 };
 
 struct conv_request {
@@ -81,6 +84,9 @@ enum conv_news_kind {
 	CONV_NEWS_FORKED,
 	CONV_NEWS_EXECED,
 	CONV_NEWS_SANDBOXED, /* so the agent has stopped */
+	/* A program is starting without our variables, in this process or in a new child. */
+	CONV_NEWS_BARE_EXEC,
+	CONV_NEWS_BARE_SPAWN,
 	CONV_NEWS_READ,
 };
 

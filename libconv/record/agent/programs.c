@@ -66,14 +66,13 @@ static bool gains_privileges(const char *path, const struct stat *status)
 	       CONV_SYSCALL(SYS_getxattr, path, "security.capability") > 0;
 }
 
-/* Sets `is_runnable` if exec would take the file. */
-static enum conv_way_in way_into_file(const char *path, size_t depth, bool *is_runnable)
+static enum conv_way_in way_into_file(const char *path, size_t depth)
 {
 	struct stat status = { 0 };
-	*is_runnable = CONV_SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status) == 0 &&
-		       S_ISREG(status.st_mode) &&
-		       CONV_SYSCALL(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
-	if (!*is_runnable || gains_privileges(path, &status) || depth > INTERPRETERS_MAX)
+	if (CONV_SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status) != 0 ||
+	    !S_ISREG(status.st_mode) || CONV_SYSCALL(SYS_faccessat, AT_FDCWD, path, X_OK) != 0)
+		return CONV_WAY_NOT_RUNNABLE;
+	if (gains_privileges(path, &status) || depth > INTERPRETERS_MAX)
 		return CONV_WAY_NONE;
 	long descriptor = CONV_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	if (descriptor < 0)
@@ -91,14 +90,13 @@ static enum conv_way_in way_into_file(const char *path, size_t depth, bool *is_r
 		return way;
 	char *interpreter = head.text + 2 + strspn(head.text + 2, " \t");
 	interpreter[strcspn(interpreter, " \t\n")] = '\0';
-	return way_into_file(interpreter, depth + 1, &(bool){ false });
+	return way_into_file(interpreter, depth + 1);
 }
 
 enum conv_way_in conv_way_into(const char *name, bool searches)
 {
-	bool is_runnable;
 	if (!searches || strchr(name, '/'))
-		return way_into_file(name, 0, &is_runnable);
+		return way_into_file(name, 0);
 	const char *folders = getenv("PATH");
 	size_t name_size = strlen(name) + 1;
 	for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
@@ -109,9 +107,9 @@ enum conv_way_in conv_way_into(const char *name, bool searches)
 		memcpy(path, folders, length);
 		path[length] = '/';
 		memcpy(path + length + (length > 0), name, name_size);
-		enum conv_way_in way = way_into_file(path, 0, &is_runnable);
+		enum conv_way_in way = way_into_file(path, 0);
 		folders = strchr(folders, ':');
-		if (is_runnable || !folders)
+		if (way != CONV_WAY_NOT_RUNNABLE || !folders)
 			return way;
 	}
 }

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 enum conv_way_in {
-	CONV_WAY_NONE, /* it would not run, gains privileges, or is for another processor */
+	CONV_WAY_NOT_RUNNABLE,
+	CONV_WAY_NONE, /* it gains privileges, or is for another processor */
 	CONV_WAY_PRELOAD,
 	CONV_WAY_INJECT,
 };

@@ -17,7 +17,7 @@ struct thread {
 	void *(*routine)(void *argument);
 	int (*c11_routine)(void *argument);
 	void *argument;
-	stack_t shown; /* to the program while ours is in use */
+	stack_t shown;		       /* to the program while ours is in use */
 	int timers[CONV_AGENT_CLOCKS]; /* or NO_TIMER */
 };
 
@@ -189,12 +189,9 @@ INTERPOSED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 /* Ours stays in use if the program's might not hold even the agent's handler. */
 static void follow_signal_stack(struct thread *thread, stack_t stack)
 {
-	enum {
-		HANDLER_STACK_USE = 1024
-	};
 	if (stack.ss_flags & SS_DISABLE)
 		stack = (stack_t){ .ss_flags = SS_DISABLE };
-	if (stack.ss_size < getauxval(AT_MINSIGSTKSZ) + HANDLER_STACK_USE) {
+	if (stack.ss_size < getauxval(AT_MINSIGSTKSZ) + CONV_HANDLER_STACK_USE) {
 		thread->shown = stack;
 		stack = stack_of(thread);
 		CONV_SYSCALL(SYS_sigaltstack, &stack);

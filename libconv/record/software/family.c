@@ -69,12 +69,27 @@ static struct conv_error *add(struct conv_family *family, pid_t pid, pid_t paren
 	return NULL;
 }
 
+static void note_bare_child(const struct conv_family *family, pid_t parent_pid)
+{
+	struct conv_member *parent = find(family, parent_pid);
+	if (!parent)
+		return;
+	parent->bare_children++;
+	parent->next_children_look_ns = 0;
+}
+
 static struct conv_error *read_news(struct conv_family *family)
 {
 	struct conv_desk *desk = family->injector->common_desk;
 	for (struct conv_news news; conv_desk_next_news(desk, &news);) {
 		if (news.pid <= 0)
 			continue;
+		if (news.kind == CONV_NEWS_BARE_EXEC || news.kind == CONV_NEWS_BARE_SPAWN) {
+			note_bare_child(family, news.kind == CONV_NEWS_BARE_SPAWN
+							? news.pid
+							: news.parent_pid);
+			continue;
+		}
 		struct conv_member *member;
 		CONV_TRY(add(family, news.pid, news.parent_pid, &member));
 		member->latest_news = news.kind;
@@ -305,20 +320,45 @@ static void remove_member(struct conv_family *family, size_t index)
 	destroy_member(family, member);
 }
 
+/* The injecting thread calls this, without the lock. */
+static struct conv_member *adopt(struct conv_injection *injection, pid_t pid)
+{
+	struct conv_member *member = NULL;
+	pthread_mutex_lock(injection->family->lock);
+	injection->error = add(injection->family, pid, injection->parent_pid, &member);
+	if (member && member->is_in_use)
+		member = NULL;
+	if (member) {
+		member->is_in_use = true;
+		conv_member_note_exec(member);
+	}
+	pthread_mutex_unlock(injection->family->lock);
+	return member;
+}
+
 void conv_family_begin_injection(struct conv_family *family, struct conv_injection *injection)
 {
 	injection->injector = family->injector;
-	injection->member->is_in_use = true;
+	injection->adopt = adopt;
+	injection->family = family;
+	if (injection->member)
+		injection->member->is_in_use = true;
 	conv_injection_start(injection);
 }
 
 struct conv_error *conv_family_end_injection(struct conv_family *family,
 					     struct conv_injection *injection)
 {
-	struct conv_member *member = injection->member;
 	pthread_mutex_unlock(family->lock);
 	struct conv_error *error = conv_injection_finish(injection);
 	pthread_mutex_lock(family->lock);
+	struct conv_member *parent =
+		injection->is_done ? find(family, injection->parent_pid) : NULL;
+	if (parent && parent->bare_children > 0)
+		parent->bare_children--;
+	struct conv_member *member = injection->member;
+	if (!member)
+		return error;
 	member->is_in_use = false;
 	injection->member = NULL;
 	if (injection->desk && !use_desk(family, member, injection->desk))
@@ -377,7 +417,8 @@ static struct conv_error *ask_for_segments(struct conv_family *family, struct co
 	member->caller = 0;
 	bool has_signs;
 	pthread_mutex_unlock(family->lock);
-	struct conv_error *error = conv_io_uring_search(&family->io_uring_search, &before, &has_signs);
+	struct conv_error *error =
+		conv_io_uring_search(&family->io_uring_search, &before, &has_signs);
 	pthread_mutex_lock(family->lock);
 	CONV_TRY(error);
 	if (member->execs != before.execs || member->is_in_use)

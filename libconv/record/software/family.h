@@ -15,7 +15,7 @@ struct conv_family {
 	struct conv_spool *spool;
 	struct conv_spaces *spaces;
 	struct conv_record_report *report;
-	const struct conv_injector *injector;
+	struct conv_injector *injector;
 
 	CONV_VECTOR(struct conv_member *) members; /* by pid */
 	CONV_VECTOR(struct conv_desk *) desks;	   /* besides the common one */

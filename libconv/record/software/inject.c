@@ -5,16 +5,17 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "record/agent/core.h"
+#include "record/agent/programs.h"
 #include "record/agent/sandbox.h"
 #include "record/software/mappings.h"
 #include "record/software/remote.h"
 #include "record/software/safe_moment.h"
-#include "record/software/sandbox_signs.h"
 #include "record/software/signal_choice.h"
 
 enum {
@@ -25,7 +26,7 @@ enum {
 
 struct job {
 	struct conv_injection *injection;
-	const struct conv_injector *injector;
+	struct conv_injector *injector;
 	struct conv_member *member;
 	struct conv_remote remote;
 	struct conv_pids threads;
@@ -81,7 +82,8 @@ static bool may_yet_enter_sandbox(const struct job *job, const struct conv_proc_
 {
 	const struct conv_member *member = job->member;
 	return !has_own_sandbox(job, status) && !member->ran_before && !member->has_preloaded &&
-	       member->timed.count == 0 && conv_may_enter_sandbox(member->pid);
+	       member->timed.count == 0 &&
+	       conv_may_enter_sandbox(&job->injector->sandbox_verdicts, member->pid);
 }
 
 /* What rules it out without stopping it. Only root may read another's filter. */
@@ -104,24 +106,56 @@ static bool may_try(struct job *job)
 	return false;
 }
 
+static bool stop_at_exec(struct job *job)
+{
+	struct conv_injection *injection = job->injection;
+	bool is_in_child = injection->occasion != CONV_AT_EXEC;
+	if (!(is_in_child ? conv_remote_attach_parent : conv_remote_attach)(&job->remote,
+									    injection->tid))
+		injection->failure = errno;
+	bool has_waited = injection->on_attached(injection->context);
+	return has_waited && injection->failure == 0 &&
+	       (!is_in_child || conv_remote_await_child(&job->remote)) &&
+	       conv_remote_await_exec(&job->remote);
+}
+
+static bool preload_shell(struct job *job)
+{
+	const struct conv_preloading *preloading = job->injector->preloading;
+	char path[32];
+	char variable[sizeof(CONV_PRELOAD_VARIABLE ":") + CONV_AGENT_PATH_SIZE];
+	if (!stop_at_exec(job))
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/exe", job->remote.tid);
+	snprintf(variable, sizeof(variable), CONV_PRELOAD_VARIABLE ":%s", preloading->library);
+	return conv_way_into(path, false) == CONV_WAY_PRELOAD &&
+	       conv_remote_add_variables(&job->remote, variable, preloading->mailbox_variable);
+}
+
+static bool stop_new_program(struct job *job)
+{
+	struct conv_injection *injection = job->injection;
+	bool is_stopped = stop_at_exec(job);
+	if (is_stopped && !job->member)
+		job->member = injection->member = injection->adopt(injection, job->remote.tid);
+	if (!job->member)
+		return false;
+	job->member->timed.count = 0;
+	job->member->wanted.count = 0;
+	job->member->has_preloaded = false;
+	if (!is_stopped || is_valgrind(job->remote.tid))
+		return false;
+	if (!conv_may_enter_sandbox(&job->injector->sandbox_verdicts, job->remote.tid))
+		return conv_vector_push(&job->member->wanted, job->remote.tid);
+	injection->reason = CONV_MISS_SANDBOXED;
+	return false;
+}
+
 static bool stop_thread(struct job *job)
 {
 	struct conv_injection *injection = job->injection;
-	if (injection->occasion == CONV_AT_EXEC) {
-		if (!conv_remote_attach(&job->remote, injection->tid))
-			injection->failure = errno;
-		injection->on_attached(injection->context);
-		job->member->timed.count = 0;
-		job->member->wanted.count = 0;
-		job->member->has_preloaded = false;
-		if (injection->failure != 0 || !conv_remote_await_exec(&job->remote) ||
-		    is_valgrind(job->remote.tid))
-			return false;
-		if (!conv_may_enter_sandbox(job->remote.tid))
-			return conv_vector_push(&job->member->wanted, job->remote.tid);
-		injection->reason = CONV_MISS_SANDBOXED;
-		return false;
-	}
+	if (injection->occasion >= CONV_AT_EXEC)
+		return stop_new_program(job);
 	if (!may_try(job))
 		return false;
 	struct conv_proc_status status;
@@ -252,7 +286,7 @@ static uint64_t copy_agent(struct job *job, uint64_t earlier_handler)
 }
 
 /* Sets `was_displaced` if another handler had taken the place of ours. */
-static bool install_handler(struct job *job, bool has_small_stack, bool *was_displaced)
+static bool install_handler(struct job *job, size_t stack_size, bool *was_displaced)
 {
 	struct conv_remote *remote = &job->remote;
 	const struct conv_agent_image *image = &job->injector->image;
@@ -267,8 +301,12 @@ static bool install_handler(struct job *job, bool has_small_stack, bool *was_dis
 		*was_displaced = action.handler > (uintptr_t)SIG_IGN;
 		base = copy_agent(job, action.handler);
 	}
+	bool has_small_stack = stack_size > 0 && stack_size < CONV_SMALL_STACK_SIZE;
 	action = conv_agent_action(base + image->handler, base + image->restorer,
 				   conv_agent_mask(has_threads(job->member->pid), has_small_stack));
+	/* The kernel kills a thread whose signal stack does not hold the signal's frame. */
+	if (stack_size > 0 && stack_size < getauxval(AT_MINSIGSTKSZ) + CONV_HANDLER_STACK_USE)
+		action.flags &= ~(uint64_t)SA_ONSTACK;
 	return base != 0 &&
 	       CONV_REMOTE_CALL(remote, SYS_rt_sigaction, (uint64_t)job->signal_number,
 				conv_remote_argument(remote, 0, &action, sizeof(action)), 0,
@@ -327,15 +365,17 @@ static bool arm_thread(struct job *job, struct conv_timed_thread *thread)
 	while (thread->timer_count < CONV_AGENT_CLOCKS) {
 		if (!create_timer(job, thread))
 			return false;
-		if (thread->timer_count == CONV_AGENT_CLOCKS && !conv_timers_are_close(thread->timers))
+		if (thread->timer_count == CONV_AGENT_CLOCKS &&
+		    !conv_timers_are_close(thread->timers))
 			delete_timers(job, thread);
 	}
 	/* A signal at the very next tick could keep the stopped thread's wait from resuming. */
-	bool is_resumed = thread->tid == remote->tid && job->injection->occasion != CONV_AT_EXEC;
+	bool is_resumed = thread->tid == remote->tid && job->injection->occasion < CONV_AT_EXEC;
 	struct itimerspec interval =
 		conv_agent_interval(is_resumed ? (long)job->injector->tick_ns : 0);
 	thread->is_armed =
-		CONV_REMOTE_CALL(remote, SYS_timer_settime, (uint64_t)thread->timers[CONV_CLOCK_USER], 0,
+		CONV_REMOTE_CALL(remote, SYS_timer_settime,
+				 (uint64_t)thread->timers[CONV_CLOCK_USER], 0,
 				 conv_remote_argument(remote, 0, &interval, sizeof(interval))) == 0;
 	job->injection->has_added_timers |= thread->is_armed;
 	return thread->is_armed;
@@ -429,14 +469,13 @@ static struct conv_error *equip(struct job *job)
 		/* What was known of the process was of another program. */
 		member->may_use_io_uring = false;
 		if (injection->desk)
-			conv_mailbox_want_segments(injection->desk->mailbox, member->own_pid, false);
+			conv_mailbox_want_segments(injection->desk->mailbox, member->own_pid,
+						   false);
 	}
 	job->signal_number = conv_signal_for(job->remote.tid);
 	size_t stack_size = ensure_signal_stack(job);
 	bool was_displaced = false;
-	bool is_done = job->mailbox_addr != 0 &&
-		       install_handler(job, stack_size > 0 && stack_size < CONV_SMALL_STACK_SIZE,
-				       &was_displaced);
+	bool is_done = job->mailbox_addr != 0 && install_handler(job, stack_size, &was_displaced);
 	delete_orphaned_timers(job);
 	/* The C library takes the signal at its first cancellation. The timers still run. */
 	if (is_done && was_displaced && member->has_preloaded)
@@ -458,7 +497,9 @@ static void *run(void *argument)
 						    .member = injection->member };
 	if (injection->occasion == CONV_AT_SAFE_MOMENT)
 		injection->error = conv_proc_threads(job.member->pid, &job.threads);
-	if (!injection->error && stop_thread(&job))
+	if (injection->occasion == CONV_AT_SHELL)
+		injection->is_done = preload_shell(&job);
+	else if (!injection->error && stop_thread(&job))
 		injection->error = equip(&job);
 	return NULL;
 }

@@ -84,7 +84,8 @@ static uint64_t search_mapping(pid_t pid, const struct conv_maps_line *line)
 	return signs;
 }
 
-struct conv_error *conv_io_uring_search(struct conv_io_uring_search *search, const struct conv_member *member, bool *ret)
+struct conv_error *conv_io_uring_search(struct conv_io_uring_search *search,
+					const struct conv_member *member, bool *ret)
 {
 	pid_t pid = member->pid;
 	CONV_TRY(conv_maps_read(pid, &search->maps));
@@ -99,13 +100,15 @@ struct conv_error *conv_io_uring_search(struct conv_io_uring_search *search, con
 		/* Shared code is generated, and may be vast. */
 		if (mapping->inode == 0 || !conv_starts_with(line.permissions, "r-xp"))
 			continue;
-		uint64_t key = conv_hash_integer(conv_hash_integer(mapping->inode) ^ mapping->file_offset) ^
+		uint64_t key = conv_hash_integer(conv_hash_integer(mapping->inode) ^
+						 mapping->file_offset) ^
 			       (mapping->end - mapping->start);
 		uint64_t signs = conv_table_get(&search->signs, key);
 		if (signs == 0 && (signs = search_mapping(pid, &line)) != 0 &&
 		    !conv_table_set(&search->signs, key, signs))
 			return conv_error_no_memory();
-		*ret |= (signs & SYSCALL) || (!member->has_preloaded && (signs & FUNCTIONS) == FUNCTIONS);
+		*ret |= (signs & SYSCALL) ||
+			(!member->has_preloaded && (signs & FUNCTIONS) == FUNCTIONS);
 	}
 	return NULL;
 }

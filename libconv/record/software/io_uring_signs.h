@@ -1,4 +1,5 @@
-/* Whether a process uses io_uring, or has the code to. Such a one must not be asked for segments. */
+/* Whether a process uses io_uring, or has the code to. Such a one must not be asked for segments.
+ */
 #ifndef CONV_RECORD_SOFTWARE_IO_URING_SIGNS_H
 #define CONV_RECORD_SOFTWARE_IO_URING_SIGNS_H
 
@@ -14,6 +15,7 @@ struct conv_io_uring_search {
 void conv_io_uring_search_deinit(struct conv_io_uring_search *search);
 
 /* A preloaded agent sees the calls that go through the C library, so they are no sign there. */
-struct conv_error *conv_io_uring_search(struct conv_io_uring_search *search, const struct conv_member *member, bool *ret);
+struct conv_error *conv_io_uring_search(struct conv_io_uring_search *search,
+					const struct conv_member *member, bool *ret);
 
 #endif

@@ -42,7 +42,8 @@ struct conv_member {
 	struct conv_table threads;  /* by tid, its user time and ticks as they were then */
 	uint64_t ended_children_ns; /* the user time of those that were members */
 	uint64_t next_children_look_ns;
-	uint64_t children_ns; /* of all that have ended, if it has not preloaded the agent */
+	uint64_t children_ns;	/* of all that have ended, if some may have had no timers */
+	uint64_t bare_children; /* that its preloaded agent has told of, and we have not caught */
 
 	struct conv_pids wanted; /* threads that need timers */
 	uint64_t sleeps;	 /* of the first of them, at the latest look */
@@ -52,7 +53,8 @@ struct conv_member {
 	uint64_t missed_ns[CONV_MISS_REASON_COUNT];
 	char missed_name[CONV_PROCESS_NAME_SIZE]; /* as it was called while time went unsampled */
 
-	pid_t caller; /* a thread whose burst has reached a system call since the latest look, or 0 */
+	pid_t caller; /* a thread whose burst has reached a system call since the latest look, or 0
+		       */
 	_Atomic bool may_use_io_uring;
 	uint64_t next_io_uring_look_ns;
 

@@ -1,9 +1,10 @@
 #include "record/software/remote.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -13,13 +14,14 @@
 #include "record/agent/core.h"
 #include "record/software/signal_choice.h"
 
-#define SPINNING_NS (CONV_MILLISECOND_NS / 5)
+#define NAP_NS 8000
 #define PATIENCE_NS (500 * CONV_MILLISECOND_NS)
 
 enum {
 	RED_ZONE = 128,
 	CALL_STOP = SIGTRAP | 0x80,
 	EXEC_STOP = SIGTRAP | PTRACE_EVENT_EXEC << 8,
+	VFORK_STOP = SIGTRAP | PTRACE_EVENT_VFORK << 8,
 	INTERRUPT_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8,
 };
 
@@ -60,7 +62,7 @@ static int await_stop(struct conv_remote *remote)
 	for (uint64_t waited_ns = 0; waited_ns < PATIENCE_NS;
 	     waited_ns = conv_now_ns() - start_ns) {
 		siginfo_t info = { 0 };
-		if (waitid(P_ALL, 0, &info,
+		if (waitid(remote->is_parent ? P_PID : P_ALL, (id_t)remote->tid, &info,
 			   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) != 0)
 			break;
 		if (info.si_pid != 0) {
@@ -68,10 +70,8 @@ static int await_stop(struct conv_remote *remote)
 			remote->is_stopped = info.si_code == CLD_TRAPPED;
 			return remote->is_stopped ? info.si_status : 0;
 		}
-		if (waited_ns < SPINNING_NS)
-			sched_yield();
-		else
-			nanosleep(&(struct timespec){ .tv_nsec = (long)waited_ns / 8 }, NULL);
+		/* Yielding would give a busy machine's other programs a whole time slice. */
+		nanosleep(&(struct timespec){ .tv_nsec = NAP_NS + (long)waited_ns / 8 }, NULL);
 	}
 	return 0;
 }
@@ -97,11 +97,35 @@ static bool expect_stop(struct conv_remote *remote, int wanted, enum __ptrace_re
 	return !remote->has_failed;
 }
 
+static bool seize(const struct conv_remote *remote, long options)
+{
+	prctl(PR_SET_TIMERSLACK, 1);
+	return ptrace(PTRACE_SEIZE, remote->tid, NULL,
+		      options | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) == 0;
+}
+
 bool conv_remote_attach(struct conv_remote *remote, pid_t tid)
 {
 	*remote = (struct conv_remote){ .tid = tid, .memory = -1 };
-	return ptrace(PTRACE_SEIZE, tid, NULL,
-		      (long)(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC)) == 0;
+	return seize(remote, 0);
+}
+
+bool conv_remote_attach_parent(struct conv_remote *remote, pid_t tid)
+{
+	*remote = (struct conv_remote){ .tid = tid, .is_parent = true, .memory = -1 };
+	return seize(remote, PTRACE_O_TRACEVFORK);
+}
+
+bool conv_remote_await_child(struct conv_remote *remote)
+{
+	unsigned long child;
+	if (!expect_stop(remote, VFORK_STOP, PTRACE_CONT) ||
+	    ptrace(PTRACE_GETEVENTMSG, remote->tid, NULL, &child) != 0)
+		return false;
+	conv_remote_release(remote);
+	*remote = (struct conv_remote){ .tid = (pid_t)child, .memory = -1 };
+	return expect_stop(remote, INTERRUPT_STOP, PTRACE_CONT) &&
+	       ptrace(PTRACE_CONT, remote->tid, NULL, NULL) == 0;
 }
 
 static bool take_registers(struct conv_remote *remote)
@@ -144,6 +168,48 @@ bool conv_remote_await_exec(struct conv_remote *remote)
 	/* If the exec has changed the thread's id, ptrace refuses it until the stop is consumed. */
 	waitid(P_PID, (id_t)remote->tid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
 	return run_to_call_stop(remote) && take_registers(remote);
+}
+
+static void open_memory(struct conv_remote *remote)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/mem", remote->tid);
+	remote->memory = open(path, O_RDWR | O_CLOEXEC);
+}
+
+/*
+ * The stack holds a count, the arguments, the environment and the auxiliary vector. A longer copy
+ * goes below them, and takes effect all at once as the stack pointer is moved.
+ */
+bool conv_remote_add_variables(struct conv_remote *remote, const char *first, const char *second)
+{
+	enum {
+		WORDS_MAX = 8192,
+		ALIGNMENT = 16
+	};
+	uint64_t words[WORDS_MAX + 2];
+	struct user_regs_struct registers = remote->registers;
+	open_memory(remote);
+	ssize_t size =
+		pread(remote->memory, words, WORDS_MAX * sizeof(*words), (off_t)registers.rsp);
+	size_t count = (size_t)CONV_MAX(size, 0) / sizeof(*words);
+	size_t added = count > 0 ? words[0] + 2 : 0;
+	while (added < count && words[added] != 0)
+		added++;
+	size_t end = added + 1;
+	while (end < count && words[end] != AT_NULL)
+		end += 2;
+	if (end + 2 > count)
+		return false;
+	memmove(words + added + 2, words + added, (end + 2 - added) * sizeof(*words));
+	words[added] = registers.rsp - (strlen(first) + 1);
+	words[added + 1] = words[added] - (strlen(second) + 1);
+	size_t copy_size = (end + 4) * sizeof(*words);
+	registers.rsp = (words[added + 1] - copy_size) / ALIGNMENT * ALIGNMENT;
+	return conv_remote_write(remote, words[added], first, strlen(first) + 1) &&
+	       conv_remote_write(remote, words[added + 1], second, strlen(second) + 1) &&
+	       conv_remote_write(remote, registers.rsp, words, copy_size) &&
+	       ptrace(PTRACE_SETREGS, remote->tid, NULL, &registers) == 0;
 }
 
 long conv_remote_filter(const struct conv_remote *remote, size_t index,
@@ -217,9 +283,7 @@ static bool write_frame(struct conv_remote *remote)
 
 bool conv_remote_prepare(struct conv_remote *remote, uint64_t vdso_end)
 {
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/mem", remote->tid);
-	remote->memory = open(path, O_RDWR | O_CLOEXEC);
+	open_memory(remote);
 	/* The vDSO ends in padding. */
 	static const uint8_t padding[sizeof(stub)];
 	uint8_t found[sizeof(stub)];

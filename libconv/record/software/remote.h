@@ -17,6 +17,7 @@ struct conv_remote {
 	bool is_stopped;
 	bool has_failed; /* all later calls then fail too */
 	bool is_diverted;
+	bool is_parent;	 /* whose child will be traced too */
 	int held_signal; /* that came meanwhile, and is delivered at the release */
 	struct user_regs_struct registers;
 	uint64_t blocked_signals;
@@ -29,8 +30,17 @@ struct conv_remote {
 bool conv_remote_interrupt(struct conv_remote *remote, pid_t tid);
 bool conv_remote_attach(struct conv_remote *remote, pid_t tid);
 
+/* Attaches to a thread that is about to vfork. It sets errno too. */
+bool conv_remote_attach_parent(struct conv_remote *remote, pid_t tid);
+
+/* After that: waits a little for the child, lets the parent go, and goes on with the child. */
+bool conv_remote_await_child(struct conv_remote *remote);
+
 /* After attaching: waits a little for the thread to have loaded a new program. */
 bool conv_remote_await_exec(struct conv_remote *remote);
+
+/* After that: adds variables to the environment that the new program finds on its stack. */
+bool conv_remote_add_variables(struct conv_remote *remote, const char *first, const char *second);
 
 /* Needs CAP_SYS_ADMIN. Returns the number of rules in the `index`th filter, or -1. */
 long conv_remote_filter(const struct conv_remote *remote, size_t index,

@@ -165,9 +165,27 @@ static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit 
 	return NULL;
 }
 
-static void let_exec(void *visit)
+static bool let_exec(void *visit)
 {
-	conv_visit_end(visit);
+	return conv_visit_end(visit);
+}
+
+static struct conv_error *catch_program(struct sampler *sampler, struct conv_visit *visit,
+					struct conv_member *member, pid_t tid)
+{
+	struct conv_injection injection = { .tid = tid, .on_attached = let_exec, .context = visit };
+	if (visit->request.kind != CONV_REQUEST_BEFORE_EXEC) {
+		bool is_shell = visit->request.kind == CONV_REQUEST_BEFORE_SHELL;
+		injection.occasion = is_shell ? CONV_AT_SHELL : CONV_AT_SPAWN;
+		injection.parent_pid = member->pid;
+		return conv_family_inject(&sampler->family, &injection);
+	}
+	injection.occasion = CONV_AT_EXEC;
+	injection.member = member;
+	injection.parent_pid = member->parent_pid;
+	member->latest_news = CONV_NEWS_NONE;
+	conv_member_note_exec(member);
+	return member->is_in_use ? NULL : conv_family_inject(&sampler->family, &injection);
 }
 
 static struct conv_error *answer(struct sampler *sampler, struct conv_visit *visit,
@@ -178,20 +196,14 @@ static struct conv_error *answer(struct sampler *sampler, struct conv_visit *vis
 	CONV_TRY(conv_family_identify(&sampler->family, visit, &member, &tid));
 	if (!member)
 		return NULL;
+	if (visit->request.kind >= CONV_REQUEST_BEFORE_EXEC)
+		return catch_program(sampler, visit, member, tid);
+	if (member->is_in_use || member->wanted.count == 0)
+		return take_burst(sampler, visit, member, tid, arrival_ns);
 	struct conv_injection injection = { .member = member,
 					    .occasion = CONV_AT_VISIT,
 					    .tid = tid };
-	bool is_exec = visit->request.kind == CONV_REQUEST_BEFORE_EXEC;
-	if (is_exec) {
-		injection.occasion = CONV_AT_EXEC;
-		injection.on_attached = let_exec;
-		injection.context = visit;
-		member->latest_news = CONV_NEWS_NONE;
-		conv_member_note_exec(member);
-	}
-	if (!member->is_in_use && (is_exec || member->wanted.count > 0))
-		return conv_family_inject(&sampler->family, &injection);
-	return is_exec ? NULL : take_burst(sampler, visit, member, tid, arrival_ns);
+	return conv_family_inject(&sampler->family, &injection);
 }
 
 static void take_visit(void *context, struct conv_visit *visit)
@@ -228,9 +240,10 @@ static struct conv_error *open_common_desk(struct sampler *sampler)
 	return NULL;
 }
 
-static void tell_attached(void *context)
+static bool tell_attached(void *context)
 {
 	sem_post(&((struct sampler *)context)->is_attached);
+	return true;
 }
 
 static struct conv_error *finish_launch(struct sampler *sampler)
@@ -250,7 +263,7 @@ static struct conv_error *prepare_command(struct sampler *sampler)
 	snprintf(preloading->mailbox_variable, sizeof(preloading->mailbox_variable),
 		 CONV_AGENT_VARIABLE "%ju:/proc/%d/fd/%d", (uintmax_t)desk->inode, getpid(),
 		 desk->descriptor);
-	if (way == CONV_WAY_NONE || preloading->library[0])
+	if (way == CONV_WAY_NOT_RUNNABLE || way == CONV_WAY_NONE || preloading->library[0])
 		return NULL;
 
 	sampler->launch = (struct conv_injection){ .member = sampler->family.members.items[0],
@@ -317,6 +330,7 @@ static struct conv_error *set_up(struct sampler *sampler)
 	struct conv_proc_status own = { 0 };
 	conv_proc_status(getpid(), &own);
 	sampler->injector.own_seccomp_filters = own.seccomp_filters;
+	sampler->injector.preloading = &sampler->report->preloading;
 	sampler->injector.tick_ns = sampler->pace.tick_ns;
 	if (!conv_agent_image_load(&sampler->injector.image))
 		return conv_error_no_memory();

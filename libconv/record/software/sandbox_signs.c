@@ -1,9 +1,11 @@
 #include "record/software/sandbox_signs.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "base/table.h"
 #include "record/proc.h"
 
 enum {
@@ -37,17 +39,32 @@ static bool speaks_of_seccomp(struct conv_cursor bytes)
 	return false;
 }
 
-bool conv_may_enter_sandbox(pid_t tid)
+static bool search(int descriptor, size_t size)
 {
-	int descriptor = conv_proc_open(tid, "exe");
-	if (descriptor < 0)
-		return false;
-	size_t size = (size_t)CONV_MIN(lseek(descriptor, 0, SEEK_END), (off_t)SEARCHED_SIZE_MAX);
 	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
-	close(descriptor);
 	if (bytes == MAP_FAILED)
 		return false;
 	bool may = speaks_of_seccomp(conv_cursor_over(bytes, size));
 	munmap(bytes, size);
 	return may;
+}
+
+bool conv_may_enter_sandbox(struct conv_sandbox_verdicts *verdicts, pid_t tid)
+{
+	int descriptor = conv_proc_open(tid, "exe");
+	if (descriptor < 0)
+		return false;
+	struct stat status = { 0 };
+	fstat(descriptor, &status);
+	uint64_t hash = conv_hash_integer(status.st_dev ^ conv_hash_integer(status.st_ino));
+	hash = conv_hash_integer(hash ^ (uint64_t)status.st_ctim.tv_sec) ^
+	       (uint64_t)status.st_ctim.tv_nsec;
+	_Atomic uint64_t *known = &verdicts->by_file[hash % CONV_ARRAY_COUNT(verdicts->by_file)];
+	uint64_t verdict = *known;
+	if ((verdict ^ hash << 1) > 1) {
+		size_t size = CONV_MIN((size_t)status.st_size, (size_t)SEARCHED_SIZE_MAX);
+		*known = verdict = hash << 1 | search(descriptor, size);
+	}
+	close(descriptor);
+	return verdict & 1;
 }

@@ -8,6 +8,8 @@
 #include "record/software/signal_choice.h"
 
 #define CHILDREN_LOOK_NS (100 * CONV_MILLISECOND_NS)
+/* A child that runs for longer is usually found, and then has an account of its own. */
+#define BRIEF_CHILD_NS_MAX (40 * CONV_MILLISECOND_NS)
 
 enum {
 	/* A preloaded agent times every thread, so a tick or two that it lacks mean nothing. */
@@ -84,9 +86,12 @@ bool conv_member_update_account(struct conv_member *member, uint64_t tick_ns)
 	member->user_ns = user_ns;
 	member->system_ns = system_ns;
 	struct conv_proc_status status;
-	if (member->untimed_ns > untimed_ns && conv_proc_status(member->pid, &status))
+	bool is_name_needed = member->untimed_ns > untimed_ns ||
+			      (member->bare_children > 0 && !member->missed_name[0]);
+	if (is_name_needed && conv_proc_status(member->pid, &status))
 		memcpy(member->missed_name, status.name, sizeof(member->missed_name));
-	if (!member->has_preloaded && conv_now_ns() >= member->next_children_look_ns) {
+	if ((!member->has_preloaded || member->bare_children > 0) &&
+	    conv_now_ns() >= member->next_children_look_ns) {
 		uint64_t children_ns =
 			read_time(member->pid, CHILDREN_USER_TIME_FIELD, &(char){ 0 });
 		member->children_ns = CONV_MAX(member->children_ns, children_ns);
@@ -114,6 +119,8 @@ void conv_member_close_account(const struct conv_member *member, struct conv_rec
 		 CONV_MIN(member->unreadable_ns, member->ran_ns));
 	uint64_t unseen_ns =
 		member->children_ns - CONV_MIN(member->ended_children_ns, member->children_ns);
+	if (member->has_preloaded)
+		unseen_ns = CONV_MIN(unseen_ns, member->bare_children * BRIEF_CHILD_NS_MAX);
 	add_miss(&report->misses[CONV_MISS_BRIEF_CHILDREN], member, unseen_ns);
 	report->user_ns += member->ran_ns + unseen_ns;
 }
