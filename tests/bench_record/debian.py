@@ -68,6 +68,8 @@ def postgres_server() -> Path:
     steps = [
         ["./configure", *POSTGRES_OPTIONS, *TOOLCHAIN],
         ["make", "-Csrc/backend", "generated-headers"],
+        ["make", "-Csrc/common"],
+        ["make", "-Csrc/port"],
         ["make", "-Csrc/backend"],
     ]
     return build("postgresql-15", steps) / "src/backend/postgres"

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from bench_pgo.building import CLANG, file_digest, language_of, source_digest
-from bench_pgo.programs import DUKTAPE_SOURCES, JSON, STB_SOURCES
+from bench_pgo.programs import DUKTAPE_SOURCES, STB_SOURCES
 from support.cache import cached_folder
 from support.tools import ROOT, run
 
 SOURCES = ROOT / "testdata/recording_cost"
-TRAINING_SOURCES = [DUKTAPE_SOURCES / "duktape.c", *JSON.sources]
+TRAINING_SOURCES = [DUKTAPE_SOURCES / "duktape.c"]
 MEASURING_SOURCES = [
     STB_SOURCES / "stb_image.h",
     STB_SOURCES / "stb_truetype.h",
