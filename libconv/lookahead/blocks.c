@@ -42,16 +42,21 @@ static bool make_room(struct conv_blocks *blocks)
 	return true;
 }
 
-static uint64_t version_at(struct conv_blocks *blocks, const struct conv_shadow *shadow,
-			   uint64_t runtime_addr)
+static uint64_t code_addr_of(struct conv_blocks *blocks, const struct conv_shadow *shadow,
+			     uint64_t runtime_addr)
 {
 	struct conv_known_page *page = conv_known_page(blocks, runtime_addr);
 	uint64_t number = runtime_addr / CONV_PAGE_SIZE;
-	if (page->epoch != shadow->epoch || page->number != number)
-		*page = (struct conv_known_page){ number, shadow->epoch,
-						  shadow->source->code_version(
-							  shadow->source->context, runtime_addr) };
-	return page->version;
+	if (page->epoch != shadow->epoch || page->number != number) {
+		uint64_t version =
+			shadow->source->code_version(shadow->source->context, runtime_addr);
+		*page = (struct conv_known_page){
+			number, shadow->epoch,
+			version ? version * CONV_PAGE_SIZE | CONV_HAS_VERSION
+				: number * CONV_PAGE_SIZE & ~CONV_HAS_VERSION
+		};
+	}
+	return page->code_addr + runtime_addr % CONV_PAGE_SIZE;
 }
 
 /* The next page is read only if the instruction reaches into it. */
@@ -77,42 +82,42 @@ static bool decode_insn(struct conv_blocks *blocks, struct conv_shadow *shadow,
 
 /* False if not even one instruction can be read. */
 static bool decode_block(struct conv_blocks *blocks, struct conv_shadow *shadow,
-			 struct conv_block *block)
+			 uint64_t runtime_addr, struct conv_block *block)
 {
-	size_t rest_of_page = CONV_PAGE_SIZE - block->runtime_addr % CONV_PAGE_SIZE;
+	size_t rest_of_page = CONV_PAGE_SIZE - runtime_addr % CONV_PAGE_SIZE;
 	struct conv_op *op;
 	do {
 		op = &block->ops[block->op_count++];
 		if (block->op_count == OPS_MAX || block->size >= rest_of_page ||
-		    !decode_insn(blocks, shadow, block->runtime_addr + block->size, op))
+		    !decode_insn(blocks, shadow, runtime_addr + block->size, op))
 			*op = (struct conv_op){ .kind = CONV_OP_GO_ON };
 		block->size += op->length;
 		if (op->base == CONV_BLOCK_START &&
 		    __builtin_add_overflow(op->displacement, block->size, &op->displacement))
 			op->kind = CONV_OP_UNKNOWN;
 	} while (op->kind < CONV_OP_GO_ON);
-	block->keeps_bytes = block->version == 0 || block->size > rest_of_page;
-	return block->size > 0 &&
-	       (!block->keeps_bytes ||
-		conv_shadow_watch(shadow, block->runtime_addr, op + 1, block->size));
+	block->keeps_bytes = !(block->code_addr & CONV_HAS_VERSION) || block->size > rest_of_page;
+	return block->size > 0 && (!block->keeps_bytes ||
+				   conv_shadow_watch(shadow, runtime_addr, op + 1, block->size));
 }
 
-static bool has_same_bytes(const struct conv_block *block, struct conv_shadow *shadow)
+static bool has_same_bytes(const struct conv_block *block, struct conv_shadow *shadow,
+			   uint64_t runtime_addr)
 {
 	uint8_t code[CODE_SIZE_MAX];
-	return conv_shadow_watch(shadow, block->runtime_addr, code, block->size) &&
+	return conv_shadow_watch(shadow, runtime_addr, code, block->size) &&
 	       memcmp(code, &block->ops[block->op_count], block->size) == 0;
 }
 
 /* Returns an offset, or 0. */
 static uint32_t search(struct conv_blocks *blocks, struct conv_shadow *shadow,
-		       uint64_t runtime_addr, uint64_t version)
+		       uint64_t runtime_addr, uint64_t code_addr)
 {
-	uint32_t *link = conv_block_bucket(blocks, runtime_addr);
+	uint32_t *link = conv_block_bucket(blocks, code_addr);
 	for (size_t length = 0; *link && length < BUCKET_LENGTH_MAX; length++) {
 		struct conv_block *block = conv_block_at(blocks, *link);
-		if (block->runtime_addr == runtime_addr && block->version == version &&
-		    (!block->keeps_bytes || has_same_bytes(block, shadow)))
+		if (block->code_addr == code_addr &&
+		    (!block->keeps_bytes || has_same_bytes(block, shadow, runtime_addr)))
 			return *link;
 		link = &block->next_in_bucket;
 	}
@@ -121,15 +126,13 @@ static uint32_t search(struct conv_blocks *blocks, struct conv_shadow *shadow,
 }
 
 static uint32_t add(struct conv_blocks *blocks, struct conv_shadow *shadow, uint64_t runtime_addr,
-		    uint64_t version)
+		    uint64_t code_addr)
 {
 	uint32_t offset = (uint32_t)blocks->size;
-	uint32_t *bucket = conv_block_bucket(blocks, runtime_addr);
+	uint32_t *bucket = conv_block_bucket(blocks, code_addr);
 	struct conv_block *block = conv_block_at(blocks, offset);
-	*block = (struct conv_block){ .runtime_addr = runtime_addr,
-				      .version = version,
-				      .next_in_bucket = *bucket };
-	if (!decode_block(blocks, shadow, block))
+	*block = (struct conv_block){ .code_addr = code_addr, .next_in_bucket = *bucket };
+	if (!decode_block(blocks, shadow, runtime_addr, block))
 		return 0;
 	blocks->size += sizeof(*block) + block->op_count * sizeof(struct conv_op);
 	if (block->keeps_bytes)
@@ -141,13 +144,13 @@ static uint32_t add(struct conv_blocks *blocks, struct conv_shadow *shadow, uint
 struct conv_block *conv_blocks_get(struct conv_blocks *blocks, struct conv_shadow *shadow,
 				   uint64_t runtime_addr, uint32_t *guess)
 {
-	uint64_t version = version_at(blocks, shadow, runtime_addr);
+	uint64_t code_addr = code_addr_of(blocks, shadow, runtime_addr);
 	struct conv_block *block = conv_block_at(blocks, *guess);
-	if (conv_block_fits(blocks, block, runtime_addr, shadow->epoch))
+	if (conv_block_fits(block, code_addr, shadow->epoch))
 		return block;
 	bool is_guess_gone = make_room(blocks);
-	uint32_t offset = search(blocks, shadow, runtime_addr, version);
-	if (!offset && !(offset = add(blocks, shadow, runtime_addr, version)))
+	uint32_t offset = search(blocks, shadow, runtime_addr, code_addr);
+	if (!offset && !(offset = add(blocks, shadow, runtime_addr, code_addr)))
 		return NULL;
 	if (!is_guess_gone)
 		*guess = offset;

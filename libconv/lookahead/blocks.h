@@ -17,9 +17,8 @@ enum {
  * to one another by their offsets, 0 being none.
  */
 struct conv_block {
-	uint64_t runtime_addr;
-	uint64_t version;
-	uint64_t epoch;		/* in which it was last found to match the thread's code */
+	uint64_t code_addr;
+	uint64_t epoch;		/* in which its kept bytes were last found to be the thread's */
 	uint32_t successors[2]; /* guesses: what last ran at its end, and at its branch's target */
 	uint32_t next_in_bucket;
 	uint16_t size;
@@ -28,10 +27,16 @@ struct conv_block {
 	struct conv_op ops[];
 };
 
+/*
+ * Code with a version has the same code address wherever it is loaded, so that each new process
+ * finds it decoded. For other code, that is the runtime address.
+ */
+#define CONV_HAS_VERSION (UINT64_C(1) << 63)
+
 struct conv_known_page {
 	uint64_t number;
 	uint64_t epoch;
-	uint64_t version;
+	uint64_t code_addr;
 };
 
 struct conv_blocks {
@@ -66,40 +71,35 @@ CONV_INLINE struct conv_known_page *conv_known_page(struct conv_blocks *blocks,
 	return &blocks->pages[runtime_addr / CONV_PAGE_SIZE % CONV_KNOWN_PAGES];
 }
 
-CONV_INLINE uint32_t *conv_block_bucket(struct conv_blocks *blocks, uint64_t runtime_addr)
+CONV_INLINE uint32_t *conv_block_bucket(struct conv_blocks *blocks, uint64_t code_addr)
 {
 	/* Neighbours in the code share cache lines here. */
-	return &blocks->buckets[(runtime_addr / 4 + runtime_addr / CONV_PAGE_SIZE * 40503) %
+	return &blocks->buckets[(code_addr / 4 + (code_addr >> 12 ^ code_addr >> 37) * 40503) %
 				CONV_BLOCK_BUCKETS];
 }
 
 /* Whether the block can be seen to be the right one without asking anything of the thread. */
-CONV_INLINE bool conv_block_fits(struct conv_blocks *blocks, struct conv_block *block,
-				 uint64_t runtime_addr, uint64_t epoch)
+CONV_INLINE bool conv_block_fits(const struct conv_block *block, uint64_t code_addr, uint64_t epoch)
 {
-	if (block->runtime_addr != runtime_addr)
-		return false;
-	if (block->epoch == epoch)
-		return true;
-	const struct conv_known_page *page = conv_known_page(blocks, runtime_addr);
-	return page->epoch == epoch && page->number == runtime_addr / CONV_PAGE_SIZE &&
-	       page->version == block->version && !block->keeps_bytes;
+	return block->code_addr == code_addr && (!block->keeps_bytes || block->epoch == epoch);
 }
 
 /* The quick way to a block. If it gives NULL, call conv_blocks_get. */
 CONV_INLINE struct conv_block *conv_blocks_find(struct conv_blocks *blocks, uint64_t runtime_addr,
 						uint64_t epoch, uint32_t *guess)
 {
-	struct conv_block *block = conv_block_at(blocks, *guess);
-	if (__builtin_expect(conv_block_fits(blocks, block, runtime_addr, epoch), 1))
-		return block;
-	/* Most likely the guess is right, and its page is new to this burst. */
-	if (block->runtime_addr == runtime_addr)
+	const struct conv_known_page *page = conv_known_page(blocks, runtime_addr);
+	if (__builtin_expect(page->epoch != epoch || page->number != runtime_addr / CONV_PAGE_SIZE,
+			     0))
 		return NULL;
-	for (uint32_t offset = *conv_block_bucket(blocks, runtime_addr); offset;
+	uint64_t code_addr = page->code_addr + runtime_addr % CONV_PAGE_SIZE;
+	struct conv_block *block = conv_block_at(blocks, *guess);
+	if (__builtin_expect(conv_block_fits(block, code_addr, epoch), 1))
+		return block;
+	for (uint32_t offset = *conv_block_bucket(blocks, code_addr); offset;
 	     offset = block->next_in_bucket) {
 		block = conv_block_at(blocks, offset);
-		if (conv_block_fits(blocks, block, runtime_addr, epoch)) {
+		if (conv_block_fits(block, code_addr, epoch)) {
 			*guess = offset;
 			return block;
 		}

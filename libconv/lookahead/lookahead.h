@@ -28,8 +28,8 @@ struct conv_thread_memory {
 	/* Reads within one page. False if the thread's memory has no such bytes. */
 	bool (*read)(void *context, uint64_t runtime_addr, void *bytes, size_t size);
 	/*
-	 * A number that stays the same for as long as the code in the page of this address does, in
-	 * whichever process. 0 if the code may change at any time, as generated code does.
+	 * A number below 2^51 that stands for the code in the page of this address, wherever and in
+	 * whichever process it lies. 0 if the code may change at any time, as generated code does.
 	 */
 	uint64_t (*code_version)(void *context, uint64_t runtime_addr);
 	void *context;
@@ -51,6 +51,9 @@ struct conv_lookahead_run {
 /* All memory is taken here; no other call allocates. */
 struct conv_error *conv_lookahead_create(struct conv_lookahead **ret);
 void conv_lookahead_destroy(struct conv_lookahead *lookahead);
+
+/* Makes the next runs quicker. It may take milliseconds, so call it while no thread waits. */
+void conv_lookahead_prepare(struct conv_lookahead *lookahead);
 
 /* Starts afresh. `memory` must stay valid, and the thread must wait, until the next start. */
 void conv_lookahead_begin(struct conv_lookahead *lookahead, const struct conv_thread_state *state,

@@ -13,7 +13,10 @@
 #include "record/proc.h"
 
 enum {
-	READ_SIZE = 64 << 10
+	READ_SIZE = 64 << 10,
+	PAGE_SIZE = 4096,
+	VERSIONS_PER_FILE = 1 << 25,
+	VERSIONED_FILES = 1 << 26,
 };
 
 void conv_mapping_reader_deinit(struct conv_mapping_reader *reader)
@@ -195,10 +198,10 @@ static struct conv_error *announce(struct conv_mapping_reader *reader, struct co
 	conv_spool_add(reader->spool, &event);
 	bool is_fixed = (number != 0 && conv_starts_with(line->permissions, "r-xp")) ||
 			strcmp(line->path, "[vdso]") == 0;
-	if (is_fixed)
+	uint64_t file_end = mapping->file_offset + (mapping->end - mapping->start);
+	if (is_fixed && number + 1 < VERSIONED_FILES && file_end / PAGE_SIZE < VERSIONS_PER_FILE)
 		mapping->code_version =
-			(number << 40 ^ (mapping->start - mapping->file_offset) >> 12) |
-			UINT64_C(1) << 63;
+			(number + 1) * VERSIONS_PER_FILE + mapping->file_offset / PAGE_SIZE;
 	return NULL;
 }
 

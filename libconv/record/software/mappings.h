@@ -18,7 +18,7 @@ struct conv_known_mapping {
 	uint64_t inode;
 	uint64_t path_hash;
 	enum conv_mapping_kind kind;
-	uint64_t code_version; /* as the look-ahead wants it */
+	uint64_t code_version; /* of its first page, as the look-ahead wants it */
 	uint64_t confirmed_in; /* the latest burst that found it still there */
 };
 

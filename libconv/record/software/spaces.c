@@ -11,6 +11,7 @@
 #include "record/proc.h"
 
 enum {
+	PAGE_SIZE = 4096,
 	SPACES_MAX = 1024,
 	/* Reading mappings that give no sign of a change may take this share of the time. */
 	MAPPING_TIME_RATIO = 2000,
@@ -134,7 +135,8 @@ static uint64_t code_version(void *context, uint64_t runtime_addr)
 	if (!mapping)
 		return 0;
 	mapping->confirmed_in = spaces->burst;
-	return mapping->code_version;
+	uint64_t page = (runtime_addr - mapping->start) / PAGE_SIZE;
+	return mapping->code_version ? mapping->code_version + page : 0;
 }
 
 /* The vDSO's clock pages cannot be read from outside, but we have the same ones. */

@@ -56,7 +56,8 @@ static bool read_child(void *context, uint64_t runtime_addr, void *bytes, size_t
 static uint64_t code_version(void *context, uint64_t runtime_addr)
 {
 	const struct fixture *fixture = context;
-	return runtime_addr - (uintptr_t)generated_code < PAGE ? fixture->code_version : 1;
+	return runtime_addr - (uintptr_t)generated_code < PAGE ? fixture->code_version
+							       : runtime_addr / PAGE;
 }
 
 static int set_up(void **state)
