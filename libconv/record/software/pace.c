@@ -13,7 +13,10 @@
 #define FIRST_GUESS_NS 250000.0
 /* The rest goes to the timers, to starting, and to the collector's other work, which shares caches.
  */
-#define PAUSE_SHARE_OF_BUDGET 0.45
+#define PAUSE_SHARE_OF_BUDGET 0.38
+#define SCOUTING_SHARE_OF_BUDGET 0.22
+/* A waiting thread stays awake for little longer. */
+#define SCOUTING_NS_MAX 1200000.0
 
 enum {
 	COMMAND_PERCENT = 10,
@@ -41,6 +44,9 @@ void conv_pace_init(struct conv_pace *pace, const struct conv_record_options *op
 	double usual_percent = options->command ? COMMAND_PERCENT : ATTACHED_PERCENT;
 	double percent = options->overhead > 0 ? options->overhead : usual_percent;
 	pace->pause_share = percent / 100 * PAUSE_SHARE_OF_BUDGET;
+	/* Finds have no call chains, and a live service minds long pauses. */
+	if (!options->call_chains && percent > ATTACHED_PERCENT)
+		pace->scouting_share = percent / 100 * SCOUTING_SHARE_OF_BUDGET;
 	for (size_t clock = 0; clock < CONV_AGENT_CLOCKS; clock++)
 		pace->costs_ns[clock] = FIRST_GUESS_NS;
 
@@ -59,6 +65,12 @@ double conv_pace_odds(const struct conv_pace *pace, enum conv_agent_clock clock)
 	double starts = (double)pace->processes * PROCESS_COST_NS / (pace->cpu_ns + FIRST_CPU_NS);
 	double share = CONV_MAX(pace->pause_share - starts, pace->pause_share / 4);
 	return CONV_MIN(share * (double)pace->tick_ns / pace->costs_ns[clock], 1);
+}
+
+uint64_t conv_pace_scouting_ns(const struct conv_pace *pace)
+{
+	double left_ns = pace->scouting_share * pace->cpu_ns - pace->scouted_ns;
+	return (uint64_t)CONV_MIN(CONV_MAX(left_ns, 0), SCOUTING_NS_MAX);
 }
 
 void conv_pace_note_stop(struct conv_pace *pace, enum conv_agent_clock clock, uint64_t delay_ns,

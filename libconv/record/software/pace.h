@@ -16,6 +16,8 @@ struct conv_pace {
 	uint64_t processes; /* so far; the caller keeps it up to date */
 	double cpu_ns;	    /* that the stops so far stand for */
 	double pause_share;
+	double scouting_share;
+	double scouted_ns; /* so far; the caller keeps it up to date */
 	/* A stop after a system call is usually far shorter. */
 	double costs_ns[CONV_AGENT_CLOCKS];
 	uint64_t stops[CONV_AGENT_CLOCKS];
@@ -33,6 +35,9 @@ void conv_pace_init(struct conv_pace *pace, const struct conv_record_options *op
 
 /* The chance that a tick leads to a stop. */
 double conv_pace_odds(const struct conv_pace *pace, enum conv_agent_clock clock);
+
+/* How long a stop may now be drawn out by scouting. */
+uint64_t conv_pace_scouting_ns(const struct conv_pace *pace);
 
 /* We came after `delay_ns`, and used `work_ns` of CPU time, while `waiting` threads were held up.
  */

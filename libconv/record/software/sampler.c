@@ -18,6 +18,7 @@
 #include "record/software/family.h"
 #include "record/software/pace.h"
 #include "record/software/rights.h"
+#include "record/software/scout.h"
 
 #define LOOK_NS (5 * CONV_MILLISECOND_NS)
 /* A child may outlive its parent before it has told of itself. */
@@ -48,6 +49,7 @@ struct sampler {
 	struct conv_spaces spaces;
 	struct conv_family family;
 	struct conv_bursts bursts;
+	struct conv_scout scout;
 	struct conv_pace pace;
 };
 
@@ -92,6 +94,10 @@ static void spool_burst(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t 
 	struct conv_sample_cutter cutter = { 0 };
 	while (conv_bursts_next_sample(&sampler->bursts, &cutter, &event.sample))
 		conv_spool_add(sampler->spool, &event);
+	/* They stand for no time. */
+	event.sample.period = 1;
+	while (conv_scout_next_sample(&sampler->scout, &event.sample))
+		conv_spool_add(sampler->spool, &event);
 	if (sampler->options->ends_with_enough)
 		conv_pace_note_burst(&sampler->pace, &sampler->bursts.trail.branches);
 }
@@ -124,6 +130,15 @@ static void note_syscall(struct conv_member *member, uint64_t number)
 	conv_member_want_segments(member, false);
 }
 
+static void scout_ahead(struct sampler *sampler, const struct conv_visit *visit)
+{
+	uint64_t worked_ns = own_time_ns();
+	/* Other threads would have to wait meanwhile. */
+	uint64_t allowed_ns = visit->waiting > 1 ? 0 : conv_pace_scouting_ns(&sampler->pace);
+	conv_scout_explore(&sampler->scout, &sampler->bursts, conv_now_ns() + allowed_ns);
+	sampler->pace.scouted_ns += (double)(own_time_ns() - worked_ns);
+}
+
 static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit *visit,
 				     struct conv_member *member, pid_t tid, uint64_t arrival_ns)
 {
@@ -151,7 +166,10 @@ static struct conv_error *take_burst(struct sampler *sampler, struct conv_visit 
 		member->caller = tid;
 	if (has_reached_syscall)
 		note_syscall(member, sampler->bursts.syscall_number);
-	note_pause(sampler, visit, arrival_ns, own_time_ns() - worked_ns);
+	uint64_t work_ns = own_time_ns() - worked_ns;
+	if (has_room && has_state && !is_segment && sampler->pace.scouting_share > 0)
+		scout_ahead(sampler, visit);
+	note_pause(sampler, visit, arrival_ns, work_ns);
 	bool has_waited = conv_visit_end(visit);
 
 	CONV_TRY(conv_spaces_leave(&sampler->spaces));
@@ -366,6 +384,7 @@ static struct conv_error *look_around(struct sampler *sampler, struct conv_sampl
 	sampler->error = NULL;
 	CONV_TRY(error);
 	CONV_TRY(finish_launch(sampler));
+	conv_lookahead_prepare(sampler->bursts.lookahead);
 	uint64_t start_ns = own_time_ns();
 	CONV_TRY(conv_family_tend(&sampler->family));
 	uint64_t now_ns = conv_now_ns();
