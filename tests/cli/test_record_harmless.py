@@ -69,6 +69,15 @@ def test_sanitizers(compiler, sanitizer, data):
     assert "Sanitizer" not in messages and summary_counts(messages)[0] > 0
 
 
+def test_go_program_is_not_taken_for_a_sandbox(data, tmp_path):
+    source = tmp_path / "count.go"
+    source.write_text("package main\nvar n int\nfunc main() { for n < 5e8 { n++ }; print(n) }\n")
+    environment = dict(os.environ, CGO_ENABLED="0", GOCACHE=str(tmp_path / "cache"))
+    run("go", "build", source, cwd=tmp_path, env=environment)
+    messages = record(data, "--", tmp_path / "count").stderr
+    assert messages.startswith("500000000") and summary_counts(messages)[0] > 0
+
+
 def test_32_bit_program_runs_and_is_named(data, tmp_path):
     source = tmp_path / "count.s"
     source.write_text(

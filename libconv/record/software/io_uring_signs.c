@@ -9,7 +9,7 @@
 
 #include "record/software/mappings.h"
 
-/* What follows an instruction that loads the number of one of io_uring's calls. */
+/* What the number of one of io_uring's calls is passed to: the kernel, or `syscall`. */
 enum {
 	SEARCHED = 1,
 	SYSCALL = 2,
@@ -21,7 +21,6 @@ enum {
 enum {
 	MOVE_TO_EAX = 0xb8,
 	MOVE_TO_EDI = 0xbf,
-	CALL = 0xe8,
 	NEARBY = 48,
 	CHUNK_SIZE = 64 << 10,
 };
@@ -32,19 +31,19 @@ void conv_io_uring_search_deinit(struct conv_io_uring_search *search)
 	conv_table_deinit(&search->signs);
 }
 
-/* The chunk is followed by NEARBY more bytes. */
+/* The chunk has NEARBY more bytes on each side. */
 static uint64_t signs_of_call(const uint8_t *chunk, uint32_t number, uint64_t function_sign)
 {
 	uint64_t signs = 0;
-	const uint8_t *end = chunk + 1 + CHUNK_SIZE;
-	for (const uint8_t *next = chunk + 1;
+	const uint8_t *end = chunk + CHUNK_SIZE;
+	for (const uint8_t *next = chunk;
 	     (next = memchr(next, (uint8_t)number, (size_t)(end - next))); next++) {
 		if (memcmp(next, &number, sizeof(number)) != 0)
 			continue;
 		if (next[-1] == MOVE_TO_EAX && memmem(next, NEARBY, "\x0f\x05", 2))
 			signs |= SYSCALL;
-		if ((next[-1] == MOVE_TO_EAX || next[-1] == MOVE_TO_EDI) &&
-		    memchr(next, CALL, NEARBY))
+		/* The caller of a variadic function clears eax. */
+		if (next[-1] == MOVE_TO_EDI && memmem(next - NEARBY / 2, NEARBY, "\x31\xc0", 2))
 			signs |= function_sign;
 	}
 	return signs;
@@ -55,12 +54,12 @@ static uint64_t signs_in(int descriptor, uint64_t offset, uint64_t size)
 {
 	uint64_t signs = SEARCHED;
 	for (uint64_t done = 0; done < size; done += CHUNK_SIZE) {
-		uint8_t chunk[CHUNK_SIZE + NEARBY] = { 0 };
-		if (pread(descriptor, chunk, CONV_MIN(sizeof(chunk), size - done),
+		uint8_t bytes[NEARBY + CHUNK_SIZE + NEARBY] = { 0 };
+		if (pread(descriptor, bytes, CONV_MIN(sizeof(bytes), size - done),
 			  (off_t)(offset + done)) <= 0)
 			return 0;
-		signs |= signs_of_call(chunk, SYS_io_uring_setup, FUNCTION_FOR_SETUP) |
-			 signs_of_call(chunk, SYS_io_uring_enter, FUNCTION_FOR_ENTER);
+		signs |= signs_of_call(bytes + NEARBY, SYS_io_uring_setup, FUNCTION_FOR_SETUP) |
+			 signs_of_call(bytes + NEARBY, SYS_io_uring_enter, FUNCTION_FOR_ENTER);
 	}
 	return signs;
 }

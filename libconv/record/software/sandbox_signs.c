@@ -17,6 +17,13 @@ static bool holds(struct conv_cursor bytes, const char *pattern, size_t size)
 	return memmem(bytes.next, bytes.left, pattern, size) != NULL;
 }
 
+/* Its linker puts a note with the build's id in the first page. */
+static bool is_go(struct conv_cursor bytes)
+{
+	return holds(conv_cursor_over(bytes.next, CONV_MIN(bytes.left, (size_t)4096)),
+		     "\4\0\0\0Go\0\0", 8);
+}
+
 /* As compilers spell a rule that allows a call, the call `seccomp`, and prctl's option for it. */
 static bool speaks_of_seccomp(struct conv_cursor bytes)
 {
@@ -27,6 +34,9 @@ static bool speaks_of_seccomp(struct conv_cursor bytes)
 	if (holds(bytes, "\x06\0\0\0\0\0\xff\x7f", 8) ||
 	    holds(bytes, "\xbf\x3d\x01\0\0", MOVE_SIZE))
 		return true;
+	/* Go passes other arguments in these registers, and its runtime has just such a call. */
+	if (is_go(bytes))
+		return false;
 	const uint8_t *end = bytes.next + bytes.left - NEARBY;
 	for (const uint8_t *next = bytes.next + NEARBY;
 	     next < end && (next = memmem(next, (size_t)(end - next), "\xbf\x16\0\0\0", MOVE_SIZE));
