@@ -219,7 +219,7 @@ static const struct {
 	[CONV_MISS_TOO_BRIEF] = { "too_brief", "ran before it could be given timers" },
 	[CONV_MISS_BRIEF_CHILDREN] = { "brief_children",
 				       "had children that ended before they could be given timers; let "
-				       "hwpgo start it, linked dynamically" },
+				       "hwpgo start it, link them dynamically, or raise --overhead" },
 	[CONV_MISS_NO_SAFE_MOMENT] = { "no_safe_moment",
 				       "could not be stopped without cutting a system call short; let "
 				       "hwpgo start it" },

@@ -1,11 +1,15 @@
 """Brief children that cannot inherit the agent are sampled, or else the summary tells of them."""
 
+import os
 import re
+import signal
+import time
 
 import pytest
 
-from support.recorder import OFTEN, program, record, recorder, samples_by_thread
-from support.tools import run
+from support import recorder as support
+from support.recorder import OFTEN, program, record, recorder, started
+from support.tools import TIMEOUT_SECONDS, run
 
 STARTS = pytest.mark.parametrize(
     "way, flags", [("spawn", "-static"), ("system", ""), ("popen", ""), ("system", "-static")]
@@ -24,8 +28,15 @@ def command(way, flags):
 
 @STARTS
 def test_they_are_sampled(way, flags, data):
-    record(data, *OFTEN, "--", *command(way, flags))
-    assert len(samples_by_thread(data, "churn")) > 30, "of 100, which each run for a tick or more"
+    assert "had children" not in record(data, *OFTEN, "--", *command(way, flags)).stderr
+    assert len(support.samples_by_thread(data, "churn")) > 30, "of 100 that each run for a tick"
+
+
+def test_those_beyond_the_budget_are_told_of(data):
+    script = '"$@"; "$@"; "$@"'
+    words = ("sh", "-c", script, "sh", *command("spawn", "-static"))
+    result = record(data, "--overhead", 0.1, "--", *words)
+    assert re.search(r"not sampled.*starter.*children.*--overhead", result.stderr)
 
 
 @pytest.mark.parametrize("way, flags", [("spawn", "-static"), ("popen", "")])
@@ -41,3 +52,15 @@ def test_shell_keeps_its_surroundings(preloads, data):
     environment = {"PATH": "/usr/bin:/bin", **preloads}
     alone = run(*words, env=environment).stdout
     assert record(data, "--", *words, env=environment).stdout == alone
+
+
+@pytest.mark.parametrize("way, flags", [("spawn", "-static"), ("system", "")])
+@pytest.mark.parametrize("delay", [0.05, 0.11, 0.17])
+def test_killing_the_collector_harms_none_of_them(delay, way, flags, data):
+    words = ("sh", "-c", 'echo; exec "$@"', "sh", *command(way, flags))
+    with started(*recorder(data, *OFTEN, "--", *words)) as process:
+        process.stdout.readline()
+        time.sleep(delay)
+        os.kill(support.collector_of(process), signal.SIGKILL)
+        messages = process.communicate(timeout=TIMEOUT_SECONDS)[1]
+    assert len(messages.splitlines()) == 1 and "is unfinished" in messages, messages

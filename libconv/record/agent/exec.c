@@ -92,7 +92,7 @@ static void start_bare(struct conv_mailbox *mailbox, enum conv_way_in way,
 		return;
 	conv_agent_tell(mailbox, kind == CONV_REQUEST_BEFORE_EXEC ? CONV_NEWS_BARE_EXEC
 								  : CONV_NEWS_BARE_SPAWN);
-	if (way != CONV_WAY_NONE)
+	if (way != CONV_WAY_NONE && (kind == CONV_REQUEST_BEFORE_EXEC || mailbox->catches_children))
 		conv_agent_ask(mailbox,
 			       &(struct conv_request){ .kind = kind,
 						       .pid = (int32_t)CONV_SYSCALL(SYS_getpid),

@@ -109,6 +109,7 @@ struct conv_mailbox {
 	struct conv_file_id pid_namespace; /* the collector's, like the next */
 	struct conv_file_id loader;
 	_Atomic uint32_t odds[CONV_AGENT_CLOCKS]; /* of 2^31, that an expiry makes a request */
+	_Atomic bool catches_children;		  /* so a request before a spawn is worth making */
 	_Atomic int32_t segment_pids[CONV_MAILBOX_COUNTERS]; /* each at itself modulo the size */
 
 	_Atomic uint32_t doorbell;

@@ -310,8 +310,10 @@ static void remove_member(struct conv_family *family, size_t index)
 	if (member->children_ns > member->ended_children_ns)
 		member->ended_children_ns += time_of_ended(family, member->pid, 0);
 	struct conv_member *parent = find(family, member->parent_pid);
-	if (parent)
+	if (parent) {
 		parent->ended_children_ns += time_with_children(member);
+		parent->timed_children += member->has_preloaded || member->timed.count > 0;
+	}
 	conv_member_close_account(member, family->report);
 	struct conv_event event = event_about(member, CONV_EVENT_EXIT, conv_now_ns());
 	if (member->is_announced)

@@ -42,8 +42,9 @@ struct conv_member {
 	struct conv_table threads;  /* by tid, its user time and ticks as they were then */
 	uint64_t ended_children_ns; /* the user time of those that were members */
 	uint64_t next_children_look_ns;
-	uint64_t children_ns;	/* of all that have ended, if some may have had no timers */
-	uint64_t bare_children; /* that its preloaded agent has told of, and we have not caught */
+	uint64_t children_ns;	 /* of all that have ended, if some may have had no timers */
+	uint64_t bare_children;	 /* that its preloaded agent has told of, and we have not caught */
+	uint64_t timed_children; /* that have ended */
 
 	struct conv_pids wanted; /* threads that need timers */
 	uint64_t sleeps;	 /* of the first of them, at the latest look */

@@ -23,6 +23,7 @@
 #define LOOK_NS (5 * CONV_MILLISECOND_NS)
 /* A child may outlive its parent before it has told of itself. */
 #define AFTERMATH_NS (30 * CONV_MILLISECOND_NS)
+#define FIRST_CATCHING_NS (100 * CONV_MILLISECOND_NS)
 #define CERTAIN ((double)(UINT32_C(1) << 31))
 
 /* Looking after the processes takes at most this share of the time. */
@@ -51,6 +52,8 @@ struct sampler {
 	struct conv_bursts bursts;
 	struct conv_scout scout;
 	struct conv_pace pace;
+	uint64_t start_ns;
+	uint64_t catching_ns; /* for which spawned children have been held */
 };
 
 static uint64_t own_time_ns(void)
@@ -188,19 +191,40 @@ static bool let_exec(void *visit)
 	return conv_visit_end(visit);
 }
 
-static struct conv_error *catch_program(struct sampler *sampler, struct conv_visit *visit,
-					struct conv_member *member, pid_t tid)
+/* That can take longer than the child runs. One that passes is found later, or accounted for. */
+static bool may_catch_children(const struct sampler *sampler)
 {
-	struct conv_injection injection = { .tid = tid, .on_attached = let_exec, .context = visit };
-	if (visit->request.kind != CONV_REQUEST_BEFORE_EXEC) {
-		bool is_shell = visit->request.kind == CONV_REQUEST_BEFORE_SHELL;
-		injection.occasion = is_shell ? CONV_AT_SHELL : CONV_AT_SPAWN;
-		injection.parent_pid = member->pid;
-		return conv_family_inject(&sampler->family, &injection);
-	}
-	injection.occasion = CONV_AT_EXEC;
-	injection.member = member;
-	injection.parent_pid = member->parent_pid;
+	const struct conv_pace *pace = &sampler->pace;
+	double run_ns = CONV_MAX(pace->cpu_ns, (double)(conv_now_ns() - sampler->start_ns));
+	return pace->fixed_odds > 0 ||
+	       sampler->catching_ns < FIRST_CATCHING_NS + (uint64_t)(pace->pause_share * run_ns);
+}
+
+static struct conv_error *catch_child(struct sampler *sampler, struct conv_visit *visit,
+				      const struct conv_member *parent, pid_t tid)
+{
+	uint64_t start_ns = conv_now_ns();
+	bool is_shell = visit->request.kind == CONV_REQUEST_BEFORE_SHELL;
+	struct conv_injection injection = { .occasion = is_shell ? CONV_AT_SHELL : CONV_AT_SPAWN,
+					    .tid = tid,
+					    .on_attached = let_exec,
+					    .context = visit,
+					    .parent_pid = parent->pid };
+	struct conv_error *error = conv_family_inject(&sampler->family, &injection);
+	sampler->catching_ns += conv_now_ns() - start_ns;
+	visit->desk->mailbox->catches_children = may_catch_children(sampler);
+	return error;
+}
+
+static struct conv_error *catch_exec(struct sampler *sampler, struct conv_visit *visit,
+				     struct conv_member *member, pid_t tid)
+{
+	struct conv_injection injection = { .member = member,
+					    .occasion = CONV_AT_EXEC,
+					    .tid = tid,
+					    .on_attached = let_exec,
+					    .context = visit,
+					    .parent_pid = member->parent_pid };
 	member->latest_news = CONV_NEWS_NONE;
 	conv_member_note_exec(member);
 	return member->is_in_use ? NULL : conv_family_inject(&sampler->family, &injection);
@@ -214,8 +238,10 @@ static struct conv_error *answer(struct sampler *sampler, struct conv_visit *vis
 	CONV_TRY(conv_family_identify(&sampler->family, visit, &member, &tid));
 	if (!member)
 		return NULL;
-	if (visit->request.kind >= CONV_REQUEST_BEFORE_EXEC)
-		return catch_program(sampler, visit, member, tid);
+	if (visit->request.kind == CONV_REQUEST_BEFORE_EXEC)
+		return catch_exec(sampler, visit, member, tid);
+	if (visit->request.kind > CONV_REQUEST_BEFORE_EXEC)
+		return catch_child(sampler, visit, member, tid);
 	if (member->is_in_use || member->wanted.count == 0)
 		return take_burst(sampler, visit, member, tid, arrival_ns);
 	struct conv_injection injection = { .member = member,
@@ -241,6 +267,7 @@ static void set_odds(struct sampler *sampler, struct conv_mailbox *mailbox)
 	sampler->report->stops_given_up += given_up;
 	if (given_up > 0)
 		conv_pace_note_overload(&sampler->pace);
+	mailbox->catches_children = may_catch_children(sampler);
 	double most = conv_now_ns() < sampler->warm_until_ns ? 0 : CERTAIN;
 	uint32_t thinnings = CONV_MIN(sampler->report->thinnings, 31U);
 	for (enum conv_agent_clock clock = 0; clock < CONV_AGENT_CLOCKS; clock++)
@@ -336,7 +363,8 @@ static struct conv_error *set_up(struct sampler *sampler)
 	if (!options->command)
 		CONV_TRY(conv_ptrace_check(sampler->target));
 	conv_pace_init(&sampler->pace, options);
-	sampler->warm_until_ns = conv_saturating_add(conv_now_ns(), options->warm_up_ns);
+	sampler->start_ns = conv_now_ns();
+	sampler->warm_until_ns = conv_saturating_add(sampler->start_ns, options->warm_up_ns);
 	sampler->bursts.insn_count = sampler->pace.burst_insns;
 	sampler->bursts.has_call_chains = options->call_chains;
 	ask_for_precedence();

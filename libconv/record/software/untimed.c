@@ -8,8 +8,6 @@
 #include "record/software/signal_choice.h"
 
 #define CHILDREN_LOOK_NS (100 * CONV_MILLISECOND_NS)
-/* A child that runs for longer is usually found, and then has an account of its own. */
-#define BRIEF_CHILD_NS_MAX (40 * CONV_MILLISECOND_NS)
 
 enum {
 	/* A preloaded agent times every thread, so a tick or two that it lacks mean nothing. */
@@ -119,8 +117,11 @@ void conv_member_close_account(const struct conv_member *member, struct conv_rec
 		 CONV_MIN(member->unreadable_ns, member->ran_ns));
 	uint64_t unseen_ns =
 		member->children_ns - CONV_MIN(member->ended_children_ns, member->children_ns);
-	if (member->has_preloaded)
-		unseen_ns = CONV_MIN(unseen_ns, member->bare_children * BRIEF_CHILD_NS_MAX);
+	/* The last moments of those that did have timers are unseen too, but were sampled. */
+	if (member->has_preloaded && unseen_ns > 0)
+		unseen_ns = unseen_ns /
+			    CONV_MAX(member->bare_children + member->timed_children, 1) *
+			    member->bare_children;
 	add_miss(&report->misses[CONV_MISS_BRIEF_CHILDREN], member, unseen_ns);
 	report->user_ns += member->ran_ns + unseen_ns;
 }
