@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/futex.h>
-#include <linux/io_uring.h>
 #include <mqueue.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -95,23 +94,21 @@ static void wait_for_queues(void)
 	mq_close(queue);
 }
 
-/* A machine may forbid either kind, which leaves nothing to disturb. */
+/* A machine may forbid this, which leaves nothing to disturb. io_uring has a program of its own. */
 static void wait_for_completions(void)
 {
 	static aio_context_t context;
-	static long ring;
-	if (ring == 0) {
-		syscall(SYS_io_setup, 1, &context);
-		ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 });
-	}
 	struct io_event event;
-	if (context)
+	if (context || syscall(SYS_io_setup, 1, &context) == 0)
 		GIVES(syscall(SYS_io_getevents, context, 1, 1, &event, &briefly), 0);
-	struct io_uring_getevents_arg limit = { .ts = (uintptr_t)&briefly };
-	if (ring > 0)
-		FAILS(syscall(SYS_io_uring_enter, ring, 0, 1,
-			      IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG, &limit, sizeof(limit)),
-		      ETIME);
+}
+
+/* Only once bursts reach system calls is the timer armed that runs out inside them. */
+static void invite_segments(void)
+{
+	long end_ms = milliseconds(CLOCK_THREAD_CPUTIME_ID) + 6;
+	while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < end_ms)
+		churn(1, 500);
 }
 
 static void time_out_on_sockets(void)
@@ -223,6 +220,7 @@ int main(int count, char **words)
 	start_thread(drain, &pipe_ends[0]);
 	start_thread(feed, &sockets[1]);
 	for (long rounds = strtol(words[1], NULL, 10); rounds > 0; rounds--) {
+		invite_segments();
 		sleep_and_poll();
 		wait_for_queues();
 		wait_for_completions();

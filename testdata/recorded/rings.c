@@ -1,6 +1,8 @@
 /* Spends most of its time in io_uring's waits, and fails if one ends before its timeout. */
 #include <fcntl.h>
 #include <liburing.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "common.h"
 
@@ -16,6 +18,21 @@ static long thread_ms(void)
 	return milliseconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
+#ifdef WITHOUT_LIBURING
+static void use_ring(void)
+{
+	CHECK(prctl(PR_SET_TIMERSLACK, 1) == 0);
+	long ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 });
+	struct __kernel_timespec timeout = { .tv_nsec = 1000 };
+	struct io_uring_getevents_arg limit = { .ts = (uintptr_t)&timeout };
+	for (long end_ms = thread_ms() + WORK_MS; thread_ms() < end_ms; churn(1, 1000)) {
+		long result = syscall(SYS_io_uring_enter, ring, 0, 1,
+				      IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG, &limit,
+				      sizeof(limit));
+		CHECK(result == -1 && errno == ETIME);
+	}
+}
+#else
 /* The read is done as it is submitted, so a tick is most likely to come just before the wait. */
 static void read_and_wait(struct io_uring *ring)
 {
@@ -38,6 +55,7 @@ static void use_ring(void)
 	}
 	io_uring_queue_exit(&ring);
 }
+#endif
 
 /* Until its first ring, it looks like any program that is worth taking segments from. */
 static void plain_calls_first(void)

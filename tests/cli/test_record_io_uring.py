@@ -12,9 +12,14 @@ from support.tools import TIMEOUT_SECONDS, convert_to_text
 SOMETIMES = ("-F", 150)
 # The library comes before the source on the command line, so it is asked for by a symbol.
 ARCHIVE = "-Wl,-u,io_uring_queue_init,-u,io_uring_submit_and_wait -l:liburing.a"
-LINKING = pytest.mark.parametrize(
-    "flags", ["-luring", ARCHIVE, f"-static {ARCHIVE}"], ids=["shared", "archive", "static"]
-)
+WAYS = {
+    "shared": "-luring",
+    "archive": ARCHIVE,
+    "static": f"-static {ARCHIVE}",
+    "libc": "-DWITHOUT_LIBURING",
+    "static-libc": "-static -DWITHOUT_LIBURING",
+}
+LINKING = pytest.mark.parametrize("flags", WAYS.values(), ids=WAYS)
 
 
 @pytest.fixture

@@ -43,7 +43,8 @@ static uint64_t signs_of_call(const uint8_t *chunk, uint32_t number, uint64_t fu
 		if (next[-1] == MOVE_TO_EAX && memmem(next, NEARBY, "\x0f\x05", 2))
 			signs |= SYSCALL;
 		/* The caller of a variadic function clears eax. */
-		if (next[-1] == MOVE_TO_EDI && memmem(next - NEARBY / 2, NEARBY, "\x31\xc0", 2))
+		if (next[-1] == MOVE_TO_EDI &&
+		    memmem(next - NEARBY / 2, NEARBY / 2 + NEARBY, "\x31\xc0", 2))
 			signs |= function_sign;
 	}
 	return signs;
