@@ -8,6 +8,10 @@ override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Ilibconv
 LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lisal -lz -lzstd -lm
 CMD_LIBS = -ljansson
 
+# $(call brief,WORD) opens a command, and prints a short line in its place unless V=1 or -s.
+is_silent = $(findstring s,$(firstword -$(MAKEFLAGS)))
+brief = $(if $(filter 1,$(V))$(is_silent),,@printf '  %-5s%s\n' $(1) $@;)
+
 LIBCONV_SOURCES := $(sort $(shell find libconv -name '*.c'))
 # The agent runs inside recorded programs. The collector shares two of its files.
 AGENT_SOURCES := $(filter libconv/record/agent/%,$(LIBCONV_SOURCES))
@@ -32,7 +36,7 @@ all: $(BUILD)/hwpgo
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CC) $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Never with CFLAGS: its core must need no sanitizer, stack guard or other run-time support.
 AGENT_FLAGS = -std=gnu11 -O2 $(WARNINGS) $(filter -Werror,$(CFLAGS)) -fPIC -fvisibility=hidden \
@@ -40,17 +44,17 @@ AGENT_FLAGS = -std=gnu11 -O2 $(WARNINGS) $(filter -Werror,$(CFLAGS)) -fPIC -fvis
 	-Wl,--entry=conv_agent_entries,-z,now,-z,noseparate-code,-z,norelro,--build-id
 $(BUILD)/hwpgo-agent.so: $(AGENT_SOURCES) $(wildcard libconv/record/agent/*.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE -Iinclude -Ilibconv $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES)
+	$(call brief,CC) $(CC) -D_GNU_SOURCE -Iinclude -Ilibconv $(AGENT_FLAGS) -o $@ $(AGENT_SOURCES)
 
 $(BUILD)/obj/libconv/record/software/agent_image.o: $(BUILD)/hwpgo-agent.so
 $(BUILD)/obj/libconv/record/software/agent_image.o: private override CFLAGS += -Wa,-I$(BUILD)
 
 $(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
-	$(RM) $@
-	$(AR) qcs $@ $^
+	@$(RM) $@
+	$(call brief,AR) $(AR) qcs $@ $^
 
 $(BUILD)/hwpgo: $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
 
 # The same objects serve the shared library, whose inner calls cannot be interposed.
 $(BUILD)/obj/libconv/%.o: override CFLAGS += -fPIC -fno-semantic-interposition
@@ -60,7 +64,7 @@ $(BUILD)/obj/tests/unit/%.o: override CPPFLAGS += -Itests/unit
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_SUPPORT_SOURCES)) $(BUILD)/libconv.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBCONV_LIBS)
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBCONV_LIBS)
 
 unit-tests: $(UNIT_TESTS)
 
@@ -75,10 +79,11 @@ clean:
 	$(RM) -r $(BUILD)
 
 help:
-	@echo 'make          build $(BUILD)/hwpgo and the shared library'
+	@echo 'make          build $(BUILD)/hwpgo and the shared library; V=1 shows the commands'
 	@echo 'make install  install below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it'
 	@echo 'make deb      build a Debian package in $(BUILD)/'
 	@echo 'make demo     record a forking program, rebuild it and print the speed-up'
+	@echo 'make test-quick    try every verb in about a minute, with no compiler but clang-22'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'
 	@echo 'make stress   record a program of threads, forks, signals and sleeps 1,000 times'
 	@echo 'make fuzz     fuzz each parser for ten minutes; FUZZ_TARGETS and FUZZ_SECONDS choose'

@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-# Its --help becomes the man pages and completions. A cross build names one that runs here.
+# Its option tables become the man pages and completions. A cross build names one that runs here.
 NATIVE_HWPGO ?= $(BUILD)/hwpgo
 DEB_MAINTAINER ?= hwpgo maintainers <hwpgo@localhost>
 VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"$$/\1/p' cmd/main.c)
@@ -20,7 +20,7 @@ all: $(INSTALLABLES)
 
 # From the archive, so that only what the public functions need is linked.
 $(BUILD)/$(SONAME): $(BUILD)/obj/libconv/api/converter.o $(BUILD)/libconv.a $(EXPORTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$(EXPORTS) \
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$(EXPORTS) \
 		-o $@ $(filter-out $(EXPORTS),$^) $(LIBCONV_LIBS)
 
 install: $(INSTALLABLES)

@@ -58,7 +58,7 @@ test-e2e test-tools: $(BUILD)/hwpgo-starved
 endif
 
 $(BUILD)/hwpgo-starved: $(FAILING_ALLOCATOR) $(call objects,$(CMD_SOURCES)) $(BUILD)/libconv.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS)
 
 test-allocations:
 	HWPGO_FAILED_ALLOCATIONS=all $(MAKE) test-e2e \

@@ -16,11 +16,11 @@ test-e2e test-tools: replayers
 
 $(BUILD)/replay/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/support/replay.o $(FUZZ_COMMON)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
 
 $(BUILD)/fuzzer/%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_COMMON)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBCONV_LIBS)
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBCONV_LIBS)
 
 # The corpus grows from run to run. An input that fails is left in found/.
 fuzz-one-%: $(BUILD)/fuzzer/%

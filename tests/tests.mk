@@ -8,16 +8,16 @@ TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
 TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
-.PHONY: test-tools test-e2e check-recordings bench bench-pgo bench-record demo
+.PHONY: test-tools test-e2e test-quick check-recordings bench bench-pgo bench-record demo
 
 test-tools: $(BUILD)/tracer
 
 $(BUILD)/tracer: $(TRACER_SOURCES) $(wildcard tests/support/tracer/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
+	$(call brief,CC) $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(TRACER_SOURCES) -lZydis -ldw -lelf
 
 $(BUILD)/convert-example: examples/library/convert.c $(BUILD)/libconv.a
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
+	$(call brief,CC) $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBCONV_LIBS)
 
 ifeq ($(findstring -fsanitize,$(CFLAGS)),)
 test-e2e: $(INSTALLABLES)
@@ -27,6 +27,9 @@ endif
 
 test-e2e: $(TEST_TOOLS) $(BUILD)/convert-example
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_SELECTION) $(PYTEST_FLAGS)
+
+test-quick: $(TEST_TOOLS)
+	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -m quick $(PYTEST_FLAGS)
 
 check-recordings: $(BUILD)/hwpgo
 	$(if $(RECORDINGS),,$(error name a folder: make check-recordings RECORDINGS=folder))
@@ -44,4 +47,4 @@ bench-record: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_record $(BENCH_FLAGS)
 
 demo: $(BUILD)/hwpgo
-	$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo
+	@$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo
