@@ -32,7 +32,7 @@ static const struct option_spec binary_help_options[] = {
 	{ "sysroot", 0, OPTION_TEXT, offsetof(struct binary_help, search.options.sysroot), "FOLDER",
 	  "the root of the recorded system's files" },
 	{ "ignore-stack-samples", 0, OPTION_FLAG, offsetof(struct binary_help, ignores_call_stacks),
-	  NULL, "ignore call stacks, and so look for no binary" },
+	  NULL, "ignore call stacks, and so look for no binary", .is_advanced = true },
 	{ 0 },
 };
 

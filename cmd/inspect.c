@@ -70,7 +70,7 @@ enum exit_status run_inspect(char **arguments)
 	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
 		{ "Recording", read_options, &read },
-		{ "Names of JIT code", jit_options, &request },
+		{ "Names of JIT code", jit_options, &request, .is_advanced = true },
 		{ "Output", output_options, &request },
 		{ "Running", run_options, &run },
 		{ 0 },

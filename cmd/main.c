@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "common/ending.h"
+#include "common/help.h"
 #include "common/mapped_files.h"
 #include "dropin/dropins.h"
 #include "dropin/response_files.h"
@@ -39,23 +40,31 @@ static const struct dropin {
 	{ "create_gcov", run_as_create_gcov, false },
 };
 
+static const char introduction[] =
+	"Example:\n"
+	"  flags='-O2 -gline-tables-only -fdebug-info-for-profiling'\n"
+	"  clang $flags app.c -o app\n"
+	"  hwpgo record -- ./app\n"
+	"  hwpgo convert --binary app -o app.prof perf.data\n"
+	"  clang $flags -fprofile-sample-use=app.prof app.c -o app\n"
+	"\n"
+	"Usage: hwpgo VERB [OPTION]...\n"
+	"\n"
+	"Records a program's branches, and turns recordings into profiles for clang and gcc.\n"
+	"`hwpgo VERB --help` describes a verb, and `hwpgo VERB --help-all` lists all its options.\n"
+	"The exit status is 0, 1 on failure, or 2 on misuse.\n";
+
 static void print_help(FILE *stream)
 {
-	fputs("Example:\n"
-	      "  flags='-O2 -gline-tables-only -fdebug-info-for-profiling'\n"
-	      "  clang $flags app.c -o app\n"
-	      "  hwpgo record -- ./app\n"
-	      "  hwpgo convert --binary app -o app.prof perf.data\n"
-	      "  clang $flags -fprofile-sample-use=app.prof app.c -o app\n"
-	      "\n"
-	      "Usage: hwpgo VERB [OPTION]...\n"
-	      "\n"
-	      "Records a program's branches, and turns recordings into profiles for clang and gcc.\n"
-	      "`hwpgo VERB --help` describes a verb. The exit status is 0, 1 on failure, or 2 on misuse.\n"
-	      "\n",
-	      stream);
+	fprintf(stream, "%s\n", introduction);
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(verbs); i++)
 		fprintf(stream, "  %-10s%s\n", verbs[i].name, verbs[i].help);
+}
+
+static void print_verb_table(void)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(verbs); i++)
+		printf("%s:%s\n", verbs[i].name, verbs[i].help);
 }
 
 static bool is_option(const char *word, const char *name)
@@ -107,8 +116,12 @@ static enum exit_status run_verb(char **arguments)
 		if (strcmp(word, verbs[i].name) == 0)
 			return verbs[i].run(arguments + 1);
 	}
-	if (is_option(word, "help") || is_option(word, "h"))
+	if (is_option(word, "help") || is_option(word, "h") || is_option(word, "help-all"))
 		print_help(stdout);
+	else if (is_option(word, "help-as=man"))
+		print_introduction_as_man(introduction);
+	else if (is_option(word, "help-as=table"))
+		print_verb_table();
 	else if (is_option(word, "version"))
 		puts("hwpgo " VERSION);
 	else

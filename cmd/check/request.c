@@ -82,7 +82,7 @@ enum exit_status parse_check_request(struct check_request *request, const char *
 		};
 	const struct option_group groups[] = {
 		{ "Profile", profile_option, request },
-		{ "Limits", limit_options, (void *)request->limit_texts },
+		{ "Limits", limit_options, (void *)request->limit_texts, .is_advanced = true },
 		{ "Output", output_options, request },
 		{ "Binary and event", binary_options, &request->binary },
 		{ "Recordings", read_options, &request->count.read },

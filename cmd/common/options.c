@@ -2,105 +2,42 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/choice.h"
+#include "common/help.h"
 #include "common/progress_options.h"
 
-enum {
-	HELP_COLUMN = 32
+/* One way to write an option: its name, its letter, or its name after "no". */
+struct spelling {
+	char name[64];
+	int code; /* what getopt returns for it */
+	const struct option_group *group;
+	const struct option_spec *spec;
+	bool negates;
 };
 
-struct found_option {
-	const struct option_group *group;
-	const struct option_spec *spec; /* NULL if there is none */
+struct spellings CONV_VECTOR_OF(struct spelling);
+
+/* An option of the command line. */
+struct argument {
+	const char *word;
+	const struct option_group *group; /* NULL if the option is unknown */
+	const struct option_spec *spec;
 	void *variable;
-	const char *value; /* NULL if none is attached */
+	const char *value; /* or NULL */
 };
+
+struct arguments CONV_VECTOR_OF(struct argument);
 
 static bool is_switch(const struct option_spec *spec)
 {
 	return spec->kind == OPTION_FLAG || spec->kind == OPTION_CHOICE;
 }
 
-static void print_option_help(const struct option_spec *spec)
-{
-	int width = spec->letter ? printf("  -%c, --%s", spec->letter, spec->name)
-				 : printf("  --%s", spec->name);
-	if (spec->value_name)
-		width += printf(" %s", spec->value_name);
-	if (width >= HELP_COLUMN) {
-		putchar('\n');
-		width = 0;
-	}
-	printf("%*s%s\n", HELP_COLUMN - width, "", spec->help);
-}
-
-static void print_group_help(const struct option_group *group)
-{
-	if (!group->options)
-		return;
-	printf("\n%s:\n", group->title);
-	for (const struct option_spec *spec = group->options; spec->name; spec++)
-		print_option_help(spec);
-}
-
-static void print_help(const struct command_line *line)
-{
-	fputs(line->introduction, stdout);
-	for (const struct option_group *group = line->groups; group->title; group++)
-		print_group_help(group);
-	print_group_help(&progress_group);
-}
-
-/* `length` bytes of `name` are an option's name or its letter. */
-static struct found_option find_in_group(const struct option_group *group, const char *name,
-					 size_t length)
-{
-	for (const struct option_spec *spec = group->options; spec && spec->name; spec++) {
-		bool is_named =
-			strlen(spec->name) == length && memcmp(spec->name, name, length) == 0;
-		if (is_named || (length == 1 && spec->letter == *name))
-			return (struct found_option){
-				.group = group,
-				.spec = spec,
-				.variable = (char *)group->values + spec->offset,
-			};
-	}
-	return (struct found_option){ 0 };
-}
-
-static struct found_option find_by_name(const struct command_line *line, const char *name,
-					size_t length)
-{
-	struct found_option found = find_in_group(&progress_group, name, length);
-	for (const struct option_group *group = line->groups; group->title && !found.spec; group++)
-		found = find_in_group(group, name, length);
-	return found;
-}
-
-static struct found_option find_option(const struct command_line *line, const char *argument)
-{
-	const char *name = argument + (argument[1] == '-' ? 2 : 1);
-	size_t length = strcspn(name, "=");
-	struct found_option found = find_by_name(line, name, length);
-	if (name[length] == '=')
-		found.value = name + length + 1;
-	if (!found.spec && line->has_abseil_flags && !found.value && conv_starts_with(name, "no")) {
-		struct found_option negated = find_by_name(line, name + 2, length - 2);
-		negated.value = "false";
-		if (negated.spec && negated.spec->kind == OPTION_FLAG)
-			return negated;
-	}
-	/* As in -j4. Only before a digit, so that no mistyped name passes for a value. */
-	if (!found.spec && argument[1] != '-' && isdigit((unsigned char)name[1])) {
-		found = find_by_name(line, name, 1);
-		found.value = name + 1;
-	}
-	return found;
-}
-
-static enum exit_status set_flag(const char *verb, struct found_option option)
+static enum exit_status set_flag(const char *verb, struct argument option)
 {
 	const char *value = option.value ? option.value : "true";
 	bool is_on = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
@@ -119,7 +56,7 @@ static enum exit_status add_to_list(struct text_list *list, const char *value)
 	return conv_vector_push(list, value) ? STATUS_SUCCESS : finish(conv_error_no_memory());
 }
 
-static enum exit_status set_limit(const char *verb, struct found_option option)
+static enum exit_status set_limit(const char *verb, struct argument option)
 {
 	struct conv_setting *setting = option.variable;
 	setting->is_given = strcmp(option.value, "-1") != 0;
@@ -127,7 +64,7 @@ static enum exit_status set_limit(const char *verb, struct found_option option)
 				  0, INT32_MAX, &setting->value);
 }
 
-static enum exit_status set_value(const char *verb, struct found_option option)
+static enum exit_status set_value(const char *verb, struct argument option)
 {
 	const struct option_spec *spec = option.spec;
 	if (!option.value || !*option.value)
@@ -145,73 +82,155 @@ static enum exit_status set_value(const char *verb, struct found_option option)
 	return STATUS_SUCCESS;
 }
 
-/* Leaves `next` at the last argument that it used. */
-static struct found_option read_option(const struct command_line *line, char ***next)
+static bool add_spelling(struct spellings *spellings, struct spelling spelling, const char *name)
 {
-	struct found_option option = find_option(line, **next);
-	const char *following = (*next)[1];
-	if (option.spec && !is_switch(option.spec) && !option.value && following &&
-	    !conv_starts_with(following, "--")) {
-		option.value = following;
-		++*next;
+	snprintf(spelling.name, sizeof(spelling.name), "%s%s", spelling.negates ? "no" : "", name);
+	spelling.code = spelling.name[1] ? UCHAR_MAX + 1 + (int)spellings->count : spelling.name[0];
+	return conv_vector_push(spellings, spelling);
+}
+
+static bool list_spellings(const struct command_line *line, struct spellings *spellings)
+{
+	bool fits = true;
+	for (const struct option_group *group = line->groups; group->title; group++) {
+		for (const struct option_spec *spec = group->options; spec && spec->name; spec++) {
+			struct spelling spelling = { .group = group, .spec = spec };
+			fits &= add_spelling(spellings, spelling, spec->name);
+			if (spec->letter)
+				fits &= add_spelling(spellings, spelling,
+						     (char[]){ spec->letter, 0 });
+			spelling.negates = true;
+			if (line->has_abseil_flags && spec->kind == OPTION_FLAG)
+				fits &= add_spelling(spellings, spelling, spec->name);
+		}
 	}
-	return option;
+	return fits;
 }
 
-static enum exit_status take_option(const struct command_line *line, char ***next)
+/*
+ * getopt also takes abbreviations, which a later option could make ambiguous, and it would read a
+ * mistyped -outptu as -o utptu. So only a number may follow a letter directly, as in -j4.
+ */
+static bool is_spelled_out(const char *word, const char *name)
 {
-	struct found_option option = read_option(line, next);
-	if (!option.spec)
-		return misuse(line->verb, "unknown option %s", **next);
-	return is_switch(option.spec) ? set_flag(line->verb, option)
-				      : set_value(line->verb, option);
+	const char *given = word + (word[1] == '-' ? 2 : 1);
+	if (!conv_starts_with(given, name))
+		return false;
+	char next = given[strlen(name)];
+	return !next || next == '=' || (!name[1] && isdigit((unsigned char)next));
 }
 
-static bool is_operand(const char *argument)
+/* Interprets what getopt returned for `word`. */
+static struct argument identify(const struct spellings *spellings, const char *word, int code,
+				const char *value)
 {
-	return argument[0] != '-' || argument[1] == '\0';
-}
-
-/* These come first, so that a program hears of a mistake in any other option as JSON. */
-static enum exit_status take_progress_options(const struct command_line *line, char **arguments)
-{
-	for (char **next = arguments; *next && strcmp(*next, "--") != 0; next++) {
-		if (is_operand(*next) && line->operands_end_options)
-			break;
-		if (is_operand(*next))
-			continue;
-		struct found_option option = read_option(line, &next);
-		if (option.spec && option.group == &progress_group)
-			TRY_STATUS(set_value(line->verb, option));
+	conv_vector_for_each(spelling, spellings) {
+		if (spelling->code == code && is_spelled_out(word, spelling->name))
+			return (struct argument){
+				.word = word,
+				.group = spelling->group,
+				.spec = spelling->spec,
+				.variable =
+					(char *)spelling->group->values + spelling->spec->offset,
+				.value = spelling->negates ? "false" : value,
+			};
 	}
-	return start_progress(line->verb);
+	return (struct argument){ .word = word };
 }
 
-static bool asks_for_help(const char *argument)
+/* Sorts words into options and operands. False if out of memory. */
+static bool run_getopt(const struct command_line *line, const struct spellings *spellings,
+		       int count, char **words, struct arguments *options)
 {
-	return strcmp(argument, "-h") == 0 || strcmp(argument, "-help") == 0 ||
-	       strcmp(argument, "--help") == 0;
+	CONV_AUTO_FREE struct option *table = calloc(spellings->count + 1, sizeof(*table));
+	CONV_AUTO_FREE char *letters = calloc(spellings->count + 2, 2);
+	if (!table || !letters)
+		return false;
+	/* "+" stops at an operand, "-" returns it with the code 1, and ":" keeps getopt silent. */
+	char *end = stpcpy(letters, line->operands_end_options ? "+:" : "-:");
+	for (size_t i = 0; i < spellings->count; i++) {
+		const struct spelling *spelling = &spellings->items[i];
+		int need = is_switch(spelling->spec) ? optional_argument : required_argument;
+		table[i] = (struct option){ spelling->name, spelling->negates ? no_argument : need,
+					    NULL, spelling->code };
+		if (!spelling->name[1] && need == required_argument)
+			end = stpcpy(stpcpy(end, spelling->name), ":");
+	}
+
+	bool fits = true;
+	optind = 0;
+	for (int at = 1, code; (code = getopt_long_only(count, words, letters, table, NULL)) != -1;
+	     at = optind) {
+		const char *value = optarg;
+		/* In "-o --binary app", the value was forgotten. */
+		if (optind == at + 2 && conv_starts_with(words[at + 1], "--")) {
+			optind--;
+			value = NULL;
+		}
+		struct argument option =
+			identify(spellings, words[at], code == ':' ? optopt : code, value);
+		fits &= code == 1 ? conv_vector_push(line->operands, value)
+				  : conv_vector_push(options, option);
+	}
+	for (; optind < count; optind++)
+		fits &= conv_vector_push(line->operands, words[optind]);
+	return fits;
+}
+
+static bool read_words(const struct command_line *line, char **arguments, struct arguments *options)
+{
+	CONV_AUTO_VECTOR struct spellings spellings = { 0 };
+	int count = 1;
+	while (arguments[count - 1])
+		count++;
+	/* getopt skips a first word, the program's name. */
+	CONV_AUTO_FREE char **words = calloc((size_t)count + 1, sizeof(*words));
+	if (!words || !list_spellings(line, &spellings))
+		return false;
+	words[0] = program_invocation_name;
+	memcpy(words + 1, arguments, (size_t)count * sizeof(*words));
+	return run_getopt(line, &spellings, count, words, options);
+}
+
+static enum exit_status take_options(const struct command_line *line, char **arguments,
+				     const struct help_request *help)
+{
+	CONV_AUTO_VECTOR struct arguments options = { 0 };
+	if (!read_words(line, arguments, &options))
+		return finish(conv_error_no_memory());
+
+	/* These come first, so that a program hears of a mistake in any other option as JSON. */
+	conv_vector_for_each(option, &options) {
+		if (option->group && option->group->options == progress_group.options)
+			TRY_STATUS(set_value(line->verb, *option));
+	}
+	TRY_STATUS(start_progress(line->verb));
+
+	conv_vector_for_each(option, &options) {
+		if (!option->group)
+			return misuse(line->verb, "unknown option %s", option->word);
+		TRY_STATUS(is_switch(option->spec) ? set_flag(line->verb, *option)
+						   : set_value(line->verb, *option));
+		TRY_STATUS(give_help(line, help));
+	}
+	return STATUS_SUCCESS;
 }
 
 enum exit_status parse_command_line(const struct command_line *line, char **arguments)
 {
-	TRY_STATUS(take_progress_options(line, arguments));
-	bool options_ended = false;
-	for (char **next = arguments; *next; next++) {
-		const char *argument = *next;
-		if (options_ended || is_operand(argument)) {
-			TRY_STATUS(add_to_list(line->operands, argument));
-			options_ended |= line->operands_end_options;
-		} else if (strcmp(argument, "--") == 0) {
-			options_ended = true;
-		} else if (asks_for_help(argument)) {
-			print_help(line);
-			return STATUS_HELPED;
-		} else {
-			TRY_STATUS(take_option(line, &next));
-		}
-	}
-	return STATUS_SUCCESS;
+	size_t count = 0;
+	while (line->groups[count].title)
+		count++;
+	CONV_AUTO_FREE struct option_group *groups = calloc(count + 3, sizeof(*groups));
+	if (!groups)
+		return finish(conv_error_no_memory());
+	struct help_request help = { 0 };
+	memcpy(groups, line->groups, count * sizeof(*groups));
+	groups[count] = progress_group;
+	groups[count + 1] = (struct option_group){ "Help", help_options, &help };
+	struct command_line whole = *line;
+	whole.groups = groups;
+	return take_options(&whole, arguments, &help);
 }
 
 void warn_of_idle_option(const char *name, const char *obstacle)

@@ -1,7 +1,6 @@
 /*
  * Command lines, described by tables. As in LLVM's tools, an option takes one dash or two, and its
- * value follows "=" or a space. getopt_long is not used because it accepts abbreviations, which a
- * later option could make ambiguous.
+ * value follows "=" or a space. The help, man pages and completions come from the same tables.
  */
 #ifndef CMD_OPTIONS_H
 #define CMD_OPTIONS_H
@@ -10,6 +9,9 @@
 
 #include "base/vector.h"
 #include "common/messages.h"
+
+/* Most rows of a table leave out the last members. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 struct text_list CONV_VECTOR_OF(const char *);
 
@@ -28,24 +30,27 @@ struct option_spec {
 	size_t offset; /* of its variable in the group's values */
 	const char *value_name;
 	const char *help;
+	const char *choices; /* the values that a shell offers, with spaces between; or NULL */
+	bool is_advanced;    /* listed by --help-all, but not by --help */
 };
 
 struct option_group {
 	const char *title;		   /* NULL ends a list */
 	const struct option_spec *options; /* NULL leaves the group out */
 	void *values;
+	bool is_advanced; /* as if each of its options were */
 };
 
 struct command_line {
 	const char *verb;
-	const char *introduction; /* opens the help: examples, then usage */
+	const char *introduction; /* paragraphs: "Examples:", "Usage:", then prose */
 	const struct option_group *groups;
 	struct text_list *operands;
 	bool operands_end_options; /* they are a command, with options of its own */
 	bool has_abseil_flags;	   /* --noFLAG turns FLAG off */
 };
 
-/* Parses the arguments that follow the verb. Every verb also takes --progress. */
+/* Parses the arguments that follow the verb. Every verb also takes --progress and --help. */
 enum exit_status parse_command_line(const struct command_line *line, char **arguments);
 
 /* Says that an option has no effect beside the option `obstacle`, which has its dashes. */

@@ -12,13 +12,14 @@ static struct progress_request {
 
 static const struct option_spec progress_options[] = {
 	{ "progress", 0, OPTION_TEXT, offsetof(struct progress_request, style), "STYLE",
-	  "auto (a bar on a terminal), none, or json for programs" },
+	  "auto (a bar on a terminal), none, or json for programs", .choices = "auto none json" },
 	{ "progress-fd", 0, OPTION_TEXT, offsetof(struct progress_request, descriptor), "NUMBER",
 	  "write the JSON there instead of to standard error" },
 	{ 0 },
 };
 
-const struct option_group progress_group = { "Progress", progress_options, &request };
+const struct option_group progress_group = { "Progress", progress_options, &request,
+					     .is_advanced = true };
 
 static bool has_style(const char *name)
 {

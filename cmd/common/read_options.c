@@ -3,20 +3,21 @@
 #define FIELD(member) offsetof(struct read_request, member)
 
 const struct option_spec read_options[] = {
-	{ "input", 'i', OPTION_LIST, FIELD(inputs), "FILE", "a recording; the same as an operand" },
-	{ "perfdata", 0, OPTION_LIST, FIELD(inputs), "FILE",
-	  "the same, as llvm-profgen spells it" },
-	{ "perfscript", 0, OPTION_LIST, FIELD(inputs), "FILE", "the same" },
+	{ "input", 'i', OPTION_LIST, FIELD(inputs), "FILE", "a recording; the same as an operand",
+	  .is_advanced = true },
+	{ "perfdata", 0, OPTION_LIST, FIELD(inputs), "FILE", "the same, as llvm-profgen spells it",
+	  .is_advanced = true },
+	{ "perfscript", 0, OPTION_LIST, FIELD(inputs), "FILE", "the same", .is_advanced = true },
 	{ "pid", 0, OPTION_LIST, FIELD(pid_texts), "PID,...",
 	  "only these processes and their descendants" },
 	{ "no-descendants", 0, OPTION_FLAG, FIELD(options.filter.excludes_descendants), NULL,
-	  "with --pid, only those processes themselves" },
+	  "with --pid, only those processes themselves", .is_advanced = true },
 	{ "comm", 0, OPTION_LIST, FIELD(names), "NAME",
 	  "only processes of this name; may be repeated" },
 	{ "time", 0, OPTION_TEXT, FIELD(time_range), "START,END",
 	  "only this span, in seconds; +2,+5 counts from the first sample" },
 	{ "strict", 0, OPTION_FLAG, FIELD(options.trace.strict), NULL,
-	  "fail if a recording is truncated" },
+	  "fail if a recording is truncated", .is_advanced = true },
 	{ 0 },
 };
 

@@ -13,7 +13,7 @@ const struct option_spec run_options[] = {
 	{ "jobs", 'j', OPTION_TEXT, FIELD(jobs), "NUMBER",
 	  "threads to use; one per CPU by default" },
 	{ "max-memory", 0, OPTION_TEXT, FIELD(max_memory), "SIZE",
-	  "stop rather than use more, such as 512M or 2G" },
+	  "stop rather than use more, such as 512M or 2G", .is_advanced = true },
 	{ "verbose", 'v', OPTION_FLAG, FIELD(is_verbose), NULL,
 	  "log the time, memory and sizes of each phase" },
 	{ 0 },

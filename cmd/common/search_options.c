@@ -9,15 +9,15 @@ const struct option_spec search_options[] = {
 	{ "debug-binary", 0, OPTION_TEXT, FIELD(options.debug_binary), "FILE",
 	  "the debug file or unstripped copy of a stripped binary" },
 	{ "dwp", 0, OPTION_TEXT, FIELD(options.dwp), "FILE",
-	  "the package of split debug info, if it is not BINARY.dwp" },
+	  "the package of split debug info, if it is not BINARY.dwp", .is_advanced = true },
 	{ "sysroot", 0, OPTION_TEXT, FIELD(options.sysroot), "FOLDER",
 	  "the root of the recorded system's files" },
 	{ "search-path", 0, OPTION_LIST, FIELD(paths), "FOLDER",
 	  "look here for binaries and debug files; may be repeated" },
 	{ "buildid-dir", 0, OPTION_TEXT, FIELD(options.perf_cache), "FOLDER",
-	  "perf's build-id cache, if it is not ~/.debug" },
+	  "perf's build-id cache, if it is not ~/.debug", .is_advanced = true },
 	{ "skip-missing-dwo", 0, OPTION_FLAG, FIELD(options.skips_missing_dwo), NULL,
-	  "leave out code whose .dwo file is missing or stale" },
+	  "leave out code whose .dwo file is missing or stale", .is_advanced = true },
 	{ 0 },
 };
 

@@ -9,8 +9,8 @@ static const char llvm_introduction[] =
 	"\n"
 	"Usage: create_llvm_prof --out FILE [OPTION]...\n"
 	"\n"
-	"This is hwpgo, taking the flags and defaults of AutoFDO's create_llvm_prof. A flag that is\n"
-	"not listed here is refused. --noFLAG turns a flag off.\n";
+	"This is hwpgo, taking the flags and defaults of AutoFDO's create_llvm_prof. A flag that\n"
+	"--help-all does not list is refused. --noFLAG turns a flag off.\n";
 
 static const char gcov_introduction[] =
 	"Examples:\n"
@@ -19,8 +19,8 @@ static const char gcov_introduction[] =
 	"\n"
 	"Usage: create_gcov [OPTION]...\n"
 	"\n"
-	"This is hwpgo, taking the flags and defaults of AutoFDO's create_gcov. A flag that is not\n"
-	"listed here is refused. --noFLAG turns a flag off.\n";
+	"This is hwpgo, taking the flags and defaults of AutoFDO's create_gcov. A flag that\n"
+	"--help-all does not list is refused. --noFLAG turns a flag off.\n";
 
 struct request {
 	const char *default_binary;

@@ -9,8 +9,8 @@ static const char introduction[] =
 	"\n"
 	"Usage: llvm-profgen --binary FILE --perfdata FILE --output FILE [OPTION]...\n"
 	"\n"
-	"This is hwpgo, taking the flags and defaults of llvm-profgen. A flag that is not listed\n"
-	"here is refused. @FILE stands for the arguments in that file.\n";
+	"This is hwpgo, taking the flags and defaults of llvm-profgen. A flag that --help-all does\n"
+	"not list is refused. @FILE stands for the arguments in that file.\n";
 
 struct request {
 	struct conversion conversion;
@@ -87,7 +87,7 @@ static enum exit_status refuse_what_we_lack(const struct request *request)
 
 enum exit_status run_as_llvm_profgen(char **arguments)
 {
-	static char help[] = "--help";
+	static char help[] = "--help-all";
 	for (char **next = arguments; *next; next++) {
 		const char *name = *next + strspn(*next, "-");
 		if (name > *next &&

@@ -10,7 +10,7 @@ const struct option_spec result_options[] = {
 	{ "output", 'o', OPTION_TEXT, offsetof(struct result, path), "FILE",
 	  "where to write the counts" },
 	{ "format", 0, OPTION_TEXT, offsetof(struct result, format_name), "FORMAT",
-	  "counts (the default), or text to read them yourself" },
+	  "counts (the default), or text to read them yourself", .choices = "counts text" },
 	{ 0 },
 };
 

@@ -4,9 +4,9 @@
 
 const struct option_spec text_counts_options[] = {
 	{ "unsymbolized-profile", 0, OPTION_LIST, offsetof(struct sources, text_counts), "FILE",
-	  "counts as text, from llvm-profgen, AutoFDO or simpleperf" },
+	  "counts as text, from llvm-profgen, AutoFDO or simpleperf", .is_advanced = true },
 	{ "use-offset", 0, OPTION_FLAG, offsetof(struct sources, uses_offsets), NULL,
-	  "with =0, an unsymbolized profile has link addresses" },
+	  "with =0, an unsymbolized profile has link addresses", .is_advanced = true },
 	{ 0 },
 };
 

@@ -21,7 +21,7 @@ static const struct option_spec content_options[] = {
 	{ "mispredicts", 0, OPTION_FLAG, FIELD(shows_mispredicts), NULL,
 	  "show the most mispredicted branches of a recording" },
 	{ "mispredict-event", 0, OPTION_TEXT, FIELD(mispredict_event_list), "NAME,...",
-	  "the events that count them, if they are not evident" },
+	  "the events that count them, if they are not evident", .is_advanced = true },
 	{ "top", 0, OPTION_TEXT, FIELD(top), "NUMBER",
 	  "rows in each table (20 in text); 0 for all" },
 	{ "source-dir", 0, OPTION_LIST, FIELD(source_folders), "FOLDER",

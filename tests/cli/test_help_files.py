@@ -1,4 +1,4 @@
-"""The man pages and completions that installing generates from --help."""
+"""The man pages and completions that installing generates from the option tables."""
 
 import os
 import pty
@@ -15,8 +15,19 @@ def verbs():
     return re.findall(r"^  (\w+)  ", hwpgo("--help").stdout, re.M)
 
 
-def options_of(verb):
-    return re.findall(r"^  (?:-., )?(--[\w-]+)", hwpgo(verb, "--help").stdout, re.M)
+def options_of(verb, flag="--help-all"):
+    return re.findall(r"^  (?:-., )?(--[\w-]+)", hwpgo(verb, flag).stdout, re.M)
+
+
+def test_the_help_of_every_verb_is_short():
+    for verb in verbs():
+        common = options_of(verb, "--help")
+        assert "--help-all" in common and len(common) <= 24
+        assert set(common) < set(options_of(verb))
+    common = set(options_of("convert", "--help"))
+    tuning = {"--csspgo-preinliner", "--trim-cold-profile", "--show-density", "--perfdata"}
+    assert {"--binary", "--output", "--format"} <= common
+    assert tuning <= set(options_of("convert")) - common
 
 
 def test_man_pages_hold_every_word_of_the_help(prefix):
@@ -25,7 +36,7 @@ def test_man_pages_hold_every_word_of_the_help(prefix):
         page = prefix / "share/man/man1" / "-".join(["hwpgo", *words])
         result = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=300n", f"{page}.1")
         assert not result.stderr
-        said = re.sub(r"(?m)^(Usage|Examples?|Options):", "", hwpgo(*words, "--help").stdout)
+        said = re.sub(r"(?m)^(Usage|Examples?|Options):", "", hwpgo(*words, "--help-all").stdout)
         assert set(re.findall(r"\w+", said)) <= set(re.findall(r"\w+", result.stdout))
 
 
@@ -38,10 +49,21 @@ def bash_offers(prefix, *words):
 def test_bash_completes_verbs_options_and_values(prefix):
     assert bash_offers(prefix, "") == [*verbs(), "--help", "--version"]
     for verb in verbs():
-        assert bash_offers(prefix, verb, "--") == [*options_of(verb), "--help"]
+        assert bash_offers(prefix, verb, "--") == options_of(verb)
     assert bash_offers(prefix, "convert", "--format", "")[:2] == ["extbinary", "text"]
     assert bash_offers(prefix, "record", "--method", "=", "s") == ["software"]
     assert bash_offers(prefix, "record", "--", "ls", "--") == []
+    assert bash_offers(prefix, "frobnicate", "--") == []
+
+
+def test_the_values_that_are_offered_are_those_of_the_help(prefix):
+    """The help lists them as in "a (the default), b or c"."""
+    for verb in verbs():
+        for name, text in re.findall(
+            r"(?m)^  (--format|--method|--progress) \w+ +(.*)", hwpgo(verb, "--help-all").stdout
+        ):
+            listed = re.findall(r"(?:^|, or |, | or )([\w-]+)", text)
+            assert bash_offers(prefix, verb, name, "") == listed
 
 
 def zsh_completes(prefix, folder, lines):
@@ -65,10 +87,12 @@ def test_zsh_completes_verbs_options_and_values(prefix, tmp_path):
     expected = {
         "conv": "convert",
         "convert --format=e": "convert --format=extbinary",
+        "convert --csspgo-pre": "convert --csspgo-preinliner",
+        "convert -o pe": "convert -o perf.data",
         "convert -o x pe": "convert -o x perf.data",
         "report --diff pe": "report --diff perf.data",
         "record --method s": "record --method software",
         "record -- mkfif": "record -- mkfifo",
     }
-    expected |= {f"{verb} --hel": f"{verb} --help" for verb in verbs()}
+    expected |= {f"{verb} --help-al": f"{verb} --help-all" for verb in verbs()}
     assert zsh_completes(prefix, tmp_path, expected) == list(expected.values())
