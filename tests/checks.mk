@@ -66,7 +66,7 @@ test-allocations:
 
 # The tests that start several threads: for slices, pipes, debug info, call stacks and progress.
 THREADED_TESTS = tests/cli/test_long_work.py tests/cli/test_progress.py \
-	tests/peer/test_large_debug_info.py -k 'not record' \
+	tests/peer/test_large_debug_info.py tests/peer/test_every_verb.py \
 	tests/cli/test_call_stacks.py::test_threads_and_pipes_change_nothing \
 	tests/cli/test_check.py::test_pipes_and_threads_change_nothing
 

@@ -28,7 +28,7 @@ endif
 test-e2e: $(TEST_TOOLS) $(BUILD)/convert-example
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest $(PYTEST_SELECTION) $(PYTEST_FLAGS)
 
-test-quick: $(TEST_TOOLS)
+test-quick: $(TEST_TOOLS) test-unit
 	$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -m quick $(PYTEST_FLAGS)
 
 check-recordings: $(BUILD)/hwpgo

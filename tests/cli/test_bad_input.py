@@ -10,6 +10,8 @@ from support.perf_records import Sample
 from support.programs import Build, build_and_record
 from support.tools import HWPGO, TIMEOUT_SECONDS, refusal
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     "contents, complaint",

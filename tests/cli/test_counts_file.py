@@ -10,6 +10,8 @@ from support.counts_file import (
 from support.programs import TESTDATA
 from support.tools import hwpgo
 
+pytestmark = pytest.mark.quick
+
 KEPT = TESTDATA / "counts/version1.counts"
 BUILD_ID = bytes.fromhex("0123456789abcdef0123456789abcdef01234567")
 OUTSIDE = 0xFFFFFFFF

@@ -16,6 +16,8 @@ from support.counts_file import (
 from support.programs import TESTDATA
 from support.tools import hwpgo
 
+pytestmark = pytest.mark.quick
+
 KEPT = TESTDATA / "counts/version2.counts"
 START = [
     record(TOTALS, 0, 9, 0, 1, 0),

@@ -4,6 +4,8 @@ import pytest
 
 from support.tools import hwpgo
 
+pytestmark = pytest.mark.quick
+
 SKIP = "--skip-symbolization"
 
 

@@ -13,6 +13,8 @@ from support.jitdump import CODE, PID, SECOND, jitdump
 from support.perf_records import Comm, Fork, Mmap, Sample
 from support.tools import hwpgo
 
+pytestmark = pytest.mark.quick
+
 
 def mapping(path="//anon", start=CODE, pid=PID, time=10):
     return Mmap(

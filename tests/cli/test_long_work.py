@@ -17,6 +17,8 @@ from support.perf_records import Sample
 from support.profgen import profile_of_one_process
 from support.tools import HWPGO, convert_to_text, hwpgo, refusal
 
+pytestmark = pytest.mark.parity
+
 HERE, THERE, HEAP = 0x555500000000, 0x566600000000, 0x200000000000
 # Enough for several slices, and past the size below which no threads start.
 COPIES = 700

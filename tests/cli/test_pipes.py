@@ -12,6 +12,8 @@ from support.perf_records import FINISHED_ROUND, Other, Sample
 from support.profgen import profile_of_one_process
 from support.tools import HWPGO, TIMEOUT_SECONDS, hwpgo, limit_file_size
 
+pytestmark = pytest.mark.quick
+
 BASE = 0x5500_0000_0000
 # More than is kept in memory.
 PADDING = [Other(63, bytes(60_000)), FINISHED_ROUND] * 50

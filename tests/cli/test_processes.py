@@ -15,6 +15,8 @@ from support.profgen import profile_of_one_process, stacks_rebased_by_perf
 from support.programs import Build, build, build_and_record, record
 from support.tools import convert_to_text
 
+pytestmark = pytest.mark.parity
+
 # Real process trees. perf works out which module each address lay in.
 
 

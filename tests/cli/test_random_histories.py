@@ -12,6 +12,8 @@ from support.machine_model import CPUS, NAMES, Machine, expected_lines
 from support.perf_records import FINISHED_ROUND, Other
 from support.tools import hwpgo
 
+pytestmark = pytest.mark.quick
+
 SEEDS = range(int(os.environ.get("HWPGO_HISTORIES", 4)))
 STEPS = 1500
 # Smaller files are read by one thread.

@@ -25,6 +25,8 @@ from support.sep_trace import (
 )
 from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, hwpgo
 
+pytestmark = pytest.mark.quick
+
 BASE = 0x400000
 KERNEL = 0xFFFFF80000000000
 BEGINS = PROGRAM | FIRST_OF_PROCESS

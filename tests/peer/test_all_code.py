@@ -8,6 +8,8 @@ from support.profgen import profile_of_one_process
 from support.programs import Build, build
 from support.tools import convert_to_text, run
 
+pytestmark = pytest.mark.parity
+
 
 def assert_parity(binary, share, folder):
     stacks = list(made_up_stacks(binary, share))

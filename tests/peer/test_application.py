@@ -9,6 +9,8 @@ from support.profgen import PROFDATA, profgen, profgen_text
 from support.programs import Build, build, record, trace
 from support.tools import convert_to_text, hwpgo, read_exactly, run
 
+pytestmark = pytest.mark.parity
+
 
 @pytest.fixture
 def application():

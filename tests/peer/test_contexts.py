@@ -33,6 +33,8 @@ from support.profgen import (
 from support.programs import Build, build, build_and_record
 from support.tools import convert, convert_to_text, hwpgo, run
 
+pytestmark = pytest.mark.parity
+
 THIN = f"-flto=thin {LLD}"
 PROBE_BUILDS = {
     "c": WITH_PROBES,

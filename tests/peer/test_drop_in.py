@@ -20,6 +20,8 @@ from support.profgen import (
 from support.programs import Build, build_and_record
 from support.tools import HWPGO, convert, convert_to_text, hwpgo, read_exactly, run
 
+pytestmark = pytest.mark.parity
+
 
 @pytest.fixture
 def link(tmp_path):

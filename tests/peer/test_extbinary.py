@@ -9,6 +9,8 @@ from support.profgen import PROFDATA, profdata_text, profgen
 from support.programs import build_and_record
 from support.tools import convert, convert_to_text, run
 
+pytestmark = pytest.mark.parity
+
 MD5, COMPRESS, SYMBOL_LIST = "--use-md5", "--compress", "--populate-profile-symbol-list"
 
 

@@ -10,6 +10,8 @@ from support.perf_data import PerfData
 from support.programs import build_and_record
 from support.tools import convert_to_text, hwpgo, perf_script, read_exactly, refusal, run
 
+pytestmark = pytest.mark.parity
+
 TAKEN = "br_inst_retired.near_taken:uppp"
 MISSED = "br_misp_retired.all_branches:upp"
 PERIOD = 1000003

@@ -10,6 +10,8 @@ from support.profgen import profgen_text, profile_of_one_process, stacks_rebased
 from support.programs import Build, build, record
 from support.tools import HWPGO, convert_to_text, hwpgo, perf_script, refusal
 
+pytestmark = pytest.mark.parity
+
 HERE, THERE = 0x555500000000, 0x566600000000
 
 

@@ -10,6 +10,8 @@ from support.profgen import profgen, profgen_text
 from support.programs import Build, build, build_and_record, record
 from support.tools import convert_to_text, run
 
+pytestmark = pytest.mark.parity
+
 # The only difference allowed. A function that the linker discarded keeps its debug info, at
 # address 0. llvm-profgen gives all foreign code the address 1, and so writes that function out as
 # the caller of main and of every callback.

@@ -13,6 +13,8 @@ from support.profgen import profgen_text
 from support.programs import Build, build_and_record
 from support.tools import convert_to_text, hwpgo, refusal, run
 
+pytestmark = pytest.mark.parity
+
 SKIP = "--skip-symbolization"
 
 
