@@ -1,10 +1,8 @@
 /* hwpgo count: recordings to a counts file. */
 #include "common/binary_options.h"
 #include "common/search_options.h"
-#include "emit/guides.h"
 #include "pipeline/result.h"
 #include "pipeline/sources.h"
-#include "profiles/own_code.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -62,23 +60,16 @@ static struct conv_error *count_into(struct result *result, const struct sources
 {
 	conv_vector_for_each(input, sources->inputs)
 		CONV_TRY(output_check_distinct(result->path, *input, "an input"));
-	CONV_CLEANUP(conv_images_deinit) struct conv_images images = { 0 };
+	CONV_CLEANUP(conv_resolver_deinit) struct conv_resolver resolver = {
+		PTHREAD_MUTEX_INITIALIZER, help->search.options, .takes_all_modules = true
+	};
 	conv_vector_for_each(path, &help->paths) {
 		CONV_TRY(output_check_distinct(result->path, *path, "the binary"));
-		CONV_TRY(conv_images_open_bare(&images, *path));
+		CONV_TRY(conv_resolver_add(&resolver, *path, false));
 	}
-	CONV_CLEANUP(own_code_deinit) struct own_code code = { .named = &images,
-							       .search = &help->search.options };
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
-		.named = &images,
-		.search = &help->search.options,
-		.wants_all_modules = true,
-	};
-	if (!help->ignores_call_stacks)
-		sources->count->options.planner = conv_guides_planner(&guides);
-	CONV_TRY(add_sources(sources, &images, own_code_test(&code), &counts));
-	CONV_TRY(own_code_status(&code));
+	sources->count->options.uses_call_stacks = !help->ignores_call_stacks;
+	CONV_TRY(add_sources(sources, &resolver, &counts));
 	warn_of_whole_samples(&counts);
 	return result_write(result, &counts);
 }
@@ -107,7 +98,6 @@ enum exit_status run_count(char **arguments)
 	sort_binaries(&help.paths);
 	TRY_STATUS(finish(search_beside_inputs(&help.search, sources.inputs)));
 	TRY_STATUS(complete_search_request(line.verb, &help.search));
-	sources.text_options.search = &help.search.options;
 	sources.text_options.is_for_later = true;
 	TRY_STATUS(complete_result(line.verb, &result, &run));
 	return finish(count_into(&result, &sources, &help));

@@ -193,7 +193,7 @@ static struct conv_error *measure_given_fit(const struct check_request *request,
 	struct fitting *fitting = &assessment->fitting;
 	/* clang drops the suffixes of unique names if a profile's flags say that it has none. */
 	bool drops_suffixes = inputs->profile_has_flags && !profile_has_unique_names(assessment);
-	conv_vector_for_each(image, &inputs->binaries)
+	conv_vector_for_each(image, &inputs->resolver.named)
 		CONV_TRY(fitting_add_binary(fitting, request, *image, &inputs->profile,
 					    drops_suffixes ? &inputs->outline : NULL));
 	CONV_TRY(measure_fit(fitting, &inputs->profile, &inputs->outline));
@@ -211,7 +211,7 @@ static struct conv_error *outline_if_one_is_unsampled(const struct check_request
 						      struct assessment *assessment,
 						      const struct conv_profile *profile)
 {
-	const struct conv_images *named = &assessment->inputs->binaries;
+	const struct conv_images *named = &assessment->inputs->resolver.named;
 	if (named->count <= assessment->sampled.binaries.count)
 		return NULL;
 	conv_vector_for_each(image, named) {
@@ -246,7 +246,7 @@ static struct conv_error *judge_fit(const struct check_request *request,
 	CONV_TRY(inputs->profile_path ? measure_given_fit(request, assessment)
 				      : measure_sampled_fit(request, assessment));
 	struct verdict verdict = verdict_on_fit(request, &assessment->fitting);
-	if (!verdict.passed || (inputs->profile_path && inputs->binaries.count > 0))
+	if (!verdict.passed || (inputs->profile_path && inputs->resolver.named.count > 0))
 		return add_verdict(assessment, verdict);
 	assessment->fitting.fit.misfits.count = 0;
 	return NULL;

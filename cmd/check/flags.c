@@ -59,7 +59,7 @@ static bool is_secretly_flow_sensitive(const struct assessment *assessment)
 	const struct check_inputs *inputs = assessment->inputs;
 	if (!inputs->profile_path || inputs->profile_has_flags)
 		return false;
-	conv_vector_for_each(image, &inputs->binaries) {
+	conv_vector_for_each(image, &inputs->resolver.named) {
 		if (conv_image_is_flow_sensitive(*image))
 			return true;
 	}

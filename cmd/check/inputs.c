@@ -1,13 +1,12 @@
 #include "check/inputs.h"
 
 #include "common/output.h"
-#include "emit/guides.h"
 #include "profile/context.h"
 #include "profile/read.h"
 
 void check_inputs_deinit(struct check_inputs *inputs)
 {
-	conv_images_deinit(&inputs->binaries);
+	conv_resolver_deinit(&inputs->resolver);
 	conv_profile_deinit(&inputs->profile);
 	conv_outline_deinit(&inputs->outline);
 	conv_vector_deinit(&inputs->sample_paths);
@@ -70,8 +69,8 @@ static struct conv_error *read_samples(const struct check_request *request,
 {
 	if (!conv_vector_push(&inputs->sample_paths, path))
 		return conv_error_no_memory();
-	struct conv_error *error = add_source(&request->sources, input, &inputs->binaries,
-					      (struct conv_code_test){ 0 }, &inputs->counts);
+	struct conv_error *error =
+		add_source(&request->sources, input, &inputs->resolver, &inputs->counts);
 	if (!error || conv_error_kind(error) != CONV_WRONG_KIND)
 		return error;
 	struct conv_error *fuller = conv_error_create(
@@ -108,17 +107,10 @@ static enum exit_status read_operand(const struct check_request *request,
 /* Call stacks matter only if the profile is to be made from the samples. */
 static enum exit_status read_operands(struct check_request *request, struct check_inputs *inputs)
 {
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
-		.named = &inputs->binaries,
-		.match = &request->binary.options.match,
-		.search = &request->search.options,
-		.wants_all_modules = inputs->binaries.count == 0,
-	};
-	if (!request->binary.options.ignores_call_stacks)
-		request->count.options.planner = conv_guides_planner(&guides);
 	conv_vector_for_each(path, request->sources.inputs) {
-		if (request->profile || inputs->profile_path)
-			request->count.options.planner = (struct conv_stack_planner){ 0 };
+		request->count.options.uses_call_stacks =
+			!request->binary.options.ignores_call_stacks && !request->profile &&
+			!inputs->profile_path;
 		TRY_STATUS(read_operand(request, inputs, *path));
 	}
 	return STATUS_SUCCESS;
@@ -135,11 +127,14 @@ static struct conv_error *sort_samples(struct check_inputs *inputs)
 
 enum exit_status read_check_inputs(struct check_request *request, struct check_inputs *inputs)
 {
+	inputs->resolver =
+		(struct conv_resolver){ PTHREAD_MUTEX_INITIALIZER, request->search.options,
+					request->binary.options.match,
+					request->binary.paths.count == 0 };
 	conv_vector_for_each(path, &request->binary.paths) {
 		TRY_STATUS(finish(output_check_distinct("-", *path, "the binary")));
 		conv_begin_phase(request->run.progress, "reading symbols", *path, 0);
-		TRY_STATUS(finish(
-			conv_images_open(&inputs->binaries, *path, &request->search.options)));
+		TRY_STATUS(finish(conv_resolver_add(&inputs->resolver, *path, true)));
 	}
 	request->count.options.halves = &inputs->halves;
 	TRY_STATUS(read_operands(request, inputs));

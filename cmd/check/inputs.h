@@ -7,7 +7,7 @@
 
 /* Zeroed, they are empty. */
 struct check_inputs {
-	struct conv_images binaries;
+	struct conv_resolver resolver;
 
 	const char *profile_path;    /* NULL if there is no profile */
 	struct conv_profile profile; /* without contexts */

@@ -132,10 +132,12 @@ static struct conv_error *add_named(struct survey *survey, const struct conv_ima
 static struct conv_error *add_candidate(struct survey *survey,
 					const struct conv_candidate *candidate)
 {
-	struct conv_image *image;
-	CONV_TRY(conv_open_recorded(&survey->request->search.options, candidate->identity, &image));
+	CONV_CLEANUP(conv_resolver_deinit) struct conv_resolver resolver = {
+		.search = survey->request->search.options
+	};
+	const struct conv_image *image;
+	CONV_TRY(conv_resolver_open(&resolver, candidate->identity, true, &image));
 	struct conv_error *error = add_binary(survey, image, false);
-	conv_image_destroy(image);
 	survey->wanted -= !error && survey->wanted > 0;
 	return error;
 }
@@ -209,26 +211,26 @@ struct conv_error *measure_samples(const struct check_request *request,
 		.options.build = { .thread_count = request->run.thread_count,
 				   .log = &warning_log,
 				   .progress = request->run.progress },
-		.wanted = inputs->binaries.count == 0,
+		.wanted = inputs->resolver.named.count == 0,
 	};
 	survey.options.select.ignores_call_stacks |= inputs->profile_path != NULL;
-	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->binaries,
+	CONV_TRY(conv_claims_init(&survey.claims, &inputs->counts, &inputs->resolver.named,
 				  &request->binary.options.match));
 	survey.options.select.match.owners = survey.claims.owners;
-	if (inputs->binaries.count > 1)
+	if (inputs->resolver.named.count > 1)
 		CONV_TRY(choose_for_named(&survey));
-	conv_vector_for_each(image, &inputs->binaries)
+	conv_vector_for_each(image, &inputs->resolver.named)
 		CONV_TRY(add_named(&survey, *image));
 	CONV_TRY(add_recorded(&survey));
 	if (sampled->binaries.count == 0)
 		return explain_absence(&survey);
-	if (sampled->binaries.count < inputs->binaries.count)
+	if (sampled->binaries.count < inputs->resolver.named.count)
 		conv_warn(
 			&warning_log, CONV_BINARY_ABSENT,
 			"%s: has samples for only %zu of the %zu binaries; if another one ran and "
 			"was rebuilt since, give the build that was recorded",
 			inputs->sample_paths.items[0], sampled->binaries.count,
-			inputs->binaries.count);
+			inputs->resolver.named.count);
 	conv_vector_sort(&sampled->binaries, compare_binaries);
 	sampled->quality = conv_quality_of(&sampled->sum, &inputs->counts, &inputs->halves,
 					   survey.claims.owners,

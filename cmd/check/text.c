@@ -33,7 +33,7 @@ static struct conv_error *print_subjects(const struct assessment *assessment)
 	conv_vector_for_each(binary, &assessment->sampled.binaries)
 		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s", read,
 			   conv_percent(binary->samples_kept, read), binary->path);
-	conv_vector_for_each(image, &inputs->binaries)
+	conv_vector_for_each(image, &inputs->resolver.named)
 		print_line(stdout, "binary:    %s", conv_image_path(*image));
 	return conv_buffer_status(&text);
 }
@@ -142,7 +142,7 @@ static void print_omissions(const struct assessment *assessment)
 		print_line(stdout, "unchecked: agreement and losses, which need the recording");
 	else if (!assessment->sampled.quality.has_agreement)
 		print_line(stdout, "unchecked: agreement, as these samples cannot be split in two");
-	if (assessment->inputs->binaries.count == 0 && assessment->inputs->profile_path)
+	if (assessment->inputs->resolver.named.count == 0 && assessment->inputs->profile_path)
 		print_line(stdout, "unchecked: the fit to a build, which needs --binary");
 }
 

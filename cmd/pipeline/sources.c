@@ -37,7 +37,7 @@ static bool scales(const struct count_request *count)
 }
 
 static struct conv_error *add_counted(const struct sources *sources, struct input *input,
-				      bool is_text, const struct conv_images *binaries,
+				      bool is_text, struct conv_resolver *binaries,
 				      struct conv_count_set *counts)
 {
 	CONV_TRY(input_require_whole(input));
@@ -53,27 +53,26 @@ static struct conv_error *add_counted(const struct sources *sources, struct inpu
 		return input_add_counts(input, 1, counts);
 
 	struct conv_text_counts_options options = sources->text_options;
-	options.binaries = binaries;
+	options.resolver = binaries;
 	options.uses_offsets = sources->uses_offsets;
 	options.log = &warning_log;
 	return conv_text_counts_add(input->stream, &options, counts);
 }
 
 struct conv_error *add_source(const struct sources *sources, struct input *input,
-			      const struct conv_images *binaries, struct conv_code_test code_test,
-			      struct conv_count_set *counts)
+			      struct conv_resolver *binaries, struct conv_count_set *counts)
 {
 	if (input->kind != INPUT_OTHER)
 		return add_counted(sources, input, false, binaries, counts);
 	CONV_TRY(
 		conv_count_set_agree_on_scale(counts, scales(sources->count), input->stream->name));
 	struct conv_collect_options options = sources->count->options;
-	options.code_test = code_test;
+	options.resolver = binaries;
 	return conv_collect(&input->stream, &options, counts);
 }
 
-struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
-			       struct conv_code_test code_test, struct conv_count_set *counts)
+struct conv_error *add_sources(const struct sources *sources, struct conv_resolver *binaries,
+			       struct conv_count_set *counts)
 {
 	const struct text_list *inputs = sources->inputs;
 	bool has_recording = false;
@@ -86,7 +85,7 @@ struct conv_error *add_sources(const struct sources *sources, const struct conv_
 					  : input_open(&input, path));
 		has_recording |= may_be_recording && input.kind == INPUT_OTHER;
 		CONV_TRY(may_be_recording
-				 ? add_source(sources, &input, binaries, code_test, counts)
+				 ? add_source(sources, &input, binaries, counts)
 				 : add_counted(sources, &input, is_text, binaries, counts));
 	}
 	if (scales(sources->count) && !has_recording)

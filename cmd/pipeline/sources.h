@@ -31,11 +31,10 @@ enum exit_status complete_sources(const char *verb, struct sources *sources,
 
 /* Adds one open input, of any kind, to a set. The sources must take recordings. */
 struct conv_error *add_source(const struct sources *sources, struct input *input,
-			      const struct conv_images *binaries, struct conv_code_test code_test,
-			      struct conv_count_set *counts);
+			      struct conv_resolver *binaries, struct conv_count_set *counts);
 
 /* Fills an empty set and sorts it. */
-struct conv_error *add_sources(const struct sources *sources, const struct conv_images *binaries,
-			       struct conv_code_test code_test, struct conv_count_set *counts);
+struct conv_error *add_sources(const struct sources *sources, struct conv_resolver *binaries,
+			       struct conv_count_set *counts);
 
 #endif

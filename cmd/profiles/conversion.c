@@ -1,33 +1,8 @@
 #include "profiles/conversion.h"
 
-#include "emit/guides.h"
 #include "profiles/contexts.h"
-#include "profiles/own_code.h"
 #include "profiles/production.h"
 #include "profiles/unsymbolized.h"
-
-/* Each image that the code test finds holds a descriptor, so they are closed on return. */
-static struct conv_error *gather(const struct sources *sources, const struct production *production,
-				 struct conv_count_set *counts)
-{
-	const struct profile_request *request = production->request;
-	CONV_CLEANUP(own_code_deinit) struct own_code code = {
-		.named = &production->images,
-		.only_one_matters = production->images.count == 1 && !request->takes_all_modules,
-		.search = request->takes_all_modules ? &request->search.options : NULL,
-	};
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
-		.named = &production->images,
-		.match = &request->binary.options.match,
-		.search = &request->search.options,
-		.wants_all_modules = request->takes_all_modules,
-		.ignores_probes = request->build.ignores_probes,
-	};
-	if (sources->count && !request->binary.options.ignores_call_stacks)
-		sources->count->options.planner = conv_guides_planner(&guides);
-	CONV_TRY(add_sources(sources, &production->images, own_code_test(&code), counts));
-	return own_code_status(&code);
-}
 
 static struct conv_error *make_profiles(const struct sources *sources,
 					const struct profile_request *request)
@@ -35,7 +10,11 @@ static struct conv_error *make_profiles(const struct sources *sources,
 	CONV_CLEANUP(production_deinit) struct production production = { 0 };
 	CONV_TRY(production_begin(&production, request, sources->inputs));
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
-	CONV_TRY(gather(sources, &production, &counts));
+	if (sources->count)
+		sources->count->options.uses_call_stacks =
+			!request->binary.options.ignores_call_stacks;
+	CONV_TRY(add_sources(sources, &production.resolver, &counts));
+	conv_resolver_release(&production.resolver);
 	if (request->skips_symbolization)
 		return write_unsymbolized(&production, &counts, sources->uses_offsets);
 	return production_finish(&production, &counts);
@@ -90,9 +69,5 @@ enum exit_status run_conversion(const char *verb, struct conversion *conversion)
 		search_beside_inputs(&conversion->profile.search, conversion->sources.inputs)));
 	TRY_STATUS(complete_profile_request(verb, &conversion->profile, &conversion->run));
 	TRY_STATUS(complete_sources(verb, &conversion->sources, &conversion->run));
-	const struct profile_request *request = &conversion->profile;
-	conversion->sources.text_options.match = request->binary.options.match;
-	if (request->takes_all_modules)
-		conversion->sources.text_options.search = &request->search.options;
 	return finish(make_profiles(&conversion->sources, &conversion->profile));
 }

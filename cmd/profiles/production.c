@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "binary/module_name.h"
 #include "common/summary.h"
-#include "emit/module_name.h"
 #include "emit/shared_choice.h"
 #include "profiles/combined.h"
 
@@ -25,7 +25,7 @@ struct series {
 void production_deinit(struct production *production)
 {
 	profile_files_deinit(&production->files);
-	conv_images_deinit(&production->images);
+	conv_resolver_deinit(&production->resolver);
 }
 
 static void series_deinit(struct series *series)
@@ -40,12 +40,11 @@ static struct conv_error *open_binary(struct production *production, const char 
 {
 	const struct profile_request *request = production->request;
 	conv_begin_phase(request->build.progress, "reading symbols", path, 0);
-	struct conv_error *error =
-		conv_images_open(&production->images, path, &request->search.options);
+	struct conv_error *error = conv_resolver_add(&production->resolver, path, true);
 	if (!error || !request->skips_symbolization || conv_error_kind(error) != CONV_NO_DEBUG_INFO)
 		return error;
 	conv_error_destroy(error);
-	return NULL;
+	return conv_resolver_add(&production->resolver, path, false);
 }
 
 struct conv_error *production_begin(struct production *production,
@@ -53,11 +52,15 @@ struct conv_error *production_begin(struct production *production,
 				    const struct text_list *inputs)
 {
 	production->request = request;
+	production->resolver =
+		(struct conv_resolver){ PTHREAD_MUTEX_INITIALIZER, request->search.options,
+					request->binary.options.match, request->takes_all_modules,
+					request->build.ignores_probes };
 	production->files = (struct profile_files){ .request = request, .inputs = inputs };
 	conv_vector_for_each(path, &request->binary.paths)
 		CONV_TRY(open_binary(production, *path));
 	if (request->build_id.size > 0)
-		conv_image_assume_build_id(production->images.items[0], &request->build_id);
+		conv_image_assume_build_id(production->resolver.named.items[0], &request->build_id);
 	CONV_TRY(request->output ? profile_files_open(&production->files, request->output)
 				 : output_make_folder(request->output_folder));
 	if (request->mispredict_output)
@@ -67,7 +70,7 @@ struct conv_error *production_begin(struct production *production,
 
 static bool has_one_binary(const struct production *production)
 {
-	return production->images.count == 1 && !production->request->takes_all_modules;
+	return production->resolver.named.count == 1 && !production->request->takes_all_modules;
 }
 
 /* A recording without branches is one cause, however many binaries it weakens. */
@@ -192,8 +195,8 @@ static struct conv_error *convert_candidate(struct series *series,
 					    struct conv_error **fault)
 {
 	const struct conv_module_identity *identity = candidate->identity;
-	struct conv_image *image;
-	*fault = conv_open_recorded(&series->production->request->search.options, identity, &image);
+	const struct conv_image *image;
+	*fault = conv_resolver_open(&series->production->resolver, identity, true, &image);
 	if (*fault)
 		return NULL;
 
@@ -211,7 +214,7 @@ static struct conv_error *convert_candidate(struct series *series,
 	if (!error && !*fault)
 		error = conv_claims_take(&series->claims, image, &options.select.match,
 					 identity->path);
-	conv_image_destroy(image);
+	conv_resolver_release(&series->production->resolver);
 	return error;
 }
 
@@ -273,13 +276,14 @@ static struct conv_error *run_series(struct production *production,
 	};
 	series.log = (struct conv_log){ pass_on_warning, &series };
 	series.options.build.log = &series.log;
-	CONV_TRY(conv_claims_init(&series.claims, counts, &production->images, &select->match));
+	CONV_TRY(conv_claims_init(&series.claims, counts, &production->resolver.named,
+				  &select->match));
 	series.options.select.match.owners = series.claims.owners;
 	if (!has_one_binary(production))
 		CONV_TRY(conv_choose_for_all(&series.claims, production->request->takes_all_modules,
 					     select, &series.choice));
 
-	conv_vector_for_each(image, &production->images)
+	conv_vector_for_each(image, &production->resolver.named)
 		CONV_TRY(add_named(&series, *image));
 	if (production->request->takes_all_modules)
 		CONV_TRY(add_candidates(&series));

@@ -8,7 +8,7 @@
 /* A zeroed production has not begun. */
 struct production {
 	const struct profile_request *request;
-	struct conv_images images; /* those named */
+	struct conv_resolver resolver;
 	struct profile_files files;
 };
 

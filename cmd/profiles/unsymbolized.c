@@ -9,7 +9,7 @@ struct conv_error *write_unsymbolized(struct production *production,
 				      const struct conv_count_set *counts, bool uses_offsets)
 {
 	const struct profile_request *request = production->request;
-	const struct conv_image *image = production->images.items[0];
+	const struct conv_image *image = production->resolver.named.items[0];
 	struct conv_select_options select = request->binary.options;
 	select.keeps_evidence = true;
 

@@ -18,7 +18,7 @@ void findings_deinit(struct findings *findings)
 	conv_vector_for_each(debuginfo, &findings->debuginfos)
 		conv_debuginfo_destroy(*debuginfo);
 	conv_vector_deinit(&findings->debuginfos);
-	conv_images_deinit(&findings->images);
+	conv_resolver_deinit(&findings->resolver);
 }
 
 static struct conv_error *open_binaries(struct findings *findings)
@@ -26,9 +26,9 @@ static struct conv_error *open_binaries(struct findings *findings)
 	const struct report_request *request = findings->request;
 	conv_vector_for_each(path, &request->binary.paths) {
 		conv_begin_phase(request->run.progress, "reading symbols", *path, 0);
-		CONV_TRY(conv_images_open(&findings->images, *path, &request->search.options));
+		CONV_TRY(conv_resolver_add(&findings->resolver, *path, true));
 	}
-	findings->image = findings->images.items[0];
+	findings->image = findings->resolver.named.items[0];
 	findings->sources = (struct conv_source_files){
 		.folders = request->source_folders.items,
 		.folder_count = request->source_folders.count,
@@ -59,7 +59,7 @@ static struct conv_error *check_fit(const struct findings *findings)
 	if (!findings->image || !subject->has_profile)
 		return NULL;
 	const char *binary = findings->request->binary_path;
-	const char *others = findings->images.count > 1 ? ", and each other binary" : "";
+	const char *others = findings->resolver.named.count > 1 ? ", and each other binary" : "";
 	if (subject->hotspots.placed_total == 0)
 		return conv_error_create(
 			CONV_WRONG_BUILD,
@@ -148,9 +148,9 @@ static struct conv_error *compare_with_old(struct findings *findings)
 	const char *path = findings->request->old_input;
 	struct text_list inputs = { .items = &path, .count = 1 };
 	struct subject *old = &findings->old;
-	CONV_TRY(subject_read(old, &inputs, &findings->images, findings->request));
-	CONV_TRY(subject_convert(old, &findings->images, findings->request));
-	CONV_TRY(subject_find_hotspots(old, &findings->images, &findings->debuginfos));
+	CONV_TRY(subject_read(old, &inputs, &findings->resolver, findings->request));
+	CONV_TRY(subject_convert(old, &findings->resolver.named, findings->request));
+	CONV_TRY(subject_find_hotspots(old, &findings->resolver.named, &findings->debuginfos));
 	if (old->hotspots.has_probes != findings->subject.hotspots.has_probes)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
@@ -164,20 +164,24 @@ static struct conv_error *compare_with_old(struct findings *findings)
 struct conv_error *findings_gather(struct findings *findings, const struct report_request *request)
 {
 	findings->request = request;
+	findings->resolver =
+		(struct conv_resolver){ PTHREAD_MUTEX_INITIALIZER, request->search.options,
+					request->binary.options.match };
 	bool needs_profile =
 		request->shows_hotspots || request->old_input || request->function_names.count > 0;
 	struct subject *subject = &findings->subject;
 	if (request->binary_path)
 		CONV_TRY(open_binaries(findings));
-	CONV_TRY(subject_read(subject, &request->read.inputs, &findings->images, request));
+	CONV_TRY(subject_read(subject, &request->read.inputs, &findings->resolver, request));
 	if (!subject->has_counts)
 		CONV_TRY(refuse_filter(&request->read, subject->name));
 	if (needs_profile)
-		CONV_TRY(subject_convert(subject, &findings->images, request));
-	conv_vector_for_each(image, &findings->images)
+		CONV_TRY(subject_convert(subject, &findings->resolver.named, request));
+	conv_vector_for_each(image, &findings->resolver.named)
 		CONV_TRY(open_debuginfo(findings, *image));
 	if (needs_profile) {
-		CONV_TRY(subject_find_hotspots(subject, &findings->images, &findings->debuginfos));
+		CONV_TRY(subject_find_hotspots(subject, &findings->resolver.named,
+					       &findings->debuginfos));
 		CONV_TRY(check_fit(findings));
 		CONV_TRY(choose_listed(findings));
 	}

@@ -12,7 +12,7 @@
 /* Zeroed, they are empty. What the request does not ask for stays so. */
 struct findings {
 	const struct report_request *request;
-	struct conv_images images;
+	struct conv_resolver resolver;
 	struct debuginfo_list debuginfos; /* of each image */
 	const struct conv_image *image;	  /* the first, which samples are counted in; or NULL */
 	struct conv_source_files sources; /* read as the views ask for them */

@@ -2,7 +2,6 @@
 
 #include "common/counting.h"
 #include "common/summary.h"
-#include "emit/guides.h"
 #include "pipeline/input.h"
 #include "profile/read.h"
 #include "report/plain.h"
@@ -92,17 +91,14 @@ static struct conv_error *add_input(struct subject *subject, const char *path,
 }
 
 struct conv_error *subject_read(struct subject *subject, const struct text_list *inputs,
-				const struct conv_images *images,
+				struct conv_resolver *resolver,
 				const struct report_request *request)
 {
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
-		.named = images,
-		.match = &request->binary.options.match,
-		.search = &request->search.options,
+	struct conv_collect_options options = {
+		.read = request->read.options,
+		.uses_call_stacks = !request->binary.options.ignores_call_stacks,
+		.resolver = resolver
 	};
-	struct conv_collect_options options = { .read = request->read.options };
-	if (!request->binary.options.ignores_call_stacks)
-		options.planner = conv_guides_planner(&guides);
 	conv_vector_for_each(path, inputs)
 		CONV_TRY(add_input(subject, *path, request, &options));
 	if (!subject->has_counts)

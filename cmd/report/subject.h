@@ -29,7 +29,7 @@ void subject_deinit(struct subject *subject);
 
 /* Tells the inputs apart by their content. At most one may be a profile. */
 struct conv_error *subject_read(struct subject *subject, const struct text_list *inputs,
-				const struct conv_images *images,
+				struct conv_resolver *resolver,
 				const struct report_request *request);
 
 /* Fails if samples are to be filtered, for an input that is no recording. */

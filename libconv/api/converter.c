@@ -5,7 +5,6 @@
 #include "base/output.h"
 #include "collect/collect.h"
 #include "emit/emit.h"
-#include "emit/guides.h"
 #include "profile/write.h"
 #include "trace/folder.h"
 
@@ -15,8 +14,7 @@ struct conv_converter {
 	pthread_mutex_t handler_lock;
 	struct conv_log log;
 
-	struct conv_search search;
-	struct conv_images images;	 /* just the binary */
+	struct conv_resolver resolver;
 	CONV_VECTOR(struct stat) inputs; /* never to be overwritten */
 	struct conv_count_set counts;
 	bool has_partial_counts;
@@ -64,9 +62,9 @@ struct conv_error *conv_converter_create(const char *binary, conv_warning_handle
 		.context = context,
 		.handler_lock = PTHREAD_MUTEX_INITIALIZER,
 		.log = { pass_on_warning, converter },
-		.search.log = &converter->log,
+		.resolver = { PTHREAD_MUTEX_INITIALIZER, .search.log = &converter->log },
 	};
-	struct conv_error *error = conv_images_open(&converter->images, binary, &converter->search);
+	struct conv_error *error = conv_resolver_add(&converter->resolver, binary, true);
 	if (error)
 		conv_converter_destroy(converter);
 	else
@@ -81,7 +79,7 @@ void conv_converter_destroy(struct conv_converter *converter)
 	conv_emit_summary_deinit(&converter->summary);
 	conv_count_set_deinit(&converter->counts);
 	conv_vector_deinit(&converter->inputs);
-	conv_images_deinit(&converter->images);
+	conv_resolver_deinit(&converter->resolver);
 	pthread_mutex_destroy(&converter->handler_lock);
 	free(converter);
 }
@@ -89,12 +87,9 @@ void conv_converter_destroy(struct conv_converter *converter)
 static struct conv_error *count(struct conv_converter *converter, const char *path)
 {
 	CONV_TRY(remember_input(converter, path));
-	CONV_CLEANUP(conv_guides_deinit) struct conv_guides guides = {
-		.named = &converter->images,
-		.search = &converter->search,
-	};
 	struct conv_collect_options options = { .read.trace.log = &converter->log,
-						.planner = conv_guides_planner(&guides) };
+						.uses_call_stacks = true,
+						.resolver = &converter->resolver };
 	struct conv_stream *stream = NULL;
 	struct conv_error *error = conv_trace_open_stream(path, &stream);
 	if (!error)
@@ -135,7 +130,7 @@ static struct conv_error *make_profile(struct conv_converter *converter, const c
 	};
 	if (format == &conv_gcc_format)
 		conv_aim_at_gcc(&options.select, &options.build);
-	return conv_emit(&converter->counts, converter->images.items[0], &options, profile,
+	return conv_emit(&converter->counts, converter->resolver.named.items[0], &options, profile,
 			 &converter->summary);
 }
 

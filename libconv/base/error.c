@@ -28,6 +28,7 @@ static const char *const code_names[] = {
 	[CONV_HEAVY_INPUT] = "heavy-input",
 	[CONV_WEAK_PROFILE] = "weak-profile",
 	[CONV_LOST_DATA] = "lost-data",
+	[CONV_CANCELLED] = "cancelled",
 };
 
 static const struct conv_error no_memory = { CONV_NO_MEMORY, "out of memory" };
@@ -101,6 +102,14 @@ struct conv_error *conv_first_error(struct conv_error *first, struct conv_error 
 		return second;
 	conv_error_destroy(second);
 	return first;
+}
+
+struct conv_error *conv_keep_if_fatal(struct conv_error *error)
+{
+	if (error && (error->code == CONV_NO_MEMORY || error->code == CONV_CANCELLED))
+		return error;
+	conv_error_destroy(error);
+	return NULL;
 }
 
 const char *conv_code_name(enum conv_code code)

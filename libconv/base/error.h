@@ -25,6 +25,7 @@ enum conv_code {
 	CONV_HEAVY_INPUT,     /* something in it costs unusual time or memory */
 	CONV_WEAK_PROFILE,    /* the profile is a poor guide */
 	CONV_LOST_DATA,	      /* part of the input did not reach the result */
+	CONV_CANCELLED,
 };
 
 /* Returns from the calling function if `call` fails. */
@@ -48,6 +49,9 @@ CONV_MAKES_ERROR struct conv_error *conv_error_no_memory(void);
 
 /* The first of the two that is not NULL. If both are errors, the second is destroyed. */
 struct conv_error *conv_first_error(struct conv_error *first, struct conv_error *second);
+
+/* Destroys an error that need not end the work. One for lack of memory or cancelling is kept. */
+struct conv_error *conv_keep_if_fatal(struct conv_error *error);
 
 const char *conv_code_name(enum conv_code code);
 enum conv_code conv_error_kind(const struct conv_error *error);

@@ -60,11 +60,6 @@ struct conv_survey {
 	struct conv_symbol_share symbols[CONV_SYMBOLS_NAMED]; /* the hottest of them */
 };
 
-/* Stray records fall anywhere, so what is counted this often was no accident. */
-enum {
-	CONV_RECURRING_COUNT = 3
-};
-
 /* The records that recur, though the code cannot have made them. */
 struct conv_recurring {
 	uint64_t misplaced;  /* ranges and hits that are not at an instruction */

@@ -1,8 +1,8 @@
 #include "build/contexts.h"
 
-#include "build/guide.h"
 #include "build/probe_coverage.h"
 #include "context/finish.h"
+#include "count/unwind.h"
 #include "counts/recursion.h"
 
 static void job_deinit(struct conv_context_job *job)
@@ -18,10 +18,11 @@ static struct conv_error *unwind_kept_samples(struct conv_context_job *job,
 					      const struct conv_stacks *stacks,
 					      struct conv_contexts *contexts)
 {
-	struct conv_image_guide guide;
-	conv_image_guide_init(&guide, job->code, job->debuginfo);
-	CONV_CLEANUP(conv_unwinder_deinit) struct conv_unwinder unwinder = { .guide = &guide.guide,
-									     .results = contexts };
+	struct conv_disassembler disassembler = { PTHREAD_MUTEX_INITIALIZER, job->code };
+	CONV_CLEANUP(conv_unwinder_deinit) struct conv_unwinder unwinder = {
+		.disassembler = &disassembler,
+		.results = contexts,
+	};
 	conv_begin_phase(job->options->progress, "unwinding", conv_image_path(job->code->image),
 			 stacks->all.count);
 	conv_vector_for_each(sample, &stacks->all) {

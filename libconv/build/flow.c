@@ -1,13 +1,7 @@
 #include "build/flow.h"
 
 #include "base/radix.h"
-#include "build/fit.h"
-
-/* No instruction that starts in [start, end) is a barrier. */
-struct clear_stretch {
-	uint64_t start;
-	uint64_t end;
-};
+#include "binary/fit.h"
 
 void conv_flow_deinit(struct conv_flow *flow)
 {
@@ -30,44 +24,11 @@ static bool is_outside_code(const struct conv_code_map *code, uint32_t offset)
 		 conv_image_section_at(code->image, link_addr));
 }
 
-/* An indirect jump cannot fall through either, but llvm-profgen lets a run cross it. */
-static bool is_barrier(enum conv_insn_kind kind)
-{
-	return kind == CONV_INSN_CALL || kind == CONV_INSN_RETURN || kind == CONV_INSN_DIRECT_JUMP;
-}
-
-/* Ranges come by rising start, so remembering `clear` visits each instruction about once. */
-static struct conv_error *find_barrier(struct conv_code_map *code, struct clear_stretch *clear,
-				       uint64_t first, uint64_t last, bool *found)
-{
-	if (first < clear->start || first > clear->end)
-		*clear = (struct clear_stretch){ first, first };
-	while (clear->end < last) {
-		const struct conv_code_insn *insn;
-		CONV_TRY(conv_code_map_next(code, clear->end, last, &insn));
-		if (insn && is_barrier(insn->decoded.kind))
-			break;
-		clear->end = insn ? insn->link_addr + 1 : last;
-	}
-	*found = clear->end < last;
-	return NULL;
-}
-
-struct conv_error *conv_code_is_straight(struct conv_code_map *code, uint64_t first, uint64_t last,
-					 bool *ret)
-{
-	struct clear_stretch clear = { first, first };
-	bool has_barrier;
-	CONV_TRY(find_barrier(code, &clear, first, last, &has_barrier));
-	*ret = first <= last && !has_barrier;
-	return NULL;
-}
-
 struct checker {
 	struct conv_code_map *code;
 	struct conv_flow *flow;
 	struct conv_build_report *report;
-	struct clear_stretch clear;
+	struct conv_clear_stretch clear;
 	/* The kernel rewrites calls and jumps as it runs. For it, these are the ones ever taken. */
 	bool is_kernel;
 	struct conv_table taken;
@@ -87,7 +48,7 @@ static void reject(uint64_t count, uint64_t *reason, uint64_t *recurring)
 
 static bool is_patchable(const struct conv_code_insn *insn)
 {
-	return insn && insn->decoded.has_target && is_barrier(insn->decoded.kind);
+	return insn && insn->decoded.has_target && conv_is_barrier(insn->decoded.kind);
 }
 
 /*
@@ -136,7 +97,7 @@ static struct conv_error *was_patched_out(const struct checker *checker, struct 
 		if (!insn)
 			break;
 		next = insn->link_addr + 1;
-		if (!is_barrier(insn->decoded.kind))
+		if (!conv_is_barrier(insn->decoded.kind))
 			continue;
 		bool traces = insn->decoded.kind == CONV_INSN_CALL &&
 			      insn->link_addr - run.start <= TRACING_CALL_OFFSET_MAX;
@@ -151,8 +112,8 @@ static struct conv_error *add_run(struct checker *checker, struct conv_run run)
 	struct conv_build_report *report = checker->report;
 	bool has_barrier;
 	bool is_patched = false;
-	CONV_TRY(
-		find_barrier(checker->code, &checker->clear, run.start, run.end - 1, &has_barrier));
+	CONV_TRY(conv_code_find_barrier(checker->code, &checker->clear, run.start, run.end - 1,
+					&has_barrier));
 	if (has_barrier)
 		CONV_TRY(was_patched_out(checker, run, &is_patched));
 	if (run.start >= run.end)

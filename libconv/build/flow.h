@@ -2,8 +2,8 @@
 #ifndef CONV_BUILD_FLOW_H
 #define CONV_BUILD_FLOW_H
 
+#include "binary/code.h"
 #include "build/build.h"
-#include "build/code.h"
 
 /* Every instruction that starts in [start, end) ran `count` times. */
 struct conv_run {
@@ -33,10 +33,6 @@ void conv_flow_deinit(struct conv_flow *flow);
 struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 					 const struct conv_counts *counts, struct conv_flow *flow,
 					 struct conv_build_report *report);
-
-/* Whether the code can run from the one instruction to the other without a taken branch. */
-struct conv_error *conv_code_is_straight(struct conv_code_map *code, uint64_t first, uint64_t last,
-					 bool *ret);
 
 /* Replaces runs by rising, disjoint ones with summed counts. Runs of count 0 keep their place. */
 struct conv_error *conv_runs_flatten(struct conv_runs *runs);

@@ -2,7 +2,7 @@
 #ifndef CONV_BUILD_GRAPH_H
 #define CONV_BUILD_GRAPH_H
 
-#include "build/code.h"
+#include "binary/code.h"
 
 /* Instructions that run equally often. Calls do not end a block. */
 struct conv_block {

@@ -1,6 +1,6 @@
 #include "build/hits.h"
 
-#include "build/fit.h"
+#include "binary/fit.h"
 
 static struct conv_error *place_hit(struct conv_code_map *code, struct conv_table_entry hit,
 				    enum conv_evidence evidence, struct conv_runs *hits,

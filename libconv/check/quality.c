@@ -61,14 +61,6 @@ static struct conv_error *add_events(struct conv_sample_sum *sum, const char *co
 	return NULL;
 }
 
-static struct conv_error *keep_if_fatal(struct conv_error *error)
-{
-	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
-		return error;
-	conv_error_destroy(error);
-	return NULL;
-}
-
 /* A half may lack some modules of the whole, and then numbers the others differently. */
 static void find_owners(const struct conv_count_set *half, const struct conv_count_set *whole,
 			const char *const *owners_of_whole, const char **owners)
@@ -99,7 +91,7 @@ static struct conv_error *emit_half(struct conv_count_set half, const struct con
 	options.select.match.owners = owners;
 
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	return keep_if_fatal(conv_emit(&half, image, &options, profile, &summary));
+	return conv_keep_if_fatal(conv_emit(&half, image, &options, profile, &summary));
 }
 
 /* The options that choose the same samples again, without repeating any warning. */
@@ -160,7 +152,7 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 
 	struct conv_emit_options again = options_to_repeat(*options, &summary);
 	if (summary.evidence == CONV_FROM_BRANCHES)
-		CONV_TRY(keep_if_fatal(
+		CONV_TRY(conv_keep_if_fatal(
 			conv_measure_balance(set, image, &again.select, &sum->balance)));
 	for (size_t i = 0; is_split(set, halves) && i < CONV_ARRAY_COUNT(sum->halves); i++)
 		CONV_TRY(emit_half(halves->sets[i], set, image, again, &sum->halves[i]));

@@ -16,9 +16,9 @@ static struct collector empty_collector(const struct conv_collect_options *optio
 	return (struct collector){
 		.options = options,
 		.recording = recording,
-		.counter = { .code_test = options->code_test,
+		.counter = { .resolver = options->resolver,
 			     .modules = &recording->tree.modules,
-			     .planner = options->planner },
+			     .uses_call_stacks = options->uses_call_stacks },
 	};
 }
 
@@ -118,7 +118,7 @@ static struct conv_error *make_halves(struct collector *collector)
 {
 	while (collector->halves.count < 2) {
 		struct collector half = empty_collector(collector->options, collector->recording);
-		half.counter.planner = (struct conv_stack_planner){ 0 };
+		half.counter.uses_call_stacks = false;
 		if (!conv_vector_push(&collector->halves, half))
 			return conv_error_no_memory();
 	}

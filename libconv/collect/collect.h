@@ -23,9 +23,9 @@ struct conv_collect_options {
 	/* How many events one sample stands for. With neither, each sample counts 1. */
 	uint64_t period;
 	bool uses_recorded_period;
-	struct conv_stack_planner planner; /* without one, call stacks are ignored */
-	struct conv_code_test code_test;
-	struct conv_halves *halves; /* get the samples as well, unless this is NULL */
+	bool uses_call_stacks;
+	struct conv_resolver *resolver; /* for those and for a period; may be NULL */
+	struct conv_halves *halves;	/* get the samples as well, unless this is NULL */
 };
 
 /* Adds every sample of the recording to the set. Takes over `*stream`. */

@@ -79,7 +79,7 @@ static struct conv_tally *tally_of(struct conv_counter *counter, const struct co
 
 static struct conv_error *flush_contexts(struct conv_tally *tally)
 {
-	return tally->unwinder.guide ? conv_unwinder_flush(&tally->unwinder) : NULL;
+	return tally->unwinder.disassembler ? conv_unwinder_flush(&tally->unwinder) : NULL;
 }
 
 static inline bool carry_out(const struct conv_addition *addition)
@@ -414,21 +414,36 @@ static bool count_touches(const struct walk *walk)
 	return !is_shared || conv_overlaps_add_pending(overlaps, walk->sample->repeat);
 }
 
-static bool is_own_code(const struct conv_counter *counter, struct place place)
+static struct conv_error *resolve(const struct conv_counter *counter, struct conv_tally *tally)
 {
-	const struct conv_code_test *test = &counter->code_test;
+	tally->is_resolved = true;
+	tally->binary.is_wanted = true;
+	if (!counter->resolver)
+		return NULL;
+	struct conv_module_identity module = conv_identify_module(counter->modules, tally->module);
+	return conv_resolve(counter->resolver, &module, tally->module->offset_kind, &tally->binary);
+}
+
+/* A period is shared among the ranges of a stack, whose number leaves out the branches of a PLT. */
+static bool is_own_code(struct walk *walk, struct place place)
+{
 	struct conv_tally *tally = place.tally;
 	if (!tally)
 		return false;
-	if (test->find_binary && !tally->asked_for_binary) {
-		struct conv_module_identity module =
-			conv_identify_module(counter->modules, tally->module);
-		tally->binary = test->find_binary(test->context, &module, &tally->shift);
-		tally->asked_for_binary = true;
+	if (!tally->is_resolved) {
+		struct conv_error *error = resolve(walk->counter, tally);
+		walk->out_of_memory |= error != NULL;
+		conv_error_destroy(error);
 	}
-	return !tally->binary ||
-	       test->is_own_code(tally->binary, tally->counts.offset_kind,
-				 conv_shift_offset(tally->shift, place.file_offset));
+	const struct conv_image *image = tally->binary.image;
+	if (!image)
+		return true;
+	uint32_t offset = conv_shift_offset(tally->binary.shift, place.file_offset);
+	uint64_t link_addr;
+	if (!conv_image_place(image, tally->counts.offset_kind, offset, &link_addr))
+		return false;
+	const struct conv_code_section *section = conv_image_section_at(image, link_addr);
+	return section && !section->holds_stubs;
 }
 
 /* A stack of n entries stands for `period` branches and has n - 1 ranges, as in Intel's HWPGO. */
@@ -449,37 +464,33 @@ static void weigh_by_period(struct walk *walk, uint64_t period)
 			continue;
 		struct place to = locate(walk, branch->to);
 		struct place from = locate(walk, branch->from);
-		bool arrives = is_own_code(walk->counter, to);
+		bool arrives = is_own_code(walk, to);
 		if (arrives)
 			add_entry(to.tally, sample->repeat, period);
-		if (!(arrives && from.tally == to.tally) && is_own_code(walk->counter, from))
+		if (!(arrives && from.tally == to.tally) && is_own_code(walk, from))
 			add_entry(from.tally, sample->repeat, period);
 	}
 }
 
-static struct conv_error *plan_call_stacks(const struct conv_counter *counter,
+static struct conv_error *prepare_unwinder(const struct conv_counter *counter,
 					   struct conv_tally *tally)
 {
-	const struct conv_stack_planner *planner = &counter->planner;
-	struct conv_stack_plan plan = { 0 };
-	if (conv_module_has_file(tally->module)) {
-		struct conv_module_identity module =
-			conv_identify_module(counter->modules, tally->module);
-		CONV_TRY(planner->plan(planner->context, &module, tally->module->offset_kind,
-				       &plan));
-	}
-	tally->asked_for_plan = true;
-	tally->wants_call_stacks = plan.is_wanted;
-	tally->unwinder.guide = plan.guide;
+	if (!tally->is_resolved)
+		CONV_TRY(resolve(counter, tally));
+	tally->binary.is_wanted &= conv_module_has_file(tally->module);
 	tally->unwinder.results = &tally->counts.contexts;
-	return NULL;
+	tally->unwinder.shift = tally->binary.shift;
+	if (!tally->binary.is_wanted || !tally->binary.image || tally->binary.is_guess)
+		return NULL;
+	return conv_resolver_disassemble(counter->resolver, tally->binary.image,
+					 tally->module->offset_kind, &tally->unwinder.disassembler);
 }
 
 static struct conv_error *add_call_stack(const struct walk *walk, struct conv_tally *tally)
 {
-	if (!tally->asked_for_plan)
-		CONV_TRY(plan_call_stacks(walk->counter, tally));
-	if (!tally->wants_call_stacks)
+	if (!tally->unwinder.results)
+		CONV_TRY(prepare_unwinder(walk->counter, tally));
+	if (!tally->binary.is_wanted)
 		return NULL;
 	struct conv_stack_sample sample;
 	if (!conv_project_sample(walk->sample, walk->view, tally->module, &walk->counter->scratch,
@@ -488,7 +499,7 @@ static struct conv_error *add_call_stack(const struct walk *walk, struct conv_ta
 	sample.weight = tally->weight;
 	if (sample.branch_count == 0)
 		return NULL;
-	if (tally->unwinder.guide)
+	if (tally->unwinder.disassembler)
 		return conv_unwind(&tally->unwinder, &sample);
 	return conv_stacks_add(&tally->counts.stacks, &sample) ? NULL : conv_error_no_memory();
 }
@@ -513,7 +524,7 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 	*is_mapped = walk.last_touched != NULL;
 	if (walk.out_of_memory || !count_touches(&walk))
 		return conv_error_no_memory();
-	if (!counter->planner.plan || !conv_sample_has_call_stack(sample))
+	if (!counter->uses_call_stacks || !conv_sample_has_call_stack(sample))
 		return NULL;
 	for (struct conv_tally *tally = walk.last_touched; tally; tally = tally->touched_before)
 		CONV_TRY(add_call_stack(&walk, tally));

@@ -2,11 +2,11 @@
 #ifndef CONV_COLLECT_COUNTER_H
 #define CONV_COLLECT_COUNTER_H
 
+#include "binary/resolver.h"
 #include "collect/call_stacks.h"
 #include "collect/process_set.h"
 #include "collect/steps.h"
-#include "counts/set.h"
-#include "counts/shift.h"
+#include "count/unwind.h"
 
 /* One module under one trigger, while counting. */
 struct conv_tally {
@@ -20,13 +20,9 @@ struct conv_tally {
 	struct conv_process_set processes_by_address;
 	struct conv_process_set processes_by_branches;
 
-	bool asked_for_binary;
-	const void *binary;	 /* from the code test */
-	struct conv_shift shift; /* to that binary */
-
-	bool asked_for_plan;
-	bool wants_call_stacks;
-	struct conv_unwinder unwinder; /* used if it has a guide */
+	bool is_resolved;
+	struct conv_resolution binary;
+	struct conv_unwinder unwinder; /* used if it has a disassembler */
 
 	uint64_t sample_number;		   /* of the latest stack that touched the module */
 	struct conv_tally *touched_before; /* by that stack */
@@ -35,19 +31,6 @@ struct conv_tally {
 	uint32_t range_end;
 	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
 	uint64_t weight;  /* of each of its branches and ranges */
-};
-
-/*
- * A period is shared among the ranges of a stack, whose number leaves out the branches of a PLT.
- * Only the binary says where that is.
- */
-struct conv_code_test {
-	/* Asked once per module and thread, perhaps at the same time. NULL if the binary is
-	 * unknown. */
-	const void *(*find_binary)(void *context, const struct conv_module_identity *module,
-				   struct conv_shift *shift);
-	bool (*is_own_code)(const void *binary, enum conv_offset_kind kind, uint32_t offset);
-	void *context;
 };
 
 /* An addition to a table too large for the caches waits while its slot is being fetched. */
@@ -70,9 +53,10 @@ enum {
 
 /* A zeroed counter is empty. */
 struct conv_counter {
-	struct conv_code_test code_test;    /* without one, all of a module is its own code */
-	const struct conv_modules *modules; /* needed with a code test */
-	struct conv_stack_planner planner;  /* without one, call stacks are ignored */
+	/* Without one, all of a module is its own code, and call stacks are kept whole. */
+	struct conv_resolver *resolver;
+	const struct conv_modules *modules; /* needed with a resolver */
+	bool uses_call_stacks;
 	struct conv_stack_scratch scratch;
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;

@@ -1,6 +1,6 @@
 #include "emit/call_stacks.h"
 
-#include "build/guide.h"
+#include "binary/disassembler.h"
 
 /* More than this is another run, and code that only it reached would be left without counts. */
 #define MISSING_PERCENT_MAX 2.0

@@ -1,6 +1,6 @@
 #include "emit/selection.h"
 
-#include "build/fit.h"
+#include "binary/fit.h"
 #include "emit/events.h"
 #include "emit/evidence.h"
 

@@ -2,8 +2,8 @@
 #ifndef CONV_EMIT_SELECTION_H
 #define CONV_EMIT_SELECTION_H
 
+#include "binary/match.h"
 #include "build/build.h"
-#include "emit/match.h"
 
 struct conv_select_options {
 	struct conv_match_options match;

@@ -1,44 +1,5 @@
 #include "emit/targets.h"
 
-void conv_images_deinit(struct conv_images *images)
-{
-	conv_vector_for_each(image, images)
-		conv_image_destroy(*image);
-	conv_vector_deinit(images);
-}
-
-struct conv_error *conv_images_open_bare(struct conv_images *images, const char *path)
-{
-	struct conv_image *image;
-	CONV_TRY(conv_image_open(path, &image));
-	if (!conv_vector_push(images, image)) {
-		conv_image_destroy(image);
-		return conv_error_no_memory();
-	}
-	return NULL;
-}
-
-struct conv_error *conv_images_open(struct conv_images *images, const char *path,
-				    const struct conv_search *search)
-{
-	CONV_TRY(conv_images_open_bare(images, path));
-	return conv_image_find_debug_info(*conv_vector_last(images), search, NULL);
-}
-
-struct conv_error *conv_open_recorded(const struct conv_search *search,
-				      const struct conv_module_identity *identity,
-				      struct conv_image **ret)
-{
-	struct conv_image *image;
-	CONV_TRY(conv_image_locate(search, identity->path, &identity->build_id, &image));
-	struct conv_error *error = conv_image_find_debug_info(image, search, identity->path);
-	if (error)
-		conv_image_destroy(image);
-	else
-		*ret = image;
-	return error;
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct conv_candidate *a = left;

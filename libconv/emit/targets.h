@@ -4,8 +4,8 @@
 #ifndef CONV_EMIT_TARGETS_H
 #define CONV_EMIT_TARGETS_H
 
+#include "binary/resolver.h"
 #include "emit/selection.h"
-#include "image/search.h"
 
 /* A sampled file that no named binary stands for. */
 struct conv_candidate {
@@ -15,21 +15,6 @@ struct conv_candidate {
 };
 
 struct conv_candidates CONV_VECTOR_OF(struct conv_candidate);
-struct conv_images CONV_VECTOR_OF(struct conv_image *);
-
-void conv_images_deinit(struct conv_images *images);
-
-/* Opens a binary with its debug info, wherever that is, and appends it. */
-struct conv_error *conv_images_open(struct conv_images *images, const char *path,
-				    const struct conv_search *search);
-
-/* The same without looking for debug info. */
-struct conv_error *conv_images_open_bare(struct conv_images *images, const char *path);
-
-/* The same for a module of a recording. The caller destroys the image. */
-struct conv_error *conv_open_recorded(const struct conv_search *search,
-				      const struct conv_module_identity *identity,
-				      struct conv_image **ret);
 
 /*
  * Fills an empty vector with the modules that have no owner, most samples first. Copies of one

@@ -29,15 +29,6 @@ static void module_deinit(struct conv_module_counts *module)
 	conv_counts_deinit(&module->counts);
 }
 
-/* Emitting says why a binary does not match or cannot be found, if it is asked for. */
-static struct conv_error *keep_if_no_memory(struct conv_error *error)
-{
-	if (error && conv_error_kind(error) == CONV_NO_MEMORY)
-		return error;
-	conv_error_destroy(error);
-	return NULL;
-}
-
 static struct conv_error *list_identities(struct import *import)
 {
 	bool has_ids = false;
@@ -59,13 +50,13 @@ static struct conv_error *list_identities(struct import *import)
 /* The block gets no build id, since nothing vouches that the counts are of this build. */
 static struct conv_error *take_on_trust(struct import *import)
 {
-	const struct conv_text_counts_options *options = import->options;
-	if (options->binaries->count != 1)
+	const struct conv_images *named = &import->options->resolver->named;
+	if (named->count != 1)
 		return conv_error_create(
 			CONV_AMBIGUOUS,
 			"%s: does not say which binary its counts are of; name just that one with --binary",
 			import->name);
-	const struct conv_image *image = options->binaries->items[0];
+	const struct conv_image *image = named->items[0];
 	const char *path = conv_image_path(image);
 	import->images.items[0] = image;
 	import->identities.items[0].path =
@@ -80,16 +71,17 @@ static struct conv_error *match_binaries(struct import *import)
 	if (!matches)
 		return conv_error_no_memory();
 	enum conv_match *best = matches + count;
-	conv_vector_for_each(image, import->options->binaries) {
-		struct conv_error *error = conv_match_binary(
-			*image, import->identities.items, count, &import->options->match, matches);
+	const struct conv_resolver *resolver = import->options->resolver;
+	conv_vector_for_each(image, &resolver->named) {
+		struct conv_error *error = conv_match_binary(*image, import->identities.items,
+							     count, &resolver->match, matches);
 		for (size_t i = 0; !error && i < count; i++) {
 			if (conv_match_is_binary(matches[i]) && matches[i] > best[i]) {
 				best[i] = matches[i];
 				import->images.items[i] = *image;
 			}
 		}
-		CONV_TRY(keep_if_no_memory(error));
+		CONV_TRY(conv_keep_if_fatal(error));
 	}
 	return NULL;
 }
@@ -210,18 +202,17 @@ static struct conv_error *add_block(const struct import *import, size_t index,
 	return store(import->set, &module, !options->is_for_later);
 }
 
+/* Emitting says why a binary does not match or cannot be found, if it is asked for. */
 static struct conv_error *locate_and_add(const struct import *import, size_t index)
 {
-	const struct conv_text_block *block = &import->blocks.all.items[index];
-	const struct conv_search *search = import->options->search;
-	if (import->images.items[index] || !search)
-		return add_block(import, index, import->images.items[index]);
-	struct conv_image *image = NULL;
-	CONV_TRY(keep_if_no_memory(
-		conv_image_locate(search, block->path, &block->build_id, &image)));
-	struct conv_error *error = add_block(import, index, image);
-	conv_image_destroy(image);
-	return error;
+	struct conv_resolver *resolver = import->options->resolver;
+	const struct conv_image *image = import->images.items[index];
+	if (image || !resolver->takes_all_modules)
+		return add_block(import, index, image);
+	conv_resolver_release(resolver);
+	CONV_TRY(conv_keep_if_fatal(
+		conv_resolver_open(resolver, &import->identities.items[index], false, &image)));
+	return add_block(import, index, image);
 }
 
 struct conv_error *conv_text_counts_add(struct conv_stream *stream,

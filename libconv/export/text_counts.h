@@ -3,7 +3,7 @@
 #define CONV_EXPORT_TEXT_COUNTS_H
 
 #include "base/buffer.h"
-#include "emit/targets.h"
+#include "binary/resolver.h"
 #include "export/text_blocks.h"
 
 struct conv_flow;
@@ -16,12 +16,10 @@ struct conv_error *conv_unsymbolized_write(struct conv_flow *flow, uint64_t orig
 					   struct conv_buffer *text);
 
 struct conv_text_counts_options {
-	/* A block that names no binary is taken to be of the only one. */
-	const struct conv_images *binaries;
-	struct conv_match_options match;
-	const struct conv_search *search; /* for the other blocks' binaries; NULL if unwanted */
-	bool is_for_later;		  /* the set is kept, and any module may be emitted */
-	bool uses_offsets;		  /* llvm-profgen's --use-offset */
+	/* A block that names no binary is taken to be of the only named one. */
+	struct conv_resolver *resolver;
+	bool is_for_later; /* the set is kept, and any module may be emitted */
+	bool uses_offsets; /* llvm-profgen's --use-offset */
 	const struct conv_log *log;
 };
 

@@ -1,6 +1,6 @@
 #include "export/text_origin.h"
 
-#include "build/code.h"
+#include "binary/code.h"
 #include "export/text_counts.h"
 #include "image/file_layout.h"
 

@@ -6,15 +6,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	static struct conv_image *image;
-	if (!image && !fuzz_succeeded(conv_image_open("/proc/self/exe", &image)))
+	static struct conv_resolver resolver = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (resolver.named.count == 0 &&
+	    !fuzz_succeeded(conv_resolver_add(&resolver, "/proc/self/exe", false)))
 		abort();
 	if (!conv_text_counts_recognises(conv_cursor_over(bytes, size)))
 		return 0;
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set set = { 0 };
 	struct conv_stream *stream = fuzz_pipe(bytes, size);
-	const struct conv_images binaries = { .items = &image, .count = 1 };
-	const struct conv_text_counts_options options = { .binaries = &binaries,
+	const struct conv_text_counts_options options = { .resolver = &resolver,
 							  .uses_offsets = true };
 	if (fuzz_succeeded(conv_text_counts_add(stream, &options, &set)) && set.samples_read == 0)
 		abort();

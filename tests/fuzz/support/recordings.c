@@ -43,16 +43,6 @@ struct conv_stream *fuzz_pipe(const void *bytes, size_t size)
 	return stream;
 }
 
-static struct conv_error *keep_call_stacks(void *context, const struct conv_module_identity *module,
-					   enum conv_offset_kind kind, struct conv_stack_plan *ret)
-{
-	(void)context;
-	(void)module;
-	(void)kind;
-	ret->is_wanted = true;
-	return NULL;
-}
-
 static void check_that_samples_add_up(const struct conv_count_set *set)
 {
 	uint64_t by_event = set->samples_filtered;
@@ -82,7 +72,7 @@ static uint64_t samples_counted_in_file(const char *path)
 	AUTO_STREAM struct conv_stream *stream = NULL;
 	if (!fuzz_succeeded(conv_trace_open_stream(path, &stream)))
 		return REFUSED;
-	struct conv_collect_options options = { .read = plainly, .planner.plan = keep_call_stacks };
+	struct conv_collect_options options = { .read = plainly, .uses_call_stacks = true };
 	return samples_counted(&stream, &options);
 }
 

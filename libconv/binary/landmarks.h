@@ -1,6 +1,6 @@
 /* Addresses that are known to start an instruction, for a sweep that has lost its place. */
-#ifndef CONV_BUILD_LANDMARKS_H
-#define CONV_BUILD_LANDMARKS_H
+#ifndef CONV_BINARY_LANDMARKS_H
+#define CONV_BINARY_LANDMARKS_H
 
 #include "counts/counts.h"
 #include "debuginfo/debuginfo.h"

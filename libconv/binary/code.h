@@ -3,12 +3,17 @@
  * piece is a range of a compiled function, as the debug info gives it. Other code is swept from
  * each label to the next.
  */
-#ifndef CONV_BUILD_CODE_H
-#define CONV_BUILD_CODE_H
+#ifndef CONV_BINARY_CODE_H
+#define CONV_BINARY_CODE_H
 
 #include "base/table.h"
-#include "build/landmarks.h"
+#include "binary/landmarks.h"
 #include "insn/insn.h"
+
+/* Stray records fall anywhere, so what is counted this often was no accident. */
+enum {
+	CONV_RECURRING_COUNT = 3
+};
 
 struct conv_code_insn {
 	uint64_t link_addr;
@@ -77,5 +82,22 @@ struct conv_error *conv_code_map_insn_over(struct conv_code_map *code, uint64_t 
 /* Whether an instruction starts at the address. */
 struct conv_error *conv_code_map_has_insn(struct conv_code_map *code, uint64_t link_addr,
 					  bool *ret);
+
+/* An indirect jump cannot fall through either, but llvm-profgen lets a run cross it. */
+static inline bool conv_is_barrier(enum conv_insn_kind kind)
+{
+	return kind == CONV_INSN_CALL || kind == CONV_INSN_RETURN || kind == CONV_INSN_DIRECT_JUMP;
+}
+
+/* No instruction that starts in [start, end) is a barrier. */
+struct conv_clear_stretch {
+	uint64_t start;
+	uint64_t end;
+};
+
+/* For ranges that come by rising start, keeping `clear` visits each instruction about once. */
+struct conv_error *conv_code_find_barrier(struct conv_code_map *code,
+					  struct conv_clear_stretch *clear, uint64_t first,
+					  uint64_t last, bool *found);
 
 #endif

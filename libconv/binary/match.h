@@ -1,6 +1,6 @@
 /* Decides which modules of a recording are the user's binary. */
-#ifndef CONV_EMIT_MATCH_H
-#define CONV_EMIT_MATCH_H
+#ifndef CONV_BINARY_MATCH_H
+#define CONV_BINARY_MATCH_H
 
 #include "counts/set.h"
 #include "counts/shift.h"

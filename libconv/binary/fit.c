@@ -1,6 +1,6 @@
-#include "build/fit.h"
+#include "binary/fit.h"
 
-#include "build/code.h"
+#include "binary/code.h"
 
 static int compare_by_heat(const void *left, const void *right)
 {

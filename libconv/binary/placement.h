@@ -2,8 +2,8 @@
  * Where a module's counts lie in a binary. A name or a build id says which code ran, but not at
  * which offsets: patchelf and strip move it in the file, and an archive holds it further in.
  */
-#ifndef CONV_EMIT_PLACEMENT_H
-#define CONV_EMIT_PLACEMENT_H
+#ifndef CONV_BINARY_PLACEMENT_H
+#define CONV_BINARY_PLACEMENT_H
 
 #include "counts/set.h"
 #include "counts/shift.h"

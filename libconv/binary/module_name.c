@@ -1,4 +1,4 @@
-#include "emit/module_name.h"
+#include "binary/module_name.h"
 
 #include <locale.h>
 #include <wchar.h>

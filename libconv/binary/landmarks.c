@@ -1,4 +1,4 @@
-#include "build/landmarks.h"
+#include "binary/landmarks.h"
 
 #include "base/radix.h"
 

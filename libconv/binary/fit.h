@@ -2,8 +2,8 @@
  * Whether counts can have come from a binary's code. Only the instructions at the hottest counts
  * are decoded, so that asking costs the same for any size of recording or binary.
  */
-#ifndef CONV_BUILD_FIT_H
-#define CONV_BUILD_FIT_H
+#ifndef CONV_BINARY_FIT_H
+#define CONV_BINARY_FIT_H
 
 #include "counts/shift.h"
 #include "image/image.h"

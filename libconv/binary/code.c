@@ -1,9 +1,8 @@
-#include "build/code.h"
+#include "binary/code.h"
 
 #include "base/radix.h"
 #include "base/workers.h"
-#include "build/build.h"
-#include "build/fit.h"
+#include "binary/fit.h"
 #include "image/unwind_table.h"
 
 static struct conv_error *add_label(struct conv_code_map *code, uint64_t link_addr)
@@ -361,5 +360,22 @@ struct conv_error *conv_code_map_has_insn(struct conv_code_map *code, uint64_t l
 	const struct conv_code_insn *insn;
 	CONV_TRY(conv_code_map_insn_over(code, link_addr, &insn));
 	*ret = insn && insn->link_addr == link_addr;
+	return NULL;
+}
+
+struct conv_error *conv_code_find_barrier(struct conv_code_map *code,
+					  struct conv_clear_stretch *clear, uint64_t first,
+					  uint64_t last, bool *found)
+{
+	if (first < clear->start || first > clear->end)
+		*clear = (struct conv_clear_stretch){ first, first };
+	while (clear->end < last) {
+		const struct conv_code_insn *insn;
+		CONV_TRY(conv_code_map_next(code, clear->end, last, &insn));
+		if (insn && conv_is_barrier(insn->decoded.kind))
+			break;
+		clear->end = insn ? insn->link_addr + 1 : last;
+	}
+	*found = clear->end < last;
 	return NULL;
 }

@@ -1,10 +1,10 @@
-#include "emit/placement.h"
+#include "binary/placement.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "build/fit.h"
+#include "binary/fit.h"
 
 enum {
 	/* Addresses and offsets agree modulo a page, so code moves by whole ones. */

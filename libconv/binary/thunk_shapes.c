@@ -1,6 +1,6 @@
 /* Tells a thunk from a function that only passes a call on, which has a profile of its own. */
-#include "build/fit.h"
-#include "build/thunks.h"
+#include "binary/thunk_shapes.h"
+#include "binary/fit.h"
 
 /* The longest veneers load their destination 16 bits at a time. */
 enum {

@@ -1,5 +1,5 @@
 /* The first failure is kept in the unwinder, and checked once for each sample. */
-#include "counts/unwind.h"
+#include "count/unwind.h"
 
 /* Once recursion is being folded, chains are passed on while they are still in the cache. */
 enum {
@@ -54,7 +54,9 @@ static uint64_t ask_for_facts(struct conv_unwinder *unwinder, uint32_t offset)
 	union known_facts known = { 0 };
 	if (offset != CONV_OFFSET_EXTERNAL)
 		note_error(unwinder,
-			   unwinder->guide->describe(unwinder->guide, offset, &known.facts));
+			   conv_disassembler_describe(unwinder->disassembler,
+						      conv_shift_offset(unwinder->shift, offset),
+						      &known.facts));
 	known.is_known = true;
 	check_memory(unwinder, conv_table_set(&unwinder->facts, offset, known.value));
 	return known.value;
@@ -78,7 +80,10 @@ static bool is_straight(struct conv_unwinder *unwinder, uint32_t first, uint32_t
 		return verdict == STRAIGHT;
 
 	bool answer = false;
-	note_error(unwinder, unwinder->guide->is_straight(unwinder->guide, first, last, &answer));
+	note_error(unwinder,
+		   conv_disassembler_is_straight(
+			   unwinder->disassembler, conv_shift_offset(unwinder->shift, first),
+			   conv_shift_offset(unwinder->shift, last), &answer));
 	check_memory(unwinder,
 		     conv_table_set(&unwinder->verdicts, pair, answer ? STRAIGHT : BROKEN));
 	return answer;
@@ -240,7 +245,7 @@ struct conv_error *conv_unwind(struct conv_unwinder *unwinder,
 
 struct conv_error *conv_unwinder_flush(struct conv_unwinder *unwinder)
 {
-	unwinder->recent.code_id = unwinder->guide->code_id;
+	unwinder->recent.code_id = conv_image_code_id(unwinder->disassembler->code->image);
 	bool has_room = conv_contexts_merge(unwinder->results, &unwinder->recent, 1);
 	conv_contexts_deinit(&unwinder->recent);
 	return has_room ? NULL : conv_error_no_memory();

@@ -1,6 +1,6 @@
 /* Whether a path in a recording names a binary, by the rules of the binary's system. */
-#ifndef CONV_EMIT_MODULE_NAME_H
-#define CONV_EMIT_MODULE_NAME_H
+#ifndef CONV_BINARY_MODULE_NAME_H
+#define CONV_BINARY_MODULE_NAME_H
 
 #include "base/names.h"
 #include "image/image.h"

@@ -1,9 +1,9 @@
-#include "emit/match.h"
+#include "binary/match.h"
 
 #include <limits.h>
 
-#include "emit/module_name.h"
-#include "emit/placement.h"
+#include "binary/module_name.h"
+#include "binary/placement.h"
 
 /* How well a module's path fits the binary. Higher is better. */
 enum likeness {
