@@ -90,7 +90,7 @@ def test_a_mistake_does_not_swallow_the_request_for_json(mistake):
 def test_the_options_of_a_recorded_command_are_its_own(tmp_path):
     words = ["--help", "-o", "--", "--progress=json"]
     command = ("sh", "-c", 'echo "$*"', "sh", *words)
-    assert hwpgo("record", *command, cwd=tmp_path).stdout.split() == words
+    assert hwpgo("record", "--method=software", *command, cwd=tmp_path).stdout.split() == words
 
 
 @pytest.mark.quick
