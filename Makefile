@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
 override CFLAGS += -std=gnu11 $(WARNINGS) -pthread
 override CPPFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Ilibconv
-LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lisal -lz -lzstd -lm
+LIBCONV_LIBS = -ldw -lelf -lZydis -lmd -lisal -lz -lzstd -liberty -lm
 CMD_LIBS = -ljansson
 
 # $(call brief,WORD) opens a command, and prints a short line in its place unless V=1 or -s.

@@ -1,24 +1,51 @@
 #include "base/text.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum {
+	UTF8_SIZE_MAX = 4,
+	LAST_CHARACTER = 0x10ffff,
+};
+
+static locale_t unicode;
+
+/* On a system without that locale only ASCII is valid. Making "C" cannot fail. */
+static void load_unicode(void)
+{
+	unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	if (!unicode)
+		unicode = newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
+}
+
+/* A locale of our own, since the host's may be any, and is not ours to change. */
+static locale_t unicode_locale(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_unicode);
+	return unicode;
+}
+
 size_t conv_decode_utf8(const char *string, uint32_t *character)
 {
-	const unsigned char *text = (const unsigned char *)string;
-	static const uint32_t least_by_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	*character = text[0];
-	if (text[0] < 0x80)
+	*character = (unsigned char)*string;
+	if (*character < 0x80)
 		return 1;
-	size_t length = (size_t)__builtin_clz(~((uint32_t)text[0] << 24));
-	if (length < 2 || length > 4)
+	wchar_t wide = 0;
+	locale_t hosts = uselocale(unicode_locale());
+	size_t length = mbrtowc(&wide, string, strnlen(string, UTF8_SIZE_MAX), &(mbstate_t){ 0 });
+	uselocale(hosts);
+	if (length < 2 || length > UTF8_SIZE_MAX || wide > LAST_CHARACTER)
 		return 0;
-	*character &= 0x7fU >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		*character = *character << 6 | (text[i] & 0x3fU);
-	}
-	bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
-	bool is_in_range = *character >= least_by_length[length] && *character <= 0x10ffff;
-	return is_in_range && !is_surrogate ? length : 0;
+	*character = (uint32_t)wide;
+	return length;
+}
+
+uint32_t conv_upper_case(uint32_t character)
+{
+	return towupper_l(character, unicode_locale());
 }
 
 static bool is_control(uint32_t character)

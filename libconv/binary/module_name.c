@@ -1,9 +1,5 @@
 #include "binary/module_name.h"
 
-#include <locale.h>
-#include <wchar.h>
-#include <wctype.h>
-
 #include "base/text.h"
 
 static const char *windows_file_name(const char *path)
@@ -18,40 +14,22 @@ const char *conv_recorded_file_name(const char *path)
 	return *path == '/' ? conv_file_name(path) : windows_file_name(path);
 }
 
-/* Consumes one character. `unicode` may be 0, when only ASCII letters have a case. */
-static uint32_t next_folded(const char **text, locale_t unicode)
+/* Consumes one character. */
+static uint32_t next_folded(const char **text)
 {
 	uint32_t character;
 	size_t length = conv_decode_utf8(*text, &character);
-	if (length == 0) {
-		length = 1;
-		character = (unsigned char)**text;
-	}
-	*text += length;
-	if (character == '\\')
-		return '/';
-	return unicode ? towupper_l(character, unicode) : towupper(character);
-}
-
-static bool is_ascii(const char *text)
-{
-	while (*text && (unsigned char)*text < 0x80)
-		text++;
-	return !*text;
+	*text += CONV_MAX(length, (size_t)1);
+	return character == '\\' ? '/' : conv_upper_case(character);
 }
 
 static bool are_equal_on_windows(const char *a, const char *b)
 {
-	/* Making a locale reads a file, and every binary is compared with every module. */
-	locale_t unicode = (locale_t)0;
-	if (!is_ascii(a) && !is_ascii(b))
-		unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	bool are_equal = true;
-	while (are_equal && *a && *b)
-		are_equal = next_folded(&a, unicode) == next_folded(&b, unicode);
-	if (unicode)
-		freelocale(unicode);
-	return are_equal && *a == *b;
+	while (*a && *b) {
+		if (next_folded(&a) != next_folded(&b))
+			return false;
+	}
+	return *a == *b;
 }
 
 bool conv_paths_are_equal(enum conv_image_kind kind, const char *a, const char *b)

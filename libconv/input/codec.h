@@ -21,8 +21,7 @@ struct conv_codec_step {
 struct conv_codec {
 	const char *name;
 	bool (*recognises)(struct conv_cursor head);
-	/* NULL if out of memory. `head` is what was recognised. */
-	void *(*create)(struct conv_cursor head);
+	void *(*create)(void); /* NULL if out of memory */
 	void (*destroy)(void *state);
 	/*
 	 * Consumes input or gives output, if it can.

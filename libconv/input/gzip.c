@@ -13,7 +13,7 @@ static bool gzip_recognises(struct conv_cursor head)
 	return conv_cursor_starts_with(head, "\x1f\x8b");
 }
 
-static void *gzip_create(__attribute__((unused)) struct conv_cursor head)
+static void *gzip_create(void)
 {
 	z_stream *zlib = calloc(1, sizeof(*zlib));
 	if (zlib && inflateInit2(zlib, MAX_WBITS + EXPECT_GZIP_HEADER) != Z_OK) {

@@ -5,7 +5,8 @@
 #include "input/codec.h"
 
 enum {
-	LAYERS_MAX = 4
+	LAYERS_MAX = 4,
+	UNITS_EXAMINED = 8,
 };
 
 static const struct conv_codec *const codecs[] = {
@@ -60,14 +61,6 @@ static void drop_state(struct layer *layer)
 	layer->spare_left.left = 0;
 }
 
-static struct conv_error *create_state(struct layer *layer)
-{
-	struct conv_cursor head;
-	CONV_TRY(conv_stream_peek(layer->wrapped, CONV_RECOGNISE_SIZE, &head));
-	layer->state = layer->codec->create(head);
-	return layer->state ? NULL : conv_error_no_memory();
-}
-
 static struct conv_error *report_cut(const struct layer *layer)
 {
 	if (!layer->is_cut || !layer->on_cut.handle)
@@ -83,7 +76,9 @@ static struct conv_error *decode(struct layer *layer, struct conv_codec_step *st
 	if (layer->is_cut)
 		return report_cut(layer);
 	if (!layer->state)
-		CONV_TRY(create_state(layer));
+		layer->state = layer->codec->create();
+	if (!layer->state)
+		return conv_error_no_memory();
 	step->is_whole = layer->is_whole;
 	while (step->size == 0) {
 		CONV_TRY(conv_stream_peek(layer->wrapped, CONV_CODEC_UNIT, &step->input));
@@ -171,8 +166,27 @@ static bool has_mark(struct conv_cursor head, struct mark mark)
 	       (place.left >= mark.size && memcmp(place.next, mark.bytes, mark.size) == 0);
 }
 
+/* Whether it opens with ASCII in units of two bytes. That only words a refusal. */
+static bool resembles_utf16(struct conv_cursor head)
+{
+	bool is_big_endian = head.left > 0 && *head.next == 0;
+	for (int i = 0; i < UNITS_EXAMINED; i++) {
+		uint16_t unit = conv_cursor_u16(&head);
+		unit = is_big_endian ? __builtin_bswap16(unit) : unit;
+		if (unit < '\t' || unit > '~')
+			return false;
+	}
+	return true;
+}
+
 static struct conv_error *refuse_other_wrappings(const char *name, struct conv_cursor head)
 {
+	if (resembles_utf16(head))
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s: looks like UTF-16 without a byte order mark; convert it with "
+			"`iconv -f UTF-16%s -t UTF-8`",
+			name, *head.next ? "LE" : "BE");
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(refused_wrappings); i++) {
 		const struct refused_wrapping *wrapping = &refused_wrappings[i];
 		if (has_mark(head, wrapping->marks[0]) && has_mark(head, wrapping->marks[1]))

@@ -11,7 +11,7 @@ static bool zstd_recognises(struct conv_cursor head)
 	       (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-static void *zstd_create(__attribute__((unused)) struct conv_cursor head)
+static void *zstd_create(void)
 {
 	return ZSTD_createDStream();
 }

@@ -1,34 +1,19 @@
 #include "report/demangle.h"
 
-#include <dlfcn.h>
-#include <errno.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
 
 enum {
 	SUBSTITUTIONS_TRACKED = 36 * 36 + 1,
 	GROWTH_MAX = 1 << 24,
-	DEMANGLER_LACKS_MEMORY = -1,
+	NAME_SIZE_MAX = 1 << 16,
+	BINDER_DIGITS_MAX = 2,
 };
 
 void conv_demangler_deinit(struct conv_demangler *demangler)
 {
-	if (demangler->library)
-		dlclose(demangler->library);
 	conv_buffer_deinit(&demangler->plain);
-}
-
-static bool load(struct conv_demangler *demangler)
-{
-	if (!demangler->tried_loading) {
-		demangler->tried_loading = true;
-		errno = 0;
-		demangler->library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
-		if (demangler->library)
-			demangler->demangle = (__typeof__(demangler->demangle))dlsym(
-				demangler->library, "__cxa_demangle");
-		/* Only a library that is not installed may leave names as they are. */
-		demangler->plain.failed |= !demangler->demangle && errno == ENOMEM;
-	}
-	return demangler->demangle != NULL;
+	conv_buffer_deinit(&demangler->readable);
 }
 
 /* The length of the ".__uniq.123" or ".llvm.123" that starts `text`, or 0. */
@@ -60,7 +45,7 @@ static void append_without_numbers(struct conv_buffer *plain, const char *symbol
 
 /*
  * A substitution ("S_", "S0_", ...) repeats an earlier part, which may hold others. So a short
- * symbol can stand for terabytes, and the demangler cannot be stopped once it has begun.
+ * symbol can stand for terabytes, which libiberty may search for a parameter pack without printing.
  */
 static bool may_explode(const char *symbol)
 {
@@ -82,21 +67,68 @@ static bool may_explode(const char *symbol)
 	return growth > GROWTH_MAX;
 }
 
+/*
+ * In Rust, "FG" and "DG" open a number of lifetimes. libiberty counts up to it, even in a part that
+ * it does not print.
+ */
+static bool binds_countless_lifetimes(const char *symbol)
+{
+	static const char digits[] =
+		"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	for (const char *next = strchr(symbol, 'G'); next; next = strchr(next + 1, 'G')) {
+		size_t length = strchr("FD", next[-1]) ? strspn(next + 1, digits) : 0;
+		if (length > BINDER_DIGITS_MAX && next[length + 1] == '_')
+			return true;
+	}
+	return false;
+}
+
+struct printer {
+	struct conv_buffer *text;
+	jmp_buf stop;
+};
+
+/* libiberty has no other way to be stopped. */
+static void print(const char *part, size_t size, void *context)
+{
+	struct printer *printer = context;
+	conv_buffer_append(printer->text, part, size);
+	if (printer->text->bytes.count > NAME_SIZE_MAX || printer->text->failed)
+		longjmp(printer->stop, 1);
+}
+
+static bool demangle_by(typeof(rust_demangle_callback) *language, const char *symbol,
+			struct conv_buffer *text)
+{
+	struct printer printer = { .text = text };
+	text->bytes.count = 0;
+	if (setjmp(printer.stop) != 0)
+		return false;
+	return language(symbol, DMGL_PARAMS, print, &printer);
+}
+
+static bool demangle(const char *symbol, struct conv_buffer *text)
+{
+	if (strlen(symbol) > NAME_SIZE_MAX)
+		return false;
+	if (conv_starts_with(symbol, "_R"))
+		return !binds_countless_lifetimes(symbol) &&
+		       demangle_by(rust_demangle_callback, symbol, text);
+	/* Rust's older names are also valid in C++. */
+	return conv_starts_with(symbol, "_Z") &&
+	       (demangle_by(rust_demangle_callback, symbol, text) ||
+		(!may_explode(symbol) && demangle_by(cplus_demangle_v3_callback, symbol, text)));
+}
+
 const char *conv_demangle(struct conv_demangler *demangler, const char *symbol,
 			  struct conv_strings *names)
 {
 	demangler->plain.bytes.count = 0;
 	append_without_numbers(&demangler->plain, symbol);
 	const char *name = conv_buffer_text(&demangler->plain);
-	if (demangler->plain.failed)
+	if (demangle(name, &demangler->readable))
+		name = conv_buffer_text(&demangler->readable);
+	if (demangler->plain.failed || demangler->readable.failed)
 		return NULL;
-	CONV_AUTO_FREE char *demangled = NULL;
-	int status = 0;
-	if (conv_starts_with(name, "_Z") && !may_explode(name) && load(demangler))
-		demangled = demangler->demangle(name, NULL, NULL, &status);
-	if (status == DEMANGLER_LACKS_MEMORY || demangler->plain.failed)
-		return NULL;
-	if (demangled)
-		name = demangled;
 	return conv_strings_intern(names, name, strlen(name));
 }

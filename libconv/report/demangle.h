@@ -5,12 +5,10 @@
 #include "base/buffer.h"
 #include "base/strings.h"
 
-/* A zeroed demangler is ready. It loads libstdc++ at the first C++ name. */
+/* For C++ and Rust. A zeroed demangler is ready. */
 struct conv_demangler {
-	bool tried_loading;
-	void *library;
-	char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 	struct conv_buffer plain;
+	struct conv_buffer readable;
 };
 
 void conv_demangler_deinit(struct conv_demangler *demangler);

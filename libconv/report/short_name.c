@@ -85,7 +85,8 @@ static void step(struct shortener *shortener)
 
 const char *conv_short_name(const char *name, struct conv_strings *names)
 {
-	if (strlen(name) <= LONGEST_KEPT)
+	/* In Rust's "<Type as Trait>::method", the brackets hold all that tells it from others. */
+	if (strlen(name) <= LONGEST_KEPT || *name == '<' || strstr(name, "::<impl "))
 		return name;
 	CONV_CLEANUP(shortener_deinit) struct shortener shortener = { .next = name };
 	while (shortener.next && *shortener.next)

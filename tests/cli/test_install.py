@@ -93,7 +93,7 @@ def test_the_package_names_what_it_needs_and_converts(binary, recording, tmp_pat
 
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", program).stdout)
-    patterns = [f"*-linux-gnu/{name}" for name in [*needed, "libdebuginfod.so.1", "libstdc++.so.6"]]
+    patterns = [f"*-linux-gnu/{name}" for name in [*needed, "libdebuginfod.so.1"]]
     owners = re.findall(r"^[^:]+", run("dpkg", "--search", *patterns).stdout, re.M)
     assert set(owners) == {part.split()[0] for part in depends.split(",")}
 

@@ -122,8 +122,6 @@ FORMS = {
     "no-last-newline": lambda text: text.rstrip(),
     "bom": lambda text: text.decode().encode("utf-8-sig"),
     "powershell": lambda text: text.decode().replace("\n", "\r\n").encode("utf-16"),
-    "utf-16-le": lambda text: text.decode().encode("utf-16-le"),
-    "utf-16-be": lambda text: text.decode().encode("utf-16-be"),
     "utf-16-be-bom": lambda text: ("\ufeff" + text.decode()).encode("utf-16-be"),
     "gzip": lambda text: in_two_parts(gzip.compress, text),
     "zstd": lambda text: in_two_parts(zstd, text),
