@@ -64,17 +64,12 @@ struct conv_error *conv_host_create(size_t size, struct conv_host **ret)
 			"which is forbidden here; allow SELinux's execmem, or turn off "
 			"systemd's MemoryDenyWriteExecute");
 	}
-	/* Blocks are met in no order, so small pages would cost a TLB miss for each. */
-	madvise(host + 1, size - sizeof(*host), MADV_HUGEPAGE);
+	/* Huge pages made bursts only 2% quicker, and their first touch can take milliseconds. */
+	madvise(host, size, MADV_NOHUGEPAGE);
 	current_host = host;
 	install_handlers();
 	*ret = host;
 	return NULL;
-}
-
-void conv_host_populate(struct conv_host *host, size_t from, size_t to)
-{
-	madvise((char *)host + from, to - from, MADV_POPULATE_WRITE);
 }
 
 void conv_host_destroy(struct conv_host *host, size_t size)

@@ -7,7 +7,7 @@
 
 struct conv_host {
 	/* An instruction here that faults is skipped. The byte before it must hold its length. */
-	_Alignas(CONV_PAGE_SIZE) uint8_t code[2 << 20];
+	uint8_t code[2 << 20];
 	/* Any access to a guard faults. */
 	uint8_t low_guard[CONV_PAGE_SIZE];
 	uint8_t guarded[CONV_PAGE_SIZE];
@@ -21,8 +21,5 @@ struct conv_host {
  */
 struct conv_error *conv_host_create(size_t size, struct conv_host **ret);
 void conv_host_destroy(struct conv_host *host, size_t size);
-
-/* Gets the memory for the pages between two offsets now, since a first touch may take long. */
-void conv_host_populate(struct conv_host *host, size_t from, size_t to);
 
 #endif

@@ -1,7 +1,5 @@
 #include "lookahead/lookahead.h"
 
-#include <stddef.h>
-
 #include "lookahead/rare.h"
 
 struct conv_error *conv_lookahead_create(struct conv_lookahead **ret)
@@ -19,20 +17,6 @@ void conv_lookahead_destroy(struct conv_lookahead *lookahead)
 {
 	if (lookahead)
 		conv_host_destroy(&lookahead->host, sizeof(*lookahead));
-}
-
-void conv_lookahead_prepare(struct conv_lookahead *lookahead)
-{
-	enum {
-		STEP = 2 << 20
-	};
-	size_t used = offsetof(struct conv_lookahead, blocks.space) + lookahead->blocks.size;
-	size_t wanted = CONV_MIN((used / STEP + 2) * STEP, sizeof(*lookahead));
-	size_t done = CONV_MAX(lookahead->populated_size, sizeof(lookahead->host));
-	if (wanted <= done)
-		return;
-	conv_host_populate(&lookahead->host, done, wanted);
-	lookahead->populated_size = wanted;
 }
 
 void conv_lookahead_begin(struct conv_lookahead *lookahead, const struct conv_thread_state *state,

@@ -52,9 +52,6 @@ struct conv_lookahead_run {
 struct conv_error *conv_lookahead_create(struct conv_lookahead **ret);
 void conv_lookahead_destroy(struct conv_lookahead *lookahead);
 
-/* Makes the next runs quicker. It may take milliseconds, so call it while no thread waits. */
-void conv_lookahead_prepare(struct conv_lookahead *lookahead);
-
 /* Starts afresh. `memory` must stay valid, and the thread must wait, until the next start. */
 void conv_lookahead_begin(struct conv_lookahead *lookahead, const struct conv_thread_state *state,
 			  const struct conv_thread_memory *memory);

@@ -23,7 +23,6 @@ struct conv_lookahead {
 	uint16_t flags;
 	uint64_t other_flags; /* in their places in RFLAGS; they never reach the processor */
 	uint64_t allowance;   /* what this burst may still spend on slow instructions */
-	size_t populated_size;
 	struct conv_vectors vectors;
 	struct conv_shadow shadow;
 	struct conv_blocks blocks;

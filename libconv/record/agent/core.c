@@ -59,7 +59,7 @@ static void stay_awake(struct conv_mailbox *mailbox, const struct conv_slot *slo
 {
 	enum {
 		ARRIVAL_NS_MAX = 300000,
-		ANSWER_NS_MAX = 2000000,
+		ANSWER_NS_MAX = 4000000,
 		SLEEPS_AFTER_FAILURE = 8,
 	};
 	if (mailbox->sleepy_requests > 0) {

@@ -13,10 +13,11 @@
 #define FIRST_GUESS_NS 250000.0
 /* The rest goes to the timers, to starting, and to the collector's other work, which shares caches.
  */
-#define PAUSE_SHARE_OF_BUDGET 0.38
-#define SCOUTING_SHARE_OF_BUDGET 0.22
-/* A waiting thread stays awake for little longer. */
-#define SCOUTING_NS_MAX 1200000.0
+#define PAUSE_SHARE_OF_BUDGET 0.45
+/* Most of what scouting takes comes out of that share. */
+#define SCOUTING_SHARE_OF_BUDGET 0.2
+#define SCOUTING_CHARGE 0.75
+#define SCOUTING_NS_MAX 1500000.0
 
 enum {
 	COMMAND_PERCENT = 10,
@@ -62,8 +63,10 @@ double conv_pace_odds(const struct conv_pace *pace, enum conv_agent_clock clock)
 {
 	if (pace->fixed_odds > 0)
 		return pace->fixed_odds;
-	double starts = (double)pace->processes * PROCESS_COST_NS / (pace->cpu_ns + FIRST_CPU_NS);
-	double share = CONV_MAX(pace->pause_share - starts, pace->pause_share / 4);
+	double spent_ns =
+		(double)pace->processes * PROCESS_COST_NS + pace->scouted_ns * SCOUTING_CHARGE;
+	double share = CONV_MAX(pace->pause_share - spent_ns / (pace->cpu_ns + FIRST_CPU_NS),
+				pace->pause_share / 4);
 	return CONV_MIN(share * (double)pace->tick_ns / pace->costs_ns[clock], 1);
 }
 

@@ -412,7 +412,6 @@ static struct conv_error *look_around(struct sampler *sampler, struct conv_sampl
 	sampler->error = NULL;
 	CONV_TRY(error);
 	CONV_TRY(finish_launch(sampler));
-	conv_lookahead_prepare(sampler->bursts.lookahead);
 	uint64_t start_ns = own_time_ns();
 	CONV_TRY(conv_family_tend(&sampler->family));
 	uint64_t now_ns = conv_now_ns();
