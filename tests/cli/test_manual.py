@@ -44,6 +44,18 @@ def test_troubleshooting_quotes_real_messages():
     assert [quote for quote in quotes if quote not in code] == []
 
 
+def test_commands_use_real_options():
+    text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
+    verbs = re.findall(r"(?m)^  (\w+)  ", run(HWPGO, "--help").stdout)
+    assert "convert" in verbs
+    for verb in verbs:
+        commands = re.findall(rf"hwpgo {verb} ([^`|#\n]*)", text)
+        arguments = " ".join(command.split("-- ")[0] for command in commands)
+        known = re.findall(r"--[\w-]+", run(HWPGO, verb, "--help-all").stdout)
+        assert commands, f"the manual never shows hwpgo {verb}"
+        assert set(re.findall(r"--[\w-]+", arguments)) <= set(known)
+
+
 def test_getting_started(tmp_path):
     shutil.copy(TESTDATA / "manual/app.c", tmp_path)
     page = (ROOT / "docs/getting-started.md").read_text()
