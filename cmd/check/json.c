@@ -1,4 +1,4 @@
-/* docs/check.md has the schema. */
+/* docs/ide.md has the schema. */
 #include "common/json.h"
 
 #include "check/flags.h"

@@ -1,4 +1,4 @@
-/* docs/inspecting.md has the schema. */
+/* docs/ide.md has the schema. */
 #include "common/json.h"
 #include "inspect/jit.h"
 #include "inspect/views.h"

@@ -1,4 +1,4 @@
-/* The report for programs. docs/report.md has the schema. */
+/* The report for programs. docs/ide.md has the schema. */
 #include "report/json.h"
 
 #include <inttypes.h>

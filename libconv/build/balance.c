@@ -5,7 +5,7 @@
  */
 #include "build/balance.h"
 
-/* These were chosen by overlap with exact counts; see docs/address-profiles.md. */
+/* These were chosen by overlap with exact counts; see docs/speedups.md. */
 enum {
 	ROUNDS = 200,
 	/* A block of this many instructions pulls half as hard as a very long one. */

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/check.md: what `hwpgo check` makes of good, starved and stale profiles.
+"""Prints the figures for docs/check.md: what `hwpgo check` makes of good, thin and stale profiles.
 
     PYTHONPATH=tests /usr/bin/python3 -m bench_pgo.calibrate_check
 """
