@@ -239,8 +239,7 @@ static double figure(struct conv_sample_counts counts, bool goes_by_address)
 }
 
 static struct whereabouts find_samples(const struct conv_sample_sum *sum,
-				       const struct conv_count_set *set,
-				       const struct conv_halves *halves, const char *const *owners)
+				       const struct conv_count_set *set, const char *const *owners)
 {
 	struct whereabouts found = { 0 };
 	bool uses_addresses = sum->evidence != CONV_FROM_BRANCHES;
@@ -262,7 +261,8 @@ static struct whereabouts find_samples(const struct conv_sample_sum *sum,
 		if (uses_event(sum, event->name))
 			found.unmapped += figure(event->unmapped, uses_addresses);
 	}
-	found.unmapped -= fmin(found.unmapped, figure(halves->unmapped_in_kernel, uses_addresses));
+	found.unmapped -=
+		fmin(found.unmapped, figure(set->recorder.unmapped_in_kernel, uses_addresses));
 	return found;
 }
 
@@ -319,10 +319,10 @@ struct conv_quality conv_quality_of(const struct conv_sample_sum *sum,
 		.agreement =
 			has_halves ? conv_profile_overlap(&sum->halves[0], &sum->halves[1]) : 0,
 	};
-	lose(&quality, CONV_LOST_BY_RECORDER, (double)halves->lost_by_recorder,
+	lose(&quality, CONV_LOST_BY_RECORDER,
+	     (double)set->recorder.lost_records + (double)set->recorder.lost_samples,
 	     (double)sum->samples_read);
-	lose_misplaced(&quality, find_samples(sum, set, halves, owners),
-		       sum->processes < set->processes);
+	lose_misplaced(&quality, find_samples(sum, set, owners), sum->processes < set->processes);
 	lose(&quality, CONV_LOST_AS_MISFITS, (double)sum->code.misfits, (double)fitting);
 	double sums[2] = { 0 };
 	if (given)

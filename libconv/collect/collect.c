@@ -237,6 +237,15 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 		return conv_error_no_memory();
 	conv_accumulate(&set->samples_read, collector->recording->samples_read);
 	conv_accumulate(&set->samples_filtered, collector->recording->samples_filtered);
+	struct conv_recorder_counts recorder = {
+		.earliest = info->recorded_at,
+		.latest = info->recorded_at,
+		.lost_records = info->losses.lost_records,
+		.lost_samples = info->losses.lost_samples,
+		.throttles = info->losses.throttles,
+		.unmapped_in_kernel = collector->unmapped_in_kernel,
+	};
+	conv_recorder_counts_add(&set->recorder, recorder);
 	conv_accumulate(&set->aux_bytes, info->aux_bytes);
 	conv_accumulate(&set->processes, conv_process_set_count(&collector->processes));
 	return NULL;
@@ -244,10 +253,6 @@ static struct conv_error *store(struct collector *collector, struct conv_count_s
 
 static struct conv_error *store_halves(struct collector *collector, struct conv_halves *halves)
 {
-	const struct conv_trace_info *info = conv_trace_info(collector->recording->trace);
-	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_records);
-	conv_accumulate(&halves->lost_by_recorder, info->losses.lost_samples);
-	conv_sample_counts_add(&halves->unmapped_in_kernel, collector->unmapped_in_kernel);
 	for (size_t i = 0; i < collector->halves.count; i++) {
 		CONV_TRY(conv_counter_finish(&collector->halves.items[i].counter));
 		CONV_TRY(store(&collector->halves.items[i], &halves->sets[i]));

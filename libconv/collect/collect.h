@@ -11,9 +11,6 @@
  */
 struct conv_halves {
 	struct conv_count_set sets[2];
-	/* Of the whole, and not kept in counts files: */
-	uint64_t lost_by_recorder;
-	struct conv_sample_counts unmapped_in_kernel;
 };
 
 void conv_halves_deinit(struct conv_halves *halves);

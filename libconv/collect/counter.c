@@ -13,10 +13,6 @@ struct place {
 	uint32_t file_offset;
 };
 
-enum {
-	CACHED_SLOTS_MAX = 16384
-};
-
 /* The walk over one branch stack. Most stay in one module or go between two. */
 struct walk {
 	struct conv_counter *counter;
@@ -45,7 +41,6 @@ void conv_counter_deinit(struct conv_counter *counter)
 {
 	conv_vector_for_each(tally, &counter->tallies) {
 		conv_counts_deinit(&(*tally)->counts);
-		conv_steps_deinit(&(*tally)->steps);
 		conv_unwinder_deinit(&(*tally)->unwinder);
 		conv_process_set_deinit(&(*tally)->processes_by_address);
 		conv_process_set_deinit(&(*tally)->processes_by_branches);
@@ -82,41 +77,41 @@ static struct conv_error *flush_contexts(struct conv_tally *tally)
 	return tally->unwinder.disassembler ? conv_unwinder_flush(&tally->unwinder) : NULL;
 }
 
-static inline bool carry_out(const struct conv_addition *addition)
+/* This and the next give false if out of memory. */
+static bool flush_batch(struct conv_counter *counter)
 {
-	struct conv_tally *tally = addition->tally;
-	return !tally ||
-	       conv_steps_add(&tally->steps, addition->key, addition->amount, &tally->counts);
+	size_t count = counter->batch_count;
+	counter->batch_count = 0;
+	return count == 0 ||
+	       conv_triples_add(&counter->batch_tally->counts.triples, counter->batch, count);
 }
 
-/* Counts what was waiting, and leaves `next` in its place. False if out of memory. */
-static inline bool replace_waiting(struct conv_waiting_count *waiting,
-				   struct conv_waiting_count next)
+/* For a whole branch stack, as a rule. */
+static inline bool make_room(struct conv_counter *counter, struct conv_tally *tally)
 {
-	if (next.table && next.table->slot_count > 0)
-		__builtin_prefetch(conv_table_home(next.table, next.key), 1);
-	struct conv_waiting_count due = *waiting;
-	*waiting = next;
-	return !due.table || conv_table_add(due.table, due.key, due.weight);
+	bool has_room =
+		counter->batch_tally == tally && counter->batch_count < CONV_TRIPLE_BATCH - 64;
+	if (!has_room && !flush_batch(counter))
+		return false;
+	counter->batch_tally = tally;
+	return true;
 }
 
-static struct conv_error *finish_additions(struct conv_counter *counter)
+static inline bool add_triple(struct conv_counter *counter, struct conv_tally *tally,
+			      struct conv_triple triple)
 {
-	const struct conv_waiting_count none = { 0 };
-	for (size_t i = 0; i < CONV_ADDITIONS_WAITING; i++) {
-		if (!carry_out(&counter->waiting[i]) ||
-		    !replace_waiting(&counter->waiting_relays[i], none))
-			return conv_error_no_memory();
-		counter->waiting[i].tally = NULL;
-	}
-	return replace_waiting(&counter->waiting_hit, none) ? NULL : conv_error_no_memory();
+	if (conv_triples_add_quickly(&tally->counts.triples, &triple))
+		return true;
+	if (!make_room(counter, tally))
+		return false;
+	counter->batch[counter->batch_count++] = triple;
+	return true;
 }
 
 struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_counter *other)
 {
-	CONV_TRY(finish_additions(other));
 	CONV_AUTO_FREE uint32_t *numbers = calloc(other->tallies.count + 1, sizeof(*numbers));
-	if (!numbers)
+	if (!numbers || !flush_batch(other))
 		return conv_error_no_memory();
 	conv_vector_for_each(each, &other->tallies) {
 		struct conv_tally *more = *each;
@@ -133,8 +128,6 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		CONV_TRY(flush_contexts(more));
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
-		if (!conv_steps_merge(&sum->steps, &more->steps, &sum->counts))
-			return conv_error_no_memory();
 	}
 	bool has_room = conv_overlaps_merge(&counter->overlaps, &other->overlaps, numbers);
 	return has_room ? NULL : conv_error_no_memory();
@@ -142,11 +135,12 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 
 struct conv_error *conv_counter_finish(struct conv_counter *counter)
 {
-	CONV_TRY(finish_additions(counter));
+	if (!flush_batch(counter))
+		return conv_error_no_memory();
 	conv_vector_for_each(tally, &counter->tallies) {
-		if (!conv_steps_flush(&(*tally)->steps, &(*tally)->counts))
+		struct conv_counts *counts = &(*tally)->counts;
+		if (!conv_counts_derive(counts, &counts->triples.all))
 			return conv_error_no_memory();
-		conv_steps_deinit(&(*tally)->steps);
 		CONV_TRY(flush_contexts(*tally));
 	}
 	return NULL;
@@ -163,6 +157,14 @@ static uint32_t offset_in(const struct conv_region *region, uint64_t runtime_add
 static bool replaces_file(const struct conv_region *region)
 {
 	return region->moved && region->moved->unmoved && region->moved->unmoved != region->module;
+}
+
+/* A forked child inherits the time of a mapping, so its steady work does not pass for a start. */
+static uint64_t time_in(const struct conv_region *region, const struct conv_sample *sample)
+{
+	if (sample->time_ns == 0)
+		return CONV_TIME_UNKNOWN;
+	return sample->time_ns / 1000 - CONV_MIN(region->mapped_at, sample->time_ns) / 1000;
 }
 
 struct conv_error *conv_counter_add_address(struct conv_counter *counter,
@@ -185,8 +187,11 @@ struct conv_error *conv_counter_add_address(struct conv_counter *counter,
 	if (file_offset == CONV_OFFSET_EXTERNAL)
 		return NULL;
 	uint64_t weight = conv_saturating_multiply(sample->repeat, CONV_MAX(period, 1));
-	struct conv_waiting_count hit = { &tally->counts.hits, file_offset, weight };
-	return replace_waiting(&counter->waiting_hit, hit) ? NULL : conv_error_no_memory();
+	const uint32_t none = CONV_OFFSET_EXTERNAL;
+	struct conv_triple hit = {
+		none, none, file_offset, none, weight, time_in(&region, sample)
+	};
+	return add_triple(counter, tally, hit) ? NULL : conv_error_no_memory();
 }
 
 static struct conv_tally *touch(struct walk *walk, const struct conv_region *region)
@@ -205,6 +210,7 @@ static struct conv_tally *touch(struct walk *walk, const struct conv_region *reg
 		tally->touched_file = false;
 		tally->entries = 0;
 		tally->weight = walk->sample->repeat;
+		tally->time_us = time_in(region, walk->sample);
 		conv_accumulate(&tally->samples.by_branches, walk->sample->repeat);
 	}
 	tally->touched_file |= !replaces_file(region);
@@ -247,80 +253,39 @@ static inline struct place locate(struct walk *walk, uint64_t runtime_addr)
 	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
 }
 
-/* Takes the place of the oldest waiting addition, whose slot has arrived by now. */
-static inline void add_later(struct walk *walk, struct conv_tally *tally, struct conv_step_key key)
+static void note_misprediction(struct walk *walk, struct conv_tally *tally, uint32_t source,
+			       uint32_t target)
 {
-	struct conv_counter *counter = walk->counter;
-	__builtin_prefetch(&tally->steps.slots[conv_steps_home(&tally->steps, key)], 1);
-	size_t oldest = counter->additions_delayed++ % CONV_ADDITIONS_WAITING;
-	if (!carry_out(&counter->waiting[oldest]))
-		walk->out_of_memory = true;
-	counter->waiting[oldest] = (struct conv_addition){ tally, key, tally->weight };
+	walk->out_of_memory |= !conv_table_add(&tally->counts.mispredictions,
+					       conv_offset_pair(source, target), tally->weight);
 }
 
-/* Counts a branch into a module, and the run from its target to the next newer branch. */
+static inline void count_in(struct walk *walk, struct conv_tally *tally,
+			    const struct conv_branch *branch, uint32_t source, uint32_t target)
+{
+	const uint32_t none = CONV_OFFSET_EXTERNAL;
+	uint32_t next = target == none ? none : tally->range_end;
+	tally->range_end = source;
+	struct conv_triple triple = { source, target, next, none, tally->weight, tally->time_us };
+	walk->out_of_memory |= !add_triple(walk->counter, tally, triple);
+	if (branch->flags & CONV_BRANCH_MISPREDICTED)
+		note_misprediction(walk, tally, source, target);
+}
+
+/* Counts a branch in the modules at its ends, with the run from its target to the next newer one.
+ */
 static void count_branch(struct walk *walk, const struct conv_branch *branch)
 {
 	if (!conv_branch_was_taken(branch))
 		return;
 	struct place to = locate(walk, branch->to);
 	struct place from = locate(walk, branch->from);
-	uint32_t source = from.file_offset;
-	if (from.tally != to.tally) {
-		source = CONV_OFFSET_EXTERNAL;
-		if (from.tally)
-			from.tally->range_end = from.file_offset;
-	}
-	struct conv_tally *tally = to.tally;
-	if (!tally)
-		return;
-	struct conv_step_key key = { conv_offset_pair(source, to.file_offset), tally->range_end };
-	tally->range_end = source;
-	if (tally->steps.slot_count > CACHED_SLOTS_MAX)
-		add_later(walk, tally, key);
-	else if (!conv_steps_add(&tally->steps, key, tally->weight, &tally->counts))
-		walk->out_of_memory = true;
-}
-
-static inline bool is_taken_within(const struct window *window, const struct conv_branch *branch)
-{
-	return window_holds(window, branch->to) && window_holds(window, branch->from) &&
-	       conv_branch_was_taken(branch);
-}
-
-static inline struct conv_step_key key_within(const struct window *window,
-					      const struct conv_branch *branch, uint32_t range_end)
-{
-	uint32_t source = (uint32_t)(branch->from - window->displacement);
-	uint32_t target = (uint32_t)(branch->to - window->displacement);
-	return (struct conv_step_key){ conv_offset_pair(source, target), range_end };
-}
-
-/*
- * Does the work of count_branch for as long as branches stay in the current window, as most do,
- * and returns the first that it left. The copies let the loops run in registers.
- */
-__attribute__((noinline)) static const struct conv_branch *
-count_within_window(struct walk *walk, const struct conv_branch *branch,
-		    const struct conv_branch *end)
-{
-	const struct window window = walk->windows[walk->current];
-	struct conv_tally *tally = window.tally;
-	if (!tally || tally->steps.slot_count == 0)
-		return branch;
-	const struct conv_steps steps = tally->steps;
-	const uint64_t weight = tally->weight;
-	uint32_t range_end = tally->range_end;
-	for (; branch < end && is_taken_within(&window, branch); branch++) {
-		struct conv_step_key key = key_within(&window, branch, range_end);
-		if (steps.slot_count > CACHED_SLOTS_MAX)
-			add_later(walk, tally, key);
-		else if (!conv_steps_add_quickly(&steps, key, weight))
-			break;
-		range_end = conv_pair_first(key.branch);
-	}
-	tally->range_end = range_end;
-	return branch;
+	bool stays = from.tally == to.tally;
+	if (from.tally && !stays)
+		count_in(walk, from.tally, branch, from.file_offset, CONV_OFFSET_EXTERNAL);
+	if (to.tally)
+		count_in(walk, to.tally, branch, stays ? from.file_offset : CONV_OFFSET_EXTERNAL,
+			 to.file_offset);
 }
 
 /* A retpoline calls ahead, overwrites the return address with the target, and returns. */
@@ -352,14 +317,9 @@ static inline bool add_relay(struct walk *walk, const struct conv_branch *entry,
 	struct place to = locate(walk, exit->to);
 	if (!from.tally || from.tally != to.tally)
 		return false;
-	struct conv_counter *counter = walk->counter;
-	size_t oldest = counter->relays_delayed++ % CONV_ADDITIONS_WAITING;
-	struct conv_waiting_count relay = {
-		&from.tally->counts.relays,
-		conv_offset_pair(from.file_offset + hop, to.file_offset), from.tally->weight
-	};
-	if (!replace_waiting(&counter->waiting_relays[oldest], relay))
-		walk->out_of_memory = true;
+	uint64_t relay = conv_offset_pair(from.file_offset + hop, to.file_offset);
+	walk->out_of_memory |=
+		!conv_table_add(&from.tally->counts.relays, relay, from.tally->weight);
 	return true;
 }
 
@@ -373,8 +333,16 @@ static void count_retpoline(struct walk *walk, const struct conv_branch *entry)
 		hop += add_relay(walk, entry, --exit, hop);
 }
 
+static inline bool is_followed_at_once(const struct conv_branch *branch)
+{
+	return branch[-1].from - branch->to <= CONV_RELAY_RUN_MAX;
+}
+
+/* One thunk serves many calls, so only the stack says which of them went where. */
 static void count_relay(struct walk *walk, const struct conv_branch *entry)
 {
+	if (entry == walk->sample->branches || !is_followed_at_once(entry))
+		return;
 	if (entry - walk->sample->branches >= 2 && is_retpoline(entry))
 		count_retpoline(walk, entry);
 	else if (is_depth_tracking_call(walk, entry))
@@ -383,21 +351,57 @@ static void count_relay(struct walk *walk, const struct conv_branch *entry)
 		add_relay(walk, entry, entry - 1, 0);
 }
 
-/*
- * One thunk serves many calls, so only the stack says which of them went where. Short runs follow
- * no pattern that a processor could predict, so they are first gathered without a test.
- */
-static void count_relays(struct walk *walk)
+static inline bool is_taken_within(const struct window *window, const struct conv_branch *branch)
 {
-	const struct conv_branch *branches = walk->sample->branches;
-	for (size_t first = 1; first < walk->sample->branch_count; first += 64) {
-		uint64_t short_runs = 0;
-		for (size_t i = CONV_MIN(first + 64, walk->sample->branch_count); i-- > first;)
-			short_runs = 2 * short_runs +
-				     (branches[i - 1].from - branches[i].to <= CONV_RELAY_RUN_MAX);
-		for (; short_runs != 0; short_runs &= short_runs - 1)
-			count_relay(walk, &branches[first + (size_t)__builtin_ctzll(short_runs)]);
+	return window_holds(window, branch->to) && window_holds(window, branch->from) &&
+	       conv_branch_was_taken(branch);
+}
+
+/* Short runs follow no pattern that a processor could predict, so this is one test, and rare. */
+static inline bool may_be_retpoline(const struct conv_branch *branch)
+{
+	uint64_t run = branch[-1].from - branch->to;
+	return ((run == 0) & (branch[-1].to - branch[-1].from <= CONV_RETPOLINE_CALL_MAX)) |
+	       ((run == CONV_RETPOLINE_STORE_SIZE) &
+		(branch->to - branch->from == CONV_DEPTH_CALL_DISTANCE));
+}
+
+/*
+ * Does the work of count_branch and count_relay for as long as branches stay in the current window,
+ * as most do, and returns the first that it left. The copies let the loop run in registers.
+ */
+__attribute__((noinline)) static const struct conv_branch *
+count_within_window(struct walk *walk, const struct conv_branch *branch,
+		    const struct conv_branch *end)
+{
+	struct conv_counter *counter = walk->counter;
+	const struct window window = walk->windows[walk->current];
+	struct conv_tally *tally = window.tally;
+	if (!tally || !is_taken_within(&window, branch - 1))
+		return branch;
+	walk->out_of_memory |= !make_room(counter, tally);
+	const struct conv_triples triples = tally->counts.triples;
+	struct conv_triple *waiting = &counter->batch[counter->batch_count];
+	end = branch + CONV_MIN((size_t)(end - branch), CONV_TRIPLE_BATCH - counter->batch_count);
+	const uint64_t weight = tally->weight;
+	const uint64_t time_us = tally->time_us;
+	uint32_t next = tally->range_end;
+	for (; branch < end && is_taken_within(&window, branch) && !may_be_retpoline(branch);
+	     branch++) {
+		uint32_t source = (uint32_t)(branch->from - window.displacement);
+		uint32_t target = (uint32_t)(branch->to - window.displacement);
+		uint32_t relayed_to = (uint32_t)(branch[-1].to - window.displacement) |
+				      (is_followed_at_once(branch) - 1U);
+		struct conv_triple triple = { source, target, next, relayed_to, weight, time_us };
+		if (!conv_triples_add_quickly(&triples, &triple))
+			*waiting++ = triple;
+		next = source;
+		if (branch->flags & CONV_BRANCH_MISPREDICTED)
+			note_misprediction(walk, tally, source, target);
 	}
+	counter->batch_count = (size_t)(waiting - counter->batch);
+	tally->range_end = next;
+	return branch;
 }
 
 static bool count_touches(const struct walk *walk)
@@ -518,9 +522,9 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 	const struct conv_branch *end = sample->branches + sample->branch_count;
 	for (const struct conv_branch *branch = sample->branches; branch < end;) {
 		count_branch(&walk, branch);
+		count_relay(&walk, branch);
 		branch = count_within_window(&walk, branch + 1, end);
 	}
-	count_relays(&walk);
 	*is_mapped = walk.last_touched != NULL;
 	if (walk.out_of_memory || !count_touches(&walk))
 		return conv_error_no_memory();

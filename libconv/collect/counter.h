@@ -5,7 +5,6 @@
 #include "binary/resolver.h"
 #include "collect/call_stacks.h"
 #include "collect/process_set.h"
-#include "collect/steps.h"
 #include "count/unwind.h"
 
 /* One module under one trigger, while counting. */
@@ -14,7 +13,6 @@ struct conv_tally {
 	uint32_t trigger;
 	uint32_t number;	   /* in the order in which the counter met them */
 	struct conv_counts counts; /* whole only once the counter has finished */
-	struct conv_steps steps;
 	struct conv_sample_counts samples;
 	struct conv_sample_counts samples_only_moved;
 	struct conv_process_set processes_by_address;
@@ -31,24 +29,11 @@ struct conv_tally {
 	uint32_t range_end;
 	uint32_t entries; /* of that stack, in the module's own code; counted only with a period */
 	uint64_t weight;  /* of each of its branches and ranges */
-};
-
-/* An addition to a table too large for the caches waits while its slot is being fetched. */
-struct conv_addition {
-	struct conv_tally *tally; /* NULL if there is none */
-	struct conv_step_key key;
-	uint64_t amount;
-};
-
-/* So does a sampled address, until the next one, and a relay. */
-struct conv_waiting_count {
-	struct conv_table *table; /* NULL if there is none */
-	uint64_t key;
-	uint64_t weight;
+	uint64_t time_us;
 };
 
 enum {
-	CONV_ADDITIONS_WAITING = 32
+	CONV_TRIPLE_BATCH = 512
 };
 
 /* A zeroed counter is empty. */
@@ -62,11 +47,10 @@ struct conv_counter {
 	struct conv_table tally_by_key;
 	struct conv_overlaps overlaps; /* of tallies */
 	uint64_t sample_number;
-	struct conv_addition waiting[CONV_ADDITIONS_WAITING]; /* a ring */
-	size_t additions_delayed;
-	struct conv_waiting_count waiting_hit;
-	struct conv_waiting_count waiting_relays[CONV_ADDITIONS_WAITING]; /* a ring */
-	size_t relays_delayed;
+	/* Triples wait here, so that their places in a large table are fetched side by side. */
+	struct conv_tally *batch_tally;
+	size_t batch_count;
+	struct conv_triple batch[CONV_TRIPLE_BATCH];
 	struct conv_arena arena;
 };
 
@@ -89,6 +73,7 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_sample *sample, uint64_t period,
 					     bool *is_mapped);
 
+/* Completes the counts. Call it once, after the last sample and the last merge. */
 struct conv_error *conv_counter_finish(struct conv_counter *counter);
 
 /* Adds all that `other` has counted, which may lose its counts. */

@@ -9,6 +9,7 @@
 #include "base/offset_kind.h"
 #include "counts/contexts.h"
 #include "counts/stacks.h"
+#include "counts/triples.h"
 
 /* In bytes. */
 enum {
@@ -33,6 +34,11 @@ enum {
 /* Zeroed counts are empty. */
 struct conv_counts {
 	enum conv_offset_kind offset_kind;
+	/*
+	 * What recordings gave. The next four members are derived from these, and may hold more:
+	 * text counts and counts files before version 3 have no triples.
+	 */
+	struct conv_triples triples;
 	/* Samples by their own address; the key is the file offset. */
 	struct conv_table hits;
 	/*
@@ -53,6 +59,9 @@ struct conv_counts {
 	 * elsewhere.
 	 */
 	struct conv_table relays;
+	/* Of the branches of the triples; the key pairs source and target, and one may be external.
+	 */
+	struct conv_table mispredictions;
 
 	/* Samples with a call stack count above, and once more in one of these two. */
 	struct conv_contexts contexts;
@@ -63,6 +72,9 @@ void conv_counts_deinit(struct conv_counts *counts);
 
 /* How many of the samples with branches had a call stack too. */
 uint64_t conv_counts_call_stacks(const struct conv_counts *counts);
+
+/* Adds the hits, branches, ranges and relays of some triples. False if out of memory. */
+bool conv_counts_derive(struct conv_counts *counts, const struct conv_triple_list *triples);
 
 struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct conv_counts *other);
 

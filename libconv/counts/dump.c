@@ -55,8 +55,8 @@ static void dump_entry(struct conv_buffer *text, const char *label, const char *
 		dump_offset(text, conv_pair_first(entry.key));
 		conv_buffer_append_text(text, link);
 	}
-	conv_buffer_format(text, "%" PRIx32 ": %" PRIu64 "\n", conv_pair_second(entry.key),
-			   entry.value);
+	dump_offset(text, conv_pair_second(entry.key));
+	dump_number(text, "", entry.value);
 }
 
 static void dump_table(struct conv_buffer *text, const char *label, const char *link,
@@ -66,6 +66,24 @@ static void dump_table(struct conv_buffer *text, const char *label, const char *
 	text->failed |= !conv_table_sorted(table, &entries);
 	conv_vector_for_each(entry, &entries)
 		dump_entry(text, label, link, *entry);
+}
+
+static void dump_triples(struct conv_buffer *text, const struct conv_triples *triples)
+{
+	CONV_AUTO_VECTOR struct conv_triple_list sorted = { 0 };
+	text->failed |= !conv_triples_sorted(triples, &sorted);
+	conv_vector_for_each(triple, &sorted) {
+		conv_buffer_append_text(text, "  triple ");
+		dump_offset(text, triple->source);
+		conv_buffer_append_text(text, "->");
+		dump_offset(text, triple->target);
+		conv_buffer_append_text(text, "-");
+		dump_offset(text, triple->next);
+		conv_buffer_format(text, ": %" PRIu64, triple->count);
+		if (triple->first_us != CONV_TIME_UNKNOWN)
+			conv_buffer_format(text, ", first at %" PRIu64 " us", triple->first_us);
+		conv_buffer_append_text(text, "\n");
+	}
 }
 
 static void dump_chain(struct conv_buffer *text, const struct conv_contexts *contexts,
@@ -149,6 +167,8 @@ static void dump_module(struct conv_buffer *text, const struct conv_module_count
 	dump_table(text, "branch", "->", &module->counts.branches);
 	dump_table(text, "range", "-", &module->counts.ranges);
 	dump_table(text, "relay", "->", &module->counts.relays);
+	dump_triples(text, &module->counts.triples);
+	dump_table(text, "mispredicted", "->", &module->counts.mispredictions);
 	if (conv_counts_call_stacks(&module->counts) == 0)
 		return;
 	dump_contexts(text, &module->counts.contexts);
@@ -163,6 +183,14 @@ struct conv_error *conv_counts_dump(const struct conv_count_set *set, struct con
 	dump_number(text, "samples filtered", set->samples_filtered);
 	dump_number(text, "processes", set->processes);
 	dump_number(text, "aux bytes", set->aux_bytes);
+	const struct conv_recorder_counts *recorder = &set->recorder;
+	if (recorder->latest != 0)
+		conv_buffer_format(text, "recorded: %" PRIu64 " to %" PRIu64 " s after 1970\n",
+				   recorder->earliest, recorder->latest);
+	dump_number(text, "records lost", recorder->lost_records);
+	dump_number(text, "samples lost", recorder->lost_samples);
+	dump_number(text, "throttles", recorder->throttles);
+	dump_samples(text, "unmapped in the kernel", recorder->unmapped_in_kernel);
 	conv_vector_for_each(event, &set->events)
 		dump_event(text, event);
 	conv_vector_for_each(module, &set->modules)

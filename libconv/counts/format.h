@@ -31,6 +31,9 @@ enum record_kind {
 	RECORD_RELAYS = 9,
 	RECORD_MAPPED_MODULE = 10, /* in place of RECORD_MODULE */
 	RECORD_OVERLAPS = 11,	   /* after all modules */
+	RECORD_TRIPLES = 12,
+	RECORD_MISPREDICTIONS = 13,
+	RECORD_RECORDER = 14, /* after the totals */
 };
 
 /* The first version that has a kind of record. */

@@ -125,6 +125,19 @@ static struct conv_error *read_totals(struct reader *reader)
 	return NULL;
 }
 
+static struct conv_error *read_recorder(struct reader *reader)
+{
+	struct conv_recorder_counts recorder;
+	recorder.earliest = conv_cursor_uleb128(&reader->record, UINT64_MAX);
+	recorder.latest = conv_cursor_uleb128(&reader->record, UINT64_MAX);
+	recorder.lost_records = take_count(reader);
+	recorder.lost_samples = take_count(reader);
+	recorder.throttles = take_count(reader);
+	recorder.unmapped_in_kernel = take_samples(reader);
+	conv_recorder_counts_add(&reader->set->recorder, recorder);
+	return NULL;
+}
+
 static struct conv_error *read_event(struct reader *reader)
 {
 	struct conv_event_counts event = { .name = conv_cursor_string(&reader->record) };
@@ -217,17 +230,55 @@ static struct conv_error *read_overlaps(struct reader *reader)
 	return NULL;
 }
 
+static uint32_t take_distant(struct conv_cursor *record, uint64_t from)
+{
+	uint64_t distance = conv_cursor_uleb128(record, 2 * (uint64_t)CONV_OFFSET_EXTERNAL);
+	uint64_t to = distance % 2 ? from - (distance + 1) / 2 : from + distance / 2;
+	if (to > CONV_OFFSET_EXTERNAL)
+		conv_cursor_reject(record);
+	return (uint32_t)to;
+}
+
 static uint64_t take_key(struct conv_cursor *record, enum record_kind kind, uint64_t previous)
 {
 	if (kind == RECORD_HITS)
 		return previous + conv_cursor_uleb128(record, CONV_OFFSET_EXTERNAL - 1 - previous);
 	uint64_t first = conv_pair_first(previous);
 	first += conv_cursor_uleb128(record, CONV_OFFSET_EXTERNAL - first);
-	uint64_t distance = conv_cursor_uleb128(record, 2 * (uint64_t)CONV_OFFSET_EXTERNAL);
-	uint64_t second = distance % 2 ? first - (distance + 1) / 2 : first + distance / 2;
-	if (second >= CONV_OFFSET_EXTERNAL || (kind == RECORD_RANGES && second < first))
+	uint32_t second = take_distant(record, first);
+	bool may_leave = kind == RECORD_TRIPLES ||
+			 (kind == RECORD_MISPREDICTIONS && first != CONV_OFFSET_EXTERNAL);
+	if ((second == CONV_OFFSET_EXTERNAL && !may_leave) ||
+	    (kind == RECORD_RANGES && second < first))
 		conv_cursor_reject(record);
-	return conv_offset_pair((uint32_t)first, (uint32_t)second);
+	return conv_offset_pair((uint32_t)first, second);
+}
+
+static struct conv_error *read_triples(struct reader *reader)
+{
+	struct conv_cursor *record = &reader->record;
+	CONV_AUTO_VECTOR struct conv_triple_list list = { 0 };
+	for (uint64_t branch = 0; record->left > 0;) {
+		branch = take_key(record, RECORD_TRIPLES, branch);
+		struct conv_triple triple = { .source = conv_pair_first(branch),
+					      .target = conv_pair_second(branch),
+					      .relayed_to = CONV_OFFSET_EXTERNAL };
+		triple.next = take_distant(record, triple.target);
+		triple.count = take_count(reader);
+		triple.first_us = conv_cursor_uleb128(record, UINT64_MAX) - 1;
+		/* Without a target, it is either a branch that left or a sampled address. */
+		bool is_one_thing =
+			triple.target != CONV_OFFSET_EXTERNAL ||
+			conv_triple_is_hit(&triple) == (triple.next != CONV_OFFSET_EXTERNAL);
+		if (triple.count == 0 || !is_one_thing)
+			conv_cursor_reject(record);
+		else if (!conv_vector_push(&list, triple))
+			return conv_error_no_memory();
+	}
+	if (conv_triples_add(&reader->counts->triples, list.items, list.count) &&
+	    conv_counts_derive(reader->counts, &list))
+		return NULL;
+	return conv_error_no_memory();
 }
 
 static struct conv_error *read_table(struct reader *reader, enum record_kind kind,
@@ -334,6 +385,8 @@ static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 	}
 	if (kind == RECORD_TOTALS)
 		return read_totals(reader);
+	if (kind == RECORD_RECORDER)
+		return read_recorder(reader);
 	if (kind == RECORD_EVENT)
 		return read_event(reader);
 	if (kind == RECORD_MODULE || kind == RECORD_MAPPED_MODULE)
@@ -350,6 +403,10 @@ static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 		return read_stacks(reader);
 	if (kind == RECORD_RELAYS && counts)
 		return read_table(reader, RECORD_RELAYS, &counts->relays);
+	if (kind == RECORD_TRIPLES && counts)
+		return read_triples(reader);
+	if (kind == RECORD_MISPREDICTIONS && counts)
+		return read_table(reader, RECORD_MISPREDICTIONS, &counts->mispredictions);
 	if (kind == RECORD_OVERLAPS && counts)
 		return read_overlaps(reader);
 	conv_cursor_reject(&reader->record);

@@ -27,6 +27,17 @@ void conv_event_counts_add(struct conv_event_counts *sum, const struct conv_even
 	conv_sample_counts_add(&sum->unmapped, more->unmapped);
 }
 
+void conv_recorder_counts_add(struct conv_recorder_counts *sum, struct conv_recorder_counts more)
+{
+	if (more.earliest != 0 && (sum->earliest == 0 || more.earliest < sum->earliest))
+		sum->earliest = more.earliest;
+	sum->latest = CONV_MAX(sum->latest, more.latest);
+	conv_accumulate(&sum->lost_records, more.lost_records);
+	conv_accumulate(&sum->lost_samples, more.lost_samples);
+	conv_accumulate(&sum->throttles, more.throttles);
+	conv_sample_counts_add(&sum->unmapped_in_kernel, more.unmapped_in_kernel);
+}
+
 struct conv_error *conv_count_set_add_event(struct conv_count_set *set,
 					    const struct conv_event_counts *event, uint32_t *index)
 {

@@ -49,11 +49,26 @@ struct conv_module_counts {
 	struct conv_counts counts;
 };
 
+/* What the recorders said of their own work. Counts files before version 3 have zeros. */
+struct conv_recorder_counts {
+	/* When the first and the last recording were made, in seconds since 1970; 0 if none says.
+	 */
+	uint64_t earliest;
+	uint64_t latest;
+	uint64_t lost_records; /* a buffer was full */
+	uint64_t lost_samples; /* the hardware or kernel discarded them */
+	uint64_t throttles;
+	struct conv_sample_counts unmapped_in_kernel; /* of the events' unmapped samples */
+};
+
+void conv_recorder_counts_add(struct conv_recorder_counts *sum, struct conv_recorder_counts more);
+
 /* A zeroed set is empty. */
 struct conv_count_set {
 	CONV_VECTOR(struct conv_event_counts) events;
 	CONV_VECTOR(struct conv_module_counts) modules;
 	struct conv_overlaps overlaps; /* of modules; counts files before version 3 have none */
+	struct conv_recorder_counts recorder;
 	uint64_t samples_read;
 	uint64_t samples_filtered; /* by process or time; they belong to no event */
 	uint64_t processes;	   /* that have samples */

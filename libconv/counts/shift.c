@@ -36,6 +36,32 @@ static bool shift_pairs(struct conv_table *sum, const struct conv_table *pairs, 
 	return true;
 }
 
+/* A branch of these two tables needs only one end in the binary. */
+static bool shift_triples(struct conv_counts *sum, const struct conv_counts *counts,
+			  struct conv_shift shift)
+{
+	conv_vector_for_each(triple, &counts->triples.all) {
+		struct conv_triple moved = *triple;
+		moved.source = conv_shift_offset(shift, triple->source);
+		moved.target = conv_shift_offset(shift, triple->target);
+		moved.next = conv_shift_offset(shift, triple->next);
+		moved.relayed_to = CONV_OFFSET_EXTERNAL;
+		if (moved.target == CONV_OFFSET_EXTERNAL && !conv_triple_is_hit(triple))
+			moved.next = CONV_OFFSET_EXTERNAL;
+		if ((moved.source & moved.target & moved.next) != CONV_OFFSET_EXTERNAL &&
+		    !conv_triples_add(&sum->triples, &moved, 1))
+			return false;
+	}
+	for (size_t i = 0; i < counts->mispredictions.slot_count; i++) {
+		struct conv_table_entry entry = counts->mispredictions.slots[i];
+		shift_pair(shift, true, &entry.key);
+		if (entry.value != 0 && entry.key != UINT64_MAX &&
+		    !conv_table_add(&sum->mispredictions, entry.key, entry.value))
+			return false;
+	}
+	return true;
+}
+
 static bool shift_contexts(struct conv_contexts *shifted, const struct conv_contexts *contexts,
 			   struct conv_shift shift)
 {
@@ -90,7 +116,8 @@ struct conv_error *conv_counts_merge_shifted(struct conv_counts *counts,
 	if (conv_shift_is_none(shift))
 		return conv_counts_merge(counts, other);
 	CONV_CLEANUP(conv_contexts_deinit) struct conv_contexts contexts = { 0 };
-	if (!shift_hits(&counts->hits, &other->hits, shift) ||
+	if (!shift_triples(counts, other, shift) ||
+	    !shift_hits(&counts->hits, &other->hits, shift) ||
 	    !shift_pairs(&counts->branches, &other->branches, true, shift) ||
 	    !shift_pairs(&counts->ranges, &other->ranges, false, shift) ||
 	    !shift_pairs(&counts->relays, &other->relays, false, shift) ||

@@ -35,7 +35,6 @@ static void end_record(struct writer *writer, enum record_kind kind)
 	conv_buffer_append_uleb128(&writer->body, kind);
 	conv_buffer_append_uleb128(&writer->body, record->bytes.count);
 	conv_buffer_append(&writer->body, record->bytes.items, record->bytes.count);
-	writer->body.failed |= record->failed;
 	record->bytes.count = 0;
 	writer->version = CONV_MAX(writer->version, counts_version_of(kind));
 }
@@ -50,6 +49,19 @@ static void write_totals(struct writer *writer, const struct conv_count_set *set
 	end_record(writer, RECORD_TOTALS);
 }
 
+static void write_recorder(struct writer *writer, const struct conv_recorder_counts *recorder)
+{
+	if (memcmp(recorder, &(struct conv_recorder_counts){ 0 }, sizeof(*recorder)) == 0)
+		return;
+	put_number(writer, recorder->earliest);
+	put_number(writer, recorder->latest);
+	put_number(writer, recorder->lost_records);
+	put_number(writer, recorder->lost_samples);
+	put_number(writer, recorder->throttles);
+	put_samples(writer, recorder->unmapped_in_kernel);
+	end_record(writer, RECORD_RECORDER);
+}
+
 static void write_event(struct writer *writer, const struct conv_event_counts *event)
 {
 	put_string(writer, event->name);
@@ -61,32 +73,53 @@ static void write_event(struct writer *writer, const struct conv_event_counts *e
 	end_record(writer, RECORD_EVENT);
 }
 
-/* Most branches and ranges are short, so the second offset is given by its distance. */
-static void put_pair(struct writer *writer, uint64_t pair, uint64_t previous)
+/* Most branches and ranges are short, so an offset is given by its distance from another. */
+static void put_distance(struct writer *writer, uint64_t from, uint64_t to)
 {
-	uint64_t first = conv_pair_first(pair);
-	uint64_t second = conv_pair_second(pair);
-	put_number(writer, first - conv_pair_first(previous));
-	put_number(writer, second >= first ? 2 * (second - first) : 2 * (first - second) - 1);
+	put_number(writer, to >= from ? 2 * (to - from) : 2 * (from - to) - 1);
 }
 
-static void write_table(struct writer *writer, enum record_kind kind,
-			const struct conv_table *table)
+static void put_pair(struct writer *writer, uint64_t pair, uint64_t previous)
 {
-	if (table->count == 0)
-		return;
+	put_number(writer, conv_pair_first(pair) - conv_pair_first(previous));
+	put_distance(writer, conv_pair_first(pair), conv_pair_second(pair));
+}
+
+/* Leaves out what a reader will have `derived` from the triples. */
+static void write_table(struct writer *writer, enum record_kind kind,
+			const struct conv_table *table, const struct conv_table *derived)
+{
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	writer->body.failed |= !conv_table_sorted(table, &entries);
 	uint64_t previous = 0;
 	conv_vector_for_each(entry, &entries) {
+		uint64_t count = entry->value - (derived ? conv_table_get(derived, entry->key) : 0);
+		if (count == 0)
+			continue;
 		if (kind == RECORD_HITS)
 			put_number(writer, entry->key - previous);
 		else
 			put_pair(writer, entry->key, previous);
-		put_number(writer, entry->value);
+		put_number(writer, count);
 		previous = entry->key;
 	}
-	end_record(writer, kind);
+	if (writer->record.bytes.count > 0)
+		end_record(writer, kind);
+}
+
+static void write_triples(struct writer *writer, const struct conv_triple_list *triples)
+{
+	uint64_t previous = 0;
+	conv_vector_for_each(triple, triples) {
+		uint64_t branch = conv_offset_pair(triple->source, triple->target);
+		put_pair(writer, branch, previous);
+		put_distance(writer, triple->target, triple->next);
+		put_number(writer, triple->count);
+		put_number(writer, triple->first_us + 1);
+		previous = branch;
+	}
+	if (triples->count > 0)
+		end_record(writer, RECORD_TRIPLES);
 }
 
 /* Writes those of one context and kind that `counts` start with, and returns what follows them. */
@@ -159,17 +192,23 @@ static void put_extent(struct writer *writer, struct conv_extent extent)
 
 static void write_module(struct writer *writer, const struct conv_module_counts *module)
 {
+	const struct conv_counts *counts = &module->counts;
+	CONV_AUTO_VECTOR struct conv_triple_list triples = { 0 };
+	CONV_CLEANUP(conv_counts_deinit) struct conv_counts derived = { 0 };
+	writer->body.failed |= !conv_triples_sorted(&counts->triples, &triples) ||
+			       !conv_counts_derive(&derived, &triples);
+
 	const struct conv_module_identity *identity = &module->identity;
 	put_string(writer, identity->path);
 	put_number(writer, identity->build_id.size);
 	conv_buffer_append(&writer->record, identity->build_id.bytes, identity->build_id.size);
 	put_number(writer, (identity->others_have_ids ? MODULE_OTHERS_HAVE_IDS : 0) |
 				   (identity->has_mixed_builds ? MODULE_HAS_MIXED_BUILDS : 0));
-	put_number(writer, module->counts.offset_kind);
+	put_number(writer, counts->offset_kind);
 	put_number(writer, module->event);
 	put_samples(writer, module->samples);
 	put_samples(writer, module->processes);
-	put_number(writer, module->counts.backward_ranges);
+	put_number(writer, counts->backward_ranges - derived.backward_ranges);
 	bool is_mapped = !conv_extent_is_empty(identity->code.mapped);
 	if (is_mapped) {
 		put_extent(writer, identity->code.mapped);
@@ -179,12 +218,14 @@ static void write_module(struct writer *writer, const struct conv_module_counts 
 	}
 	end_record(writer, is_mapped ? RECORD_MAPPED_MODULE : RECORD_MODULE);
 
-	write_table(writer, RECORD_HITS, &module->counts.hits);
-	write_table(writer, RECORD_BRANCHES, &module->counts.branches);
-	write_table(writer, RECORD_RANGES, &module->counts.ranges);
-	write_contexts(writer, &module->counts.contexts);
-	write_stacks(writer, &module->counts.stacks);
-	write_table(writer, RECORD_RELAYS, &module->counts.relays);
+	write_table(writer, RECORD_HITS, &counts->hits, &derived.hits);
+	write_table(writer, RECORD_BRANCHES, &counts->branches, &derived.branches);
+	write_table(writer, RECORD_RANGES, &counts->ranges, &derived.ranges);
+	write_contexts(writer, &counts->contexts);
+	write_stacks(writer, &counts->stacks);
+	write_table(writer, RECORD_RELAYS, &counts->relays, NULL);
+	write_triples(writer, &triples);
+	write_table(writer, RECORD_MISPREDICTIONS, &counts->mispredictions, NULL);
 }
 
 static void write_overlaps(struct writer *writer, const struct conv_overlaps *overlaps)
@@ -225,11 +266,13 @@ struct conv_error *conv_counts_file_write(const struct conv_count_set *set, cons
 {
 	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
 	write_totals(&writer, set);
+	write_recorder(&writer, &set->recorder);
 	conv_vector_for_each(event, &set->events)
 		write_event(&writer, event);
 	conv_vector_for_each(module, &set->modules)
 		write_module(&writer, module);
 	write_overlaps(&writer, &set->overlaps);
+	CONV_TRY(conv_buffer_status(&writer.record));
 	CONV_TRY(conv_buffer_status(&writer.body));
 	if (writer.body.bytes.count > COUNTS_BODY_MAX)
 		return conv_error_create(

@@ -81,14 +81,6 @@ def test_merging_in_any_order_and_either_form(tmp_path):
     assert merge(tmp_path / "twice.counts", forwards, forwards).read_bytes() == doubled.read_bytes()
 
 
-def test_call_stacks_raise_the_version_to_2(tmp_path):
-    """Mappings and relays would raise it to 3, so this sample has neither."""
-    script = tmp_path / "perf.script"
-    script.write_text("\t401100\n\t401205\n 0x401200/0x401100/P/-/-/0\n\n")
-    assert count(tmp_path / "a", script).read_bytes()[8] == 2
-    assert count(tmp_path / "b", "--ignore-stack-samples", script).read_bytes()[8] == 1
-
-
 def test_threads_and_pipes_change_nothing(tmp_path):
     binary, traced = record_call_stacks(WITH_PROBES)
     source = PerfData.read(traced)

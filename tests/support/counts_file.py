@@ -7,7 +7,7 @@ from pathlib import Path
 from .tools import Argument, hwpgo
 
 TOTALS, EVENT, MODULE, HITS, BRANCHES, RANGES, CONTEXTS, STACKS = range(1, 9)
-RELAYS, MAPPED_MODULE, OVERLAPS = range(9, 12)
+RELAYS, MAPPED_MODULE, OVERLAPS, TRIPLES, MISPREDICTIONS, RECORDER = range(9, 15)
 LARGEST = 2**64 - 1
 
 

@@ -1,5 +1,6 @@
 #include "trace/perf/encode.h"
 
+#include "base/clock.h"
 #include "trace/perf/format.h"
 
 enum {
@@ -96,7 +97,8 @@ void conv_perf_encode_prologue(struct conv_buffer *bytes, const struct conv_perf
 		.attrs = { CONV_PERF_FILE_HEADER_SIZE, ATTR_ENTRY_SIZE },
 		.data = { CONV_PERF_FILE_HEADER_SIZE + ATTR_ENTRY_SIZE, data_size },
 		.features = { data_size > 0 ? 1 << CONV_PERF_FEATURE_BUILD_ID |
-						      1 << CONV_PERF_FEATURE_BRANCH_STACK
+						      1 << CONV_PERF_FEATURE_BRANCH_STACK |
+						      1 << CONV_PERF_FEATURE_CLOCK_DATA
 					    : 0 },
 	};
 	conv_buffer_append(bytes, &header, sizeof(header));
@@ -109,13 +111,22 @@ void conv_perf_encode_prologue(struct conv_buffer *bytes, const struct conv_perf
 void conv_perf_encode_epilogue(struct conv_buffer *bytes, uint64_t offset,
 			       const struct conv_buffer *build_ids)
 {
-	uint64_t contents = offset + UINT64_C(2) * CONV_PERF_SECTION_SIZE;
+	uint64_t contents = offset + UINT64_C(3) * CONV_PERF_SECTION_SIZE;
 	conv_buffer_append_u64(bytes, contents);
 	conv_buffer_append_u64(bytes, build_ids->bytes.count);
 	/* That there are branch stacks is said by the feature's presence alone. */
 	conv_buffer_append_u64(bytes, contents + build_ids->bytes.count);
 	conv_buffer_append_u64(bytes, 0);
+	conv_buffer_append_u64(bytes, contents + build_ids->bytes.count);
+	conv_buffer_append_u64(bytes, 3 * sizeof(uint64_t));
 	conv_buffer_append(bytes, build_ids->bytes.items, build_ids->bytes.count);
+	/* Version 1 of the clock's data: the time of day, and the samples' time at that moment. */
+	struct timespec day;
+	clock_gettime(CLOCK_REALTIME, &day);
+	append_pair(bytes, 1, CLOCK_MONOTONIC);
+	conv_buffer_append_u64(bytes,
+			       (uint64_t)day.tv_sec * CONV_SECOND_NS + (uint64_t)day.tv_nsec);
+	conv_buffer_append_u64(bytes, conv_now_ns());
 	bytes->failed |= build_ids->failed;
 }
 

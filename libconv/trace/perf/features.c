@@ -56,6 +56,14 @@ static struct conv_error *read_simpleperf_names(struct feature_input *input)
 	return conv_simpleperf_names_read(input->trace, input->attrs, &input->bytes);
 }
 
+/* The file's own date would change with every copy. perf writes this only when given -k. */
+static struct conv_error *read_clock(struct feature_input *input)
+{
+	conv_cursor_u64(&input->bytes); /* the version, and the clock of the samples */
+	input->trace->info.recorded_at = conv_cursor_u64(&input->bytes) / CONV_SECOND_NS;
+	return NULL;
+}
+
 /* In the order that recorders write them, since going back in compressed data is slow. */
 static const struct feature_reader {
 	enum conv_perf_feature feature;
@@ -64,6 +72,7 @@ static const struct feature_reader {
 } feature_readers[] = {
 	{ CONV_PERF_FEATURE_BUILD_ID, "build ids", read_build_ids },
 	{ CONV_PERF_FEATURE_EVENT_DESC, "event names", read_event_names },
+	{ CONV_PERF_FEATURE_CLOCK_DATA, "clock readings", read_clock },
 	{ CONV_SIMPLEPERF_FEATURE_META_INFO, "event names", read_simpleperf_names },
 };
 
