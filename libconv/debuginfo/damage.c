@@ -36,42 +36,32 @@ static const char *name_of(Dwarf_Die *root)
 	return name ? name : conv_skeleton_dwo_name(root);
 }
 
-struct conv_error *conv_describe_lost_unit(const struct conv_debuginfo *debuginfo, uint64_t offset,
-					   Dwarf_Die *root, struct conv_error *cause)
+struct conv_error *conv_report_lost_unit(struct conv_debuginfo *debuginfo, Dwarf_Die *root,
+					 struct conv_error *cause)
 {
-	const char *name = root ? name_of(root) : NULL;
-	struct conv_error *error = conv_error_create(
-		CONV_DAMAGED,
-		"%s: leaving out the code of the damaged unit %.*s%sat offset %#" PRIx64 ": %s",
-		path_of(debuginfo), NAME_SHOWN_MAX, name ? name : "", name ? " " : "", offset,
-		conv_error_message(cause));
-	conv_error_destroy(cause);
-	return error;
-}
-
-void conv_report_lost_unit(struct conv_debuginfo *debuginfo, struct conv_error *description)
-{
+	if (!cause || conv_error_kind(cause) != CONV_DAMAGED)
+		return cause;
 	const struct conv_log *log = debuginfo->options.log;
-	debuginfo->lost_unit_count++;
-	conv_warn_error(debuginfo->lost_unit_count <= UNITS_NAMED_MAX ? log : NULL, description);
-	if (debuginfo->lost_unit_count == UNITS_NAMED_MAX + 1)
+	const char *name = name_of(root);
+	if (++debuginfo->lost_unit_count <= UNITS_NAMED_MAX)
+		conv_warn(log, CONV_DAMAGED,
+			  "%s: leaving out the code of the damaged unit %.*s%sat offset %#" PRIx64
+			  ": %s",
+			  path_of(debuginfo), NAME_SHOWN_MAX, name ? name : "", name ? " " : "",
+			  dwarf_dieoffset(root) - dwarf_cuoffset(root), conv_error_message(cause));
+	else if (debuginfo->lost_unit_count == UNITS_NAMED_MAX + 1)
 		conv_warn(log, CONV_DAMAGED,
 			  "%s: more than %d units are damaged; the others are left out too",
 			  path_of(debuginfo), UNITS_NAMED_MAX);
+	conv_error_destroy(cause);
+	return NULL;
 }
 
 struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
 				     struct conv_error *error)
 {
-	if (!error || conv_error_kind(error) != CONV_DAMAGED)
-		return error;
-	unit->is_lost = true;
-	uint64_t offset = dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die);
-	error = conv_describe_lost_unit(debuginfo, offset, &unit->die, error);
-	if (conv_error_kind(error) == CONV_NO_MEMORY)
-		return error;
-	conv_report_lost_unit(debuginfo, error);
-	return NULL;
+	unit->is_lost |= error && conv_error_kind(error) == CONV_DAMAGED;
+	return conv_report_lost_unit(debuginfo, &unit->die, error);
 }
 
 static bool is_lost_code(const struct conv_debuginfo *debuginfo, uint64_t link_addr)

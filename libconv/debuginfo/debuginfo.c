@@ -35,7 +35,7 @@ static struct conv_error *open_alternate_file(struct conv_debuginfo *debuginfo)
 				      conv_image_path(part->file));
 }
 
-struct conv_error *conv_debuginfo_open_handle(struct conv_debuginfo *debuginfo)
+static struct conv_error *open_handle(struct conv_debuginfo *debuginfo)
 {
 	const char *path = conv_image_path(conv_image_debug_file(debuginfo->image));
 	CONV_TRY(conv_dwarf_handle_open(&debuginfo->handle, &debuginfo->data.sections, path));
@@ -75,7 +75,7 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 	    debuginfo->line_section.left == 0)
 		return no_debug_info(debuginfo);
 	CONV_TRY(open_alternate_file(debuginfo));
-	CONV_TRY(conv_debuginfo_open_handle(debuginfo));
+	CONV_TRY(open_handle(debuginfo));
 	conv_allow_ranges_of(debuginfo, &data->sections);
 	CONV_TRY(conv_units_index(debuginfo));
 	conv_note_size(progress, debuginfo->units.count, "compilation units");

@@ -1,12 +1,13 @@
-/* The headers that chain the units of .debug_info, and how to get past a broken link. */
+/*
+ * The headers that chain the units of .debug_info. libdw does not check them, and takes a unit with
+ * an unknown version or size of addresses for one that it knows.
+ */
 #ifndef CONV_DEBUGINFO_HEADERS_H
 #define CONV_DEBUGINFO_HEADERS_H
 
 #include "debuginfo/forms.h"
 
 enum {
-	/* The type of what conv_units_mend puts in place of damage. libdw steps over it. */
-	CONV_FILLER_UNIT = DW_UT_hi_user,
 	/* Fewer bytes at the end of the section are padding. */
 	CONV_SMALLEST_UNIT = 7,
 };
@@ -35,8 +36,5 @@ static inline bool conv_unit_may_hold_code(const struct conv_unit_header *header
 	return header->type != DW_UT_type && header->type != DW_UT_split_type &&
 	       header->first_entry < header->end;
 }
-
-/* Overwrites what breaks the chain by fillers. `info` is where `sections.info` can be written. */
-void conv_units_mend(struct conv_unit_sections sections, uint8_t *info);
 
 #endif

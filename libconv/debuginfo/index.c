@@ -1,4 +1,7 @@
-/* Which unit covers which address, found without reading the units' entries. */
+/*
+ * Which unit covers which address, found without reading the units' entries. dwarf_addrdie goes by
+ * .debug_aranges, which clang does not write; this index takes 0.03 s for ceph-osd.
+ */
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
@@ -7,17 +10,12 @@
 struct listing {
 	struct conv_debuginfo *debuginfo;
 	struct conv_unit_sections sections;
-	bool is_whole; /* no bad header has cut it short */
 	struct conv_table old_units_without_ranges;
-	CONV_VECTOR(struct conv_error *) losses; /* reported once the list is final */
 };
 
 static void listing_deinit(struct listing *listing)
 {
 	conv_table_deinit(&listing->old_units_without_ranges);
-	conv_vector_for_each(loss, &listing->losses)
-		conv_error_destroy(*loss);
-	conv_vector_deinit(&listing->losses);
 }
 
 static const char *path_of(const struct listing *listing)
@@ -25,7 +23,10 @@ static const char *path_of(const struct listing *listing)
 	return conv_image_path(conv_image_debug_file(listing->debuginfo->image));
 }
 
-/* Strict DWARF 2 cannot give a unit several ranges, except in .debug_aranges. */
+/*
+ * Strict DWARF 2 cannot give a unit several ranges, except in .debug_aranges. dwarf_getaranges
+ * would give up the whole section for one damaged table.
+ */
 static struct conv_error *add_address_table(const struct listing *listing)
 {
 	struct conv_debuginfo *debuginfo = listing->debuginfo;
@@ -117,25 +118,9 @@ static struct conv_error *add_unit(struct listing *listing, const struct conv_un
 	return conv_vector_push(&debuginfo->units, unit) ? NULL : conv_error_no_memory();
 }
 
-static struct conv_error *note_loss(struct listing *listing, uint64_t offset, Dwarf_Die *root,
-				    struct conv_error *cause)
-{
-	if (!cause || conv_error_kind(cause) != CONV_DAMAGED)
-		return cause;
-	struct conv_error *loss = conv_describe_lost_unit(listing->debuginfo, offset, root, cause);
-	if (conv_error_kind(loss) != CONV_NO_MEMORY && conv_vector_push(&listing->losses, loss))
-		return NULL;
-	conv_error_destroy(loss);
-	return conv_error_no_memory();
-}
-
 static struct conv_error *visit_unit(struct listing *listing, const struct conv_unit_header *header)
 {
 	struct conv_debuginfo *debuginfo = listing->debuginfo;
-	if (header->type == CONV_FILLER_UNIT)
-		return note_loss(
-			listing, header->offset, NULL,
-			conv_dwarf_error_at(path_of(listing), header->offset, CONV_BAD_HEADER));
 	if (!conv_unit_may_hold_code(header))
 		return NULL;
 	Dwarf_Die root;
@@ -144,69 +129,45 @@ static struct conv_error *visit_unit(struct listing *listing, const struct conv_
 	struct conv_error *error = add_unit(listing, header, &root);
 	if (error)
 		debuginfo->unit_ranges.count = range_count;
-	return note_loss(listing, header->offset, &root, error);
+	return conv_report_lost_unit(debuginfo, &root, error);
 }
 
 /* Only the version after ours can be told from damage: its header is laid out alike. */
-static struct conv_error *check_version(const struct listing *listing,
-					const struct conv_unit_header *header)
+static struct conv_error *explain_bad_header(const struct listing *listing, uint64_t offset)
 {
-	struct conv_cursor unit = conv_cursor_at(listing->sections.info, header->offset);
+	struct conv_cursor unit = conv_cursor_at(listing->sections.info, offset);
 	uint8_t offset_size;
 	unit = conv_take_contribution(&unit, &offset_size);
-	if (conv_cursor_u16(&unit) != 6)
-		return NULL;
+	uint16_t version = conv_cursor_u16(&unit);
 	uint8_t type = conv_cursor_u8(&unit);
-	if (type < DW_UT_compile || type > DW_UT_split_type || conv_cursor_u8(&unit) != 8)
-		return NULL;
+	if (version != 6 || type < DW_UT_compile || type > DW_UT_split_type ||
+	    conv_cursor_u8(&unit) != 8)
+		return conv_dwarf_error_at(path_of(listing), offset, CONV_BAD_HEADER);
 	return conv_error_create(CONV_UNSUPPORTED,
 				 "%s: the unit at offset %#" PRIx64
 				 " of .debug_info is of DWARF 6, "
 				 "and only 2 to 5 are supported; compile with -gdwarf-5",
-				 path_of(listing), header->offset);
+				 path_of(listing), offset);
 }
 
+/* Each header leads to the next, so a bad one hides all later units, and the file is refused. */
 static struct conv_error *list_units(struct listing *listing)
 {
 	listing->sections = conv_unit_sections_in(&listing->debuginfo->data.sections);
 	struct conv_unit_header header = { 0 };
 	while (listing->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
 		if (!conv_unit_header_at(listing->sections, header.end, &header))
-			return check_version(listing, &header);
+			return explain_bad_header(listing, header.offset);
 		conv_debuginfo_count_visit(listing->debuginfo);
 		CONV_TRY(visit_unit(listing, &header));
 	}
-	listing->is_whole = true;
 	return NULL;
-}
-
-/* libdw can reach a unit only through all headers before it, so it is given a mended copy. */
-static struct conv_error *mend_and_list_again(struct listing *listing)
-{
-	struct conv_debuginfo *debuginfo = listing->debuginfo;
-	listing_deinit(listing);
-	*listing = (struct listing){ .debuginfo = debuginfo };
-	debuginfo->units.count = 0;
-	debuginfo->unit_ranges.count = 0;
-	conv_dwarf_handle_close(&debuginfo->handle);
-
-	uint8_t *info;
-	CONV_TRY(conv_dwarf_data_make_writable(&debuginfo->data, ".debug_info", &info));
-	conv_units_mend(conv_unit_sections_in(&debuginfo->data.sections), info);
-	CONV_TRY(conv_debuginfo_open_handle(debuginfo));
-	return list_units(listing);
 }
 
 struct conv_error *conv_units_index(struct conv_debuginfo *debuginfo)
 {
 	CONV_CLEANUP(listing_deinit) struct listing listing = { .debuginfo = debuginfo };
 	CONV_TRY(list_units(&listing));
-	if (!listing.is_whole)
-		CONV_TRY(mend_and_list_again(&listing));
-	conv_vector_for_each(loss, &listing.losses)
-		conv_report_lost_unit(debuginfo, *loss);
-	listing.losses.count = 0;
-
 	CONV_TRY(add_address_table(&listing));
 	conv_vector_sort(&debuginfo->unit_ranges, conv_compare_spans);
 	/* llvm-profgen and the symbolizer inside it settle overlaps in these two ways. */

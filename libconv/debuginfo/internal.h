@@ -123,9 +123,6 @@ bool conv_has_symbol_at(const struct conv_image *image, uint64_t link_addr, cons
 /* Adds every function that has only a symbol. */
 struct conv_error *conv_add_symbol_functions(struct conv_debuginfo *debuginfo);
 
-/* Shows libdw the binary's sections, and those of dwz's file if that is open. */
-struct conv_error *conv_debuginfo_open_handle(struct conv_debuginfo *debuginfo);
-
 /* The error for a damaged entry. Without a reason, it gives that of libdw's last failure. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo,
 						     Dwarf_Die *die, const char *reason);
@@ -134,14 +131,12 @@ CONV_MAKES_ERROR struct conv_error *conv_dwarf_error(const struct conv_debuginfo
 struct conv_error *conv_unit_contain(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit,
 				     struct conv_error *error);
 
+/* The same for a unit that is not listed. */
+struct conv_error *conv_report_lost_unit(struct conv_debuginfo *debuginfo, Dwarf_Die *root,
+					 struct conv_error *cause);
+
 /* Takes back what lost units gave to functions, which would otherwise pass for never sampled. */
 void conv_forget_lost_ranges(struct conv_debuginfo *debuginfo);
-
-/* The two steps of that warning. Each destroys the error that it takes. `root` may be NULL. */
-CONV_MAKES_ERROR struct conv_error *conv_describe_lost_unit(const struct conv_debuginfo *debuginfo,
-							    uint64_t offset, Dwarf_Die *root,
-							    struct conv_error *cause);
-void conv_report_lost_unit(struct conv_debuginfo *debuginfo, struct conv_error *description);
 
 /*
  * Call it for each unit or function that is read. One touch can make megabytes of a file resident,

@@ -45,8 +45,7 @@ static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id,
 {
 	struct conv_unit_header header = { 0 };
 	while (split->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
-		if (!conv_unit_header_at(split->sections, header.end, &header) ||
-		    header.type == CONV_FILLER_UNIT)
+		if (!conv_unit_header_at(split->sections, header.end, &header))
 			return conv_dwarf_error_at(split->path, header.offset, CONV_BAD_HEADER);
 		if (!conv_unit_may_hold_code(&header))
 			continue;

@@ -214,16 +214,6 @@ static struct conv_error *make_writable(struct conv_dwarf_data *data,
 	return NULL;
 }
 
-struct conv_error *conv_dwarf_data_make_writable(struct conv_dwarf_data *data, const char *name,
-						 uint8_t **ret)
-{
-	struct conv_debug_section *section = find(&data->sections, name);
-	assert(section);
-	CONV_TRY(make_writable(data, section));
-	*ret = (uint8_t *)section->bytes;
-	return NULL;
-}
-
 static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_image *file,
 				const struct loaded_section *section,
 				const struct conv_module_relocations *relocations)

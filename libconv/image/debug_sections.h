@@ -31,10 +31,6 @@ struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
 					     struct conv_dwarf_reading reading);
 void conv_dwarf_data_deinit(struct conv_dwarf_data *data);
 
-/* Gives the bytes of a section that is there, copying them if need be. No view may be open. */
-struct conv_error *conv_dwarf_data_make_writable(struct conv_dwarf_data *data, const char *name,
-						 uint8_t **ret);
-
 /* Empty if there is no such section. */
 struct conv_cursor conv_debug_sections_find(const struct conv_debug_sections *sections,
 					    const char *name);

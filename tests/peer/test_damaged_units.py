@@ -85,7 +85,7 @@ def word(number):
     return struct.pack("<I", number)
 
 
-HARMS_TO_ANY = {
+HARMS_TO_HEADERS = {
     "version": lambda unit: unit.header(4, b"\x09"),
     "length 0": lambda unit: unit.header(0, word(0)),
     "length reserved": lambda unit: unit.header(0, word(0xFFFFFFF0)),
@@ -93,6 +93,10 @@ HARMS_TO_ANY = {
     "length too great": lambda unit: unit.header(0, word(unit.length + 40)),
     "header wiped": lambda unit: unit.header(0, b"\xff" * 40),
     "abbreviations elsewhere": lambda unit: unit.header(8, b"\xff\xff"),
+    "type": lambda unit: unit.header(6, b"\x42\x42"),
+    "address size": lambda unit: unit.header(7, b"\x03\x00\x00\x03"),
+}
+HARMS_TO_ANY = {
     "abbreviations ended": lambda unit: (".debug_abbrev", unit.abbreviations, bytes(1)),
     "abbreviation's form": lambda unit: (".debug_abbrev", unit.abbreviations + 4, b"\x7f"),
     "entry": lambda unit: (".debug_info", unit.number(r"(\w+): +DW_TAG_inlined"), b"\xff\x7f"),
@@ -101,8 +105,6 @@ HARMS_TO_ANY = {
 }
 HARMS = {
     **{(version, name): harm for version in (4, 5) for name, harm in HARMS_TO_ANY.items()},
-    (5, "type"): lambda unit: unit.header(6, b"\x42"),
-    (5, "address size"): lambda unit: unit.header(7, b"\x03"),
     (5, "unit's ranges"): lambda unit: (".debug_rnglists", unit.ranges_of("compile_unit"), b"\x7f"),
     (5, "inlinee's ranges"): lambda unit: (
         ".debug_rnglists", unit.ranges_of("inlined_subroutine"), b"\x7f"
@@ -130,6 +132,17 @@ def test_one_unit(version, harm, expected, tmp_path):
     assert warning.startswith(f"warning: {binary}: ") and f"at offset {unit.offset:#x}:" in warning
     if harm in ("entry", "line header", "unit's ranges"):
         assert VICTIM in warning
+
+
+@pytest.mark.parametrize("version", [4, 5])
+@pytest.mark.parametrize("harm", HARMS_TO_HEADERS)
+def test_a_bad_header_hides_later_units_so_the_file_is_refused(version, harm, expected, tmp_path):
+    binary = copy(link(f"-gdwarf-{version}"), tmp_path / "a.out")
+    unit = Victim(binary)
+    overwrite_section(binary, *HARMS_TO_HEADERS[harm](unit))
+    message = refusal(binary, expected.recording, tmp_path)
+    assert f"error: {binary}: " in message and "no valid header" in message
+    assert harm == "length too great" or f"offset {unit.offset:#x} " in message
 
 
 def copy_of_split_build(folder):
