@@ -6,7 +6,6 @@
 #include "base/util.h"
 #include "common/ending.h"
 #include "common/help.h"
-#include "common/mapped_files.h"
 #include "dropin/dropins.h"
 #include "dropin/response_files.h"
 #include "verbs.h"
@@ -156,7 +155,6 @@ int main(int argc, char **argv)
 	/* Past a file size limit, write then fails and the failure is reported like any other. */
 	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
-	report_faults_in_mapped_files();
 
 	const struct dropin *dropin = find_dropin(conv_file_name(argv[0]));
 	enum exit_status status = dropin ? run_dropin(dropin, argv + 1) : run_verb(argv + 1);

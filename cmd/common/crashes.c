@@ -1,7 +1,8 @@
 /*
- * libdw and libelf do not check every allocation: they use the null pointer, or assert that it is
- * none. errno alone proves nothing, since it outlives a failure that was dealt with. So the crash
- * must also be of that kind, and in their code.
+ * The library makes sure of libdw's memory before each call, but another thread can take it in
+ * between. libdw then uses the null pointer, or asserts that it is none. errno alone proves
+ * nothing, since it outlives a failure that was dealt with. So the crash must also be of that kind,
+ * and in its code.
  */
 #include "common/crashes.h"
 
@@ -106,7 +107,7 @@ void watch_for_crashes(void)
 {
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(careless_libraries); i++)
 		dl_iterate_phdr(note_code, &careless_libraries[i]);
-	static const int signal_numbers[] = { SIGSEGV, SIGABRT };
+	static const int signal_numbers[] = { SIGSEGV, SIGBUS, SIGABRT };
 	struct sigaction action = { .sa_sigaction = on_crash, .sa_flags = SA_SIGINFO };
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(signal_numbers); i++)

@@ -15,9 +15,6 @@ struct fixed_text {
 void fixed_text_add(struct fixed_text *text, const char *more);
 void fixed_text_add_number(struct fixed_text *text, uint64_t number);
 
-/* Writes all but printable ASCII as \xNN, and only so much that a message still fits in JSON. */
-void fixed_text_add_name(struct fixed_text *text, const char *name);
-
 /* Adds printable ASCII as a JSON string, with its quotes. */
 void fixed_text_add_json(struct fixed_text *text, const char *more);
 

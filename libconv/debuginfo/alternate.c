@@ -1,4 +1,6 @@
-/* The file to which dwz moves what several binaries share. Without it, functions lose their names.
+/*
+ * The file to which dwz moves what several binaries share. libdw's own search knows nothing of our
+ * search paths, and when it fails, functions silently lose their names.
  */
 #include "debuginfo/files.h"
 

@@ -29,20 +29,21 @@ struct conv_error *conv_dwarf_error(const struct conv_debuginfo *debuginfo, Dwar
 }
 
 /* NULL if it cannot be read. */
-static const char *name_of(Dwarf_Die *root)
+static const char *name_of(const struct conv_debuginfo *debuginfo, Dwarf_Die *root)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(root, DW_AT_name, &attribute));
-	return name ? name : conv_skeleton_dwo_name(root);
+	const char *name = conv_attribute_text(debuginfo, dwarf_attr(root, DW_AT_name, &attribute));
+	return name ? name : conv_skeleton_dwo_name(debuginfo, root);
 }
 
 struct conv_error *conv_report_lost_unit(struct conv_debuginfo *debuginfo, Dwarf_Die *root,
 					 struct conv_error *cause)
 {
+	cause = conv_first_error(conv_debuginfo_status(debuginfo), cause);
 	if (!cause || conv_error_kind(cause) != CONV_DAMAGED)
 		return cause;
 	const struct conv_log *log = debuginfo->options.log;
-	const char *name = name_of(root);
+	const char *name = name_of(debuginfo, root);
 	if (++debuginfo->lost_unit_count <= UNITS_NAMED_MAX)
 		conv_warn(log, CONV_DAMAGED,
 			  "%s: leaving out the code of the damaged unit %.*s%sat offset %#" PRIx64

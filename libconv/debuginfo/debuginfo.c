@@ -1,21 +1,5 @@
 #include "debuginfo/internal.h"
 
-enum {
-	VISITS_PER_RELEASE = 32,
-	SMALLEST_RELEASED_SECTION = 16 * CONV_MEBIBYTE,
-};
-
-void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo)
-{
-	if (++debuginfo->visits % VISITS_PER_RELEASE != 0)
-		return;
-	conv_vector_for_each(section, &debuginfo->data.sections) {
-		if (section->size >= SMALLEST_RELEASED_SECTION)
-			conv_image_release(conv_image_debug_file(debuginfo->image), section->bytes,
-					   section->size);
-	}
-}
-
 static struct conv_error *no_debug_info(const struct conv_debuginfo *debuginfo)
 {
 	return conv_error_create(
@@ -31,8 +15,20 @@ static struct conv_error *open_alternate_file(struct conv_debuginfo *debuginfo)
 	CONV_TRY(conv_alternate_find(debuginfo->image, &debuginfo->data, part));
 	if (!part->file)
 		return NULL;
-	return conv_dwarf_handle_open(&debuginfo->alternate_handle, &part->data.sections,
-				      conv_image_path(part->file));
+	const char *path = conv_image_path(part->file);
+	CONV_TRY(conv_dwarf_handle_open(&debuginfo->alternate_handle, &part->data.sections, path));
+	/* Or libdw would meet any number of units while it follows one reference. */
+	struct conv_unit_sections sections = conv_unit_sections_in(&part->data.sections);
+	struct conv_unit_header header = { 0 };
+	while (sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
+		if (!conv_unit_header_at(sections, header.end, &header))
+			return conv_dwarf_error_at(path, header.offset, CONV_BAD_HEADER);
+		Dwarf_Die root;
+		if (header.first_entry < header.end)
+			CONV_TRY(conv_dwarf_handle_root(&debuginfo->alternate_handle, &header,
+							&root));
+	}
+	return NULL;
 }
 
 static struct conv_error *open_handle(struct conv_debuginfo *debuginfo)
@@ -64,7 +60,8 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 	const struct conv_image *file = conv_image_debug_file(debuginfo->image);
 	struct conv_dwarf_data *data = &debuginfo->data;
 	const struct conv_progress *progress = debuginfo->options.progress;
-	struct conv_dwarf_reading reading = { .thread_count = debuginfo->options.thread_count,
+	struct conv_dwarf_reading reading = { .is_lazy = true,
+					      .thread_count = debuginfo->options.thread_count,
 					      .progress = progress };
 	CONV_TRY(conv_dwarf_data_read_with(data, file, reading));
 	warn_if_costly_to_expand(debuginfo);
@@ -114,6 +111,7 @@ struct conv_error *conv_debuginfo_open_with(const struct conv_image *image,
 	debuginfo->image = image;
 	debuginfo->options = options;
 	struct conv_error *error = load(debuginfo);
+	error = conv_first_error(conv_debuginfo_status(debuginfo), error);
 	if (error && conv_error_kind(error) == CONV_NO_DEBUG_INFO && can_go_by_symbols(debuginfo)) {
 		conv_error_destroy(error);
 		error = NULL;
@@ -134,6 +132,7 @@ void conv_debuginfo_destroy(struct conv_debuginfo *debuginfo)
 		conv_vector_deinit(&(*function)->ranges);
 	conv_vector_deinit(&debuginfo->functions);
 	conv_strings_deinit(&debuginfo->names);
+	conv_table_deinit(&debuginfo->highest_codes);
 	conv_vector_deinit(&debuginfo->symbol_ranges);
 	conv_table_deinit(&debuginfo->symbol_range_by_start);
 	conv_vector_for_each(unit, &debuginfo->units)
@@ -162,11 +161,7 @@ struct conv_error *conv_debuginfo_check_unchanged(const struct conv_debuginfo *d
 	CONV_TRY(conv_image_check_unchanged(debuginfo->image));
 	CONV_TRY(check_part_unchanged(&debuginfo->alternate));
 	CONV_TRY(check_part_unchanged(&debuginfo->package.part));
-	conv_vector_for_each(unit, &debuginfo->units) {
-		if (unit->split)
-			CONV_TRY(check_part_unchanged(&unit->split->part));
-	}
-	return NULL;
+	return conv_debuginfo_status(debuginfo);
 }
 
 static void reverse_frames(struct conv_frames *frames)

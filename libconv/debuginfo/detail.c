@@ -36,10 +36,11 @@ static Dwarf_Die *root_of(struct conv_dwarf_unit *unit)
 	return unit->split && !unit->split_failure ? &unit->split->root : &unit->die;
 }
 
-static const char *producer_of(struct conv_dwarf_unit *unit)
+static const char *producer_of(const struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)
 {
 	Dwarf_Attribute attribute;
-	const char *text = dwarf_formstring(dwarf_attr(root_of(unit), DW_AT_producer, &attribute));
+	const char *text = conv_attribute_text(
+		debuginfo, dwarf_attr(root_of(unit), DW_AT_producer, &attribute));
 	return text ? text : "";
 }
 
@@ -48,7 +49,7 @@ struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,
 {
 	if (dwarf_srclang(root_of(unit)) == DW_LANG_Mips_Assembler)
 		return (struct conv_producer){ .kind = CONV_PRODUCER_ASSEMBLER };
-	return conv_producer_named(debuginfo->image, producer_of(unit));
+	return conv_producer_named(debuginfo->image, producer_of(debuginfo, unit));
 }
 
 static bool lacks_discriminators(const struct conv_dwarf_unit *unit)
@@ -60,13 +61,13 @@ static bool lacks_discriminators(const struct conv_dwarf_unit *unit)
 	return unit->lines.rows.count >= ROWS_TO_EXPECT_DISCRIMINATOR;
 }
 
-static enum conv_detail judge(struct conv_dwarf_unit *unit)
+static enum conv_detail judge(const struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)
 {
 	if (unit->is_lost)
 		return CONV_DETAIL_ENOUGH;
 	if (unit->is_bare)
 		return CONV_DETAIL_LINES_ONLY;
-	const char *producer = producer_of(unit);
+	const char *producer = producer_of(debuginfo, unit);
 	if (unit->producer.clang_release > 0 && lacks_discriminators(unit))
 		return CONV_DETAIL_NO_DISCRIMINATORS;
 	/* gcc lists its flags, and a later -g overrides -g1. */
@@ -97,7 +98,7 @@ struct conv_error *conv_debuginfo_detail_at(struct conv_debuginfo *debuginfo, ui
 	uint64_t verdict = conv_table_get(verdicts, span->owner);
 	if (verdict == 0) {
 		CONV_TRY(conv_unit_map(debuginfo, unit));
-		verdict = judge(unit) + 1;
+		verdict = judge(debuginfo, unit) + 1;
 		if (!conv_table_set(verdicts, span->owner, verdict))
 			return conv_error_no_memory();
 	}
@@ -151,7 +152,7 @@ struct conv_error *conv_debuginfo_producer_at(struct conv_debuginfo *debuginfo, 
 		return NULL;
 	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
 	CONV_TRY(conv_unit_map(debuginfo, unit));
-	*ret = producer_of(unit);
+	*ret = producer_of(debuginfo, unit);
 	return NULL;
 }
 

@@ -33,7 +33,7 @@ static uint32_t line_of_entry(struct conv_dwarf_unit *unit, struct conv_scope *s
 	return conv_line_table_line_of_view(&unit->all_rows, entry, view);
 }
 
-static uint32_t line_of_first_parameter(struct conv_scope *scope)
+static uint32_t line_of_first_parameter(struct conv_debuginfo *debuginfo, struct conv_scope *scope)
 {
 	Dwarf_Die child;
 	for (int status = dwarf_child(&scope->die, &child); status == 0;
@@ -41,8 +41,9 @@ static uint32_t line_of_first_parameter(struct conv_scope *scope)
 		Dwarf_Attribute attribute;
 		Dwarf_Word line;
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
-		    dwarf_formudata(conv_die_inherited(&child, DW_AT_decl_line, &attribute),
-				    &line) == 0)
+		    dwarf_formudata(
+			    conv_die_inherited(debuginfo, &child, DW_AT_decl_line, &attribute),
+			    &line) == 0)
 			return (uint32_t)line;
 	}
 	return 0;
@@ -59,6 +60,6 @@ struct conv_error *conv_scope_infer_declaration_line(struct conv_debuginfo *debu
 	CONV_TRY(conv_unit_read_all_rows(debuginfo, unit));
 	CONV_TRY(find_entry(debuginfo, unit, scope, &entry));
 	uint32_t line = line_of_entry(unit, function, entry);
-	function->declaration_line = line ? line : line_of_first_parameter(function);
-	return NULL;
+	function->declaration_line = line ? line : line_of_first_parameter(debuginfo, function);
+	return conv_debuginfo_status(debuginfo);
 }

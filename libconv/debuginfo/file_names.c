@@ -28,8 +28,11 @@ void conv_file_names_deinit(struct conv_file_names *names)
 
 static struct header skip_to_folders(const struct conv_dwarf_data *data, uint64_t offset)
 {
+	struct conv_cursor program = conv_line_program_at(
+		data->file, conv_dwarf_data_section(data, ".debug_line"), offset);
+	conv_image_load(data->file, program.next, program.left);
 	struct conv_line_header header;
-	if (!conv_line_header_at(conv_dwarf_data_section(data, ".debug_line"), offset, &header))
+	if (!conv_line_header_of(program, &header))
 		return (struct header){ .data = data };
 	return (struct header){ data, header.names, header.encoding };
 }
@@ -57,6 +60,7 @@ static const char *read_string_in(struct header *header, const char *section)
 	uint64_t offset = conv_cursor_integer(&header->bytes, header->encoding.offset_size);
 	struct conv_cursor text =
 		conv_cursor_at(conv_dwarf_data_section(header->data, section), offset);
+	conv_image_load_string(header->data->file, (const char *)text.next);
 	return conv_cursor_string(&text);
 }
 

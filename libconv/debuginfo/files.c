@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "image/elfutils_room.h"
+
 struct conv_unit_sections conv_unit_sections_in(const struct conv_debug_sections *sections)
 {
 	return (struct conv_unit_sections){
@@ -41,9 +43,11 @@ void conv_dwarf_handle_close(struct conv_dwarf_handle *handle)
 	*handle = (struct conv_dwarf_handle){ 0 };
 }
 
-struct conv_error *conv_dwarf_handle_root(const struct conv_dwarf_handle *handle,
+struct conv_error *conv_dwarf_handle_root(struct conv_dwarf_handle *handle,
 					  const struct conv_unit_header *header, Dwarf_Die *ret)
 {
+	if (!conv_elfutils_has_room(++handle->unit_count))
+		return conv_error_no_memory();
 	/* libdw would call it invalid DWARF, but it checks nothing that we have not. */
 	return dwarf_offdie(handle->dwarf, header->first_entry, ret) ? NULL
 								     : conv_error_no_memory();

@@ -25,6 +25,7 @@ void conv_dwarf_part_deinit(struct conv_dwarf_part *part);
 struct conv_dwarf_handle {
 	Elf *view;
 	Dwarf *dwarf;
+	size_t unit_count; /* that libdw has been shown */
 };
 
 /* `path` is for messages. The handle needs closing even after a failure. */
@@ -33,8 +34,8 @@ struct conv_error *conv_dwarf_handle_open(struct conv_dwarf_handle *handle,
 					  const char *path);
 void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
 
-/* The first entry of a unit that has one. All headers up to its own must be valid. */
-struct conv_error *conv_dwarf_handle_root(const struct conv_dwarf_handle *handle,
+/* The first entry of a unit that has one. Call it for each such unit in turn. */
+struct conv_error *conv_dwarf_handle_root(struct conv_dwarf_handle *handle,
 					  const struct conv_unit_header *header, Dwarf_Die *ret);
 
 /* The error for a damaged entry at an offset of .debug_info. */

@@ -30,27 +30,29 @@ static bool has_shared_start(const struct conv_spans *claims)
 
 /* From a function's declaration down to where the code opens. One below or in another file is far.
  */
-static uint64_t distance_to_opening(const struct conv_dwarf_unit *unit,
+static uint64_t distance_to_opening(struct conv_debuginfo *debuginfo,
+				    const struct conv_dwarf_unit *unit,
 				    const struct conv_span *claim)
 {
 	const struct conv_scope *scope = &unit->scopes.items[claim->owner];
 	Dwarf_Attribute attribute;
 	Dwarf_Word file = 0;
-	dwarf_formudata(conv_die_inherited(&scope->die, DW_AT_decl_file, &attribute), &file);
+	dwarf_formudata(conv_die_inherited(debuginfo, &scope->die, DW_AT_decl_file, &attribute),
+			&file);
 	bool is_elsewhere = file != conv_line_table_opening_file(&unit->lines, claim->start);
 	uint32_t line = conv_line_table_opening_line(&unit->lines, claim->start);
 	return (uint64_t)is_elsewhere << 32 | (uint32_t)(line - scope->declaration_line);
 }
 
 /* Lists the winning claim for each start that has several. */
-static bool choose(const struct conv_dwarf_unit *unit, const struct conv_spans *claims,
-		   struct conv_spans *winners)
+static bool choose(struct conv_debuginfo *debuginfo, const struct conv_dwarf_unit *unit,
+		   const struct conv_spans *claims, struct conv_spans *winners)
 {
 	for (size_t first = 0, next = 0; first < claims->count; first = next) {
 		const struct conv_span *best = &claims->items[first];
 		for (; next < claims->count && claims->items[next].start == best->start; next++) {
-			if (distance_to_opening(unit, &claims->items[next]) <
-			    distance_to_opening(unit, best))
+			if (distance_to_opening(debuginfo, unit, &claims->items[next]) <
+			    distance_to_opening(debuginfo, unit, best))
 				best = &claims->items[next];
 		}
 		if (next - first > 1 && !conv_vector_push(winners, *best))
@@ -93,7 +95,7 @@ struct conv_error *conv_unit_settle_folded(struct conv_debuginfo *debuginfo,
 
 	CONV_AUTO_VECTOR struct conv_spans winners = { 0 };
 	CONV_TRY(conv_unit_read_lines(debuginfo, unit));
-	if (!choose(unit, &claims, &winners))
+	if (!choose(debuginfo, unit, &claims, &winners))
 		return conv_error_no_memory();
 	drop_losing_scopes(unit, &winners);
 	drop_losing_functions(unit, &winners);

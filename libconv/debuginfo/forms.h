@@ -1,4 +1,5 @@
-/* How many bytes a value of each DWARF form takes. */
+/* How many bytes a value of each DWARF form takes. scan.h needs it, and libdw does not export it.
+ */
 #ifndef CONV_DEBUGINFO_FORMS_H
 #define CONV_DEBUGINFO_FORMS_H
 

@@ -7,6 +7,11 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+enum {
+	/* A header, and the first entry, at which libdw looks as soon as it meets an older unit. */
+	UNIT_START_SIZE = 2048
+};
+
 struct listing {
 	struct conv_debuginfo *debuginfo;
 	struct conv_unit_sections sections;
@@ -86,6 +91,7 @@ static bool runs_past_code(const struct conv_debuginfo *debuginfo, size_t first_
 static struct conv_error *explain_bad_root(const struct listing *listing, Dwarf_Die *root)
 {
 	struct conv_entry_scan scan = conv_entry_scan_of(root, listing->sections, path_of(listing));
+	conv_image_load(listing->debuginfo->data.file, scan.entries.next, scan.entries.left);
 	CONV_AUTO_VECTOR struct conv_entry_offsets offsets = { 0 };
 	CONV_TRY(conv_scan_subprograms(&scan, &offsets));
 	return conv_dwarf_error(listing->debuginfo, root, CONV_ENTRY_MISFITS);
@@ -121,10 +127,14 @@ static struct conv_error *add_unit(struct listing *listing, const struct conv_un
 static struct conv_error *visit_unit(struct listing *listing, const struct conv_unit_header *header)
 {
 	struct conv_debuginfo *debuginfo = listing->debuginfo;
-	if (!conv_unit_may_hold_code(header))
+	if (header->first_entry == header->end)
 		return NULL;
 	Dwarf_Die root;
 	CONV_TRY(conv_dwarf_handle_root(&debuginfo->handle, header, &root));
+	if (!conv_unit_may_hold_code(header))
+		return NULL;
+	if (!conv_entry_load(debuginfo, &root))
+		return conv_error_no_memory();
 	size_t range_count = debuginfo->unit_ranges.count;
 	struct conv_error *error = add_unit(listing, header, &root);
 	if (error)
@@ -156,9 +166,10 @@ static struct conv_error *list_units(struct listing *listing)
 	listing->sections = conv_unit_sections_in(&listing->debuginfo->data.sections);
 	struct conv_unit_header header = { 0 };
 	while (listing->sections.info.left - header.end >= CONV_SMALLEST_UNIT) {
+		conv_image_load(listing->debuginfo->data.file,
+				listing->sections.info.next + header.end, UNIT_START_SIZE);
 		if (!conv_unit_header_at(listing->sections, header.end, &header))
 			return explain_bad_header(listing, header.offset);
-		conv_debuginfo_count_visit(listing->debuginfo);
 		CONV_TRY(visit_unit(listing, &header));
 	}
 	return NULL;

@@ -1,4 +1,7 @@
-/* One pass over the entries of a subprogram, to find what was inlined into it. */
+/*
+ * One pass over the entries of a subprogram, to find what was inlined into it. dwarf_getscopes took
+ * 40 s for 1,000 addresses of a large binary.
+ */
 #include "debuginfo/internal.h"
 
 #include <dwarf.h>
@@ -27,6 +30,8 @@ static void walk_deinit(struct walk *walk)
 /* Records the current entry if it is a scope. `scope` moves from its parent's to its children's. */
 static struct conv_error *visit(struct walk *walk, size_t *scope)
 {
+	if (!conv_entry_load(walk->debuginfo, &walk->die))
+		return conv_error_no_memory();
 	int tag = dwarf_tag(&walk->die);
 	if (tag == DW_TAG_invalid)
 		return conv_dwarf_error(walk->debuginfo, &walk->die, NULL);
@@ -62,6 +67,7 @@ static struct conv_error *step_past_leaf(struct walk *walk)
 		}
 		dwarf_die_addr_die(dwarf_cu_getdwarf(walk->die.cu), (uint8_t *)next.addr + 1,
 				   &next);
+		conv_image_load(walk->debuginfo->data.file, next.addr, 1);
 		status = !next.addr || *(const uint8_t *)next.addr == 0;
 	}
 	walk->die = next;
@@ -104,7 +110,6 @@ static struct conv_error *map_inlinees(struct conv_debuginfo *debuginfo,
 		.unit_end = entries.next + entries.left,
 		.die = unit->scopes.items[subprogram].die,
 	};
-	conv_debuginfo_count_visit(debuginfo);
 	CONV_TRY(conv_scope_ranges(debuginfo, unit, subprogram, &walk.ranges));
 	CONV_TRY(walk_entries(&walk, subprogram));
 	return conv_spans_map_innermost(&walk.ranges, map) ? NULL : conv_error_no_memory();

@@ -9,6 +9,7 @@
 #include "debuginfo/scan.h"
 #include "debuginfo/spans.h"
 #include "debuginfo/split.h"
+#include "image/contents.h"
 #include "image/lookup.h"
 
 #include <elfutils/libdw.h>
@@ -81,7 +82,8 @@ struct conv_debuginfo {
 	bool leaves_out_bare_code;
 	bool all_units_read;
 	bool unnamed_code_read;
-	size_t visits;
+	bool lacked_memory;		 /* to load an entry */
+	struct conv_table highest_codes; /* of the abbreviations that libdw has read, by its unit */
 	size_t lost_unit_count;
 	uint64_t ranges_read;
 	uint64_t ranges_allowed;
@@ -139,13 +141,20 @@ struct conv_error *conv_report_lost_unit(struct conv_debuginfo *debuginfo, Dwarf
 void conv_forget_lost_ranges(struct conv_debuginfo *debuginfo);
 
 /*
- * Call it for each unit or function that is read. One touch can make megabytes of a file resident,
- * so now and then this gives back the pages of large sections.
+ * Call it before libdw first looks at an entry. It loads the entry's bytes, and makes sure of the
+ * memory that libdw may take for it. False if there is none.
  */
-void conv_debuginfo_count_visit(struct conv_debuginfo *debuginfo);
+bool conv_entry_load(struct conv_debuginfo *debuginfo, Dwarf_Die *die);
+
+/* The attribute's string, loaded. NULL if there is no attribute, or it cannot be read. */
+const char *conv_attribute_text(const struct conv_debuginfo *debuginfo, Dwarf_Attribute *attribute);
+
+/* Fails if something could not be loaded, and has therefore seemed absent or damaged. */
+struct conv_error *conv_debuginfo_status(const struct conv_debuginfo *debuginfo);
 
 /* An attribute of the entry or of its abstract origin or specification, or NULL. */
-Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result);
+Dwarf_Attribute *conv_die_inherited(struct conv_debuginfo *debuginfo, const Dwarf_Die *die,
+				    unsigned name, Dwarf_Attribute *result);
 
 /* Who made the unit. A skeleton must have been opened. */
 struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,

@@ -1,4 +1,4 @@
-/* DWARF's numbers of variable length. */
+/* DWARF's numbers of variable length. libdw does not export its reader. */
 #ifndef CONV_DEBUGINFO_LEB128_H
 #define CONV_DEBUGINFO_LEB128_H
 

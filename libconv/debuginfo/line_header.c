@@ -1,11 +1,21 @@
 #include "debuginfo/line_header.h"
 
-bool conv_line_header_at(struct conv_cursor section, uint64_t offset, struct conv_line_header *ret)
+struct conv_cursor conv_line_program_at(const struct conv_image *file, struct conv_cursor section,
+					uint64_t offset)
+{
+	struct conv_cursor start = conv_cursor_at(section, offset);
+	conv_image_load(file, start.next, sizeof(uint32_t) + sizeof(uint64_t));
+	struct conv_cursor rest = start;
+	uint8_t offset_size;
+	conv_take_contribution(&rest, &offset_size);
+	return conv_cursor_split(&start, rest.overrun ? 0 : start.left - rest.left);
+}
+
+bool conv_line_header_of(struct conv_cursor program, struct conv_line_header *ret)
 {
 	*ret = (struct conv_line_header){ 0 };
 	struct conv_unit_encoding *encoding = &ret->encoding;
-	conv_cursor_take(&section, offset);
-	ret->code = conv_take_contribution(&section, &encoding->offset_size);
+	ret->code = conv_take_contribution(&program, &encoding->offset_size);
 	encoding->version = conv_cursor_u16(&ret->code);
 	if (encoding->version >= 5) {
 		encoding->address_size = conv_cursor_u8(&ret->code);

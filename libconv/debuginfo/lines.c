@@ -159,7 +159,11 @@ static struct conv_error *run_program(struct line_program *program, struct conv_
 				      uint64_t offset)
 {
 	struct conv_cursor *code = &program->header.code;
-	bool is_valid = conv_line_header_at(section, offset, &program->header);
+	const struct conv_image *file = conv_image_debug_file(program->image);
+	struct conv_cursor bytes = conv_line_program_at(file, section, offset);
+	CONV_AUTO_FREE uint8_t *copy = NULL;
+	CONV_TRY(conv_image_borrow(file, &bytes, &copy));
+	bool is_valid = conv_line_header_of(bytes, &program->header);
 	while (is_valid && code->left > 0) {
 		if (!run_opcode(program, conv_cursor_u8(code)))
 			return conv_error_no_memory();
@@ -169,7 +173,7 @@ static struct conv_error *run_program(struct line_program *program, struct conv_
 	return conv_error_create(CONV_DAMAGED,
 				 "%s: the line table at offset %#" PRIx64
 				 " of .debug_line is damaged; copy or link the binary again",
-				 conv_image_path(conv_image_debug_file(program->image)), offset);
+				 conv_image_path(file), offset);
 }
 
 struct conv_error *conv_line_table_read(struct conv_line_table *table,

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "image/contents.h"
+
 static struct conv_error *damaged(const struct conv_image *file)
 {
 	return conv_error_create(CONV_DAMAGED,
@@ -39,7 +41,8 @@ static struct conv_error *read_index(struct conv_package *package, const struct 
 
 struct conv_error *conv_package_read(struct conv_package *package, const struct conv_image *file)
 {
-	CONV_TRY(conv_dwarf_data_read(&package->part.data, file, true));
+	struct conv_dwarf_reading reading = { .split = true, .is_lazy = true, .thread_count = 1 };
+	CONV_TRY(conv_dwarf_data_read_with(&package->part.data, file, reading));
 	struct conv_cursor index = conv_dwarf_data_section(&package->part.data, ".debug_cu_index");
 	if (index.left == 0)
 		return conv_error_create(
@@ -101,6 +104,7 @@ struct conv_error *conv_package_sections(const struct conv_package *package, uin
 		struct conv_cursor share = conv_cursor_split(&rest, size);
 		if (share.overrun)
 			return damaged(package->part.file);
+		conv_image_load(data->file, share.next, share.left);
 		CONV_TRY(add(sections, name, share));
 	}
 	return add(sections, ".debug_str", conv_dwarf_data_section(data, ".debug_str"));

@@ -1,4 +1,7 @@
-/* A .dwp file: the .dwo files of a binary in one, with an index. DWARF 5, or GNU's for DWARF 4. */
+/*
+ * A .dwp file: the .dwo files of a binary in one, with an index. DWARF 5, or GNU's for DWARF 4.
+ * libdw 0.188 finds no function in one.
+ */
 #ifndef CONV_DEBUGINFO_PACKAGE_H
 #define CONV_DEBUGINFO_PACKAGE_H
 

@@ -40,9 +40,8 @@ static struct conv_error *plan_unit(struct plan *plan, const struct conv_span *s
 	    plan->debuginfo->units.items[span->owner].is_lost)
 		return NULL;
 	struct conv_dwarf_unit *unit = &plan->debuginfo->units.items[span->owner];
-	conv_debuginfo_count_visit(plan->debuginfo);
 	struct job job = { .unit = unit, .line_offset = CONV_NO_LINES };
-	if (!unit->scanned && !conv_skeleton_dwo_name(&unit->die))
+	if (!unit->scanned && !conv_skeleton_dwo_name(plan->debuginfo, &unit->die))
 		job.scan = conv_unit_scan(plan->debuginfo, unit);
 	job.reads_lines =
 		lines && !unit->lines_read &&

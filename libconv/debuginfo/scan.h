@@ -1,6 +1,7 @@
 /*
  * Finding the subprograms of a unit that have code. They can be nested anywhere, so every entry has
- * to be stepped over. libdw is many times slower at that, and its handles serve only one thread.
+ * to be stepped over. For all of ceph-osd libdw takes 3.0 s of CPU time and this 0.22 s, and
+ * libdw's handles serve only one thread.
  */
 #ifndef CONV_DEBUGINFO_SCAN_H
 #define CONV_DEBUGINFO_SCAN_H

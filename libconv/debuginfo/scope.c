@@ -13,7 +13,7 @@ enum {
 	ORIGINS_MAX = 16
 };
 
-static bool follow_origin(Dwarf_Die *die)
+static bool find_origin(Dwarf_Die *die)
 {
 	Dwarf_Attribute origin;
 	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
@@ -28,20 +28,26 @@ static bool follow_origin(Dwarf_Die *die)
 	return dwarf_offdie(supplement, conv_cursor_integer(&value, value.left), die) != NULL;
 }
 
-Dwarf_Attribute *conv_die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *result)
+static bool follow_origin(struct conv_debuginfo *debuginfo, Dwarf_Die *die)
+{
+	return find_origin(die) && conv_entry_load(debuginfo, die);
+}
+
+Dwarf_Attribute *conv_die_inherited(struct conv_debuginfo *debuginfo, const Dwarf_Die *die,
+				    unsigned name, Dwarf_Attribute *result)
 {
 	Dwarf_Die holder = *die;
 	for (int i = 0; !dwarf_attr(&holder, name, result); i++) {
-		if (i == ORIGINS_MAX || !follow_origin(&holder))
+		if (i == ORIGINS_MAX || !follow_origin(debuginfo, &holder))
 			return NULL;
 	}
 	return result;
 }
 
-static const char *inherited_text(Dwarf_Die *die, unsigned name)
+static const char *inherited_text(struct conv_debuginfo *debuginfo, Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formstring(conv_die_inherited(die, name, &attribute));
+	return conv_attribute_text(debuginfo, conv_die_inherited(debuginfo, die, name, &attribute));
 }
 
 /* 0 if the attribute is absent. */
@@ -77,12 +83,13 @@ static void warn_of_unreadable_name(struct conv_debuginfo *debuginfo, Dwarf_Die 
 static struct conv_error *read_name(struct conv_debuginfo *debuginfo, struct conv_scope *scope)
 {
 	(void)dwarf_errno(); /* forgets earlier failures */
-	const char *name = inherited_text(&scope->die, DW_AT_linkage_name);
+	const char *name = inherited_text(debuginfo, &scope->die, DW_AT_linkage_name);
 	if (!name)
-		name = inherited_text(&scope->die, DW_AT_MIPS_linkage_name);
+		name = inherited_text(debuginfo, &scope->die, DW_AT_MIPS_linkage_name);
 	scope->has_linkage_name = name != NULL;
 	if (!name)
-		name = inherited_text(&scope->die, DW_AT_name);
+		name = inherited_text(debuginfo, &scope->die, DW_AT_name);
+	CONV_TRY(conv_debuginfo_status(debuginfo));
 	if (!name && dwarf_errmsg(0))
 		warn_of_unreadable_name(debuginfo, &scope->die);
 	if (name && strnlen(name, CONV_NAME_MAX + 1) > CONV_NAME_MAX)
@@ -102,12 +109,14 @@ struct conv_error *conv_scope_describe(struct conv_debuginfo *debuginfo, struct 
 	CONV_TRY(read_name(debuginfo, scope));
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute attribute;
-	scope->declaration_line = number_in(conv_die_inherited(die, DW_AT_decl_line, &attribute));
+	scope->declaration_line =
+		number_in(conv_die_inherited(debuginfo, die, DW_AT_decl_line, &attribute));
 	if (scope->caller != CONV_NO_SCOPE) {
 		scope->call_line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute));
 		scope->call_discriminator =
 			number_in(dwarf_attr(die, CALL_DISCRIMINATOR, &attribute));
 	}
+	CONV_TRY(conv_debuginfo_status(debuginfo));
 	scope->described = true;
 	return NULL;
 }
@@ -123,7 +132,7 @@ struct conv_error *conv_scope_is_from_bare_unit(struct conv_debuginfo *debuginfo
 		CONV_TRY(conv_scope_describe(debuginfo, inlinee));
 		Dwarf_Die origin = inlinee->die;
 		*ret = inlinee->declaration_line == 0 && !inlinee->has_linkage_name &&
-		       follow_origin(&origin) && origin.cu != inlinee->die.cu &&
+		       follow_origin(debuginfo, &origin) && origin.cu != inlinee->die.cu &&
 		       !dwarf_hasattr(&origin, DW_AT_artificial);
 		scope = inlinee->caller;
 	}

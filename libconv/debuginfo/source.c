@@ -80,10 +80,11 @@ static struct conv_error *keep_path(struct conv_path_finder *finder, struct conv
 	return *ret ? NULL : conv_error_no_memory();
 }
 
-static const char *folder_of(Dwarf_Die *unit)
+static const char *folder_of(const struct conv_debuginfo *debuginfo, Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *folder =
+		conv_attribute_text(debuginfo, dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	return folder ? folder : "";
 }
 
@@ -101,7 +102,7 @@ static struct conv_error *find_in_unit(struct conv_path_finder *finder, Dwarf_Di
 	const struct conv_file_table *table;
 	CONV_TRY(conv_file_table_at(is_own ? &finder->own_names : &finder->alternate_names,
 				    is_own ? &debuginfo->data : &debuginfo->alternate.data, offset,
-				    folder_of(root), &table));
+				    folder_of(debuginfo, root), &table));
 	if (number >= table->count || !*table->items[number].name)
 		return NULL;
 	return keep_path(finder, table->items[number], ret);
@@ -119,6 +120,8 @@ static struct conv_error *find_numbered(struct conv_path_finder *finder,
 	if (!unit->split &&
 	    !dwarf_cu_die(attribute->cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
+	if (!conv_entry_load(finder->debuginfo, &holder))
+		return conv_error_no_memory();
 	return find_in_unit(finder, &holder, number, ret);
 }
 
@@ -127,8 +130,9 @@ static struct conv_error *find_declared(struct conv_path_finder *finder, const s
 {
 	Dwarf_Attribute attribute;
 	const Dwarf_Die *die = &stack->scopes.items[index]->die;
-	return find_numbered(finder, stack->unit,
-			     conv_die_inherited(die, DW_AT_decl_file, &attribute), ret);
+	return find_numbered(
+		finder, stack->unit,
+		conv_die_inherited(finder->debuginfo, die, DW_AT_decl_file, &attribute), ret);
 }
 
 static struct conv_error *find_by_row(struct conv_path_finder *finder, const struct stack *stack,

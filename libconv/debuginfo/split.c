@@ -8,12 +8,12 @@ Dwarf_Attribute *conv_standard_or_gnu(Dwarf_Die *die, unsigned name, unsigned gn
 	return dwarf_attr(die, name, result) ? result : dwarf_attr(die, gnu_name, result);
 }
 
-const char *conv_skeleton_dwo_name(Dwarf_Die *unit)
+const char *conv_skeleton_dwo_name(const struct conv_debuginfo *debuginfo, Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
 	if (!conv_standard_or_gnu(unit, DW_AT_dwo_name, DW_AT_GNU_dwo_name, &attribute))
 		return NULL;
-	const char *name = dwarf_formstring(&attribute);
+	const char *name = conv_attribute_text(debuginfo, &attribute);
 	return name ? name : "";
 }
 

@@ -21,7 +21,7 @@ Dwarf_Attribute *conv_standard_or_gnu(Dwarf_Die *die, unsigned name, unsigned gn
 				      Dwarf_Attribute *result);
 
 /* The name of the .dwo file, empty if it cannot be read, or NULL if the unit is no skeleton. */
-const char *conv_skeleton_dwo_name(Dwarf_Die *unit);
+const char *conv_skeleton_dwo_name(const struct conv_debuginfo *debuginfo, Dwarf_Die *unit);
 
 /* What a skeleton and its split unit have in common. */
 uint64_t conv_unit_dwo_id(Dwarf_Die *unit);

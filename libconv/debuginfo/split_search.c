@@ -78,8 +78,7 @@ static void try_packages(struct conv_lookup *lookup, const struct conv_image *im
 static bool has_skeletons(struct conv_debuginfo *debuginfo)
 {
 	conv_vector_for_each(unit, &debuginfo->units) {
-		conv_debuginfo_count_visit(debuginfo);
-		if (conv_skeleton_dwo_name(&unit->die))
+		if (conv_skeleton_dwo_name(debuginfo, &unit->die))
 			return true;
 	}
 	return false;
@@ -159,12 +158,14 @@ static void append_path(struct conv_buffer *buffer, const struct conv_image *ima
 		conv_buffer_append(buffer, is_windows && *path == '\\' ? "/" : path, 1);
 }
 
-static void try_dwo_files(struct conv_lookup *lookup, const struct conv_image *image,
+static void try_dwo_files(struct conv_lookup *lookup, const struct conv_debuginfo *debuginfo,
 			  Dwarf_Die *skeleton)
 {
-	const char *given = conv_skeleton_dwo_name(skeleton);
+	const struct conv_image *image = debuginfo->image;
+	const char *given = conv_skeleton_dwo_name(debuginfo, skeleton);
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	const char *folder =
+		conv_attribute_text(debuginfo, dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
 	if (folder && *folder && !is_absolute(given)) {
 		append_path(&path, image, folder);
@@ -206,13 +207,13 @@ struct conv_error *conv_split_find_unit(struct conv_debuginfo *debuginfo, Dwarf_
 	uint64_t id = conv_unit_dwo_id(skeleton);
 	if (conv_table_get(&debuginfo->package.row_by_id, id))
 		return open_from_package(&wish, id);
-	if (!*conv_skeleton_dwo_name(skeleton))
+	if (!*conv_skeleton_dwo_name(debuginfo, skeleton))
 		return conv_dwarf_error(debuginfo, skeleton,
 					"the name of its .dwo file cannot be read");
 
 	CONV_AUTO_BUFFER struct conv_buffer problem = { 0 };
 	conv_buffer_format(&problem, "its split debug info %s was not found",
-			   conv_skeleton_dwo_name(skeleton));
+			   conv_skeleton_dwo_name(debuginfo, skeleton));
 	if (debuginfo->package.part.file)
 		conv_buffer_format(&problem, ", and %s is stale or incomplete",
 				   conv_image_path(debuginfo->package.part.file));
@@ -224,12 +225,15 @@ struct conv_error *conv_split_find_unit(struct conv_debuginfo *debuginfo, Dwarf_
 		.check = check_dwo,
 		.context = &wish,
 	};
-	try_dwo_files(&lookup, debuginfo->image, skeleton);
+	try_dwo_files(&lookup, debuginfo, skeleton);
 	conv_lookup_include(&lookup, &debuginfo->package_lookup);
-	return conv_lookup_finish(
+	CONV_TRY(conv_lookup_finish(
 		&lookup, CONV_NO_DEBUG_INFO, conv_image_path(debuginfo->image),
 		conv_buffer_text(&problem),
 		"name its folder with --search-path or a package with --dwp, or do "
 		"without its code by --skip-missing-dwo",
-		&split->part.file);
+		&split->part.file));
+	/* A program can have more .dwo files than a process can have descriptors. */
+	conv_image_close_file(split->part.file);
+	return NULL;
 }

@@ -109,7 +109,7 @@ static struct conv_error *add_subprogram(struct conv_debuginfo *debuginfo,
 	struct conv_scope added = { .caller = CONV_NO_SCOPE };
 	if (!dwarf_offdie(dwarf_cu_getdwarf(root->cu), offset, &added.die))
 		return conv_dwarf_error(debuginfo, root, NULL);
-	if (!conv_vector_push(&unit->scopes, added))
+	if (!conv_entry_load(debuginfo, &added.die) || !conv_vector_push(&unit->scopes, added))
 		return conv_error_no_memory();
 	size_t first = unit->scope_ranges.count;
 	CONV_TRY(conv_scope_ranges(debuginfo, unit, unit->scopes.count - 1, &unit->scope_ranges));
@@ -136,10 +136,11 @@ struct conv_error *conv_unit_find_subprograms(const struct conv_debuginfo *debug
 	if (unit->scanned)
 		return NULL;
 	unit->subprogram_offsets.count = 0;
-	CONV_TRY(conv_scan_subprograms(scan, &unit->subprogram_offsets));
+	struct conv_entry_scan borrowed = *scan;
+	CONV_AUTO_FREE uint8_t *copy = NULL;
+	CONV_TRY(conv_image_borrow(debuginfo->data.file, &borrowed.entries, &copy));
+	CONV_TRY(conv_scan_subprograms(&borrowed, &unit->subprogram_offsets));
 	unit->scanned = true;
-	conv_image_release(conv_image_debug_file(debuginfo->image), scan->entries.next,
-			   scan->entries.left);
 	return NULL;
 }
 
@@ -151,7 +152,6 @@ static struct conv_error *add_subprograms(struct conv_debuginfo *debuginfo,
 	conv_vector_for_each(offset, &unit->subprogram_offsets)
 		CONV_TRY(add_subprogram(debuginfo, unit, *offset));
 	conv_vector_deinit(&unit->subprogram_offsets);
-	conv_debuginfo_count_visit(debuginfo);
 	return NULL;
 }
 
@@ -218,7 +218,7 @@ struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct co
 static struct conv_error *read_scopes(struct conv_debuginfo *debuginfo,
 				      struct conv_dwarf_unit *unit)
 {
-	if (conv_skeleton_dwo_name(&unit->die)) {
+	if (conv_skeleton_dwo_name(debuginfo, &unit->die)) {
 		CONV_TRY(open_split_unit(debuginfo, unit));
 		if (unit->split_failure)
 			return NULL;

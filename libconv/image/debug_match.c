@@ -64,13 +64,21 @@ static bool has_same_code(const struct conv_image *binary, const struct conv_ima
 	return true;
 }
 
+/* True if it cannot be read: that is for those to report who need its bytes. */
 static bool has_checksum(const struct conv_image *debug, uint32_t checksum)
 {
 	uint32_t sum = 0;
-	for (size_t done = 0; done < debug->size; done += CONV_RELEASE_STEP) {
-		size_t size = CONV_MIN(debug->size - done, (size_t)CONV_RELEASE_STEP);
-		sum = crc32_gzip_refl(sum, debug->bytes + done, size);
-		conv_image_release(debug, debug->bytes + done, size);
+	for (struct conv_cursor rest = conv_cursor_over(debug->bytes, debug->size);
+	     rest.left > 0;) {
+		struct conv_cursor step =
+			conv_cursor_split(&rest, CONV_MIN(rest.left, (size_t)CONV_BORROW_STEP));
+		CONV_AUTO_FREE uint8_t *copy = NULL;
+		struct conv_error *error = conv_image_borrow(debug, &step, &copy);
+		if (error) {
+			conv_error_destroy(error);
+			return true;
+		}
+		sum = crc32_gzip_refl(sum, step.next, step.left);
 	}
 	return sum == checksum;
 }

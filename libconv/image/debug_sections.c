@@ -81,17 +81,19 @@ static struct conv_error *find_contents(Elf *elf, const struct conv_image *file,
 {
 	const struct section *section = &loaded->source;
 	bool is_flagged = section->header.sh_flags & SHF_COMPRESSED;
-	Elf_Data *stored = (is_flagged ? elf_rawdata : elf_getdata)(section->handle, NULL);
-	if (!stored || !stored->d_buf)
+	if (file->format == &conv_elf_format) {
+		struct conv_cursor rest = conv_cursor_at(conv_cursor_over(file->bytes, file->size),
+							 section->header.sh_offset);
+		loaded->plain.bytes = conv_cursor_take(&rest, section->header.sh_size);
+	} else {
+		const Elf_Data *stored = elf_getdata(section->handle, NULL);
+		loaded->plain.bytes = stored ? stored->d_buf : NULL;
+	}
+	loaded->plain.size = section->header.sh_size;
+	if (!loaded->plain.bytes)
 		return conv_error_create(
 			CONV_DAMAGED, "%s: section %s lies outside the file; copy the file again",
 			file->path, section->name);
-	loaded->plain.bytes = stored->d_buf;
-	loaded->plain.size = stored->d_size;
-	/* Only pages of our own mapping can be released, and only it has a guard. */
-	if (file->format == &conv_elf_format &&
-	    conv_saturating_add(section->header.sh_offset, stored->d_size) <= file->size)
-		loaded->plain.bytes = file->bytes + section->header.sh_offset;
 	if (is_flagged || section->name[1] == 'z')
 		loaded->compressed = (struct conv_compressed_section){
 			.file = file,
@@ -198,20 +200,37 @@ static bool starts_with_type_unit(const struct conv_debug_section *section)
 	       (type == DW_UT_type || type == DW_UT_split_type);
 }
 
-static struct conv_error *make_writable(struct conv_dwarf_data *data,
-					struct conv_debug_section *section)
+/* Of the three large ones, only the ends that `adopt` looks at. */
+static void load_section(const struct conv_image *file, const struct conv_debug_section *section,
+			 bool is_lazy)
 {
-	conv_vector_for_each(copy, &data->copies) {
-		if (*copy == section->bytes)
-			return NULL;
+	const char *name = section->name;
+	bool is_large = strcmp(name, ".debug_info") == 0 || strcmp(name, ".debug_line") == 0 ||
+			strcmp(name, ".debug_str") == 0;
+	bool is_whole = !is_lazy || !is_large || file->kind == CONV_IMAGE_KERNEL_MODULE;
+	size_t size = is_whole ? section->size : CONV_MIN(section->size, (size_t)CONV_GUARD_SIZE);
+	conv_image_load(file, section->bytes, size);
+	conv_image_load(file, section->bytes + section->size - size, size);
+}
+
+/* Others may read the file's bytes again, so those are relocated in a copy. */
+static struct conv_error *relocate(struct conv_dwarf_data *data, struct conv_debug_section *section,
+				   Elf_Scn *source,
+				   const struct conv_module_relocations *relocations)
+{
+	if (conv_image_holds(data->file, section->bytes)) {
+		uint8_t *copy = calloc(1, section->size + CONV_GUARD_SIZE);
+		if (!copy || !conv_vector_push(&data->copies, copy)) {
+			free(copy);
+			return conv_error_no_memory();
+		}
+		section->bytes = memcpy(copy, section->bytes, section->size);
 	}
-	uint8_t *copy = calloc(1, section->size + CONV_GUARD_SIZE);
-	if (!copy || !conv_vector_push(&data->copies, copy)) {
-		free(copy);
-		return conv_error_no_memory();
-	}
-	section->bytes = memcpy(copy, section->bytes, section->size);
-	return NULL;
+	if (conv_module_relocate(relocations, source, (uint8_t *)section->bytes, section->size))
+		return NULL;
+	return conv_elf_blame_memory(conv_error_create(
+		CONV_DAMAGED, "%s: cannot read the relocations of %s; copy the file again",
+		data->file->path, section->name));
 }
 
 static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_image *file,
@@ -222,12 +241,8 @@ static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_
 	struct conv_debug_section *earlier = find(&data->sections, added.name);
 	if (earlier && !starts_with_type_unit(earlier))
 		return NULL;
-	if (file->kind == CONV_IMAGE_KERNEL_MODULE) {
-		CONV_TRY(make_writable(data, &added));
-		conv_module_relocate(relocations, section->source.handle, (uint8_t *)added.bytes,
-				     added.size);
-		conv_image_release(file, section->plain.bytes, section->plain.size);
-	}
+	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
+		CONV_TRY(relocate(data, &added, section->source.handle, relocations));
 	if (earlier)
 		*earlier = added;
 	else if (!conv_vector_push(&data->sections, added))
@@ -241,19 +256,18 @@ static struct conv_error *adopt(struct conv_dwarf_data *data, const struct conv_
 	return NULL;
 }
 
-struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
-					     const struct conv_image *file,
-					     struct conv_dwarf_reading reading)
+static struct conv_error *read_sections(struct conv_dwarf_data *data, Elf *elf,
+					struct conv_dwarf_reading reading)
 {
-	CONV_TRY(conv_image_open_debug_sections(file, &data->source));
+	const struct conv_image *file = data->file;
 	CONV_AUTO_VECTOR struct loaded_sections sections = { 0 };
-	for (struct section section = { 0 }; next_section(data->source, &section);) {
+	for (struct section section = { 0 }; next_section(elf, &section);) {
 		struct loaded_section added = { .source = section,
 						.plain.name =
 							plain_name(section.name, reading.split) };
 		if (!added.plain.name)
 			continue;
-		CONV_TRY(conv_elf_blame_memory(find_contents(data->source, file, &added)));
+		CONV_TRY(conv_elf_blame_memory(find_contents(elf, file, &added)));
 		if (!conv_vector_push(&sections, added))
 			return conv_error_no_memory();
 	}
@@ -264,10 +278,25 @@ struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
 		0
 	};
 	if (file->kind == CONV_IMAGE_KERNEL_MODULE)
-		CONV_TRY(conv_module_find_relocations(data->source, &relocations));
-	conv_vector_for_each(section, &sections)
+		CONV_TRY(conv_module_find_relocations(elf, &relocations));
+	conv_vector_for_each(section, &sections) {
+		load_section(file, &section->plain, reading.is_lazy);
 		CONV_TRY(adopt(data, file, section, &relocations));
+	}
 	return NULL;
+}
+
+struct conv_error *conv_dwarf_data_read_with(struct conv_dwarf_data *data,
+					     const struct conv_image *file,
+					     struct conv_dwarf_reading reading)
+{
+	data->file = file;
+	Elf *elf = NULL;
+	struct conv_error *error = conv_image_open_debug_sections(file, &elf);
+	if (!error)
+		error = read_sections(data, elf, reading);
+	elf_end(elf);
+	return conv_first_error(conv_image_check_file(file), error);
 }
 
 struct conv_error *conv_dwarf_data_read(struct conv_dwarf_data *data, const struct conv_image *file,
@@ -283,8 +312,6 @@ void conv_dwarf_data_deinit(struct conv_dwarf_data *data)
 		free(*copy);
 	conv_vector_deinit(&data->copies);
 	conv_vector_deinit(&data->sections);
-	elf_end(data->source);
-	data->source = NULL;
 }
 
 struct conv_cursor conv_dwarf_data_section(const struct conv_dwarf_data *data, const char *name)
@@ -310,7 +337,7 @@ struct conv_error *conv_image_has_dwarf(const struct conv_image *image, bool *re
 		*ret = name && strcmp(name, ".debug_info") == 0;
 	}
 	elf_end(elf);
-	return conv_elf_blame_memory(NULL);
+	return conv_elf_blame_memory(conv_image_check_file(image));
 }
 
 struct conv_cursor conv_image_plain_section(const struct conv_image *image, const char *name)
@@ -322,7 +349,10 @@ struct conv_cursor conv_image_plain_section(const struct conv_image *image, cons
 	while (next_section(image->format_state, &section)) {
 		if (strcmp(section.name, name) == 0) {
 			conv_cursor_take(&file, section.header.sh_offset);
-			return conv_cursor_split(&file, section.header.sh_size);
+			struct conv_cursor contents =
+				conv_cursor_split(&file, section.header.sh_size);
+			conv_image_load(image, contents.next, contents.left);
+			return contents;
 		}
 	}
 	return (struct conv_cursor){ 0 };

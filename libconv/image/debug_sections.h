@@ -1,4 +1,4 @@
-/* The DWARF sections of one file, ready to read. Only compressed ones are copied. */
+/* The DWARF sections of one file, decompressed and relocated. */
 #ifndef CONV_IMAGE_DEBUG_SECTIONS_H
 #define CONV_IMAGE_DEBUG_SECTIONS_H
 
@@ -11,11 +11,14 @@ struct conv_dwarf_data {
 	struct conv_debug_sections sections; /* named .debug_*, without "z" or ".dwo" */
 	CONV_VECTOR(void *) copies;
 	size_t expanded_size; /* of all copies */
-	struct Elf *source;
+	const struct conv_image *file;
 };
 
 struct conv_dwarf_reading {
 	bool split;
+	/* Leaves it to the caller to load what it needs of .debug_info, .debug_line and .debug_str.
+	 */
+	bool is_lazy;
 	size_t thread_count; /* for decompressing; 0 for one per CPU */
 	const struct conv_progress *progress;
 };

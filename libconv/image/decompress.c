@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include "image/mapping.h"
+#include "image/contents.h"
 
 /* ELFCOMPRESS_ZLIB and ELFCOMPRESS_ZSTD; older C libraries lack the second. */
 enum method {
@@ -20,7 +20,8 @@ enum {
 };
 
 enum {
-	HUGE_PAGE_SIZE = 2 << 20
+	HEADER_SIZE_MAX = 24,
+	HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct header {
@@ -31,6 +32,7 @@ struct header {
 static struct header take_header(struct conv_compressed_section *section)
 {
 	struct conv_cursor *contents = &section->contents;
+	conv_image_load(section->file, contents->next, HEADER_SIZE_MAX);
 	struct header header = { .method = METHOD_ZLIB };
 	if (section->has_gnu_header) {
 		const uint8_t *magic = conv_cursor_take(contents, strlen("ZLIB"));
@@ -54,7 +56,7 @@ static struct conv_error *damaged(const struct conv_compressed_section *section)
 
 static void consume(struct conv_compressed_section *section, size_t size)
 {
-	conv_image_release(section->file, conv_cursor_take(&section->contents, size), size);
+	conv_cursor_take(&section->contents, size);
 	conv_advance(section->progress, size);
 }
 
@@ -71,8 +73,11 @@ static struct conv_error *expand_zlib(struct conv_compressed_section *section, u
 	const uint8_t *end = output + size;
 	while (state->block_state != ISAL_BLOCK_FINISH) {
 		const uint8_t *before = state->next_out;
-		uint32_t offered = CONV_MIN(section->contents.left, (size_t)CONV_RELEASE_STEP);
-		state->next_in = (uint8_t *)section->contents.next;
+		uint32_t offered = CONV_MIN(section->contents.left, (size_t)CONV_BORROW_STEP);
+		struct conv_cursor input = conv_cursor_over(section->contents.next, offered);
+		CONV_AUTO_FREE uint8_t *copy = NULL;
+		CONV_TRY(conv_image_borrow(section->file, &input, &copy));
+		state->next_in = (uint8_t *)input.next;
 		state->avail_in = offered;
 		state->avail_out = CONV_MIN(end - before, INT32_MAX);
 		if (isal_inflate(state) != ISAL_DECOMP_OK)
@@ -88,11 +93,13 @@ static struct conv_error *expand_zlib(struct conv_compressed_section *section, u
 static struct conv_error *expand_zstd(struct conv_compressed_section *section, uint8_t *output,
 				      size_t size)
 {
+	struct conv_cursor input = section->contents;
+	CONV_AUTO_FREE uint8_t *copy = NULL;
+	CONV_TRY(conv_image_borrow(section->file, &input, &copy));
 	ZSTD_DCtx *state = ZSTD_createDCtx();
 	if (!state)
 		return conv_error_no_memory();
-	size_t written = ZSTD_decompressDCtx(state, output, size, section->contents.next,
-					     section->contents.left);
+	size_t written = ZSTD_decompressDCtx(state, output, size, input.next, input.left);
 	ZSTD_freeDCtx(state);
 	if (written != size)
 		return damaged(section);

@@ -60,25 +60,33 @@ struct conv_error *conv_elf_blame_memory(struct conv_error *error)
 static struct conv_error *open_handle(const struct conv_image *image, Elf **ret)
 {
 	elf_version(EV_CURRENT);
-	if (image->role == CONV_ROLE_PART) {
-		*ret = elf_memory((char *)image->bytes, image->size);
-		return *ret ? NULL : damaged(image, "header");
-	}
-	*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
-	if (*ret && conv_elf_is_kernel_module(*ret)) {
-		/* It is relocated in place, in a private copy. */
+	*ret = elf_begin(image->descriptor, ELF_C_READ, NULL);
+	if (!*ret)
+		return damaged(image, "header");
+	/*
+	 * Sections and their names are loaded on first use, where a failure would pass unseen.
+	 * gelf_getshdr would hide its cause.
+	 */
+	Elf_Scn *first = elf_nextscn(*ret, NULL);
+	bool has_sections = gelf_getclass(*ret) == ELFCLASS64 ? elf64_getshdr(first) != NULL
+							      : elf32_getshdr(first) != NULL;
+	size_t names;
+	if (has_sections && elf_getshdrstrndx(*ret, &names) == 0)
+		elf_strptr(*ret, names, 0);
+	struct conv_error *error = conv_elf_blame_memory(NULL);
+	if (error) {
 		elf_end(*ret);
-		*ret = elf_begin(image->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+		*ret = NULL;
 	}
-	return *ret ? NULL : damaged(image, "header");
+	return error;
 }
 
 static uint8_t *relocate(const struct conv_module_relocations *relocations, Elf_Scn *section)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
-	if (!data || !data->d_buf)
+	if (!data || !data->d_buf ||
+	    !conv_module_relocate(relocations, section, data->d_buf, data->d_size))
 		return NULL;
-	conv_module_relocate(relocations, section, data->d_buf, data->d_size);
 	return data->d_buf;
 }
 
@@ -211,6 +219,7 @@ static struct conv_error *use_segments_as_sections(struct conv_image *image)
 			.size = segment->size,
 			.bytes = image->bytes + segment->file_offset,
 		};
+		conv_image_load(image, section.bytes, section.size);
 		if (!conv_vector_push(&image->sections, section))
 			return conv_error_no_memory();
 	}
@@ -236,6 +245,7 @@ static struct conv_error *add_code_section(struct conv_image *image, Elf_Scn *so
 					: image->bytes + header->sh_offset;
 		if (!section.bytes)
 			return damaged(image, "code");
+		conv_image_load(image, section.bytes, section.size);
 	}
 	return conv_vector_push(&image->sections, section) ? NULL : conv_error_no_memory();
 }
@@ -311,12 +321,12 @@ static struct conv_error *read_symbols(struct conv_image *image, Elf *elf, Elf_S
 	return NULL;
 }
 
-static struct conv_error *check_string_table(const struct conv_image *image,
-					     const GElf_Shdr *header)
+static struct conv_error *check_string_table(const struct conv_image *image, Elf_Scn *section)
 {
-	struct conv_cursor rest =
-		conv_cursor_at(conv_cursor_over(image->bytes, image->size), header->sh_offset);
-	return conv_image_check_names(image, conv_cursor_split(&rest, header->sh_size));
+	const Elf_Data *names = elf_rawdata(section, NULL);
+	if (!names || !names->d_buf)
+		return conv_elf_blame_memory(NULL);
+	return conv_image_check_names(image, conv_cursor_over(names->d_buf, names->d_size));
 }
 
 static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
@@ -335,7 +345,7 @@ static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
 		if (!gelf_getshdr(section, &header))
 			return damaged(image, "section headers");
 		if (header.sh_type == SHT_STRTAB)
-			CONV_TRY(check_string_table(image, &header));
+			CONV_TRY(check_string_table(image, section));
 		if (is_listed_code(image, &header)) {
 			const char *name = elf_strptr(elf, names, header.sh_name);
 			CONV_TRY(add_code_section(image, section, &header, name, &relocations));
@@ -353,9 +363,6 @@ static struct conv_error *load(struct conv_image *image)
 	Elf *elf;
 	CONV_TRY(open_handle(image, &elf));
 	image->format_state = elf;
-	/* The table of sections is loaded on first use, where a failure would pass unseen. */
-	gelf_getshdr(elf_nextscn(elf, NULL), &(GElf_Shdr){ 0 });
-	CONV_TRY(conv_elf_blame_memory(NULL));
 	bool is_module = image->role != CONV_ROLE_PART && conv_elf_is_kernel_module(elf);
 	image->kind = is_module ? CONV_IMAGE_KERNEL_MODULE : CONV_IMAGE_PROGRAM;
 	CONV_TRY(read_header(image, elf));

@@ -2,6 +2,8 @@
 
 #include <gelf.h>
 
+#include "image/format.h"
+
 struct conv_error *conv_image_module_sections(const struct conv_image *image,
 					      struct conv_code_segments *sections)
 {
@@ -18,7 +20,7 @@ struct conv_error *conv_image_module_sections(const struct conv_image *image,
 		is_whole = conv_vector_push(sections, code);
 	}
 	elf_end(elf);
-	return is_whole ? NULL : conv_error_no_memory();
+	return is_whole ? conv_elf_blame_memory(NULL) : conv_error_no_memory();
 }
 
 struct conv_error *conv_image_first_load(const struct conv_image *image, uint64_t *link_addr)
@@ -34,5 +36,5 @@ struct conv_error *conv_image_first_load(const struct conv_image *image, uint64_
 		}
 	}
 	elf_end(elf);
-	return NULL;
+	return conv_elf_blame_memory(conv_image_check_file(image));
 }

@@ -2,16 +2,18 @@
 #ifndef CONV_IMAGE_FORMAT_H
 #define CONV_IMAGE_FORMAT_H
 
-#include "base/cursor.h"
-#include "image/mapping.h"
+#include <sys/stat.h>
+
+#include "image/contents.h"
 #include "image/search.h"
 
 struct conv_image {
 	char *path;
 	int descriptor;
 	struct stat status;
-	const uint8_t *bytes;
+	const uint8_t *bytes; /* zero until they are loaded */
 	size_t size;
+	struct conv_loaded_blocks *blocks;
 	const struct conv_image_format *format;
 	enum conv_image_role role;
 

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define NAME_THE_BINARY "name the executable or shared library that was recorded"
 
@@ -42,7 +40,7 @@ static struct conv_error *wrong_kind(const struct conv_image *image, const char 
 	return conv_error_create(CONV_WRONG_KIND, "%s: is %s; %s", image->path, what, remedy);
 }
 
-static struct conv_error *map_file(struct conv_image *image)
+static struct conv_error *open_file(struct conv_image *image)
 {
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	image->descriptor = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -59,12 +57,12 @@ static struct conv_error *map_file(struct conv_image *image)
 		return wrong_kind(image, "empty");
 
 	image->size = image->status.st_size;
-	image->bytes = conv_map_file(image->descriptor, image->size);
-	return image->bytes ? NULL : conv_error_from_errno(errno, image->path, "map the file");
+	return conv_image_reserve_contents(image);
 }
 
 static bool has_bytes_at(const struct conv_image *image, size_t file_offset, const char *text)
 {
+	conv_image_load(image, image->bytes, file_offset + strlen(text));
 	return image->size >= file_offset + strlen(text) &&
 	       memcmp(image->bytes + file_offset, text, strlen(text)) == 0;
 }
@@ -143,13 +141,9 @@ static struct conv_error *load(struct conv_image *image, const char *path)
 	image->path = strdup(path);
 	if (!image->path)
 		return conv_error_no_memory();
-	CONV_TRY(map_file(image));
-	CONV_TRY(load_by_format(image));
-	if (image->role == CONV_ROLE_PART) {
-		/* A program can have more .dwo files than a process can have descriptors. */
-		close(image->descriptor);
-		image->descriptor = -1;
-	}
+	CONV_TRY(open_file(image));
+	struct conv_error *error = load_by_format(image);
+	CONV_TRY(conv_first_error(conv_image_check_file(image), error));
 
 	conv_vector_sort(&image->segments, compare_segments);
 	conv_vector_sort(&image->sections, compare_sections);
@@ -200,9 +194,8 @@ void conv_image_destroy(struct conv_image *image)
 	conv_vector_deinit(&image->segments);
 	conv_vector_deinit(&image->sections);
 	conv_vector_deinit(&image->symbols);
-	conv_unmap_file(image->bytes, image->size);
-	if (image->descriptor >= 0)
-		close(image->descriptor);
+	conv_image_free_contents(image);
+	conv_image_close_file(image);
 	free(image->recorded_path);
 	free(image->path);
 	free(image);
@@ -211,8 +204,8 @@ void conv_image_destroy(struct conv_image *image)
 struct conv_error *conv_image_check_unchanged(const struct conv_image *image)
 {
 	const struct conv_image *debug = conv_image_debug_file(image);
-	CONV_TRY(conv_check_file_unchanged(image->path, &image->status));
-	return debug == image ? NULL : conv_check_file_unchanged(debug->path, &debug->status);
+	CONV_TRY(conv_image_check_file(image));
+	return debug == image ? NULL : conv_image_check_file(debug);
 }
 
 struct conv_error *conv_image_name_too_long(const struct conv_image *image)
@@ -342,15 +335,6 @@ static bool symbol_is_before(const void *item, const void *link_addr)
 size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr)
 {
 	return conv_vector_partition(&image->symbols, symbol_is_before, &link_addr);
-}
-
-void conv_image_release(const struct conv_image *image, const uint8_t *bytes, size_t size)
-{
-	size_t file_offset = (uintptr_t)bytes - (uintptr_t)image->bytes;
-	if (file_offset >= image->size || size > image->size - file_offset)
-		return;
-	size_t into_page = file_offset % (size_t)sysconf(_SC_PAGESIZE);
-	madvise((void *)(bytes - into_page), into_page + size, MADV_DONTNEED);
 }
 
 struct conv_error *conv_image_open_debug_sections(const struct conv_image *image, struct Elf **ret)

@@ -66,10 +66,7 @@ struct conv_error *conv_image_open_as(const char *path, enum conv_image_role rol
 				      struct conv_image **ret);
 void conv_image_destroy(struct conv_image *image);
 
-/*
- * Files are mapped, so a write to one changes what is read, and reading what was cut off raises
- * SIGBUS. This fails if the image's file or its debug file has been written to.
- */
+/* Fails if the image's file or its debug file has been written to, or could not be read. */
 struct conv_error *conv_image_check_unchanged(const struct conv_image *image);
 
 /* The error for a name in the image that is longer than CONV_NAME_MAX. */
@@ -114,17 +111,6 @@ const struct conv_symbols *conv_image_symbols(const struct conv_image *image);
 
 /* The index of the first symbol at or after the address. */
 size_t conv_image_symbol_from(const struct conv_image *image, uint64_t link_addr);
-
-/* How much of a long stretch to read between calls of conv_image_release. */
-enum {
-	CONV_RELEASE_STEP = 4 << 20
-};
-
-/*
- * Gives back the memory of bytes that have been read. They stay readable. It does nothing unless
- * they lie in the image's file.
- */
-void conv_image_release(const struct conv_image *image, const uint8_t *bytes, size_t size);
 
 /*
  * A new libelf handle on the file's own DWARF sections, as they are stored. The caller

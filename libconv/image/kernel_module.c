@@ -148,7 +148,7 @@ void conv_module_relocations_deinit(struct conv_module_relocations *all)
 	conv_table_deinit(&all->by_target);
 }
 
-void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
+bool conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
 			  uint8_t *bytes, size_t size)
 {
 	Elf *elf = all->elf;
@@ -159,7 +159,7 @@ void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *se
 	GElf_Shdr header;
 	if (!gelf_getshdr(entries, &header) || !gelf_getehdr(elf, &file) ||
 	    !gelf_getshdr(section, &target))
-		return;
+		return index == 0;
 	Elf_Scn *table = elf_getscn(elf, header.sh_link);
 	int wide_table = table ? elf_scnshndx(table) : 0;
 	struct relocations relocations = {
@@ -170,5 +170,8 @@ void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *se
 		.wide_indexes =
 			wide_table > 0 ? elf_getdata(elf_getscn(elf, wide_table), NULL) : NULL,
 	};
+	if (!relocations.entries || !relocations.symbols)
+		return false;
 	apply(&relocations, target.sh_addr, bytes, size);
+	return true;
 }

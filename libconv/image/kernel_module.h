@@ -30,8 +30,9 @@ struct conv_module_relocations {
 struct conv_error *conv_module_find_relocations(Elf *elf, struct conv_module_relocations *ret);
 void conv_module_relocations_deinit(struct conv_module_relocations *all);
 
-/* Applies the relocations of a section to its uncompressed contents. */
-void conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
+/* Applies the relocations of a section to its uncompressed contents. False if they cannot be read.
+ */
+bool conv_module_relocate(const struct conv_module_relocations *all, Elf_Scn *section,
 			  uint8_t *bytes, size_t size);
 
 #endif

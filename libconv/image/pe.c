@@ -112,6 +112,7 @@ static struct conv_error *read_file(struct conv_image *image,
 	image->kind = CONV_IMAGE_WINDOWS;
 	image->machine = CONV_MACHINE_X86_64;
 	file->path = image->path;
+	conv_image_load(image, image->bytes, image->size);
 	file->contents = conv_cursor_over(image->bytes, image->size);
 	CONV_TRY(read(file));
 	return conv_image_check_names(image, file->strings);

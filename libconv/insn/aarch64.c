@@ -1,4 +1,7 @@
-/* AArch64. Every word is one instruction, so only the encodings of branches need to be known. */
+/*
+ * AArch64. Every word is one instruction, so only the encodings of branches need to be known.
+ * capstone 4 rejects the authenticated ones, such as retaa and blraa, as well as ldadd and SVE.
+ */
 #include "insn/decoders.h"
 
 #include "base/cursor.h"

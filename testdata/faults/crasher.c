@@ -5,11 +5,9 @@
 #include <assert.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 void *real_malloc(size_t size) __asm__("__libc_malloc");
@@ -24,14 +22,6 @@ void *malloc(size_t size)
 	return real_malloc(size);
 }
 
-static void read_past_the_end(const char *path)
-{
-	const volatile char *bytes =
-		mmap(NULL, 1, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY | O_CLOEXEC), 0);
-	has_crashed = 1;
-	(void)*bytes;
-}
-
 void *dwarf_begin_elf(void *elf, int command, void *group)
 {
 	(void)elf, (void)command, (void)group;
@@ -39,8 +29,6 @@ void *dwarf_begin_elf(void *elf, int command, void *group)
 	int (*in_libdw)(void *die) = (int (*)(void *))dlsym(RTLD_NEXT, "dwarf_tag");
 	if (!crash)
 		return NULL;
-	if (*crash == '/')
-		read_past_the_end(crash);
 
 	errno = strcmp(crash, "libdw-with-memory") == 0 ? 0 : ENOMEM;
 	assert(strcmp(crash, "assertion") != 0);

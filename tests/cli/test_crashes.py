@@ -55,12 +55,3 @@ def last_events(messages):
 def test_libdw_using_a_failed_allocation_is_a_lack_of_memory(crash):
     assert crash("libdw", 1) == "hwpgo: error: out of memory\n"
     assert last_events(crash("libdw", 1, "--progress=json"))["code"] == "no-memory"
-
-
-def test_a_mapped_file_that_shrank_is_named(crash, tmp_path):
-    empty = tmp_path / 'say "\\\033[2J'
-    empty.touch()
-    expected = f'{tmp_path}/say "\\\\x1b[2J: was cut short'
-    assert expected in crash(empty, 1)
-    error = last_events(crash(empty, 1, "--progress=json"))
-    assert error["code"] == "truncated" and error["message"].startswith(expected)

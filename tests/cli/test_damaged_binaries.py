@@ -2,8 +2,6 @@
 
 import os
 import random
-import re
-import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -20,10 +18,9 @@ from support.damage import (
 )
 from support.made_up import recording_of_addresses, runtime_addresses
 from support.packaging import OBJCOPY, copy, overwrite_section, strip
-from support.tiny_binaries import SPECIMENS, section_places
+from support.tiny_binaries import SPECIMENS, section_places, unpack
 from support.tools import HWPGO, TIMEOUT_SECONDS, convert_to_text, hwpgo, refusal, run
 
-BASE = 0x10000000
 HARMS = [flip_bits, write_extreme_number, misplace_a_block]
 VERBS = [
     ("convert", "-o", "-"),
@@ -32,30 +29,6 @@ VERBS = [
     ("convert", "--format=gcc", "-o", "-"),
     ("report", "--json"),
 ]
-
-
-def write_script(name, binary):
-    """Each instruction of the first section of code runs once, after a jump to it."""
-    listing = run("llvm-objdump-22", "--disassemble", binary).stdout
-    first_section = listing.split("Disassembly of section")[1]
-    link_addrs = [int(found, 16) for found in re.findall(r"(?m)^ *(\w+): ", first_section)]
-    # Windows has code at its RVA, and a kernel module begins with its code.
-    starts = {"pe": 0x1000, "pe-dwarf5": 0x1000, "module": 0}
-    start = starts.get(name, section_places(binary)[".text"].start)
-    lines = [f"PERF_RECORD_MMAP2 1/1: [{BASE:#x}(0x9000) @ 0 0:0 0 0]: r-xp {binary}"]
-    entry = BASE + start
-    for link_addr in link_addrs:
-        here = entry + link_addr - link_addrs[0]
-        lines.append(f"{entry:x} {here:#x}/{entry:#x}/P/-/-/0 {entry:#x}/{here:#x}/P/-/-/0")
-    script = binary.with_name("script")
-    script.write_text("\n".join(lines) + "\n")
-    return script
-
-
-def unpack(name, folder):
-    """A private copy of a specimen, and a recording of it."""
-    shutil.copytree(SPECIMENS[name].build().parent, folder / "bin")
-    return folder / "bin/binary", write_script(name, folder / "bin/binary")
 
 
 def damaged(whole, places, chance):
@@ -122,8 +95,8 @@ def test_a_recorded_binary_that_is_a_pipe_is_passed_over(tmp_path):
     assert str(binary) in hwpgo("convert", "--all", "-o", "-", script, status=1).stderr
 
 
-def convert_while(change, mapped, binary, recording):
-    """The messages of a run that waits for its recording until the mapped file has changed."""
+def convert_while(change, file, binary, recording):
+    """The messages of a run that waits for its recording until the open file has changed."""
     output = binary.with_name("profile")
     output.write_text("earlier")
     before = set(binary.parent.iterdir())
@@ -132,8 +105,8 @@ def convert_while(change, mapped, binary, recording):
         # Once more than a pipe holds is taken, the binary has been opened.
         process.stdin.write(b"# a comment\n" * 20000)
         process.stdin.flush()
-        assert str(mapped) in Path(f"/proc/{process.pid}/maps").read_text()
-        change(mapped)
+        assert file in [link.readlink() for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+        change(file)
         messages = process.communicate(recording.read_bytes(), TIMEOUT_SECONDS)[1].decode()
     assert process.returncode == 1, messages
     assert output.read_text() == "earlier" and set(binary.parent.iterdir()) == before
@@ -141,7 +114,7 @@ def convert_while(change, mapped, binary, recording):
 
 
 @pytest.mark.parametrize("name", ["dwarf5", "pe", "module", "debug"])
-def test_a_file_that_is_emptied_while_it_is_mapped(name, tmp_path):
+def test_a_file_that_is_emptied_while_it_is_open(name, tmp_path):
     binary, script = unpack(name, tmp_path)
     file = binary.with_name(SPECIMENS[name].part or binary.name)
     messages = convert_while(lambda path: os.truncate(path, 0), file, binary, script)

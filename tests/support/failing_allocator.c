@@ -1,8 +1,12 @@
 /*
  * Linked into hwpgo, this fails the allocation whose number is in FAIL_ALLOCATION, in any library.
  * With a "+" after the number, all later ones fail too. With 0, it prints how many there were.
+ * A program may also call limit_memory, after which memory runs out as it does under a real limit.
  */
+#include "failing_allocator.h"
+
 #include <errno.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,11 +19,15 @@ void *real_malloc(size_t size) BELOW(malloc);
 void *real_calloc(size_t nmemb, size_t size) BELOW(calloc);
 void *real_realloc(void *ptr, size_t size) BELOW(realloc);
 void *real_memalign(size_t alignment, size_t size) BELOW(memalign);
+void real_free(void *ptr) BELOW(free);
 
 static bool has_started;
 static unsigned long first_failure;
 static bool keeps_failing;
 static atomic_ulong allocations;
+static atomic_bool is_limited;
+static atomic_long spare;
+static atomic_long first_shortfall;
 
 __attribute__((constructor)) static void start(void)
 {
@@ -37,8 +45,39 @@ __attribute__((destructor)) static void stop(void)
 		(void)fprintf(stderr, "allocations: %lu\n", allocations);
 }
 
-static bool fails(void)
+void limit_memory(long size)
 {
+	spare = size;
+	first_shortfall = 0;
+	is_limited = true;
+}
+
+long lift_memory_limit(void)
+{
+	is_limited = false;
+	return first_shortfall;
+}
+
+static bool exceeds_limit(size_t size)
+{
+	long shortfall = (long)size - spare;
+	if (!is_limited || shortfall <= 0)
+		return false;
+	atomic_compare_exchange_strong(&first_shortfall, &(long){ 0 }, shortfall);
+	errno = ENOMEM;
+	return true;
+}
+
+static void *charge(void *ptr)
+{
+	spare -= (long)malloc_usable_size(ptr);
+	return ptr;
+}
+
+static bool fails(size_t size)
+{
+	if (exceeds_limit(size))
+		return true;
 	if (!has_started)
 		return false;
 	unsigned long number = ++allocations;
@@ -50,17 +89,26 @@ static bool fails(void)
 
 void *malloc(size_t size)
 {
-	return fails() ? NULL : real_malloc(size);
+	return fails(size) ? NULL : charge(real_malloc(size));
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-	return fails() ? NULL : real_calloc(nmemb, size);
+	return fails(nmemb * size) ? NULL : charge(real_calloc(nmemb, size));
 }
 
 void *realloc(void *ptr, size_t size)
 {
-	return fails() ? NULL : real_realloc(ptr, size);
+	if (fails(size))
+		return NULL;
+	spare += (long)malloc_usable_size(ptr);
+	return charge(real_realloc(ptr, size));
+}
+
+void free(void *ptr)
+{
+	spare += (long)malloc_usable_size(ptr);
+	real_free(ptr);
 }
 
 void *reallocarray(void *ptr, size_t nmemb, size_t size)
@@ -71,5 +119,5 @@ void *reallocarray(void *ptr, size_t nmemb, size_t size)
 
 void *aligned_alloc(size_t alignment, size_t size)
 {
-	return fails() ? NULL : real_memalign(alignment, size);
+	return fails(size) ? NULL : charge(real_memalign(alignment, size));
 }

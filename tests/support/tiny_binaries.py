@@ -1,12 +1,14 @@
 """Binaries of a few kilobytes in every shape that hwpgo reads, to be damaged or fuzzed."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from .portable import COMPILE, PORTABLE, cached_build
 from .tools import ROOT, Argument, run
 
+BASE = 0x10000000
 SOURCES = (PORTABLE / "run.c", PORTABLE / "plain.c")
 CLANG = " ".join(COMPILE)
 GCC = "gcc -O2 -g"
@@ -92,3 +94,27 @@ def section_places(file: Path) -> dict[str, range]:
         start, size = (second, first) if "COFF" in listing else (first, second)
         places[name] = range(int(start, 0), int(start, 0) + int(size, 0))
     return places
+
+
+def write_script(name, binary):
+    """Each instruction of the first section of code runs once, after a jump to it."""
+    listing = run("llvm-objdump-22", "--disassemble", binary).stdout
+    first_section = listing.split("Disassembly of section")[1]
+    link_addrs = [int(found, 16) for found in re.findall(r"(?m)^ *(\w+): ", first_section)]
+    # Windows has code at its RVA, and a kernel module begins with its code.
+    starts = {"pe": 0x1000, "pe-dwarf5": 0x1000, "module": 0}
+    start = starts.get(name, section_places(binary)[".text"].start)
+    lines = [f"PERF_RECORD_MMAP2 1/1: [{BASE:#x}(0x9000) @ 0 0:0 0 0]: r-xp {binary}"]
+    entry = BASE + start
+    for link_addr in link_addrs:
+        here = entry + link_addr - link_addrs[0]
+        lines.append(f"{entry:x} {here:#x}/{entry:#x}/P/-/-/0 {entry:#x}/{here:#x}/P/-/-/0")
+    script = binary.with_name("script")
+    script.write_text("\n".join(lines) + "\n")
+    return script
+
+
+def unpack(name, folder):
+    """A private copy of a specimen, and a recording of it."""
+    shutil.copytree(SPECIMENS[name].build().parent, folder / "bin")
+    return folder / "bin/binary", write_script(name, folder / "bin/binary")
