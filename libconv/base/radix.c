@@ -12,7 +12,7 @@ struct words {
 	size_t per_item;
 };
 
-static void sort_by_digit(struct words from, uint64_t *to, unsigned int shift)
+static inline __attribute__((always_inline)) void sort_by_digit(struct words from, uint64_t *to, unsigned int shift)
 {
 	size_t places[DIGIT_VALUES] = { 0 };
 	for (size_t i = 0; i < from.count; i += from.per_item)
@@ -35,7 +35,7 @@ bool conv_sort_by_key(void *items, size_t count, size_t item_size)
 {
 	if (count < 2)
 		return true;
-	CONV_AUTO_FREE uint64_t *spare = calloc(count, item_size);
+	CONV_AUTO_FREE uint64_t *spare = reallocarray(NULL, count, item_size);
 	if (!spare)
 		return false;
 	size_t per_item = item_size / sizeof(uint64_t);
@@ -48,7 +48,11 @@ bool conv_sort_by_key(void *items, size_t count, size_t item_size)
 		varying |= from.first[i] ^ from.first[0];
 	while (varying != 0) {
 		unsigned int shift = (unsigned int)__builtin_ctzll(varying);
-		sort_by_digit(from, to, shift);
+		/* Table entries are the commonest items, and move faster at a constant size. */
+		if (per_item == 2)
+			sort_by_digit((struct words){ from.first, from.count, 2 }, to, shift);
+		else
+			sort_by_digit(from, to, shift);
 		varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
 		uint64_t *sorted = to;
 		to = from.first;

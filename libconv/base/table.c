@@ -87,10 +87,13 @@ bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries
 {
 	if (!conv_vector_reserve(entries, table->count))
 		return false;
-	for (size_t i = 0; i < table->slot_count; i++) {
-		if (table->slots[i].value != 0 && !conv_vector_push(entries, table->slots[i]))
-			return false;
+	/* No processor could predict which slots are in use, so each is copied without a test. */
+	size_t count = 0;
+	for (size_t i = 0; count < table->count; i++) {
+		entries->items[count] = table->slots[i];
+		count += table->slots[i].value != 0;
 	}
+	entries->count = count;
 	return conv_vector_sort_by_key(entries);
 }
 

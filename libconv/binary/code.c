@@ -50,8 +50,20 @@ bool conv_code_map_link_addr(const struct conv_code_map *code, uint32_t offset, 
 	       conv_image_place(code->image, code->offset_kind, offset, ret);
 }
 
+/* Most questions are about the same piece as the one before. NULL if this one is not. */
+static inline struct conv_code_piece *latest_piece_at(const struct conv_code_map *code,
+						      uint64_t link_addr)
+{
+	if (code->pieces.count == 0)
+		return NULL;
+	struct conv_code_piece *piece = &code->pieces.items[code->latest_piece];
+	return piece->start <= link_addr && link_addr < piece->end ? piece : NULL;
+}
+
 bool conv_code_map_covers(const struct conv_code_map *code, uint64_t link_addr)
 {
+	if (latest_piece_at(code, link_addr))
+		return true;
 	const struct conv_code_section *section = conv_image_section_at(code->image, link_addr);
 	return section && !section->holds_stubs;
 }
@@ -219,11 +231,8 @@ static struct conv_error *bound_piece(struct conv_code_map *code, uint64_t link_
 static struct conv_error *find_piece(struct conv_code_map *code, uint64_t link_addr,
 				     struct conv_code_piece **ret)
 {
-	if (code->pieces.count > 0) {
-		*ret = &code->pieces.items[code->latest_piece];
-		if ((*ret)->start <= link_addr && link_addr < (*ret)->end)
-			return NULL;
-	}
+	if ((*ret = latest_piece_at(code, link_addr)))
+		return NULL;
 	struct conv_code_piece bounds;
 	CONV_TRY(bound_piece(code, link_addr, &bounds));
 	uint64_t position = conv_table_get(&code->piece_by_start, bounds.start);
@@ -238,11 +247,12 @@ static struct conv_error *find_piece(struct conv_code_map *code, uint64_t link_a
 	return NULL;
 }
 
-static struct conv_error *get_piece(struct conv_code_map *code, uint64_t link_addr,
+static inline struct conv_error *get_piece(struct conv_code_map *code, uint64_t link_addr,
 				    const struct conv_code_piece **ret)
 {
-	struct conv_code_piece *piece;
-	CONV_TRY(find_piece(code, link_addr, &piece));
+	struct conv_code_piece *piece = latest_piece_at(code, link_addr);
+	if (!piece)
+		CONV_TRY(find_piece(code, link_addr, &piece));
 	while (piece->next < piece->end) {
 		CONV_TRY(decode_known(code, piece));
 		if (piece->next < piece->end)
@@ -306,14 +316,17 @@ static size_t insns_before(struct conv_code_map *code, const struct conv_code_in
 	enum {
 		NEARBY = 8
 	};
-	size_t count = code->latest_insn > NEARBY ? code->latest_insn - NEARBY : 0;
-	size_t limit = code->latest_insn + NEARBY;
-	if (limit >= piece->count || piece->items[count].link_addr >= link_addr ||
-	    piece->items[limit].link_addr < link_addr)
-		count = conv_vector_partition(piece, insn_is_before, &link_addr);
-	else
-		while (piece->items[count].link_addr < link_addr)
+	size_t count = CONV_MIN(code->latest_insn, piece->count);
+	for (int steps = 0;; steps++) {
+		if (count < piece->count && piece->items[count].link_addr < link_addr)
 			count++;
+		else if (count > 0 && piece->items[count - 1].link_addr >= link_addr)
+			count--;
+		else
+			break;
+		if (steps == NEARBY)
+			count = conv_vector_partition(piece, insn_is_before, &link_addr);
+	}
 	code->latest_insn = count;
 	return count;
 }

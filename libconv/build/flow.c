@@ -129,17 +129,17 @@ static struct conv_error *add_range(struct checker *checker, struct conv_table_e
 {
 	struct conv_code_map *code = checker->code;
 	struct conv_build_report *report = checker->report;
-	if (is_outside_code(code, conv_pair_first(range.key)) ||
-	    is_outside_code(code, conv_pair_second(range.key))) {
-		conv_accumulate(&report->ranges, range.value);
-		reject(range.value, &report->ranges_outside_code, &report->recurring.misplaced);
-		return NULL;
-	}
 	uint64_t first;
 	uint64_t last;
 	if (!translate(code, conv_pair_first(range.key), &first) ||
-	    !translate(code, conv_pair_second(range.key), &last))
+	    !translate(code, conv_pair_second(range.key), &last)) {
+		if (is_outside_code(code, conv_pair_first(range.key)) ||
+		    is_outside_code(code, conv_pair_second(range.key))) {
+			conv_accumulate(&report->ranges, range.value);
+			reject(range.value, &report->ranges_outside_code, &report->recurring.misplaced);
+		}
 		return NULL;
+	}
 	conv_accumulate(&report->ranges, range.value);
 
 	const struct conv_code_insn *first_insn;
@@ -207,37 +207,34 @@ struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 	return NULL;
 }
 
-struct run_edge {
-	uint64_t link_addr;
-	uint64_t count;
-	int direction; /* 1 at a start, -1 at an end */
-};
-
 struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 {
-	CONV_AUTO_VECTOR CONV_VECTOR(struct run_edge) edges = { 0 };
+	CONV_AUTO_VECTOR struct conv_table_entries starts = { 0 };
+	CONV_AUTO_VECTOR struct conv_table_entries ends = { 0 };
 	conv_vector_for_each(run, runs) {
-		if (!conv_vector_push(&edges, (struct run_edge){ run->start, run->count, 1 }) ||
-		    !conv_vector_push(&edges, (struct run_edge){ run->end, run->count, -1 }))
+		if (!conv_vector_push(&starts, (struct conv_table_entry){ run->start, run->count }) ||
+		    !conv_vector_push(&ends, (struct conv_table_entry){ run->end, run->count }))
 			return conv_error_no_memory();
 	}
-	if (!conv_vector_sort_by_key(&edges))
+	if (!conv_vector_sort_by_key(&starts) || !conv_vector_sort_by_key(&ends))
 		return conv_error_no_memory();
 
 	runs->count = 0;
 	__int128 sum = 0; /* a saturated sum could not be taken apart again */
-	int64_t open_runs = 0;
 	uint64_t previous = 0;
-	conv_vector_for_each(edge, &edges) {
-		if (open_runs > 0 && previous < edge->link_addr) {
+	for (size_t opened = 0, closed = 0; closed < ends.count;) {
+		bool opens = opened < starts.count && starts.items[opened].key <= ends.items[closed].key;
+		struct conv_table_entry edge = opens ? starts.items[opened] : ends.items[closed];
+		if (opened > closed && previous < edge.key) {
 			uint64_t count = sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum;
-			struct conv_run run = { previous, edge->link_addr, count };
+			struct conv_run run = { previous, edge.key, count };
 			if (!conv_vector_push(runs, run))
 				return conv_error_no_memory();
 		}
-		sum += (__int128)edge->count * edge->direction;
-		open_runs += edge->direction;
-		previous = edge->link_addr;
+		sum += opens ? (__int128)edge.value : -(__int128)edge.value;
+		opened += opens;
+		closed += !opens;
+		previous = edge.key;
 	}
 	return NULL;
 }

@@ -81,13 +81,16 @@ struct conv_error *conv_find_calls(const struct conv_image *image, struct conv_d
 {
 	const struct conv_function_range *range;
 	CONV_CLEANUP(conv_function_set_deinit) struct conv_function_set in_doubt = { 0 };
+	CONV_CLEANUP(conv_flow_deinit) struct conv_flow to_starts = { 0 };
 	conv_vector_for_each(branch, &flow->branches) {
 		CONV_TRY(range_from(debuginfo, branch->target, &range));
+		if (range && !conv_vector_push(&to_starts.branches, *branch))
+			return conv_error_no_memory();
 		if (range && !has_own_symbol(image, range))
 			CONV_TRY(function_set_add(&in_doubt, range->function));
 	}
 	CONV_TRY(conv_debuginfo_complete(debuginfo, &in_doubt.members));
-	return conv_list_calls(image, debuginfo, flow, calls);
+	return conv_list_calls(image, debuginfo, &to_starts, calls);
 }
 
 struct conv_error *conv_list_calls(const struct conv_image *image, struct conv_debuginfo *debuginfo,

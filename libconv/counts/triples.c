@@ -7,24 +7,32 @@ void conv_triples_deinit(struct conv_triples *triples)
 	*triples = (struct conv_triples){ 0 };
 }
 
+/* Slots are small, so most are left unused, which spares the mispredictions of a search. */
 static bool grow(struct conv_triples *triples)
 {
-	size_t slot_count = CONV_MAX(4 * triples->slot_count, 64);
-	uint32_t *slots =
-		slot_count <= INT32_MAX ? conv_allocate_slots(slot_count, sizeof(*slots)) : NULL;
-	if (!slots)
+	size_t slot_count = CONV_MAX(2 * triples->slot_count, 64);
+	if (slot_count > INT32_MAX)
 		return false;
+	size_t capacity = slot_count / (slot_count <= CONV_CACHED_SLOTS_MAX ? 8 : 4);
+	struct conv_triple *items = conv_allocate_slots(capacity, sizeof(*items));
+	uint32_t *slots = conv_allocate_slots(slot_count, sizeof(*slots));
+	if (!items || !slots) {
+		free(items);
+		free(slots);
+		return false;
+	}
 	uint32_t mask = (uint32_t)slot_count - 1;
 	for (uint32_t i = 0; i < triples->all.count; i++) {
-		uint32_t hash = conv_triple_hash(&triples->all.items[i]);
+		items[i] = triples->all.items[i];
+		uint32_t hash = conv_triple_hash(&items[i]);
 		uint32_t place = hash;
 		while (slots[place & mask] != 0)
 			place++;
 		slots[place & mask] = (hash & ~mask) | i;
 	}
+	free(triples->all.items);
 	free(triples->slots);
-	triples->slots = slots;
-	triples->slot_count = slot_count;
+	*triples = (struct conv_triples){ { items, triples->all.count, capacity }, slots, slot_count };
 	return true;
 }
 
@@ -39,8 +47,7 @@ static inline uint32_t find_slot(const uint32_t *slots, uint32_t mask, uint32_t 
 
 static bool add_one(struct conv_triples *triples, const struct conv_triple *triple)
 {
-	if (!conv_vector_reserve(&triples->all, 1) ||
-	    (triples->all.count >= conv_slots_capacity(triples->slot_count) && !grow(triples)))
+	if (triples->all.count == triples->all.capacity && !grow(triples))
 		return false;
 	uint32_t *slots = triples->slots;
 	uint32_t mask = (uint32_t)triples->slot_count - 1;

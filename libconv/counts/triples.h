@@ -13,6 +13,10 @@
 
 #define CONV_TIME_UNKNOWN UINT64_MAX
 
+enum {
+	CONV_CACHED_SLOTS_MAX = 16384
+};
+
 /*
  * Any offset may be CONV_OFFSET_EXTERNAL, which for `next` means that it is unknown. A sampled
  * address is a `next` with neither source nor target.
@@ -77,11 +81,8 @@ static inline bool conv_triple_absorb(struct conv_triple *sum, const struct conv
 static inline bool conv_triples_add_quickly(const struct conv_triples *triples,
 					    const struct conv_triple *triple)
 {
-	enum {
-		CACHED_SLOTS_MAX = 16384
-	};
 	size_t mask = triples->slot_count - 1;
-	return mask < CACHED_SLOTS_MAX &&
+	return mask < CONV_CACHED_SLOTS_MAX &&
 	       conv_triple_absorb(
 		       &triples->all.items[triples->slots[conv_triple_hash(triple) & mask] & mask],
 		       triple);

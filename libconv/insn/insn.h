@@ -15,12 +15,13 @@ enum conv_insn_kind {
 	CONV_INSN_RETURN,
 };
 
+/* Small, since every sampled function is held as a list of these. */
 struct conv_insn {
-	enum conv_insn_kind kind;
+	enum conv_insn_kind kind : 8;
 	uint8_t length;		 /* never 0: for invalid bytes, how many to skip */
 	bool is_padding;	 /* of a kind that fills the gaps between pieces of code */
 	bool has_target;	 /* a jump or call whose target is in the instruction */
-	int64_t target_distance; /* from the instruction's first byte */
+	int32_t target_distance; /* from the instruction's first byte */
 };
 
 /* Decodes the instruction that starts `bytes`. `size` is at least 1. */

@@ -33,6 +33,8 @@ struct conv_insn conv_insn_decode_x86_with_zydis(const uint8_t *bytes, size_t si
 {
 	ZydisDecoder decoder;
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	/* This leaves out what the operands mean, which no caller asks. */
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
 	ZydisDecodedInstruction decoded;
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
 		return (struct conv_insn){ .kind = CONV_INSN_INVALID, .length = 1 };
@@ -42,7 +44,7 @@ struct conv_insn conv_insn_decode_x86_with_zydis(const uint8_t *bytes, size_t si
 		decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
 	insn.has_target = decoded.raw.imm[0].is_relative;
 	if (insn.has_target)
-		insn.target_distance = decoded.length + decoded.raw.imm[0].value.s;
+		insn.target_distance = (int32_t)(decoded.length + decoded.raw.imm[0].value.s);
 	return insn;
 }
 
