@@ -1,8 +1,8 @@
 /*
- * The library makes sure of libdw's memory before each call, but another thread can take it in
- * between. libdw then uses the null pointer, or asserts that it is none. errno alone proves
- * nothing, since it outlives a failure that was dealt with. So the crash must also be of that kind,
- * and in its code.
+ * The library makes sure of memory before libdw makes or grows a hash table, but another thread can
+ * take it in between. libdw then uses the null pointer, or asserts that it is none. errno alone
+ * proves nothing, since it outlives a failure that was dealt with. So the crash must also be of
+ * that kind, and in libdw's code.
  */
 #include "common/crashes.h"
 
@@ -22,44 +22,30 @@ enum {
 	NULL_REGION_SIZE = 1 << 16
 };
 
-static struct library {
-	const char *prefix;
-	uintptr_t start;
-	uintptr_t end;
-} careless_libraries[] = { { .prefix = "libdw" }, { .prefix = "libelf" } };
-
+static uintptr_t libdw_start;
+static uintptr_t libdw_end;
 static struct sigaction earlier_actions[NSIG];
 
-/* The files are libdw.so.1, or else libdw-0.188.so. */
-static bool has_name(const struct library *library, const char *path)
+/* The file is libdw.so.1, or else libdw-0.188.so. */
+static int find_libdw(struct dl_phdr_info *object, size_t size, void *context)
 {
-	const char *name = conv_file_name(path);
-	size_t length = strlen(library->prefix);
-	return conv_starts_with(name, library->prefix) &&
-	       (name[length] == '.' || name[length] == '-');
-}
-
-static int note_code(struct dl_phdr_info *object, size_t size, void *context)
-{
-	(void)size;
-	struct library *library = context;
-	for (size_t i = 0; i < object->dlpi_phnum && has_name(library, object->dlpi_name); i++) {
+	(void)size, (void)context;
+	const char *name = conv_file_name(object->dlpi_name);
+	bool is_libdw = conv_starts_with(name, "libdw.") || conv_starts_with(name, "libdw-");
+	for (size_t i = 0; is_libdw && i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
-			library->start = object->dlpi_addr + segment->p_vaddr;
-			library->end = library->start + segment->p_memsz;
+			libdw_start = object->dlpi_addr + segment->p_vaddr;
+			libdw_end = libdw_start + segment->p_memsz;
 		}
 	}
-	return 0;
+	return is_libdw;
 }
 
 static void end_if_starved(uintptr_t instruction)
 {
-	for (size_t i = 0; i < CONV_ARRAY_COUNT(careless_libraries); i++) {
-		const struct library *library = &careless_libraries[i];
-		if (errno == ENOMEM && library->start <= instruction && instruction < library->end)
-			fail_in_handler("no-memory", "out of memory");
-	}
+	if (errno == ENOMEM && libdw_start <= instruction && instruction < libdw_end)
+		fail_in_handler("no-memory", "out of memory");
 }
 
 /* 0 on a machine whose registers we do not know. */
@@ -105,8 +91,7 @@ void on_failed_assertion(const char *assertion, const char *file, unsigned int l
 
 void watch_for_crashes(void)
 {
-	for (size_t i = 0; i < CONV_ARRAY_COUNT(careless_libraries); i++)
-		dl_iterate_phdr(note_code, &careless_libraries[i]);
+	dl_iterate_phdr(find_libdw, NULL);
 	static const int signal_numbers[] = { SIGSEGV, SIGBUS, SIGABRT };
 	struct sigaction action = { .sa_sigaction = on_crash, .sa_flags = SA_SIGINFO };
 	sigfillset(&action.sa_mask);

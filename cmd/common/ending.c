@@ -12,7 +12,6 @@
 #include "common/output.h"
 
 static sigset_t cancelling_signals;
-static atomic_bool has_returned; /* the verb has, so that an exit is our own */
 
 /* The first thread to get here decides how the run ends. The others wait for that. */
 static void claim_ending(void)
@@ -29,7 +28,6 @@ static void claim_ending(void)
 void end_run(int exit_code, int cancelling_signal)
 {
 	claim_ending();
-	has_returned = true;
 	events_send_result(exit_code, cancelling_signal);
 }
 
@@ -112,18 +110,10 @@ static void on_closed_pipe(int signal_number)
 	die_by(signal_number);
 }
 
-/* Where libdw does notice a lack of memory, it exits. */
-static void on_foreign_exit(void)
-{
-	if (!has_returned)
-		abandon_run(finish(conv_error_no_memory()));
-}
-
 void guard_run(void)
 {
 	if (!is_ignored(SIGPIPE))
 		sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = on_closed_pipe }, NULL);
 	watch_for_crashes();
-	(void)atexit(on_foreign_exit);
 	cancel_on_signals();
 }

@@ -1,6 +1,6 @@
 /*
  * A unit's abbreviations, reduced to what it takes to step over its entries: a run of attributes of
- * fixed size is one step. That is what makes scan.h 13 times as fast as libdw.
+ * fixed size is one step. That is what makes scan.h nine times as fast as libdw.
  */
 #ifndef CONV_DEBUGINFO_ABBREVIATIONS_H
 #define CONV_DEBUGINFO_ABBREVIATIONS_H

@@ -3,8 +3,6 @@
 
 #include <dwarf.h>
 
-#include "image/elfutils_room.h"
-
 enum {
 	LEB128_SIZE_MAX = 10,
 	VALUE_SIZE_MAX = 16,
@@ -42,13 +40,13 @@ static int load_value(Dwarf_Attribute *attribute, void *file)
 
 /* libdw reads a unit's abbreviations up to the one that it needs. Compilers number them in order.
  */
-static bool has_room_for_abbreviation(struct conv_debuginfo *debuginfo, const Dwarf_Die *die)
+static bool read_abbreviation(struct conv_debuginfo *debuginfo, Dwarf_Die *die)
 {
 	struct conv_cursor entry = conv_cursor_over(die->addr, LEB128_SIZE_MAX);
 	uint64_t code = conv_read_leb128(&entry, false);
 	uint64_t unit = (uintptr_t)die->cu;
 	return code <= conv_table_get(&debuginfo->highest_codes, unit) ||
-	       (conv_elfutils_has_room(CONV_MIN(code, (uint64_t)ABBREVIATIONS_MAX)) &&
+	       (conv_dwarf_read_abbreviation(die, CONV_MIN(code, (uint64_t)ABBREVIATIONS_MAX)) &&
 		conv_table_set(&debuginfo->highest_codes, unit, code));
 }
 
@@ -56,7 +54,7 @@ bool conv_entry_load(struct conv_debuginfo *debuginfo, Dwarf_Die *die)
 {
 	const struct conv_image *file = debuginfo->data.file;
 	conv_image_load(file, die->addr, LEB128_SIZE_MAX + CONV_GUARD_SIZE);
-	if (debuginfo->lacked_memory || !has_room_for_abbreviation(debuginfo, die)) {
+	if (debuginfo->lacked_memory || !read_abbreviation(debuginfo, die)) {
 		debuginfo->lacked_memory = true;
 		return false;
 	}

@@ -38,6 +38,9 @@ void conv_dwarf_handle_close(struct conv_dwarf_handle *handle);
 struct conv_error *conv_dwarf_handle_root(struct conv_dwarf_handle *handle,
 					  const struct conv_unit_header *header, Dwarf_Die *ret);
 
+/* Has libdw read the entry's abbreviation, which is about the `count`th. False if out of memory. */
+bool conv_dwarf_read_abbreviation(Dwarf_Die *die, size_t count);
+
 /* The error for a damaged entry at an offset of .debug_info. */
 CONV_MAKES_ERROR struct conv_error *conv_dwarf_error_at(const char *path, uint64_t offset,
 							const char *reason);

@@ -1,6 +1,6 @@
 /*
  * Finding the subprograms of a unit that have code. They can be nested anywhere, so every entry has
- * to be stepped over. For all of ceph-osd libdw takes 3.0 s of CPU time and this 0.22 s, and
+ * to be stepped over. For all of ceph-osd libdw takes 2.1 s of CPU time and this 0.23 s, and
  * libdw's handles serve only one thread.
  */
 #ifndef CONV_DEBUGINFO_SCAN_H

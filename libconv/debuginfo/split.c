@@ -50,6 +50,8 @@ static struct conv_error *find_root(struct conv_split_unit *split, uint64_t id,
 		if (!conv_unit_may_hold_code(&header))
 			continue;
 		CONV_TRY(conv_dwarf_handle_root(&split->handle, &header, &split->root));
+		if (!conv_dwarf_read_abbreviation(&split->root, 0))
+			return conv_error_no_memory();
 		if (dwarf_tag(&split->root) == DW_TAG_invalid)
 			return conv_dwarf_error_at(split->path, header.first_entry,
 						   CONV_ENTRY_MISFITS);

@@ -60,7 +60,7 @@ static void consume(struct conv_compressed_section *section, size_t size)
 	conv_advance(section->progress, size);
 }
 
-/* ISA-L is three times as fast as zlib. Steps keep the input from staying in memory. */
+/* ISA-L is faster than zlib. Steps keep the input from staying in memory. */
 static struct conv_error *expand_zlib(struct conv_compressed_section *section, uint8_t *output,
 				      size_t size)
 {

@@ -1,6 +1,6 @@
 /*
  * ELF sections compressed with zlib or zstd. elf_compress of libelf 0.188 lacks zstd, and holds all
- * of its input in memory. It takes 3.8 s of CPU time for ceph-osd, and this less than half of that.
+ * of its input in memory. For ceph-osd it takes 2.1 s of user time, and this 1.2 s.
  */
 #ifndef CONV_IMAGE_DECOMPRESS_H
 #define CONV_IMAGE_DECOMPRESS_H

@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "image/elfutils_room.h"
-
 /* The view's table of section names. */
 static const char names[] = "\0.shstrtab\0.debug_info\0.debug_types\0.debug_abbrev\0.debug_aranges"
 			    "\0.debug_addr\0.debug_line\0.debug_line_str\0.debug_str"
@@ -27,7 +25,9 @@ static size_t offset_of_name(const char *name)
 static bool add_section(Elf *elf, const struct conv_debug_section *source, GElf_Word type)
 {
 	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = section ? elf_newdata(section) : NULL;
+	/* Without memory for its header, libelf still gives the section, and crashes on it later.
+	 */
+	Elf_Data *data = section && elf_errno() == 0 ? elf_newdata(section) : NULL;
 	if (!data)
 		return false;
 	data->d_buf = (void *)source->bytes;
@@ -63,9 +63,8 @@ static bool fill(Elf *elf, const struct conv_debug_sections *sections)
 /* A file that is being written may refer to any memory. This one is never written out. */
 struct conv_error *conv_dwarf_view_open(const struct conv_debug_sections *sections, Elf **ret)
 {
-	if (!conv_elfutils_has_room(sections->count))
-		return conv_error_no_memory();
 	elf_version(EV_CURRENT);
+	(void)elf_errno(); /* forgets earlier failures */
 	int descriptor = memfd_create("unused", MFD_CLOEXEC);
 	if (descriptor < 0)
 		return conv_error_from_errno(errno, "debug info", "open");

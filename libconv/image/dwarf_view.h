@@ -1,4 +1,7 @@
-/* libdw reads only ELF files. This shows it debug sections from anywhere, without copying them. */
+/*
+ * libdw 0.188 reads only ELF files, and finds no DWARF in one compressed with zstd. This shows it
+ * debug sections from anywhere, without copying them.
+ */
 #ifndef CONV_IMAGE_DWARF_VIEW_H
 #define CONV_IMAGE_DWARF_VIEW_H
 

@@ -30,7 +30,7 @@ static void utf16_destroy(void *converter)
 static const char *utf16_step(void *converter, struct conv_codec_step *step)
 {
 	if (!is_open(converter))
-		return "the C library cannot load its converter, gconv/UTF-16.so";
+		return "the C library lacks gconv/UTF-16.so, or the memory to load it";
 	char *input = (char *)step->input.next;
 	char *output = (char *)step->output;
 	size_t left = step->input.left;

@@ -2,6 +2,7 @@
  * A program that uses the library, and goes on after each failure, which it prints.
  *
  *     host BINARY RECORDING PROFILE         converts with ever more memory, until there is enough
+ *     host BINARY RECORDING PROFILE once    converts once
  *     host BINARY RECORDING PROFILE FILE N  cuts FILE to N bytes once the binary is open
  */
 #include <conv/converter.h>
@@ -24,11 +25,12 @@ static bool succeeded(struct conv_error *error)
 
 static struct conv_converter *count(char **words)
 {
-	struct conv_converter *converter;
-	if (!succeeded(conv_converter_create(words[1], NULL, NULL, &converter)) ||
-	    !succeeded(conv_converter_add_recording(converter, words[2])))
-		exit(2);
-	return converter;
+	struct conv_converter *converter = NULL;
+	if (succeeded(conv_converter_create(words[1], NULL, NULL, &converter)) &&
+	    succeeded(conv_converter_add_recording(converter, words[2])))
+		return converter;
+	conv_converter_destroy(converter);
+	return NULL;
 }
 
 /* Each round has just enough for the allocation that ended the round before. */
@@ -55,18 +57,21 @@ static void starve(char **words)
 	}
 }
 
-static void cut(char **words)
+static void convert_once(char **words)
 {
 	struct conv_converter *converter = count(words);
-	if (truncate(words[4], strtol(words[5], NULL, 10)) != 0)
+	if (words[5] && truncate(words[4], strtol(words[5], NULL, 10)) != 0)
 		exit(2);
-	succeeded(conv_converter_write_profile(converter, words[3], "text"));
+	if (converter)
+		succeeded(conv_converter_write_profile(converter, words[3], "text"));
 	conv_converter_destroy(converter);
 }
 
 int main(int word_count, char **words)
 {
-	(word_count > 4 ? cut : starve)(words);
+	/* So that printing allocates nothing. */
+	(void)setvbuf(stdout, NULL, _IONBF, 0);
+	(word_count > 4 ? convert_once : starve)(words);
 	bool has_handlers = signal(SIGBUS, SIG_DFL) != SIG_DFL ||
 			    signal(SIGSEGV, SIG_DFL) != SIG_DFL ||
 			    signal(SIGABRT, SIG_DFL) != SIG_DFL;

@@ -1,5 +1,8 @@
 """A program that uses the library gets an error and goes on, without any signal handler."""
 
+import os
+import subprocess
+
 import pytest
 
 from support.programs import TESTDATA
@@ -26,6 +29,23 @@ def test_memory_runs_out(name, host, tmp_path):
     assert len(errors) > 10
     assert [error for error in errors if not error.startswith("no-memory: ")] == []
     assert (tmp_path / "actual").read_text() == convert_to_text(binary, script, tmp_path)
+
+
+def test_any_one_allocation_fails(host, tmp_path):
+    """These units are too small for libdw to grow a hash table, where only a real limit is safe."""
+    binary, script = unpack("dwp5", tmp_path)
+    expected, profile = convert_to_text(binary, script, tmp_path), tmp_path / "actual"
+
+    def attempt(number):
+        profile.unlink(missing_ok=True)
+        environment = dict(os.environ, FAIL_ALLOCATION=str(number))
+        command = [host, binary, script, profile, "once"]
+        return subprocess.run(command, capture_output=True, text=True, env=environment)
+
+    for number in range(1, int(attempt(0).stderr.rpartition("allocations: ")[2]) + 1):
+        result = attempt(number)
+        assert result.returncode == 0, number
+        assert result.stdout.startswith("no-memory: ") or profile.read_text() == expected, number
 
 
 @pytest.mark.parametrize("name", ["dwarf5", "zlib", "zstd", "module", "pe", "probes", "debug"])
