@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ void conv_mapping_reader_deinit(struct conv_mapping_reader *reader)
 	conv_buffer_deinit(&reader->text);
 	conv_vector_deinit(&reader->found.all);
 	conv_strings_deinit(&reader->files);
-	conv_vector_deinit(&reader->build_ids);
+	conv_vector_deinit(&reader->facts);
 }
 
 static bool ends_by(const void *item, const void *runtime_addr)
@@ -56,21 +57,40 @@ bool conv_mapping_is_current(const struct conv_known_mapping *mapping, pid_t tid
 	return length > 0 && hash_path(path, (size_t)length) == mapping->path_hash;
 }
 
-static struct conv_build_id read_build_id(const char *path)
+static bool has_text_relocations(Elf *elf)
 {
-	struct conv_build_id id = { 0 };
+	GElf_Phdr segment;
+	Elf_Data *entries = NULL;
+	for (int i = 0; !entries && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_DYNAMIC)
+			entries = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset,
+						       segment.p_filesz, ELF_T_DYN);
+	}
+	GElf_Dyn entry;
+	for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++) {
+		if (entry.d_tag == DT_TEXTREL ||
+		    (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_TEXTREL)))
+			return true;
+	}
+	return false;
+}
+
+static struct conv_mapped_file read_facts(const char *path)
+{
+	struct conv_mapped_file facts = { 0 };
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (descriptor < 0)
-		return id;
+		return facts;
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
 	const void *bytes;
 	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
 	if (size > 0)
-		id = conv_build_id_from(bytes, (size_t)size);
+		facts.build_id = conv_build_id_from(bytes, (size_t)size);
+	facts.has_text_relocations = has_text_relocations(elf);
 	elf_end(elf);
 	close(descriptor);
-	return id;
+	return facts;
 }
 
 /* The process may have a root of its own. Of deleted files, only its executable can be reached. */
@@ -86,7 +106,7 @@ static bool find_file(pid_t tid, const struct conv_map *map, uint64_t inode, cha
 	       (!is_deleted || status->st_ino == inode);
 }
 
-/* Sets the map's build id, if it has one, and `number` if the file is known. Each is read once. */
+/* Sets the map's build id, if any, and `number` if the file tells the code. Each is read once. */
 static struct conv_error *identify(struct conv_mapping_reader *reader, struct conv_event *event,
 				   uint64_t inode, uint64_t *number)
 {
@@ -101,13 +121,15 @@ static struct conv_error *identify(struct conv_mapping_reader *reader, struct co
 	if (!file)
 		return conv_error_no_memory();
 	uint32_t index = conv_strings_number(file);
-	*number = index + UINT64_C(1);
-	bool is_new = index == reader->build_ids.count;
-	if (is_new && !conv_vector_push(&reader->build_ids, read_build_id(path)))
+	bool is_new = index == reader->facts.count;
+	if (is_new && !conv_vector_push(&reader->facts, read_facts(path)))
 		return conv_error_no_memory();
-	if (reader->build_ids.items[index].size == 0)
+	const struct conv_mapped_file *facts = &reader->facts.items[index];
+	if (!facts->has_text_relocations)
+		*number = index + UINT64_C(1);
+	if (facts->build_id.size == 0)
 		return NULL;
-	event->map.build_id = &reader->build_ids.items[index];
+	event->map.build_id = &facts->build_id;
 	if (is_new)
 		conv_spool_add(reader->spool, &(struct conv_event){ .kind = CONV_EVENT_BUILD_ID,
 								    .map = event->map });

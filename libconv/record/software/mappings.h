@@ -28,13 +28,18 @@ struct conv_known_mappings {
 	uint64_t vdso_addr;
 };
 
+struct conv_mapped_file {
+	struct conv_build_id build_id;
+	bool has_text_relocations; /* so its code differs from one process to the next */
+};
+
 /* Zero it and set `spool`. */
 struct conv_mapping_reader {
 	struct conv_spool *spool;
 	struct conv_buffer text;
 	struct conv_known_mappings found;
-	struct conv_strings files; /* identity and path, numbered like `build_ids` */
-	CONV_VECTOR(struct conv_build_id) build_ids;
+	struct conv_strings files; /* identity and path, numbered like `facts` */
+	CONV_VECTOR(struct conv_mapped_file) facts;
 };
 
 void conv_mapping_reader_deinit(struct conv_mapping_reader *reader);
