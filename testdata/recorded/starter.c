@@ -1,6 +1,7 @@
 /* Starts many brief children, in the way that its first argument names, while it has two threads.
  */
 #include <spawn.h>
+#include <sys/epoll.h>
 
 #include "common.h"
 
@@ -53,7 +54,34 @@ static void once(void)
 {
 	CHECK(system(arguments[2]) == 0);
 }
+
+static void nap(void)
+{
+	sleep_for(100);
+}
+
+/* The child's SIGCHLD is ignored, and ends the wait only of a thread that is being traced. */
+static void wait_undisturbed(void)
+{
+	pid_t napper = start_child(nap);
+	CHECK(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, 200) == 0);
+	CHECK(status_of(napper) == 0);
+}
+
+static void failing_popen(void)
+{
+	CHECK(!popen(arguments[2], "no mode") && errno == EINVAL);
+	wait_undisturbed();
+}
 /* NOLINTEND(bugprone-command-processor) */
+
+static void failing_exec(void)
+{
+	static char too_long[256 << 10];
+	memset(too_long, 'x', sizeof(too_long) - 1);
+	CHECK(execl(arguments[2], too_long, NULL) == -1 && errno == E2BIG);
+	wait_undisturbed();
+}
 
 static void *idle(void *unused)
 {
@@ -65,8 +93,13 @@ static void *idle(void *unused)
 int main(int count, char **words)
 {
 	static const struct scenario scenarios[] = {
-		{ "child", child },    { "spawn", by_spawn }, { "system", by_system },
-		{ "popen", by_popen }, { "once", once },
+		{ "child", child },
+		{ "spawn", by_spawn },
+		{ "system", by_system },
+		{ "popen", by_popen },
+		{ "once", once },
+		{ "failing-popen", failing_popen },
+		{ "failing-exec", failing_exec },
 	};
 	arguments = words;
 	if (count > 2)

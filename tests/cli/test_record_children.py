@@ -32,6 +32,19 @@ def test_they_are_sampled(way, flags, data):
     assert len(support.samples_by_thread(data, "churn")) > 30, "of 100 that each run for a tick"
 
 
+def test_code_with_text_relocations_is_each_childs_own(data):
+    child = program("starter", "-O0 -mcmodel=large -fno-pic -pie -Wl,-z,notext")
+    record(data, *OFTEN, "--", program("starter"), "spawn", child)
+    samples = support.samples_by_thread(data, "churn").values()
+    # With another child's addresses, a burst would end at a fault within a few branches.
+    assert sum(count >= 8 for count in samples) > 20
+
+
+@pytest.mark.parametrize("way", ["failing-popen", "failing-exec"])
+def test_a_failed_start_disturbs_no_later_wait(way, data):
+    record(data, *OFTEN, "--", program("starter"), way, program("starter", "-static"))
+
+
 def test_those_beyond_the_budget_are_told_of(data):
     script = '"$@"; "$@"; "$@"'
     words = ("sh", "-c", script, "sh", *command("spawn", "-static"))

@@ -84,19 +84,41 @@ static size_t room_to_preload(const struct conv_mailbox *mailbox, char *const *e
 	return size <= ENVIRONMENT_SIZE_MAX && loader_takes_agent(mailbox) ? size : 0;
 }
 
-/* The collector then catches the program as it starts, or else accounts for what it has missed. */
-static void start_bare(struct conv_mailbox *mailbox, enum conv_way_in way,
+/*
+ * The collector then catches the program as it starts, or else accounts for what it has missed.
+ * True if it may now be tracing this thread.
+ */
+static bool start_bare(struct conv_mailbox *mailbox, enum conv_way_in way,
 		       enum conv_request_kind kind)
 {
 	if (way == CONV_WAY_NOT_RUNNABLE)
-		return;
+		return false;
 	conv_agent_tell(mailbox, kind == CONV_REQUEST_BEFORE_EXEC ? CONV_NEWS_BARE_EXEC
 								  : CONV_NEWS_BARE_SPAWN);
-	if (way != CONV_WAY_NONE && (kind == CONV_REQUEST_BEFORE_EXEC || mailbox->catches_children))
-		conv_agent_ask(mailbox,
-			       &(struct conv_request){ .kind = kind,
-						       .pid = (int32_t)CONV_SYSCALL(SYS_getpid),
-						       .tid = (int32_t)CONV_SYSCALL(SYS_gettid) });
+	if (way == CONV_WAY_NONE ||
+	    (kind != CONV_REQUEST_BEFORE_EXEC && !mailbox->catches_children))
+		return false;
+	conv_agent_ask(mailbox, &(struct conv_request){ .kind = kind,
+							.pid = (int32_t)CONV_SYSCALL(SYS_getpid),
+							.tid = (int32_t)CONV_SYSCALL(SYS_gettid) });
+	return true;
+}
+
+/*
+ * After a start has failed, the collector would go on tracing the thread, whose waits even ignored
+ * signals then end. It lets go at any signal but a timer's, and no handler acts on this one.
+ */
+static void dismiss_collector(void)
+{
+	if (!conv_agent.mailbox)
+		return;
+	siginfo_t info = { .si_signo = CONV_AGENT_SIGNAL, .si_code = SI_QUEUE };
+	uint64_t blocked = UINT64_MAX;
+	CONV_SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+	/* Left pending, it would kill the next program. */
+	if (!(blocked & CONV_SIGNAL_BIT(CONV_AGENT_SIGNAL)))
+		CONV_SYSCALL(SYS_rt_tgsigqueueinfo, CONV_SYSCALL(SYS_getpid),
+			     CONV_SYSCALL(SYS_gettid), CONV_AGENT_SIGNAL, &info);
 }
 
 static int start_program(const struct start *start)
@@ -114,9 +136,12 @@ static int start_program(const struct start *start)
 		if ((start->spawns ? result : errno) != E2BIG)
 			return result;
 	}
-	start_bare(mailbox, way,
-		   start->spawns ? CONV_REQUEST_BEFORE_SPAWN : CONV_REQUEST_BEFORE_EXEC);
-	return carry_out(start, start->environment);
+	bool has_asked = start_bare(
+		mailbox, way, start->spawns ? CONV_REQUEST_BEFORE_SPAWN : CONV_REQUEST_BEFORE_EXEC);
+	int result = carry_out(start, start->environment);
+	if (has_asked && result != 0)
+		dismiss_collector();
+	return result;
 }
 
 INTERPOSED int posix_spawn(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,
@@ -191,43 +216,51 @@ DEFINE_EXEC_LIST(execl, false, false)
 DEFINE_EXEC_LIST(execlp, true, false)
 DEFINE_EXEC_LIST(execle, false, true)
 
-/*
- * These two start a shell with `environ`, which can be changed only if no other thread looks.
- * Returns the one to put back afterwards, if any.
- */
-static char **prepare_shell(void)
+struct shell {
+	char **own_environment; /* to put back, or NULL */
+	bool has_asked;
+};
+
+/* These two start a shell with `environ`, which can be changed only if no other thread looks. */
+static struct shell prepare_shell(void)
 {
 	static char *room[ENVIRONMENT_SIZE_MAX / sizeof(char *)];
 	char **own = environ;
 	struct conv_mailbox *mailbox = conv_agent_mailbox();
 	if (!mailbox || must_stay_out(own))
-		return NULL;
+		return (struct shell){ 0 };
 	enum conv_way_in way = conv_way_into("/bin/sh", false);
 	bool can_preload = way == CONV_WAY_PRELOAD && room_to_preload(mailbox, own) > 0;
 	if (can_preload && own && !conv_agent.has_made_threads) {
 		environ = conv_environment_extend(own, &conv_agent.preloading, room);
-		return own;
+		return (struct shell){ .own_environment = own };
 	}
 	bool lacks_only_ours = can_preload && !*conv_own_preloads(own, &(size_t){ 0 });
-	start_bare(mailbox, way,
-		   lacks_only_ours ? CONV_REQUEST_BEFORE_SHELL : CONV_REQUEST_BEFORE_SPAWN);
-	return NULL;
+	enum conv_request_kind kind =
+		lacks_only_ours ? CONV_REQUEST_BEFORE_SHELL : CONV_REQUEST_BEFORE_SPAWN;
+	return (struct shell){ .has_asked = start_bare(mailbox, way, kind) };
+}
+
+static void finish_shell(struct shell shell, bool may_have_failed)
+{
+	if (shell.own_environment)
+		environ = shell.own_environment;
+	if (shell.has_asked && may_have_failed)
+		dismiss_collector();
 }
 
 INTERPOSED int system(const char *command)
 {
-	char **own = prepare_shell();
+	struct shell shell = prepare_shell();
 	int status = NEXT(system)(command);
-	if (own)
-		environ = own;
+	finish_shell(shell, status != 0);
 	return status;
 }
 
 INTERPOSED FILE *popen(const char *command, const char *mode)
 {
-	char **own = prepare_shell();
+	struct shell shell = prepare_shell();
 	FILE *stream = NEXT(popen)(command, mode);
-	if (own)
-		environ = own;
+	finish_shell(shell, !stream);
 	return stream;
 }
