@@ -97,10 +97,13 @@ static void spool_burst(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t 
 	struct conv_sample_cutter cutter = { 0 };
 	while (conv_bursts_next_sample(&sampler->bursts, &cutter, &event.sample))
 		conv_spool_add(sampler->spool, &event);
-	/* They stand for no time. */
-	event.sample.period = 1;
-	while (conv_scout_next_sample(&sampler->scout, &event.sample))
+	/* A period is shared among a sample's ranges, and each must weigh as one of a burst does.
+	 */
+	uint64_t range_ns = sampler->pace.tick_ns / (CONV_STACK_DEPTH - 1);
+	while (conv_scout_next_sample(&sampler->scout, &event.sample)) {
+		event.sample.period = range_ns * (event.sample.branch_count - 1);
 		conv_spool_add(sampler->spool, &event);
+	}
 	if (sampler->options->ends_with_enough)
 		conv_pace_note_burst(&sampler->pace, &sampler->bursts.trail.branches);
 }
