@@ -18,8 +18,8 @@ static const char introduction[] =
 
 enum exit_status run_convert(char **arguments)
 {
-	CONV_CLEANUP(conversion_deinit) struct conversion conversion = { 0 };
-	conversion_init(&conversion, true);
+	CONV_CLEANUP(conversion_deinit) struct conversion conversion = { .request.verb =
+										 "convert" };
 	TRY_STATUS(parse_conversion(&conversion, introduction, NULL, arguments));
-	return run_conversion("convert", &conversion);
+	return run_conversion(&conversion);
 }

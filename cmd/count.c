@@ -1,8 +1,6 @@
 /* hwpgo count: recordings to a counts file. */
-#include "common/binary_options.h"
-#include "common/search_options.h"
-#include "pipeline/result.h"
-#include "pipeline/sources.h"
+#include "common/counts_output.h"
+#include "common/session_options.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -18,87 +16,48 @@ static const char introduction[] =
 	"and --sample-period. Counts may be given too, and are added.\n"
 	"\"-\" is standard input or output.\n";
 
-struct binary_help {
-	struct text_list paths;
-	struct search_request search;
-	bool ignores_call_stacks;
-};
+#define FIELD(member) offsetof(struct session_request, member)
 
 static const struct option_spec binary_help_options[] = {
-	{ "binary", 0, OPTION_LIST, offsetof(struct binary_help, paths), "FILE",
+	{ "binary", 0, OPTION_LIST, FIELD(binaries), "FILE",
 	  "for call stacks, text counts and --sample-period; may be repeated" },
-	{ "sysroot", 0, OPTION_TEXT, offsetof(struct binary_help, search.options.sysroot), "FOLDER",
+	{ "sysroot", 0, OPTION_TEXT, FIELD(session.resolver.search.sysroot), "FOLDER",
 	  "the root of the recorded system's files" },
-	{ "ignore-stack-samples", 0, OPTION_FLAG, offsetof(struct binary_help, ignores_call_stacks),
+	{ "ignore-stack-samples", 0, OPTION_FLAG, FIELD(session.emit.select.ignores_call_stacks),
 	  NULL, "ignore call stacks, and so look for no binary", .is_advanced = true },
 	{ 0 },
 };
 
-static void binary_help_deinit(struct binary_help *help)
+static struct conv_error *count(struct session_request *request, struct result *result)
 {
-	conv_vector_deinit(&help->paths);
-	search_request_deinit(&help->search);
-}
-
-/* Such samples take room for as long as the recording goes on. */
-static void warn_of_whole_samples(const struct conv_count_set *counts)
-{
-	enum {
-		NOTABLE_COUNT = 10000
-	};
-	conv_vector_for_each(module, &counts->modules) {
-		if (module->counts.stacks.all.count >= NOTABLE_COUNT)
-			conv_warn(&warning_log, CONV_HEAVY_INPUT,
-				  "%s: was not found, so %zu samples with call stacks are stored "
-				  "whole; to save the room, name it with --binary or --sysroot",
-				  module->identity.path, module->counts.stacks.all.count);
-	}
-}
-
-static struct conv_error *count_into(struct result *result, const struct sources *sources,
-				     const struct binary_help *help)
-{
-	conv_vector_for_each(input, sources->inputs)
-		CONV_TRY(output_check_distinct(result->path, *input, "an input"));
-	CONV_CLEANUP(conv_resolver_deinit) struct conv_resolver resolver = {
-		PTHREAD_MUTEX_INITIALIZER, help->search.options, .takes_all_modules = true
-	};
-	conv_vector_for_each(path, &help->paths) {
-		CONV_TRY(output_check_distinct(result->path, *path, "the binary"));
-		CONV_TRY(conv_resolver_add(&resolver, *path, false));
-	}
-	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set counts = { 0 };
-	sources->count->options.uses_call_stacks = !help->ignores_call_stacks;
-	CONV_TRY(add_sources(sources, &resolver, &counts));
-	warn_of_whole_samples(&counts);
-	return result_write(result, &counts);
+	CONV_TRY(conv_check_spared(&request->session.spared, result->path));
+	CONV_TRY(add_binaries(request));
+	CONV_TRY(add_inputs(request));
+	return result_write(result, &request->session);
 }
 
 enum exit_status run_count(char **arguments)
 {
-	CONV_CLEANUP(count_request_deinit) struct count_request count = { 0 };
-	CONV_CLEANUP(sources_deinit) struct sources sources =
-		sources_of(&count.read.inputs, &count);
-	CONV_CLEANUP(binary_help_deinit) struct binary_help help = { 0 };
+	CONV_CLEANUP(session_request_deinit) struct session_request request = {
+		.verb = "count",
+		.session.resolver.takes_all_modules = true,
+		.session.debug_info = CONV_DEBUG_INFO_UNWANTED,
+		.session.keeps_counts = true,
+	};
 	CONV_CLEANUP(result_deinit) struct result result = { 0 };
-	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
-		{ "Recordings", read_options, &count.read },
-		{ "Counting", count_options, &count },
-		{ "Binaries (optional)", binary_help_options, &help },
-		{ "Counts as text", text_counts_options, &sources },
+		{ "Recordings", read_options, &request },
+		{ "Counting", count_options, &request },
+		{ "Binaries (optional)", binary_help_options, &request },
+		{ "Counts as text", text_counts_options, &request },
 		{ "Output", result_options, &result },
-		{ "Running", run_options, &run },
+		{ "Running", run_options, &request.run },
 		{ 0 },
 	};
-	struct command_line line = { "count", introduction, groups, .operands = sources.inputs };
+	struct command_line line = { request.verb, introduction, groups, &request.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
-	TRY_STATUS(complete_run_request(line.verb, &run));
-	TRY_STATUS(complete_sources(line.verb, &sources, &run));
-	sort_binaries(&help.paths);
-	TRY_STATUS(finish(search_beside_inputs(&help.search, sources.inputs)));
-	TRY_STATUS(complete_search_request(line.verb, &help.search));
-	sources.text_options.is_for_later = true;
-	TRY_STATUS(complete_result(line.verb, &result, &run));
-	return finish(count_into(&result, &sources, &help));
+	TRY_STATUS(complete_session_request(&request));
+	TRY_STATUS(begin_session(&request));
+	TRY_STATUS(complete_result(line.verb, &result));
+	return finish(count(&request, &result));
 }

@@ -16,8 +16,9 @@ static const char introduction[] =
 
 enum exit_status run_emit(char **arguments)
 {
-	CONV_CLEANUP(conversion_deinit) struct conversion conversion = { 0 };
-	conversion_init(&conversion, false);
+	CONV_CLEANUP(conversion_deinit) struct conversion conversion = {
+		.request = { "emit", CONV_EXPECT_COUNTS }
+	};
 	TRY_STATUS(parse_conversion(&conversion, introduction, NULL, arguments));
-	return run_conversion("emit", &conversion);
+	return run_conversion(&conversion);
 }

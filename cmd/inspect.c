@@ -1,9 +1,7 @@
 /* hwpgo inspect: what a recording holds. */
 #include "common/monitor.h"
-#include "common/output.h"
-#include "common/read_options.h"
+#include "common/session_options.h"
 #include "inspect/views.h"
-#include "pipeline/input.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -46,18 +44,16 @@ static void request_deinit(struct request *request)
 	conv_vector_deinit(&request->jitdumps);
 }
 
-static struct conv_error *inspect(const struct read_request *read, const struct request *request)
+static struct conv_error *inspect(const struct session_request *read, const struct request *request)
 {
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(output_check_distinct("-", read->inputs.items[0], "the recording"));
-	CONV_TRY(input_open_recording(&input, read->inputs.items[0]));
+	CONV_TRY(conv_check_spared(&read->session.spared, "-"));
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
 	struct conv_jit_options jit = {
 		.files[CONV_JIT_PERF_MAP] = { request->perf_maps.items, request->perf_maps.count },
 		.files[CONV_JIT_DUMP] = { request->jitdumps.items, request->jitdumps.count },
 		.folder = request->jit_folder,
 	};
-	CONV_TRY(conv_census_take(&census, &input.stream, &read->options, &jit));
+	CONV_TRY(conv_session_take_census(&read->session, read->inputs.items[0], &jit, &census));
 	monitor_stop();
 	return request->as_json ? print_census_json(&census)
 				: print_census(&census, request->lists_all);
@@ -65,19 +61,20 @@ static struct conv_error *inspect(const struct read_request *read, const struct 
 
 enum exit_status run_inspect(char **arguments)
 {
-	CONV_CLEANUP(read_request_deinit) struct read_request read = { 0 };
+	CONV_CLEANUP(session_request_deinit) struct session_request read = {
+		"inspect", CONV_EXPECT_RECORDING
+	};
 	CONV_CLEANUP(request_deinit) struct request request = { 0 };
-	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
 	const struct option_group groups[] = {
 		{ "Recording", read_options, &read },
 		{ "Names of JIT code", jit_options, &request, .is_advanced = true },
 		{ "Output", output_options, &request },
-		{ "Running", run_options, &run },
+		{ "Running", run_options, &read.run },
 		{ 0 },
 	};
 	struct command_line line = { "inspect", introduction, groups, .operands = &read.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
-	TRY_STATUS(complete_run_request(line.verb, &run));
-	TRY_STATUS(complete_read_request(line.verb, &read, &run, false));
+	TRY_STATUS(complete_session_request(&read));
+	TRY_STATUS(begin_session(&read));
 	return finish(inspect(&read, &request));
 }

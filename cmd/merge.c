@@ -1,9 +1,9 @@
 /* hwpgo merge: adds up counts files, one at a time. */
 #include <inttypes.h>
 
+#include "common/counts_output.h"
+#include "common/run_options.h"
 #include "input/lines.h"
-#include "pipeline/input.h"
-#include "pipeline/result.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -23,7 +23,7 @@ struct merge {
 	struct text_list weighted;
 	struct text_list lists;
 	struct result result;
-	struct conv_count_set counts;
+	struct conv_session session;
 	uint64_t files_added;
 	bool has_read_standard_input;
 };
@@ -42,7 +42,7 @@ static void merge_deinit(struct merge *merge)
 	conv_vector_deinit(&merge->weighted);
 	conv_vector_deinit(&merge->lists);
 	result_deinit(&merge->result);
-	conv_count_set_deinit(&merge->counts);
+	conv_session_deinit(&merge->session);
 }
 
 /* The path in "WEIGHT,FILE", or NULL if the text is not that. */
@@ -55,7 +55,7 @@ static const char *split_weight(const char *text, uint64_t *weight)
 /* A counts file that is renamed into place holds all that the input did, so it may replace it. */
 static struct conv_error *check_overwriting(struct result *result, const char *path)
 {
-	struct conv_error *clash = output_check_distinct(result->path, path, "an input");
+	struct conv_error *clash = conv_check_distinct(result->path, path, "an input");
 	if (!clash || result->is_text || !result->output.destination)
 		return clash;
 	conv_error_destroy(clash);
@@ -64,24 +64,25 @@ static struct conv_error *check_overwriting(struct result *result, const char *p
 }
 
 /* Lists name inputs too, so the command line alone does not show a second "-". */
-static struct conv_error *open_input(struct merge *merge, struct input *input, const char *path)
+static struct conv_error *open_input(struct merge *merge, struct conv_input *input,
+				     const char *path)
 {
 	bool is_standard = strcmp(path, "-") == 0;
 	if (is_standard && merge->has_read_standard_input)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "standard input can be read only once; name \"-\" once");
 	merge->has_read_standard_input |= is_standard;
-	return input_open(input, path);
+	return conv_input_open(input, path, CONV_EXPECT_COUNTS);
 }
 
 static struct conv_error *add_file(struct merge *merge, const char *path, uint64_t weight)
 {
 	CONV_TRY(check_overwriting(&merge->result, path));
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
+	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
 	CONV_TRY(open_input(merge, &input, path));
-	CONV_TRY(input_add_counts(&input, weight, &merge->counts));
+	CONV_TRY(conv_session_add_counts(&merge->session, &input, weight));
 	merge->files_added++;
-	conv_advance(merge->result.progress, 1);
+	conv_advance(merge->session.progress, 1);
 	return NULL;
 }
 
@@ -106,8 +107,8 @@ static struct conv_error *add_listed(struct merge *merge, const struct conv_line
 
 static struct conv_error *add_list(struct merge *merge, const char *path)
 {
-	CONV_TRY(output_check_distinct(merge->result.path, path, "the list of inputs"));
-	CONV_CLEANUP(input_deinit) struct input list = { 0 };
+	CONV_TRY(conv_check_distinct(merge->result.path, path, "the list of inputs"));
+	CONV_CLEANUP(conv_input_deinit) struct conv_input list = { 0 };
 	CONV_TRY(open_input(merge, &list, path));
 	struct conv_lines lines = { .stream = list.stream };
 	for (;;) {
@@ -121,7 +122,7 @@ static struct conv_error *add_list(struct merge *merge, const char *path)
 
 static struct conv_error *add_all(struct merge *merge)
 {
-	const struct conv_progress *progress = merge->result.progress;
+	const struct conv_progress *progress = merge->session.progress;
 	size_t total = merge->lists.count > 0 ? 0 : merge->plain.count + merge->weighted.count;
 	conv_begin_phase(progress, "merging", NULL, total);
 	conv_vector_for_each(path, &merge->plain)
@@ -138,8 +139,7 @@ static struct conv_error *add_all(struct merge *merge)
 		return conv_error_create(CONV_NO_SAMPLES,
 					 "the list of inputs names no file; put one on each line");
 	conv_note_size(progress, merge->files_added, "files");
-	CONV_TRY(conv_count_set_sort(&merge->counts));
-	return result_write(&merge->result, &merge->counts);
+	return result_write(&merge->result, &merge->session);
 }
 
 static enum exit_status check_inputs(const char *verb, const struct merge *merge)
@@ -171,6 +171,8 @@ enum exit_status run_merge(char **arguments)
 	TRY_STATUS(parse_command_line(&line, arguments));
 	TRY_STATUS(check_inputs(line.verb, &merge));
 	TRY_STATUS(complete_run_request(line.verb, &run));
-	TRY_STATUS(complete_result(line.verb, &merge.result, &run));
+	merge.session.progress = run.progress;
+	conv_session_begin(&merge.session);
+	TRY_STATUS(complete_result(line.verb, &merge.result));
 	return finish(add_all(&merge));
 }

@@ -335,7 +335,7 @@ static struct conv_error *record(struct request *request, struct conv_record_rep
 {
 	const char *path = request->output ? request->output : "perf.data";
 	if (request->options.command)
-		CONV_TRY(output_check_distinct(path, request->options.command[0], "the command"));
+		CONV_TRY(conv_check_distinct(path, request->options.command[0], "the command"));
 	CONV_CLEANUP(recording_deinit) struct recording recording = { 0 };
 	struct conv_output *output = &recording.output;
 	CONV_TRY(output_open(output, path));

@@ -1,6 +1,9 @@
 /* hwpgo report: what a profile says. */
+#include <unistd.h>
+
 #include "common/monitor.h"
 #include "common/output.h"
+#include "common/session_options.h"
 #include "report/views.h"
 #include "verbs.h"
 
@@ -18,46 +21,151 @@ static const char introduction[] =
 	"binary, it shows them in the source; only a profile can do without. \"-\" is standard\n"
 	"input or output.\n";
 
-static struct conv_error *open_output(struct conv_output *output,
-				      const struct report_request *request)
+enum {
+	ROWS_IN_TEXT = 20,
+	ROWS_IN_PAGE = 1000,
+};
+
+struct request {
+	struct session_request shared;
+	struct conv_report_options options;
+	struct text_list function_names;
+	struct text_list source_folders;
+	const char *top;
+	bool as_json;
+	bool as_html;
+	const char *output;
+};
+
+#define FIELD(member) offsetof(struct request, member)
+
+static const char verb[] = "report";
+
+static const struct option_spec content_options[] = {
+	{ "function", 0, OPTION_LIST, FIELD(function_names), "NAME",
+	  "show this function's source; may be repeated" },
+	{ "diff", 0, OPTION_TEXT, FIELD(options.old_input), "OLD",
+	  "show what changed since this profile or recording" },
+	{ "mispredicts", 0, OPTION_FLAG, FIELD(options.shows_mispredicts), NULL,
+	  "show the most mispredicted branches of a recording" },
+	{ "mispredict-event", 0, OPTION_TEXT, FIELD(shared.mispredict_events), "NAME,...",
+	  "the events that count them, if they are not evident", .is_advanced = true },
+	{ "top", 0, OPTION_TEXT, FIELD(top), "NUMBER",
+	  "rows in each table (20 in text); 0 for all" },
+	{ "source-dir", 0, OPTION_LIST, FIELD(source_folders), "FOLDER",
+	  "look here for sources that have moved; may be repeated" },
+	{ 0 },
+};
+
+static const struct option_spec output_options[] = {
+	{ "json", 0, OPTION_FLAG, FIELD(as_json), NULL, "write JSON" },
+	{ "html", 0, OPTION_FLAG, FIELD(as_html), NULL, "write one self-contained page" },
+	{ "output", 'o', OPTION_TEXT, FIELD(output), "FILE",
+	  "write there instead of to standard output" },
+	{ 0 },
+};
+
+static void request_deinit(struct request *request)
 {
-	const char *path = request->output;
-	conv_vector_for_each(input, &request->read.inputs)
-		CONV_TRY(output_check_distinct(path, *input, "an input"));
-	if (request->old_input)
-		CONV_TRY(output_check_distinct(path, request->old_input, "an input"));
-	conv_vector_for_each(binary, &request->binary.paths)
-		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
-	return output_open(output, path);
+	session_request_deinit(&request->shared);
+	conv_vector_deinit(&request->function_names);
+	conv_vector_deinit(&request->source_folders);
+}
+
+static enum exit_status complete_inputs(struct request *request)
+{
+	struct session_request *shared = &request->shared;
+	const char *old_input = request->options.old_input;
+	TRY_STATUS(find_binary_operands(shared));
+	if (shared->inputs.count == 0)
+		return misuse(verb, old_input ? "--diff OLD needs the new profile too"
+					      : "name a profile, a recording or counts");
+	conv_vector_for_each(input, &shared->inputs) {
+		if (old_input && strcmp(old_input, "-") == 0 && strcmp(*input, "-") == 0)
+			return misuse(verb, "standard input can be read only once");
+	}
+	const struct conv_search *search = &shared->session.resolver.search;
+	if (shared->binaries.count > 1 &&
+	    (request->options.shows_mispredicts || search->debug_binary || search->dwp))
+		return misuse(verb,
+			      "--mispredicts, --debug-binary and --dwp go with just one --binary");
+	conv_vector_for_each(folder, &request->source_folders)
+		TRY_STATUS(check_folder(verb, "--source-dir", *folder));
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status complete_content(struct request *request)
+{
+	struct conv_report_options *options = &request->options;
+	if (request->shared.mispredict_events && !options->shows_mispredicts)
+		return misuse(verb, "--mispredict-event needs --mispredicts");
+	if (options->shows_mispredicts && request->shared.binaries.count == 0)
+		return misuse(verb, "--mispredicts needs the binary; name it with --binary FILE");
+	bool asks_for_more = options->old_input || options->shows_mispredicts ||
+			     request->function_names.count > 0;
+	options->shows_hotspots = request->as_html || !asks_for_more;
+	options->lists_hottest = !request->as_html && !asks_for_more;
+	options->function_names = request->function_names.items;
+	options->function_name_count = request->function_names.count;
+
+	uint64_t top = request->as_html ? ROWS_IN_PAGE : ROWS_IN_TEXT;
+	if (request->as_json)
+		top = 0;
+	TRY_STATUS(read_number_option(verb, "top", request->top, 0, INT32_MAX, &top));
+	options->row_limit = top > 0 ? top : SIZE_MAX;
+	return STATUS_SUCCESS;
+}
+
+static enum exit_status complete_output(struct request *request)
+{
+	if (request->as_json && request->as_html)
+		return misuse(verb, "--json and --html exclude each other");
+	if (!request->output)
+		request->output = "-";
+	if (request->as_html && strcmp(request->output, "-") == 0 && isatty(STDOUT_FILENO))
+		return misuse(verb, "not writing a page to a terminal; add -o FILE");
+	return STATUS_SUCCESS;
 }
 
 static struct conv_error *spare_sources(const char *path, const struct conv_source_files *sources)
 {
 	conv_vector_for_each(file, &sources->all) {
 		if ((*file)->found_path)
-			CONV_TRY(output_check_distinct(path, (*file)->found_path, "a source file"));
+			CONV_TRY(conv_check_distinct(path, (*file)->found_path, "a source file"));
 	}
 	return NULL;
 }
 
-static struct conv_error *format(struct findings *findings, struct conv_buffer *bytes)
+static struct conv_error *report(struct request *request)
 {
-	if (findings->request->as_html)
-		return format_page(findings, bytes);
-	return findings->request->as_json ? format_json(findings, bytes)
-					  : format_text(findings, bytes);
-}
-
-static struct conv_error *report(const struct report_request *request)
-{
+	struct session_request *shared = &request->shared;
+	struct conv_session *session = &shared->session;
+	if (request->options.old_input) {
+		CONV_TRY(conv_spare(&session->spared, request->options.old_input, "an input"));
+		CONV_TRY(conv_session_search_beside(session, &request->options.old_input, 1));
+	}
+	CONV_TRY(conv_check_spared(&session->spared, request->output));
 	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
-	CONV_TRY(open_output(&output, request));
-	CONV_CLEANUP(findings_deinit) struct findings findings = { 0 };
-	CONV_TRY(findings_gather(&findings, request));
+	CONV_TRY(output_open(&output, request->output));
+	CONV_TRY(add_binaries(shared));
+	CONV_CLEANUP(conv_findings_deinit) struct conv_findings findings = {
+		.session = session,
+		.request = &request->options,
+		.sources = { .folders = request->source_folders.items,
+			     .folder_count = request->source_folders.count,
+			     .sysroot = session->resolver.search.sysroot,
+			     .binaries = shared->binaries.items,
+			     .binary_count = shared->binaries.count },
+	};
+	CONV_TRY(conv_findings_gather(&findings, shared->inputs.items, shared->inputs.count));
 
-	conv_begin_phase(request->run.progress, "writing the report", NULL, 0);
+	conv_begin_phase(session->progress, "writing the report", NULL, 0);
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
-	CONV_TRY(format(&findings, &bytes));
+	if (request->as_html)
+		CONV_TRY(format_page(&findings, &bytes));
+	else
+		CONV_TRY(request->as_json ? format_json(&findings, &bytes)
+					  : format_text(&findings, &bytes));
 	monitor_stop();
 	CONV_TRY(spare_sources(request->output, &findings.sources));
 	conv_source_files_warn(&findings.sources, &warning_log);
@@ -67,7 +175,24 @@ static struct conv_error *report(const struct report_request *request)
 
 enum exit_status run_report(char **arguments)
 {
-	CONV_CLEANUP(report_request_deinit) struct report_request request = { 0 };
-	TRY_STATUS(parse_report_request(&request, introduction, arguments));
+	CONV_CLEANUP(request_deinit) struct request request = {
+		.shared = { verb, CONV_EXPECT_ANYTHING }
+	};
+	const struct option_group groups[] = {
+		{ "What to show", content_options, &request },
+		{ "Output", output_options, &request },
+		{ "Binary and event", binary_options, &request.shared },
+		{ "Recordings", read_options, &request.shared },
+		{ "Finding files", search_options, &request.shared },
+		{ "Running", run_options, &request.shared.run },
+		{ 0 },
+	};
+	struct command_line line = { verb, introduction, groups, &request.shared.inputs };
+	TRY_STATUS(parse_command_line(&line, arguments));
+	TRY_STATUS(complete_inputs(&request));
+	TRY_STATUS(complete_content(&request));
+	TRY_STATUS(complete_output(&request));
+	TRY_STATUS(complete_session_request(&request.shared));
+	TRY_STATUS(begin_session(&request.shared));
 	return finish(report(&request));
 }

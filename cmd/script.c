@@ -4,13 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/binary_options.h"
-#include "common/counting.h"
 #include "common/output.h"
-#include "common/read_options.h"
-#include "common/summary.h"
-#include "export/export.h"
-#include "pipeline/input.h"
+#include "common/session_options.h"
 #include "verbs.h"
 
 static const char introduction[] =
@@ -24,44 +19,10 @@ static const char introduction[] =
 	"Writes a recording as `perf script` would. With --binary, writes that binary's samples from\n"
 	"every process on one mapping, in the form that llvm-profgen reads.\n";
 
-struct request {
-	struct read_request read;
-	struct binary_request binary;
-	const char *output;
-};
-
 static const struct option_spec output_options[] = {
-	{ "output", 'o', OPTION_TEXT, offsetof(struct request, output), "FILE",
-	  "where to write, instead of standard output" },
+	{ "output", 'o', OPTION_TEXT, 0, "FILE", "where to write, instead of standard output" },
 	{ 0 },
 };
-
-/* What rebasing owns. */
-struct rebasing {
-	struct conv_image *image;
-	struct conv_count_set counts;
-	struct conv_selection selection;
-	struct conv_emit_summary summary;
-};
-
-static void request_deinit(struct request *request)
-{
-	read_request_deinit(&request->read);
-	binary_request_deinit(&request->binary);
-}
-
-static void rebasing_deinit(struct rebasing *rebasing)
-{
-	conv_emit_summary_deinit(&rebasing->summary);
-	conv_selection_deinit(&rebasing->selection);
-	conv_count_set_deinit(&rebasing->counts);
-	conv_image_destroy(rebasing->image);
-}
-
-static struct conv_error *write_text(void *output, struct conv_buffer *text)
-{
-	return conv_output_write(output, text);
-}
 
 static bool copy_all(int from, FILE *to)
 {
@@ -99,87 +60,49 @@ static struct conv_error *save_if_pipe(const char **input)
 	return error;
 }
 
-static struct conv_error *rebase(struct request *request, struct conv_text_sink sink)
+static struct conv_error *write_script(struct session_request *request, const char *path)
 {
-	CONV_CLEANUP(rebasing_deinit) struct rebasing rebasing = { 0 };
-	const char **path = &request->read.inputs.items[0];
-	const char *binary = request->binary.paths.items[0];
-	CONV_TRY(conv_image_open(binary, &rebasing.image));
-	CONV_TRY(save_if_pipe(path));
-
-	struct conv_collect_options options = { .read = request->read.options };
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open_recording(&input, *path));
-	CONV_TRY(conv_collect(&input.stream, &options, &rebasing.counts));
-	CONV_TRY(check_for_samples(&request->read.inputs, &rebasing.counts));
-	struct conv_select_options select = request->binary.options;
-	select.takes_any_stacks = true;
-	CONV_TRY(conv_select(&rebasing.counts, rebasing.image, &select, &rebasing.selection));
-	struct conv_error *error = conv_account(&rebasing.selection, binary, &rebasing.summary);
-	print_summary(&rebasing.summary);
-	CONV_TRY(error);
-
-	if (rebasing.selection.evidence != CONV_FROM_BRANCHES)
-		conv_warn(&warning_log, CONV_WEAK_PROFILE,
-			  "%s: the script holds only addresses, which llvm-profgen 22 cannot read; "
-			  "use `hwpgo convert`",
-			  binary);
-	options.read.trace.log = NULL;
-	CONV_TRY(input_open_recording(&input, *path));
-	return conv_export_rebased(&input.stream, &options.read, rebasing.image,
-				   &rebasing.selection, sink);
-}
-
-static struct conv_error *copy_events(const struct request *request, struct conv_text_sink sink)
-{
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open_recording(&input, request->read.inputs.items[0]));
-	return conv_export_script(&input.stream, &request->read.options, sink);
-}
-
-static struct conv_error *write_script(struct request *request)
-{
-	const char *input = request->read.inputs.items[0];
-	const char *path = request->output ? request->output : "-";
-	CONV_TRY(output_check_distinct(path, input, "the recording"));
-	conv_vector_for_each(binary, &request->binary.paths)
-		CONV_TRY(output_check_distinct(path, *binary, "the binary"));
+	CONV_TRY(conv_check_spared(&request->session.spared, path));
 	CONV_CLEANUP(output_deinit) struct conv_output output = { 0 };
 	CONV_TRY(output_open(&output, path));
-
-	struct conv_text_sink sink = { write_text, &output };
-	CONV_TRY(request->binary.paths.count > 0 ? rebase(request, sink)
-						 : copy_events(request, sink));
+	CONV_TRY(add_binaries(request));
+	const char *recording = request->inputs.items[0];
+	if (request->binaries.count > 0)
+		CONV_TRY(save_if_pipe(&recording));
+	CONV_TRY(conv_session_write_script(&request->session, recording, &output));
 	return output_commit(&output);
 }
 
-static bool asks_for_binary(const struct binary_request *binary)
+static bool asks_for_binary(const struct session_request *request)
 {
-	return binary->paths.count > 0 || binary->options.match.is_kernel ||
-	       binary->module_paths.count > 0 || binary->event_lists.count > 0 ||
-	       binary->leading_ip_only || binary->addresses_only ||
-	       binary->options.ignores_call_stacks || binary->options.match.ignore_build_id;
+	const struct conv_select_options *select = &request->session.emit.select;
+	return request->binaries.count > 0 || request->module_paths.count > 0 ||
+	       request->event_lists.count > 0 || select->evidence != CONV_FROM_BRANCHES ||
+	       select->ignores_call_stacks || select->match.is_kernel ||
+	       select->match.ignore_build_id;
 }
 
 enum exit_status run_script(char **arguments)
 {
-	CONV_CLEANUP(request_deinit) struct request request = { 0 };
-	CONV_CLEANUP(run_request_deinit) struct run_request run = { 0 };
+	CONV_CLEANUP(session_request_deinit) struct session_request request = {
+		.verb = "script",
+		.expected = CONV_EXPECT_RECORDING,
+		.session.debug_info = CONV_DEBUG_INFO_UNWANTED,
+	};
+	const char *output = NULL;
 	const struct option_group groups[] = {
-		{ "Recording", read_options, &request.read },
-		{ "Rebasing", binary_options, &request.binary },
-		{ "Output", output_options, &request },
-		{ "Running", run_options, &run },
+		{ "Recording", read_options, &request },
+		{ "Rebasing", binary_options, &request },
+		{ "Output", output_options, (void *)&output },
+		{ "Running", run_options, &request.run },
 		{ 0 },
 	};
-	struct command_line line = { "script", introduction, groups,
-				     .operands = &request.read.inputs };
+	struct command_line line = { request.verb, introduction, groups, &request.inputs };
 	TRY_STATUS(parse_command_line(&line, arguments));
-	run.forbids_bar = !request.output || strcmp(request.output, "-") == 0;
-	TRY_STATUS(complete_run_request(line.verb, &run));
-	TRY_STATUS(complete_read_request(line.verb, &request.read, &run, false));
-	if (asks_for_binary(&request.binary) && request.binary.paths.count != 1)
+	request.run.forbids_bar = !output || strcmp(output, "-") == 0;
+	TRY_STATUS(complete_session_request(&request));
+	TRY_STATUS(begin_session(&request));
+	if (asks_for_binary(&request) && request.binaries.count != 1)
 		return misuse(line.verb, "rebasing needs one --binary FILE");
-	TRY_STATUS(complete_binary_request(line.verb, &request.binary));
-	return finish(write_script(&request));
+	return finish(write_script(&request, output ? output : "-"));
 }

@@ -1,14 +1,14 @@
 /* docs/ide.md has the schema. */
 #include "common/json.h"
 
-#include "check/flags.h"
+#include "analysis/flags.h"
 #include "check/views.h"
 
 enum {
 	SCHEMA_VERSION = 1
 };
 
-static json_t *array_of(const struct text_list *texts)
+static json_t *array_of(const struct conv_texts *texts)
 {
 	json_t *array = json_array();
 	conv_vector_for_each(text, texts)
@@ -16,10 +16,10 @@ static json_t *array_of(const struct text_list *texts)
 	return array;
 }
 
-static json_t *profile_json(const struct assessment *assessment)
+static json_t *profile_json(const struct conv_assessment *assessment)
 {
-	CONV_AUTO_VECTOR struct text_list traits = { 0 };
-	if (!list_traits(assessment, &traits))
+	CONV_AUTO_VECTOR struct conv_texts traits = { 0 };
+	if (!conv_list_traits(assessment, &traits))
 		return NULL;
 	return json_pack("{s:o, s:o, s:o}", "path",
 			 json_from_text(assessment->inputs->profile_path), "functions",
@@ -27,7 +27,7 @@ static json_t *profile_json(const struct assessment *assessment)
 			 array_of(&traits));
 }
 
-static json_t *samples_json(const struct sampled_binaries *sampled)
+static json_t *samples_json(const struct conv_sampled_binaries *sampled)
 {
 	if (sampled->binaries.count == 0)
 		return json_null();
@@ -40,10 +40,12 @@ static json_t *samples_json(const struct sampled_binaries *sampled)
 			 binaries);
 }
 
-static json_t *verdict_json(const struct assessment *assessment, const struct verdict *verdict)
+static json_t *verdict_json(const struct conv_assessment *assessment,
+			    const struct conv_verdict *verdict)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
-	const char *remedy = verdict->passed ? NULL : describe_remedy(assessment, verdict, &text);
+	const char *remedy =
+		verdict->passed ? NULL : conv_describe_remedy(assessment, verdict, &text);
 	if (text.failed)
 		return NULL;
 	return json_pack("{s:s, s:b, s:f, s:f, s:s?, s:o}", "name", verdict->criterion->name,
@@ -62,14 +64,14 @@ static json_t *misfit_json(const struct conv_misfit *misfit)
 			 "shift", is_shifted ? json_integer(misfit->shift) : json_null());
 }
 
-static json_t *flags_json(const struct assessment *assessment)
+static json_t *flags_json(const struct conv_assessment *assessment)
 {
 	CONV_AUTO_BUFFER struct conv_buffer storage = { 0 };
-	CONV_AUTO_VECTOR struct text_list flags = { 0 };
-	return list_compiler_flags(assessment, &storage, &flags) ? array_of(&flags) : NULL;
+	CONV_AUTO_VECTOR struct conv_texts flags = { 0 };
+	return conv_list_compiler_flags(assessment, &storage, &flags) ? array_of(&flags) : NULL;
 }
 
-struct conv_error *print_assessment_json(const struct assessment *assessment)
+struct conv_error *print_assessment_json(const struct conv_assessment *assessment)
 {
 	json_t *checks = json_array();
 	conv_vector_for_each(verdict, &assessment->verdicts)

@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
-#include "check/flags.h"
+#include "analysis/flags.h"
 #include "check/views.h"
+#include "common/messages.h"
 #include "report/demangle.h"
 #include "report/short_name.h"
 
@@ -16,15 +17,15 @@ static void print_outcome(bool passed)
 	print_coloured(stdout, passed ? COLOUR_GREEN : COLOUR_RED, passed ? "PASS" : "FAIL");
 }
 
-static struct conv_error *print_subjects(const struct assessment *assessment)
+static struct conv_error *print_subjects(const struct conv_assessment *assessment)
 {
-	CONV_AUTO_VECTOR struct text_list traits = { 0 };
-	if (!list_traits(assessment, &traits))
+	CONV_AUTO_VECTOR struct conv_texts traits = { 0 };
+	if (!conv_list_traits(assessment, &traits))
 		return conv_error_no_memory();
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	conv_vector_for_each(trait, &traits)
 		conv_buffer_format(&text, ", %s", *trait);
-	const struct check_inputs *inputs = assessment->inputs;
+	const struct conv_inputs *inputs = assessment->inputs;
 	size_t count = assessment->profile->functions.count;
 	print_line(stdout, "profile:   %s (%zu function%s%s)",
 		   inputs->profile_path ? inputs->profile_path : "as converted", count,
@@ -33,7 +34,7 @@ static struct conv_error *print_subjects(const struct assessment *assessment)
 	conv_vector_for_each(binary, &assessment->sampled.binaries)
 		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s", read,
 			   conv_percent(binary->samples_kept, read), binary->path);
-	conv_vector_for_each(image, &inputs->resolver.named)
+	conv_vector_for_each(image, &assessment->session->resolver.named)
 		print_line(stdout, "binary:    %s", conv_image_path(*image));
 	return conv_buffer_status(&text);
 }
@@ -95,16 +96,16 @@ static struct conv_error *print_misfits(const struct conv_fit *fit, bool passed,
 	return NULL;
 }
 
-static struct conv_error *print_verdict(const struct assessment *assessment,
-					const struct verdict *verdict)
+static struct conv_error *print_verdict(const struct conv_assessment *assessment,
+					const struct conv_verdict *verdict)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	print_outcome(verdict->passed);
 	print_line(stdout, "  %-13s  %s", verdict->criterion->name,
-		   describe_verdict(verdict, &text));
+		   conv_describe_verdict(verdict, &text));
 	text.bytes.count = 0;
 	if (!verdict->passed)
-		print_line(stdout, DETAIL "%s", describe_remedy(assessment, verdict, &text));
+		print_line(stdout, DETAIL "%s", conv_describe_remedy(assessment, verdict, &text));
 	return conv_buffer_status(&text);
 }
 
@@ -123,11 +124,11 @@ static void append_shell_word(struct conv_buffer *text, const char *word)
 	conv_buffer_append_text(text, quote);
 }
 
-static struct conv_error *print_flags(const struct assessment *assessment)
+static struct conv_error *print_flags(const struct conv_assessment *assessment)
 {
 	CONV_AUTO_BUFFER struct conv_buffer storage = { 0 };
-	CONV_AUTO_VECTOR struct text_list flags = { 0 };
-	if (!list_compiler_flags(assessment, &storage, &flags))
+	CONV_AUTO_VECTOR struct conv_texts flags = { 0 };
+	if (!conv_list_compiler_flags(assessment, &storage, &flags))
 		return conv_error_no_memory();
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
 	conv_vector_for_each(flag, &flags)
@@ -136,23 +137,23 @@ static struct conv_error *print_flags(const struct assessment *assessment)
 	return conv_buffer_status(&text);
 }
 
-static void print_omissions(const struct assessment *assessment)
+static void print_omissions(const struct conv_assessment *assessment)
 {
 	if (assessment->sampled.binaries.count == 0)
 		print_line(stdout, "unchecked: agreement and losses, which need the recording");
 	else if (!assessment->sampled.quality.has_agreement)
 		print_line(stdout, "unchecked: agreement, as these samples cannot be split in two");
-	if (assessment->inputs->resolver.named.count == 0 && assessment->inputs->profile_path)
+	if (assessment->session->resolver.named.count == 0 && assessment->inputs->profile_path)
 		print_line(stdout, "unchecked: the fit to a build, which needs --binary");
 }
 
-struct conv_error *print_assessment(const struct assessment *assessment, bool lists_all)
+struct conv_error *print_assessment(const struct conv_assessment *assessment, bool lists_all)
 {
 	CONV_TRY(print_subjects(assessment));
 	(void)putchar('\n');
 	conv_vector_for_each(verdict, &assessment->verdicts) {
 		CONV_TRY(print_verdict(assessment, verdict));
-		if (verdict->criterion == &criteria[CRITERION_STALE])
+		if (verdict->criterion == &conv_criteria[CONV_CRITERION_STALE])
 			CONV_TRY(print_misfits(&assessment->fitting.fit, verdict->passed,
 					       lists_all));
 	}

@@ -105,20 +105,6 @@ struct conv_error *output_open(struct conv_output *output, const char *path)
 	return output->is_open ? NULL : name_aside(output);
 }
 
-struct conv_error *output_check_distinct(const char *path, const char *other, const char *role)
-{
-	/* The shell may have sent standard output to an input. */
-	if (strcmp(path, "-") == 0)
-		path = "/dev/stdout";
-	struct stat input;
-	if ((strcmp(other, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(other, &input)) != 0 ||
-	    !conv_input_includes(&input, path))
-		return NULL;
-	return conv_error_create(CONV_IO,
-				 "%s: is also %s, and would be overwritten; choose another output",
-				 path, role);
-}
-
 struct conv_error *output_close(struct conv_output *output)
 {
 	if (output->is_open)

@@ -5,7 +5,7 @@
 #ifndef CMD_OUTPUT_H
 #define CMD_OUTPUT_H
 
-#include "base/output.h"
+#include "session/files.h"
 
 /* Discards the file unless it was committed. */
 void output_deinit(struct conv_output *output);
@@ -21,9 +21,6 @@ struct conv_error *output_make_folder(const char *path);
 
 /* Opening early finds an unwritable place before the work is done. */
 struct conv_error *output_open(struct conv_output *output, const char *path);
-
-/* Fails if `path` is the file `other`, or a part of it. `role` says what that is: "an input". */
-struct conv_error *output_check_distinct(const char *path, const char *other, const char *role);
 
 /* Optional: gives up the descriptor while the file waits to be committed. */
 struct conv_error *output_close(struct conv_output *output);

@@ -124,10 +124,19 @@ static void add_to_result(const struct conv_emit_summary *summary)
 				       json_from_count(summary->processes_kept)));
 }
 
-void print_summary(const struct conv_emit_summary *summary)
+void print_skipped(void *unused, double percent, const char *reason)
 {
+	(void)unused;
+	print_line(stderr, "skipped:   %.1f%% of samples, in %s", percent, reason);
+}
+
+void print_summary(void *unused, const struct conv_emit_summary *summary, bool is_alone)
+{
+	(void)unused;
 	if (!summary->is_filled)
 		return;
+	if (!is_alone)
+		print_line(stderr, "binary:    %s", summary->binary);
 	add_to_result(summary);
 	print_events(summary);
 	print_samples(summary);

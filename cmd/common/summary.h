@@ -3,10 +3,11 @@
 #define CMD_SUMMARY_H
 
 #include "common/json.h"
-#include "emit/emit.h"
+#include "emit/account.h"
 
-/* Prints nothing if the summary was not filled. */
-void print_summary(const struct conv_emit_summary *summary);
+/* These two listen to a session. */
+void print_summary(void *unused, const struct conv_emit_summary *summary, bool is_alone);
+void print_skipped(void *unused, double percent, const char *reason);
 
 /* An object with a count for each reason. NULL if out of memory. */
 json_t *dropped_as_json(const struct conv_emit_summary *summary);

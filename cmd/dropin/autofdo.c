@@ -43,21 +43,21 @@ static const struct option_spec input_options[] = {
 	{ "use_lbr", 0, OPTION_FLAG, FIELD(uses_branches), NULL,
 	  "with =false, use sampled addresses and no branch stacks" },
 	{ "ignore_build_id", 0, OPTION_FLAG,
-	  FIELD(conversion.profile.binary.options.match.ignore_build_id), NULL,
+	  FIELD(conversion.request.session.emit.select.match.ignore_build_id), NULL,
 	  "accept a different build of the binary" },
 	{ 0 },
 };
 
 static const struct option_spec llvm_options[] = {
-	{ "out", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE",
+	{ "out", 0, OPTION_TEXT, FIELD(conversion.outputs.path), "FILE",
 	  "where to write the profile" },
-	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE", "the same" },
-	{ "format", 0, OPTION_TEXT, FIELD(conversion.profile.format_name), "FORMAT",
+	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.outputs.path), "FILE", "the same" },
+	{ "format", 0, OPTION_TEXT, FIELD(conversion.format_name), "FORMAT",
 	  "text (the default), binary or extbinary" },
-	{ "prof_sym_list", 0, OPTION_FLAG, FIELD(conversion.profile.build.symbol_list), NULL,
-	  "list all functions, so unsampled ones are cold (extbinary)" },
+	{ "prof_sym_list", 0, OPTION_FLAG, FIELD(conversion.request.session.emit.build.symbol_list),
+	  NULL, "list all functions, so unsampled ones are cold (extbinary)" },
 	{ "use_fs_discriminator", 0, OPTION_FLAG,
-	  FIELD(conversion.profile.build.assumes_flow_sensitive), NULL,
+	  FIELD(conversion.request.session.emit.build.assumes_flow_sensitive), NULL,
 	  "they are flow-sensitive, even if the binary does not say so" },
 	{ "use_discriminator_encoding", 0, OPTION_FLAG, FIELD(decodes_discriminators), NULL,
 	  "they are in LLVM's encoding; cannot be turned off" },
@@ -65,9 +65,9 @@ static const struct option_spec llvm_options[] = {
 };
 
 static const struct option_spec gcov_options[] = {
-	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.profile.output), "FILE",
+	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.outputs.path), "FILE",
 	  "where to write the profile; fbdata.afdo by default" },
-	{ "gcov_version", 0, OPTION_TEXT, FIELD(conversion.profile.gcov_version), "NUMBER",
+	{ "gcov_version", 0, OPTION_TEXT, FIELD(conversion.gcov_version), "NUMBER",
 	  "1, 2 or 3; by default what the binary's gcc reads" },
 	{ 0 },
 };
@@ -80,21 +80,21 @@ static void request_deinit(struct request *request)
 static enum exit_status complete_input(struct request *request)
 {
 	struct conversion *conversion = &request->conversion;
-	struct text_list *inputs = &conversion->count.read.inputs;
+	struct text_list *inputs = &conversion->request.inputs;
 	if (inputs->count > 0)
 		return misuse(NULL, "\"%s\" is no flag; name the recording with --profile",
 			      inputs->items[0]);
 	const char *profiler = request->profiler ? request->profiler : "perf";
 	if (strcmp(profiler, "text") == 0)
-		inputs = &conversion->sources.text_counts;
+		inputs = &conversion->request.text_counts;
 	else if (strcmp(profiler, "perf") != 0)
 		return misuse(NULL, "--profiler=%s is not supported; use perf or text", profiler);
 
-	struct binary_request *binary = &conversion->profile.binary;
-	binary->addresses_only = !request->uses_branches;
-	binary->options.ignores_call_stacks = true;
+	struct session_request *shared = &conversion->request;
+	shared->addresses_only = !request->uses_branches;
+	shared->session.emit.select.ignores_call_stacks = true;
 	if (!conv_vector_push(inputs, request->recording ? request->recording : "perf.data") ||
-	    !conv_vector_push(&binary->paths,
+	    !conv_vector_push(&shared->binaries,
 			      request->binary ? request->binary : request->default_binary))
 		return finish(conv_error_no_memory());
 	return STATUS_SUCCESS;
@@ -104,15 +104,15 @@ static enum exit_status parse(struct request *request, const char *help,
 			      const struct option_spec *output_options, char **arguments)
 {
 	struct conversion *conversion = &request->conversion;
-	conversion_init(conversion, true);
+	conversion->request.verb = "convert";
 	request->uses_branches = true;
 	const struct option_group groups[] = {
 		{ "Input", input_options, request },
 		{ "Output", output_options, request },
-		{ "Running", run_options, &conversion->run },
+		{ "Running", run_options, &conversion->request.run },
 		{ 0 },
 	};
-	struct command_line line = { "convert", help, groups, &conversion->count.read.inputs,
+	struct command_line line = { "convert", help, groups, &conversion->request.inputs,
 				     .has_abseil_flags = true };
 	TRY_STATUS(parse_command_line(&line, arguments));
 	return complete_input(request);
@@ -123,23 +123,23 @@ enum exit_status run_as_create_llvm_prof(char **arguments)
 	CONV_CLEANUP(request_deinit) struct request request = { .default_binary = "a.out",
 								.decodes_discriminators = true };
 	TRY_STATUS(parse(&request, llvm_introduction, llvm_options, arguments));
-	struct profile_request *profile = &request.conversion.profile;
-	if (!profile->output)
+	struct conversion *conversion = &request.conversion;
+	if (!conversion->outputs.path)
 		return misuse(NULL, "say where to write, with --out FILE");
 	if (!request.decodes_discriminators)
 		return misuse(NULL, "--use_discriminator_encoding=false is not supported");
-	if (!profile->format_name)
-		profile->format_name = "text";
-	return run_conversion("convert", &request.conversion);
+	if (!conversion->format_name)
+		conversion->format_name = "text";
+	return run_conversion(conversion);
 }
 
 enum exit_status run_as_create_gcov(char **arguments)
 {
 	CONV_CLEANUP(request_deinit) struct request request = { .default_binary = "data.binary" };
 	TRY_STATUS(parse(&request, gcov_introduction, gcov_options, arguments));
-	struct profile_request *profile = &request.conversion.profile;
-	profile->format_name = conv_gcc_format.name;
-	if (!profile->output)
-		profile->output = "fbdata.afdo";
-	return run_conversion("convert", &request.conversion);
+	struct conversion *conversion = &request.conversion;
+	conversion->format_name = "gcc";
+	if (!conversion->outputs.path)
+		conversion->outputs.path = "fbdata.afdo";
+	return run_conversion(conversion);
 }

@@ -27,11 +27,11 @@ struct request {
 #define FIELD(member) offsetof(struct request, member)
 
 static const struct option_spec own_options[] = {
-	{ "pd", 0, OPTION_LIST, FIELD(conversion.count.read.inputs), "FILE", "--perfdata" },
-	{ "ps", 0, OPTION_LIST, FIELD(conversion.count.read.inputs), "FILE", "--perfscript" },
-	{ "up", 0, OPTION_LIST, FIELD(conversion.sources.text_counts), "FILE",
+	{ "pd", 0, OPTION_LIST, FIELD(conversion.request.inputs), "FILE", "--perfdata" },
+	{ "ps", 0, OPTION_LIST, FIELD(conversion.request.inputs), "FILE", "--perfscript" },
+	{ "up", 0, OPTION_LIST, FIELD(conversion.request.text_counts), "FILE",
 	  "--unsymbolized-profile" },
-	{ "filter-build-id", 0, OPTION_TEXT, FIELD(conversion.profile.build_id_text), "HEX",
+	{ "filter-build-id", 0, OPTION_TEXT, FIELD(conversion.build_id), "HEX",
 	  "the build id that the binary has in the input" },
 	{ "load-function-from-symbol", 0, OPTION_CHOICE, FIELD(takes_symbols), NULL,
 	  "with probes, symbols stand in for DWARF; cannot be turned off" },
@@ -96,14 +96,14 @@ enum exit_status run_as_llvm_profgen(char **arguments)
 	}
 	CONV_CLEANUP(request_deinit) struct request request = { 0 };
 	struct conversion *conversion = &request.conversion;
-	conversion_init(conversion, true);
+	conversion->request.verb = "convert";
 	struct option_group own = { "Only as llvm-profgen", own_options, &request };
 	TRY_STATUS(parse_conversion(conversion, introduction, &own, arguments));
 	TRY_STATUS(refuse_what_we_lack(&request));
 
-	struct read_request *read = &conversion->count.read;
-	read->options.filter.excludes_descendants |= read->pid_texts.count > 0;
-	conversion->profile.tuning.warns_of_density = true;
-	conversion->profile.is_for_llvm_profgen = true;
-	return run_conversion("convert", conversion);
+	struct conv_filter *filter = &conversion->request.session.collect.read.filter;
+	filter->excludes_descendants |= conversion->request.pid_lists.count > 0;
+	conversion->tuning.warns_of_density = true;
+	conversion->is_for_llvm_profgen = true;
+	return run_conversion(conversion);
 }

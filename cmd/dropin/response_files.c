@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "input/lines.h"
-#include "pipeline/input.h"
+#include "session/input.h"
 
 enum {
 	NESTING_MAX = 16
@@ -67,8 +67,8 @@ static struct conv_error *add_file(struct expanded_arguments *expanded, const ch
 					 "%s: files of arguments are nested more than %d deep; see "
 					 "whether one names itself",
 					 path, NESTING_MAX);
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open(&input, path));
+	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
+	CONV_TRY(conv_input_open(&input, path, CONV_EXPECT_COUNTS));
 	CONV_CLEANUP(splitter_deinit) struct splitter splitter = { .expanded = expanded,
 								   .depth = depth };
 	struct conv_lines lines = { .stream = input.stream };

@@ -2,8 +2,8 @@
 #ifndef CMD_PROFILES_CONTEXTS_H
 #define CMD_PROFILES_CONTEXTS_H
 
-#include "build/build.h"
 #include "common/options.h"
+#include "session/session.h"
 
 /* Their values are a struct conv_build_options. */
 extern const struct option_spec context_options[];

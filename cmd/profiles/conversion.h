@@ -1,26 +1,30 @@
-/* From the inputs of convert, emit or a drop-in to the files that were asked for. */
+/* The options of convert, emit and the drop-ins, and the conversion that they ask for. */
 #ifndef CMD_PROFILES_CONVERSION_H
 #define CMD_PROFILES_CONVERSION_H
 
-#include "pipeline/sources.h"
-#include "profiles/request.h"
+#include "common/session_options.h"
+#include "profiles/tuning.h"
 
+/* Zero it and set the first two members of `request`. */
 struct conversion {
-	struct count_request count;
-	struct sources sources;
-	struct profile_request profile;
-	struct run_request run;
+	struct session_request request;
+	struct conv_outputs outputs;
+	struct tuning_request tuning;
+	const char *format_name;
+	const char *gcov_version;
+	const char *build_id;
+	const char *second_paths[CONV_FORMATS_MAX]; /* numbered like the formats */
+	bool skips_symbolization;
+	bool is_for_llvm_profgen;
 };
 
-/* Prepares a zeroed conversion. Its inputs are `count.read.inputs`. */
-void conversion_init(struct conversion *conversion, bool takes_recordings);
 void conversion_deinit(struct conversion *conversion);
 
 /* Parses the options of `hwpgo convert` or `hwpgo emit`, and `more` besides unless it is NULL. */
 enum exit_status parse_conversion(struct conversion *conversion, const char *introduction,
 				  const struct option_group *more, char **arguments);
 
-/* Completes the parsed requests, and does the work. */
-enum exit_status run_conversion(const char *verb, struct conversion *conversion);
+/* Completes the parsed options, and does the work. */
+enum exit_status run_conversion(struct conversion *conversion);
 
 #endif

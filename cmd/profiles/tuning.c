@@ -60,10 +60,10 @@ enum exit_status complete_tuning_request(const char *verb, struct tuning_request
 	return read_least_density(verb, request);
 }
 
-struct conv_error *report_density(const struct tuning_request *request,
-				  const struct conv_profile *profile, const char *path,
-				  FILE *stream)
+struct conv_error *report_density(void *context, const struct conv_profile *profile,
+				  const struct conv_output *output)
 {
+	const struct tuning_request *request = context;
 	if (!request->warns_of_density)
 		return NULL;
 	double density;
@@ -72,10 +72,10 @@ struct conv_error *report_density(const struct tuning_request *request,
 		conv_warn(&warning_log, CONV_WEAK_PROFILE,
 			  "%s: its density is %.1f, so it would optimize better with %.1fx more "
 			  "samples; record for longer, or sample more often",
-			  path, density, request->least_density / density);
+			  output->name, density, request->least_density / density);
 	/* Scripts parse this line, so it is llvm-profgen's. */
 	if (request->shows_density)
-		print_line(stream,
+		print_line(output->destination ? stdout : stderr,
 			   "Functions with density >= %.1f account for %.2f%% total sample counts.",
 			   density, conv_percent(request->density_cutoff, CONV_CUTOFF_WHOLE));
 	return NULL;

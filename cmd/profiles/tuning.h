@@ -2,8 +2,8 @@
 #ifndef CMD_PROFILES_TUNING_H
 #define CMD_PROFILES_TUNING_H
 
-#include "build/build.h"
 #include "common/options.h"
+#include "session/session.h"
 
 struct tuning_request {
 	bool trims_cold;
@@ -26,9 +26,8 @@ extern const struct option_spec tuning_options[];
 enum exit_status complete_tuning_request(const char *verb, struct tuning_request *request,
 					 struct conv_build_options *build);
 
-/* Shows the density on `stream` and warns of a low one, as far as the request wants that. */
-struct conv_error *report_density(const struct tuning_request *request,
-				  const struct conv_profile *profile, const char *path,
-				  FILE *stream);
+/* Listens to a session: shows the density and warns of a low one, if the request wants that. */
+struct conv_error *report_density(void *context, const struct conv_profile *profile,
+				  const struct conv_output *output);
 
 #endif

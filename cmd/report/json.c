@@ -30,7 +30,7 @@ static json_t *place_in(const struct conv_hot_function *function, uint32_t line)
 			line);
 }
 
-static json_t *source_of(struct findings *findings, const char *file, uint32_t line)
+static json_t *source_of(struct conv_findings *findings, const char *file, uint32_t line)
 {
 	const char *text;
 	struct conv_error *error = conv_source_text(&findings->sources, file, line, &text);
@@ -40,7 +40,7 @@ static json_t *source_of(struct findings *findings, const char *file, uint32_t l
 	return NULL;
 }
 
-static json_t *place_of_line(struct findings *findings, const struct conv_hot_line *line)
+static json_t *place_of_line(struct conv_findings *findings, const struct conv_hot_line *line)
 {
 	json_t *row = place_in(line->function, line->line);
 	json_set(&row, "offset", json_integer(line->offset));
@@ -48,11 +48,11 @@ static json_t *place_of_line(struct findings *findings, const struct conv_hot_li
 	return row;
 }
 
-static json_t *functions_of(const struct findings *findings)
+static json_t *functions_of(const struct conv_findings *findings)
 {
 	const struct conv_hotspots *hotspots = &findings->subject.hotspots;
 	json_t *rows = json_array();
-	for (size_t i = 0; i < rows_shown(findings, hotspots->functions.count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(findings, hotspots->functions.count); i++) {
 		const struct conv_hot_function *function = hotspots->functions.items[i];
 		json_t *row = place_in(function, function->line);
 		json_set(&row, "total", json_from_count(function->total));
@@ -64,11 +64,11 @@ static json_t *functions_of(const struct findings *findings)
 	return rows;
 }
 
-static json_t *lines_of(struct findings *findings)
+static json_t *lines_of(struct conv_findings *findings)
 {
 	const struct conv_hot_lines *lines = &findings->subject.hotspots.lines;
 	json_t *rows = json_array();
-	for (size_t i = 0; i < rows_shown(findings, lines->count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(findings, lines->count); i++) {
 		json_t *row = place_of_line(findings, &lines->items[i]);
 		json_set(&row, "count", json_from_count(lines->items[i].count));
 		json_append(&rows, row);
@@ -76,7 +76,7 @@ static json_t *lines_of(struct findings *findings)
 	return rows;
 }
 
-static json_t *listing_of(struct findings *findings, const struct conv_hot_function *function)
+static json_t *listing_of(struct conv_findings *findings, const struct conv_hot_function *function)
 {
 	CONV_AUTO_VECTOR struct conv_listing listing = { 0 };
 	struct conv_error *error =
@@ -99,11 +99,11 @@ static json_t *listing_of(struct findings *findings, const struct conv_hot_funct
 	return result;
 }
 
-static json_t *changes_of(struct findings *findings, const struct conv_difference_rows *changes,
-			  bool are_lines)
+static json_t *changes_of(struct conv_findings *findings,
+			  const struct conv_difference_rows *changes, bool are_lines)
 {
 	json_t *rows = json_array();
-	for (size_t i = 0; i < rows_shown(findings, changes->count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(findings, changes->count); i++) {
 		const struct conv_difference_row *change = &changes->items[i];
 		json_t *row = are_lines ? place_of_line(findings, &change->place)
 					: place_in(change->place.function, change->place.line);
@@ -116,7 +116,7 @@ static json_t *changes_of(struct findings *findings, const struct conv_differenc
 	return rows;
 }
 
-static json_t *difference_of(struct findings *findings)
+static json_t *difference_of(struct conv_findings *findings)
 {
 	const struct conv_difference *difference = &findings->difference;
 	json_t *result = json_object();
@@ -128,11 +128,11 @@ static json_t *difference_of(struct findings *findings)
 	return result;
 }
 
-static json_t *mispredicts_of(struct findings *findings)
+static json_t *mispredicts_of(struct conv_findings *findings)
 {
 	const struct conv_mispredicts *mispredicts = &findings->mispredicts;
 	json_t *rows = json_array();
-	for (size_t i = 0; i < rows_shown(findings, mispredicts->lines.count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(findings, mispredicts->lines.count); i++) {
 		const struct conv_mispredicted_line *line = &mispredicts->lines.items[i];
 		json_t *row = place_of(line->name, line->short_name, line->symbol, line->file,
 				       line->line);
@@ -167,16 +167,16 @@ static json_t *samples_of(const struct conv_emit_summary *summary)
 	return result;
 }
 
-json_t *tables_as_json(struct findings *findings)
+json_t *tables_as_json(struct conv_findings *findings)
 {
-	const struct report_request *request = findings->request;
-	const struct subject *subject = &findings->subject;
+	const struct conv_report_options *request = findings->request;
+	const struct conv_subject *subject = &findings->subject;
 	json_t *report = json_object();
 	json_set(&report, "version", json_integer(REPORT_VERSION));
 	json_set(&report, "input", json_from_text(subject->name));
 	json_set(&report, "binary",
 		 json_from_text(subject->summary.is_filled ? subject->summary.binary
-							   : request->binary_path));
+							   : findings->binary_path));
 	if (subject->summary.is_filled)
 		json_set(&report, "samples", samples_of(&subject->summary));
 	if (subject->hotspots.total > 0) {
@@ -198,7 +198,7 @@ struct conv_error *json_write(json_t *value, size_t flags, struct conv_buffer *t
 	return json_format(value, flags | JSON_REAL_PRECISION(PERCENT_DIGITS), text);
 }
 
-struct conv_error *format_json(struct findings *findings, struct conv_buffer *text)
+struct conv_error *format_json(struct conv_findings *findings, struct conv_buffer *text)
 {
 	json_t *report = tables_as_json(findings);
 	if (findings->request->shows_hotspots)

@@ -42,7 +42,7 @@ static void append_escaped(struct conv_buffer *page, const char *json)
 	}
 }
 
-struct conv_error *format_page(struct findings *findings, struct conv_buffer *page)
+struct conv_error *format_page(struct conv_findings *findings, struct conv_buffer *page)
 {
 	CONV_AUTO_BUFFER struct conv_buffer data = { 0 };
 	CONV_TRY(write_page_data(findings, &data));

@@ -1,8 +1,6 @@
 #include "report/page_data.h"
 
-#include "collect/census.h"
 #include "inspect/views.h"
-#include "pipeline/input.h"
 #include "report/json.h"
 
 enum {
@@ -12,7 +10,7 @@ enum {
 
 /* The large tables are arrays of numbers, in which a text is its index in `texts`. */
 struct packer {
-	struct findings *findings;
+	struct conv_findings *findings;
 	struct conv_strings texts;
 	struct conv_listing listing;
 };
@@ -97,15 +95,11 @@ static json_t *recording_of(const struct conv_census *census)
 	return recording;
 }
 
-static struct conv_error *add_recording(const struct report_request *request, const char *path,
+static struct conv_error *add_recording(const struct conv_session *session, const char *path,
 					json_t **recordings)
 {
-	CONV_CLEANUP(input_deinit) struct input input = { 0 };
-	CONV_TRY(input_open_recording(&input, path));
 	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
-	struct conv_read_options options = options_for_rereading(request);
-	CONV_TRY(conv_census_take(&census, &input.stream, &options,
-				  &(struct conv_jit_options){ 0 }));
+	CONV_TRY(conv_session_take_census(session, path, &(struct conv_jit_options){ 0 }, &census));
 	json_append(recordings, recording_of(&census));
 	return NULL;
 }
@@ -127,18 +121,19 @@ static json_t *texts_of(const struct packer *packer)
 	return texts;
 }
 
-struct conv_error *write_page_data(struct findings *findings, struct conv_buffer *text)
+struct conv_error *write_page_data(struct conv_findings *findings, struct conv_buffer *text)
 {
-	const struct subject *subject = &findings->subject;
-	if (subject->piped_recording)
+	const struct conv_subject *subject = &findings->subject;
+	const struct conv_inputs *inputs = &findings->session->inputs;
+	if (inputs->piped_recording)
 		conv_warn(
 			&warning_log, CONV_UNSUPPORTED,
 			"%s: the process tree takes a second pass, which a pipe does not allow; save "
 			"the recording as a file",
-			subject->piped_recording);
+			inputs->piped_recording);
 	json_auto_t *recordings = json_array();
-	conv_vector_for_each(path, &subject->recordings)
-		CONV_TRY(add_recording(findings->request, *path, &recordings));
+	conv_vector_for_each(path, &inputs->recordings)
+		CONV_TRY(add_recording(findings->session, *path, &recordings));
 	CONV_CLEANUP(packer_deinit) struct packer packer = { .findings = findings };
 	json_auto_t *functions = json_array();
 	conv_vector_for_each(function, &subject->hotspots.functions)

@@ -2,9 +2,9 @@
 #ifndef CMD_REPORT_PAGE_DATA_H
 #define CMD_REPORT_PAGE_DATA_H
 
-#include "report/findings.h"
+#include "analysis/findings.h"
 
 /* Appends JSON. */
-struct conv_error *write_page_data(struct findings *findings, struct conv_buffer *text);
+struct conv_error *write_page_data(struct conv_findings *findings, struct conv_buffer *text);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 };
 
 struct writer {
-	struct findings *findings;
+	struct conv_findings *findings;
 	const struct conv_hotspots *hotspots;
 	struct conv_buffer *text;
 	struct conv_buffer line; /* as the input has it, until it ends */
@@ -43,7 +43,7 @@ static void begin_section(struct writer *writer)
 
 static void put_rest(struct writer *writer, size_t count)
 {
-	size_t shown = rows_shown(writer->findings, count);
+	size_t shown = conv_rows_shown(writer->findings, count);
 	if (shown < count)
 		put_line(writer, "  and %zu more (--top 0 lists them)", count - shown);
 }
@@ -104,7 +104,7 @@ static void write_functions(struct writer *writer)
 	put_line(writer, "Hot functions of %s (weight %" PRIu64 ")", writer->findings->subject.name,
 		 hotspots->total);
 	put_line(writer, "  %6s %6s %12s", "total", "self", "entries");
-	for (size_t i = 0; i < rows_shown(writer->findings, hotspots->top_level_count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(writer->findings, hotspots->top_level_count); i++) {
 		const struct conv_hot_function *function = hotspots->functions.items[i];
 		put(writer, "  %5.1f%% %5.1f%% %12" PRIu64 "  ",
 		    conv_percent(function->total, hotspots->total),
@@ -120,7 +120,7 @@ static struct conv_error *write_lines(struct writer *writer)
 	begin_section(writer);
 	put_line(writer, "Hot %s", hotspots->has_probes ? "probes" : "lines");
 	put_line(writer, "  %6s %12s", "share", "count");
-	for (size_t i = 0; i < rows_shown(writer->findings, hotspots->lines.count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(writer->findings, hotspots->lines.count); i++) {
 		const struct conv_hot_line *line = &hotspots->lines.items[i];
 		put(writer, "  %5.1f%% %12" PRIu64 "  ",
 		    conv_percent(line->count, hotspots->line_total), line->count);
@@ -196,7 +196,8 @@ static struct conv_error *write_difference(struct writer *writer)
 {
 	const struct conv_difference *difference = &writer->findings->difference;
 	begin_changes(writer, "Functions", difference->function_overlap);
-	for (size_t i = 0; i < rows_shown(writer->findings, difference->functions.count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(writer->findings, difference->functions.count);
+	     i++) {
 		put_change(writer, &difference->functions.items[i]);
 		put_function(writer, difference->functions.items[i].place.function);
 	}
@@ -204,7 +205,7 @@ static struct conv_error *write_difference(struct writer *writer)
 
 	begin_changes(writer, writer->hotspots->has_probes ? "Probes" : "Lines",
 		      difference->line_overlap);
-	for (size_t i = 0; i < rows_shown(writer->findings, difference->lines.count); i++) {
+	for (size_t i = 0; i < conv_rows_shown(writer->findings, difference->lines.count); i++) {
 		put_change(writer, &difference->lines.items[i]);
 		CONV_TRY(put_hot_line(writer, &difference->lines.items[i].place));
 	}
@@ -235,7 +236,7 @@ static struct conv_error *write_mispredicts(struct writer *writer)
 		 mispredicts->is_from_flags ? "flagged in branch stacks" : "counted by an event");
 	put_line(writer, "  %6s %12s%s  %s", "share", "count",
 		 mispredicts->is_from_flags ? " of taken" : "", "kind");
-	for (size_t i = 0; i < rows_shown(writer->findings, mispredicts->lines.count); i++)
+	for (size_t i = 0; i < conv_rows_shown(writer->findings, mispredicts->lines.count); i++)
 		CONV_TRY(write_mispredicted_line(writer, &mispredicts->lines.items[i]));
 	put_rest(writer, mispredicts->lines.count);
 	begin_section(writer);
@@ -244,9 +245,9 @@ static struct conv_error *write_mispredicts(struct writer *writer)
 	return NULL;
 }
 
-struct conv_error *format_text(struct findings *findings, struct conv_buffer *text)
+struct conv_error *format_text(struct conv_findings *findings, struct conv_buffer *text)
 {
-	const struct report_request *request = findings->request;
+	const struct conv_report_options *request = findings->request;
 	CONV_CLEANUP(writer_deinit) struct writer writer = { findings, &findings->subject.hotspots,
 							     .text = text };
 	if (request->shows_hotspots) {

@@ -201,17 +201,17 @@ struct conv_error *conv_measure_balance(const struct conv_count_set *set,
 					const struct conv_select_options *options,
 					struct conv_balance *balance)
 {
-	CONV_CLEANUP(conv_flow_deinit) struct conv_flow flow = { 0 };
+	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	CONV_TRY(conv_emit_flow(set, image, options, &flow, &summary));
+	CONV_TRY(conv_emit_flow(set, image, options, &binary, &summary));
 
 	const struct conv_counts no_landmarks = { 0 };
 	CONV_CLEANUP(tally_deinit) struct tally tally = { 0 };
 	CONV_TRY(conv_code_map_init(&tally.code, image, NULL, &no_landmarks));
 	CONV_TRY(list_plain_slots(&tally));
-	conv_vector_for_each(run, &flow.runs)
+	conv_vector_for_each(run, &binary.flow.runs)
 		CONV_TRY(add_run(&tally, *run));
-	conv_vector_for_each(branch, &flow.branches)
+	conv_vector_for_each(branch, &binary.flow.branches)
 		CONV_TRY(add_branch(&tally, *branch));
-	return weigh(&tally, set->is_scaled ? unit_of(&flow, summary.kept) : 1, balance);
+	return weigh(&tally, set->is_scaled ? unit_of(&binary.flow, summary.kept) : 1, balance);
 }

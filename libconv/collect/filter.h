@@ -32,6 +32,12 @@ struct conv_filter_run {
 
 void conv_filter_run_deinit(struct conv_filter_run *run);
 
+static inline bool conv_filter_is_set(const struct conv_filter *filter)
+{
+	return filter->pid_count > 0 || filter->name_count > 0 || filter->start.is_set ||
+	       filter->end.is_set;
+}
+
 /* Whether samples must be offered in the order of time. */
 static inline bool conv_filter_needs_order(const struct conv_filter *filter)
 {

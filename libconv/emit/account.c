@@ -1,12 +1,12 @@
-/* Works out where every sample went. */
-#include <inttypes.h>
+#include "emit/account.h"
 
-#include "emit/emit.h"
+#include <inttypes.h>
 
 void conv_emit_summary_deinit(struct conv_emit_summary *summary)
 {
 	conv_vector_deinit(&summary->events);
 	conv_vector_deinit(&summary->other_modules);
+	*summary = (struct conv_emit_summary){ 0 };
 }
 
 static const struct {

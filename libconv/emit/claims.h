@@ -2,7 +2,8 @@
 #ifndef CONV_EMIT_CLAIMS_H
 #define CONV_EMIT_CLAIMS_H
 
-#include "emit/targets.h"
+#include "binary/resolver.h"
+#include "emit/selection.h"
 
 struct conv_claims {
 	const struct conv_count_set *set;

@@ -3,26 +3,18 @@
 #include <inttypes.h>
 
 #include "build/estimate.h"
-#include "build/flow.h"
 #include "build/rehome.h"
 #include "emit/call_stacks.h"
 #include "emit/diagnose.h"
 #include "emit/evidence.h"
 
-/* The counts of the binary, and whether a build id vouches for all of them. */
-struct binary_counts {
-	const struct conv_counts *counts;
-	struct conv_counts sum; /* used if several modules are the binary, or one is shifted */
-	bool is_confirmed;
-};
-
-static void binary_counts_deinit(struct binary_counts *binary)
+static void binary_counts_deinit(struct conv_binary_counts *binary)
 {
 	conv_counts_deinit(&binary->sum);
 }
 
 static struct conv_error *gather(const struct conv_selection *selection,
-				 struct binary_counts *binary)
+				 struct conv_binary_counts *binary)
 {
 	const struct conv_count_set *set = selection->set;
 	binary->is_confirmed = true;
@@ -120,7 +112,7 @@ static void warn_of_unused_addresses(const char *binary, struct conv_supply supp
 }
 
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
-			    const struct binary_counts *gathered, const struct conv_log *log)
+			    const struct conv_binary_counts *gathered, const struct conv_log *log)
 {
 	if (gathered->counts->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
 	    !gathered->is_confirmed)
@@ -138,19 +130,12 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 		binary, why_no_stacks(selection));
 }
 
-static enum conv_identity identity_of(const struct binary_counts *binary,
+static enum conv_identity identity_of(const struct conv_binary_counts *binary,
 				      const struct conv_select_options *options)
 {
 	if (options->match.ignore_build_id)
 		return CONV_IDENTITY_FORCED;
 	return binary->is_confirmed ? CONV_IDENTITY_PROVEN : CONV_IDENTITY_GUESSED;
-}
-
-void conv_aim_at_gcc(struct conv_select_options *select, struct conv_build_options *build)
-{
-	select->ignores_call_stacks = true;
-	build->ignores_probes = true;
-	build->is_for_gcc = true;
 }
 
 struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv_image *image,
@@ -162,7 +147,7 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	CONV_TRY(conv_select(set, image, &options->select, &selection));
 	CONV_TRY(conv_account(&selection, path, summary));
 
-	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
+	CONV_CLEANUP(binary_counts_deinit) struct conv_binary_counts binary = { 0 };
 	CONV_TRY(gather(&selection, &binary));
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
@@ -184,8 +169,15 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	return NULL;
 }
 
+void conv_binary_flow_deinit(struct conv_binary_flow *binary)
+{
+	binary_counts_deinit(&binary->all);
+	conv_flow_deinit(&binary->flow);
+}
+
 struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
-				  const struct conv_select_options *options, struct conv_flow *flow,
+				  const struct conv_select_options *options,
+				  struct conv_binary_flow *binary,
 				  struct conv_emit_summary *summary)
 {
 	const char *path = conv_image_path(image);
@@ -193,23 +185,19 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 	CONV_TRY(conv_select(set, image, options, &selection));
 	CONV_TRY(conv_account(&selection, path, summary));
 
-	CONV_CLEANUP(binary_counts_deinit) struct binary_counts binary = { 0 };
-	CONV_TRY(gather(&selection, &binary));
+	binary->image = image;
+	binary->select = options;
+	CONV_TRY(gather(&selection, &binary->all));
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
-	CONV_TRY(conv_code_map_init(&code, image, NULL, binary.counts));
-	CONV_TRY(conv_flow_from_counts(&code, binary.counts, flow, &summary->build));
-	CONV_TRY(conv_diagnose_fit(path, identity_of(&binary, options), &summary->build,
+	CONV_TRY(conv_code_map_init(&code, image, NULL, binary->all.counts));
+	CONV_TRY(conv_flow_from_counts(&code, binary->all.counts, &binary->flow, &summary->build));
+	CONV_TRY(conv_diagnose_fit(path, identity_of(&binary->all, options), &summary->build,
 				   options->log));
-	if (flow->runs.count == 0 && flow->branches.count == 0)
+	if (binary->flow.runs.count == 0 && binary->flow.branches.count == 0)
 		return conv_error_create(
 			CONV_NO_SAMPLES,
 			"%s: no recorded branch lands in its code; record with `perf record -b`",
 			path);
-	if (!options->ignores_call_stacks && conv_counts_call_stacks(binary.counts) > 0)
-		conv_warn(options->log, CONV_UNSUPPORTED,
-			  "%s: an unsymbolized profile is written without calling contexts; use "
-			  "`hwpgo count` to keep them, or give --ignore-stack-samples",
-			  path);
-	warn_of_guesses(path, &selection, &binary, options->log);
+	warn_of_guesses(path, &selection, &binary->all, options->log);
 	return NULL;
 }

@@ -2,18 +2,8 @@
 #ifndef CONV_EXPORT_TEXT_COUNTS_H
 #define CONV_EXPORT_TEXT_COUNTS_H
 
-#include "base/buffer.h"
 #include "binary/resolver.h"
 #include "export/text_blocks.h"
-
-struct conv_flow;
-
-/* The link address that an unsymbolized profile counts from, with or without --use-offset. */
-uint64_t conv_unsymbolized_origin(const struct conv_image *image, bool uses_offsets);
-
-/* Appends an unsymbolized profile. Reorders the flow. */
-struct conv_error *conv_unsymbolized_write(struct conv_flow *flow, uint64_t origin,
-					   struct conv_buffer *text);
 
 struct conv_text_counts_options {
 	/* A block that names no binary is taken to be of the only named one. */

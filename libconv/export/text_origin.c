@@ -1,7 +1,6 @@
 #include "export/text_origin.h"
 
 #include "binary/code.h"
-#include "export/text_counts.h"
 #include "image/file_layout.h"
 
 /* Shares of a block's entries that fit the code, in percent. */
@@ -10,9 +9,20 @@ enum {
 	GOOD_FIT = 90,
 };
 
+/* llvm-profgen takes pages to have this size on every machine. */
 enum {
 	PROFGEN_PAGE_BYTES = 4096
 };
+
+uint64_t conv_unsymbolized_origin(const struct conv_image *image, bool uses_offsets)
+{
+	if (!uses_offsets)
+		return 0;
+	const struct conv_code_segment *first = conv_image_code_segments(image)->items;
+	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
+		return first->link_addr - first->file_offset;
+	return first->link_addr - first->link_addr % PROFGEN_PAGE_BYTES;
+}
 
 void conv_text_origin_deinit(struct conv_text_origin *origin)
 {

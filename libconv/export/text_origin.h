@@ -23,6 +23,9 @@ struct conv_error *conv_text_origin_find(const struct conv_text_block *block,
 					 const struct conv_image *image, bool uses_offsets,
 					 struct conv_text_origin *origin);
 
+/* The link address that an unsymbolized profile counts from, with or without --use-offset. */
+uint64_t conv_unsymbolized_origin(const struct conv_image *image, bool uses_offsets);
+
 /* The link address that offsets count from with --use-first-loadable-segment-as-base. */
 struct conv_error *conv_first_segment_origin(const struct conv_image *image, uint64_t *link_addr);
 

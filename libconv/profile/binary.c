@@ -14,9 +14,9 @@ static const char *what_would_be_lost(const struct conv_profile *profile)
 	return profile->hashed_names && profile->functions.count > 0 ? "hashed names" : NULL;
 }
 
-static struct conv_error *write_binary(const struct conv_profile *profile,
-				       const struct conv_write_options *options,
-				       struct conv_buffer *file)
+struct conv_error *conv_write_binary(const struct conv_profile *profile,
+				     const struct conv_write_options *options,
+				     struct conv_buffer *file)
 {
 	(void)options;
 	const char *lost = what_would_be_lost(profile);
@@ -33,8 +33,3 @@ static struct conv_error *write_binary(const struct conv_profile *profile,
 		conv_encode_function(&encoder, file, *function);
 	return conv_buffer_status(file);
 }
-
-const struct conv_profile_format conv_binary_format = {
-	.name = "binary",
-	.write = write_binary,
-};

@@ -218,9 +218,9 @@ static struct conv_error *assemble(const struct section *sections, struct conv_b
 	return conv_buffer_status(file);
 }
 
-static struct conv_error *write_extbinary(const struct conv_profile *profile,
-					  const struct conv_write_options *options,
-					  struct conv_buffer *file)
+struct conv_error *conv_write_extbinary(const struct conv_profile *profile,
+					const struct conv_write_options *options,
+					struct conv_buffer *file)
 {
 	CONV_CLEANUP(writer_deinit) struct writer writer = { 0 };
 	struct conv_profile_encoder *encoder = &writer.encoder;
@@ -239,9 +239,3 @@ static struct conv_error *write_extbinary(const struct conv_profile *profile,
 		CONV_TRY(compress_section(&sections[id]));
 	return assemble(sections, file);
 }
-
-const struct conv_profile_format conv_extbinary_format = {
-	.name = "extbinary",
-	.has_sections = true,
-	.write = write_extbinary,
-};

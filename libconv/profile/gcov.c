@@ -186,9 +186,9 @@ static void put_working_set(struct writer *writer, const struct conv_profile_sum
 	end_section(writer, start);
 }
 
-static struct conv_error *write_gcov(const struct conv_profile *profile,
-				     const struct conv_write_options *options,
-				     struct conv_buffer *file)
+struct conv_error *conv_write_gcov(const struct conv_profile *profile,
+				   const struct conv_write_options *options,
+				   struct conv_buffer *file)
 {
 	(void)options;
 	assert(profile->gcov_version != 0); /* it was built for gcc */
@@ -213,8 +213,3 @@ static struct conv_error *write_gcov(const struct conv_profile *profile,
 	put_working_set(&writer, &summary);
 	return conv_buffer_status(file);
 }
-
-const struct conv_profile_format conv_gcc_format = {
-	.name = "gcc",
-	.write = write_gcov,
-};

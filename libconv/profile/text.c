@@ -82,9 +82,9 @@ static struct conv_error *check_names(const struct conv_profile *profile)
 	return NULL;
 }
 
-static struct conv_error *write_text(const struct conv_profile *profile,
-				     const struct conv_write_options *options,
-				     struct conv_buffer *file)
+struct conv_error *conv_write_text(const struct conv_profile *profile,
+				   const struct conv_write_options *options,
+				   struct conv_buffer *file)
 {
 	(void)options;
 	CONV_TRY(check_names(profile));
@@ -99,9 +99,3 @@ static struct conv_error *write_text(const struct conv_profile *profile,
 	}
 	return conv_buffer_status(file);
 }
-
-const struct conv_profile_format conv_text_format = {
-	.name = "text",
-	.is_text = true,
-	.write = write_text,
-};

@@ -2,19 +2,6 @@
 
 #include "profile/context.h"
 
-const struct conv_profile_format *const conv_profile_formats[] = {
-	&conv_extbinary_format, &conv_text_format, &conv_binary_format, &conv_gcc_format, NULL,
-};
-
-const struct conv_profile_format *conv_profile_format_named(const char *name)
-{
-	for (size_t i = 0; conv_profile_formats[i]; i++) {
-		if (strcmp(conv_profile_formats[i]->name, name) == 0)
-			return conv_profile_formats[i];
-	}
-	return NULL;
-}
-
 static int compare_functions(const void *left, const void *right)
 {
 	const struct conv_profile_node *a = *(struct conv_profile_node *const *)left;

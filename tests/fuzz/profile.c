@@ -101,12 +101,12 @@ static bool load(const void *bytes, size_t size, struct conv_profile *profile)
 	return fuzz_succeeded(conv_profile_read(fuzz_file(bytes, size), &fuzz_log, profile));
 }
 
-static void round_trip(const struct meaning *meaning, const struct conv_profile_format *format,
+static void round_trip(const struct meaning *meaning, conv_profile_writer *format,
 		       struct conv_write_options options)
 {
 	CONV_AUTO_BUFFER struct conv_buffer file = { 0 };
-	if (!fuzz_succeeded(format->write(meaning->profile, &options, &file))) {
-		if (!meaning->is_unusual && format != &conv_binary_format)
+	if (!fuzz_succeeded(format(meaning->profile, &options, &file))) {
+		if (!meaning->is_unusual && format != conv_write_binary)
 			abort();
 		return;
 	}
@@ -124,16 +124,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!load(bytes, size, &profile))
 		return 0;
 	struct meaning meaning = meaning_of(&profile);
-	round_trip(&meaning, &conv_text_format, (struct conv_write_options){ 0 });
-	round_trip(&meaning, &conv_binary_format, (struct conv_write_options){ 0 });
-	round_trip(&meaning, &conv_extbinary_format, (struct conv_write_options){ 0 });
+	round_trip(&meaning, conv_write_text, (struct conv_write_options){ 0 });
+	round_trip(&meaning, conv_write_binary, (struct conv_write_options){ 0 });
+	round_trip(&meaning, conv_write_extbinary, (struct conv_write_options){ 0 });
 	/* Compressing is slow, so the size picks one way. */
-	round_trip(&meaning, &conv_extbinary_format,
+	round_trip(&meaning, conv_write_extbinary,
 		   (struct conv_write_options){ .hash_names = size % 4, .compress = size % 4 < 2 });
 
 	/* Nothing here reads gcc's format. */
 	CONV_AUTO_BUFFER struct conv_buffer for_gcc = { 0 };
 	profile.gcov_version = CONV_GCOV_PADDED_NAMES + size % CONV_GCOV_SUMMARY;
-	fuzz_succeeded(conv_gcc_format.write(&profile, NULL, &for_gcc));
+	fuzz_succeeded(conv_write_gcov(&profile, NULL, &for_gcc));
 	return 0;
 }

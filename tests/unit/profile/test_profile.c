@@ -28,7 +28,7 @@ UNIT_TEST(text_is_ordered_whatever_the_order_of_adding)
 	conv_profile_function(&profile, "hot")->head_count = 5;
 
 	CONV_AUTO_BUFFER struct conv_buffer file = { 0 };
-	assert_succeeds(conv_text_format.write(&profile, NULL, &file));
+	assert_succeeds(conv_write_text(&profile, NULL, &file));
 	assert_string_equal(conv_buffer_text(&file), "hot:9:5\n"
 						     " 2: 0 y:4 x:3\n"
 						     " 2.1: 4\n"
@@ -42,7 +42,7 @@ UNIT_TEST(text_refuses_a_name_that_would_forge_lines)
 	AUTO_PROFILE struct conv_profile profile = { 0 };
 	conv_profile_function(&profile, "f:1:1\ng");
 	CONV_AUTO_BUFFER struct conv_buffer file = { 0 };
-	assert_fails(conv_text_format.write(&profile, NULL, &file), CONV_UNSUPPORTED, "extbinary");
+	assert_fails(conv_write_text(&profile, NULL, &file), CONV_UNSUPPORTED, "extbinary");
 }
 
 UNIT_TEST(a_name_hash_starts_the_md5_of_rfc_1321)

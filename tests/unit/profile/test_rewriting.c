@@ -39,12 +39,12 @@ static const char probe_contexts[] =
 	"[root]:400:100\n 1: 100\n 2: 70\n 3: 100\n " CHECKSUM
 	"[root:4 @ leaf]:145:70\n 1: 70\n 2: 5\n " CHECKSUM " !Attributes: 2\n";
 
-static void rewrite(const struct conv_profile_format *format, struct conv_write_options options)
+static void rewrite(conv_profile_writer *format, struct conv_write_options options)
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
 	assert_succeeds(conv_profile_read("theirs", NULL, &profile));
-	assert_succeeds(format->write(&profile, &options, &bytes));
+	assert_succeeds(format(&profile, &options, &bytes));
 	FILE *file = fopen("ours", "wb");
 	assert(file);
 	assert_int_equal(fwrite(bytes.bytes.items, bytes.bytes.count, 1, file), 1);
@@ -74,16 +74,16 @@ static void check_sections(const char *text, const char *compile)
 	workshop_write("program.c", program);
 	workshop_write("source", text);
 	workshop_run(MERGE "--text source -o theirs");
-	rewrite(&conv_text_format, (struct conv_write_options){ 0 });
+	rewrite(conv_write_text, (struct conv_write_options){ 0 });
 	workshop_run("cmp theirs ours");
 
 	workshop_run(MERGE "--profile-isfs --gen-partial-profile source -o theirs");
-	rewrite(&conv_extbinary_format, (struct conv_write_options){ 0 });
+	rewrite(conv_write_extbinary, (struct conv_write_options){ 0 });
 	assert_same_output("llvm-profdata-22 show --sample --show-sec-info-only ");
 	assert_same_meaning(compile);
 
 	workshop_run(MERGE "--use-md5 source -o theirs");
-	rewrite(&conv_extbinary_format, (struct conv_write_options){ .compress = true });
+	rewrite(conv_write_extbinary, (struct conv_write_options){ .compress = true });
 	assert_same_meaning(compile);
 }
 
@@ -91,7 +91,7 @@ UNIT_TEST(lines_survive)
 {
 	check_sections(lines, CLANG "-fprofile-sample-use=");
 	workshop_run(MERGE "--binary source -o theirs");
-	rewrite(&conv_binary_format, (struct conv_write_options){ 0 });
+	rewrite(conv_write_binary, (struct conv_write_options){ 0 });
 	workshop_run("cmp theirs ours");
 }
 
@@ -110,8 +110,7 @@ UNIT_TEST(the_plain_binary_format_refuses_probes)
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { .probe_based = true };
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
-	assert_fails(conv_binary_format.write(&profile, NULL, &bytes), CONV_UNSUPPORTED,
-		     "extbinary");
+	assert_fails(conv_write_binary(&profile, NULL, &bytes), CONV_UNSUPPORTED, "extbinary");
 }
 
 int main(void)

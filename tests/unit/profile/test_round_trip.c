@@ -109,16 +109,15 @@ static void assert_equal_profiles(const struct conv_profile *a, const struct con
 {
 	CONV_AUTO_BUFFER struct conv_buffer a_text = { 0 };
 	CONV_AUTO_BUFFER struct conv_buffer b_text = { 0 };
-	assert_succeeds(conv_text_format.write(a, NULL, &a_text));
-	assert_succeeds(conv_text_format.write(b, NULL, &b_text));
+	assert_succeeds(conv_write_text(a, NULL, &a_text));
+	assert_succeeds(conv_write_text(b, NULL, &b_text));
 	assert_string_equal(conv_buffer_text(&a_text), conv_buffer_text(&b_text));
 	assert_int_equal(a->hashed_names, b->hashed_names);
 	assert_int_equal(a->context_sensitive, b->context_sensitive);
 	assert_int_equal(a->pre_inlined, b->pre_inlined);
 }
 
-static void check_format(const struct conv_profile_format *format,
-			 struct conv_write_options options)
+static void check_format(conv_profile_writer *format, struct conv_write_options options)
 {
 	for (unsigned int seed = 0; seed < SEEDS; seed++) {
 		CONV_CLEANUP(conv_profile_deinit) struct conv_profile original = { 0 };
@@ -127,8 +126,8 @@ static void check_format(const struct conv_profile_format *format,
 		make_profile(seed, false, &original);
 		make_profile(seed, options.hash_names, &expected);
 		CONV_AUTO_BUFFER struct conv_buffer file = { 0 };
-		struct conv_error *error = format->write(&original, &options, &file);
-		if (format == &conv_binary_format &&
+		struct conv_error *error = format(&original, &options, &file);
+		if (format == conv_write_binary &&
 		    (original.probe_based || original.context_sensitive || original.pre_inlined)) {
 			assert_fails(error, CONV_UNSUPPORTED, "extbinary");
 			continue;
@@ -142,19 +141,19 @@ static void check_format(const struct conv_profile_format *format,
 
 UNIT_TEST(through_text)
 {
-	check_format(&conv_text_format, (struct conv_write_options){ 0 });
+	check_format(conv_write_text, (struct conv_write_options){ 0 });
 }
 
 UNIT_TEST(through_binary)
 {
-	check_format(&conv_binary_format, (struct conv_write_options){ 0 });
+	check_format(conv_write_binary, (struct conv_write_options){ 0 });
 }
 
 UNIT_TEST(through_extbinary)
 {
 	for (int way = 0; way < 4; way++)
 		check_format(
-			&conv_extbinary_format,
+			conv_write_extbinary,
 			(struct conv_write_options){ .hash_names = way % 2, .compress = way / 2 });
 }
 

@@ -1,0 +1,56 @@
+#include "output/format.h"
+
+#include <stdio.h>
+
+const struct conv_format conv_formats[CONV_FORMATS_MAX] = {
+	{ .name = "extbinary",
+	  .remark = " (the default)",
+	  .is_llvm = true,
+	  .has_sections = true,
+	  .write_profile = conv_write_extbinary },
+	{ .name = "text", .is_text = true, .is_llvm = true, .write_profile = conv_write_text },
+	{ .name = "binary", .is_llvm = true, .write_profile = conv_write_binary },
+	{ .name = "unsymbolized",
+	  .flag = "--skip-symbolization",
+	  .is_text = true,
+	  .write_branches = conv_write_unsymbolized },
+	{ .name = "gcc",
+	  .remark = " for -fauto-profile",
+	  .has_versions = true,
+	  .write_profile = conv_write_gcov,
+	  .ignores_call_stacks = true,
+	  .ignores_probes = true,
+	  .follows_gcc = true },
+};
+
+const struct conv_format *conv_format_named(const char *name)
+{
+	for (const struct conv_format *format = conv_formats; format->name; format++) {
+		if (!name || strcmp(format->name, name) == 0)
+			return format;
+	}
+	return NULL;
+}
+
+void conv_format_adjust(const struct conv_format *format, struct conv_emit_options *options)
+{
+	options->select.keeps_evidence |= format->write_branches != NULL;
+	options->select.ignores_call_stacks |= format->ignores_call_stacks;
+	options->build.ignores_probes |= format->ignores_probes;
+	options->build.is_for_gcc = format->follows_gcc;
+}
+
+struct conv_format_list conv_format_list(const char *between, const char *before_last,
+					 bool has_remarks)
+{
+	struct conv_format_list list = { "" };
+	for (const struct conv_format *format = conv_formats; format->name; format++) {
+		size_t used = strlen(list.text);
+		const char *separator = format[1].name ? between : before_last;
+		if (!format->flag)
+			(void)snprintf(list.text + used, sizeof(list.text) - used, "%s%s%s",
+				       used > 0 ? separator : "", format->name,
+				       has_remarks && format->remark ? format->remark : "");
+	}
+	return list;
+}

@@ -1,0 +1,133 @@
+/*
+ * A conversion: its options, its binaries, and its inputs of any kind. Every verb and the public
+ * library convert through one. It serves one thread at a time.
+ */
+#ifndef CONV_SESSION_SESSION_H
+#define CONV_SESSION_SESSION_H
+
+#include "collect/census.h"
+#include "collect/collect.h"
+#include "session/files.h"
+#include "session/input.h"
+
+struct conv_texts CONV_VECTOR_OF(const char *);
+
+/* All that has been added. */
+struct conv_inputs {
+	struct conv_count_set counts;
+	struct conv_halves halves;
+	struct conv_texts sample_paths; /* of recordings and counts */
+	struct conv_texts recordings;	/* those that can be read again */
+	const char *piped_recording;	/* one that cannot, or NULL */
+
+	const char *profile_path; /* NULL if there is no profile */
+	struct conv_profile profile;
+	size_t profile_flaws;	/* in how it was saved, which we read past and clang does not */
+	bool profile_has_flags; /* as only the extbinary format does */
+};
+
+void conv_inputs_deinit(struct conv_inputs *inputs);
+
+/* Hears of a conversion as it goes. Each function may be NULL. */
+struct conv_listener {
+	/* Where the samples went, for each binary that gives a result, and for one that is alone.
+	 */
+	void (*account)(void *context, const struct conv_emit_summary *summary, bool is_alone);
+	/* A recorded module with that share of the samples gives none. */
+	void (*skip)(void *context, double percent, const char *reason);
+	struct conv_error *(*before_writing)(void *context, const struct conv_profile *profile,
+					     const struct conv_output *output);
+	void *context;
+};
+
+enum conv_debug_info_need {
+	CONV_DEBUG_INFO_NEEDED,
+	CONV_DEBUG_INFO_WELCOME, /* for its symbols */
+	CONV_DEBUG_INFO_UNWANTED,
+};
+
+/* Zero it, set the members above the gap, and begin it. What they point to must outlive it. */
+struct conv_session {
+	struct conv_collect_options collect; /* the filter and the period */
+	struct conv_resolver resolver;	     /* the search, and whether it takes all modules */
+	struct conv_emit_options emit;
+	struct conv_format_options format;
+	struct conv_strings events;
+	struct conv_strings mispredict_events;
+	struct conv_build_id build_id; /* to take the binary for, if its size is not 0 */
+	enum conv_debug_info_need debug_info;
+	bool keeps_counts;  /* they are written, and any module may be emitted later */
+	bool judges_inputs; /* by halves of the samples, and by what clang makes of the profile */
+	size_t thread_count;
+	const struct conv_log *log;
+	const struct conv_progress *progress;
+	struct conv_listener listener;
+
+	struct conv_inputs inputs;
+	struct conv_emit_summary summary; /* of the last conversion's binary with most samples */
+	struct conv_spared_files spared;
+	struct conv_arena arena;
+};
+
+void conv_session_begin(struct conv_session *session);
+void conv_session_deinit(struct conv_session *session);
+
+/* Adds the names in a list. A comma inside "pmu/.../" parts no names. */
+struct conv_error *conv_add_event_names(struct conv_strings *events, const char *list);
+
+/* Has binaries be looked for in the folder INPUT.binaries of each input that has one. */
+struct conv_error *conv_session_search_beside(struct conv_session *session,
+					      const char *const *inputs, size_t count);
+
+/* Namesakes are numbered, and ties are broken, by path. So this sorts them first. */
+struct conv_error *conv_session_add_binaries(struct conv_session *session, const char **paths,
+					     size_t count);
+
+/* Binaries come first. After a failure, part of the input may have been added. */
+struct conv_error *conv_session_add(struct conv_session *session, struct conv_input *input);
+struct conv_error *conv_session_add_path(struct conv_session *session, const char *path,
+					 enum conv_expected expected);
+
+/* Adds a counts file, or several that follow each other, `weight` times. Refuses other kinds. */
+struct conv_error *conv_session_add_counts(struct conv_session *session, struct conv_input *input,
+					   uint64_t weight);
+
+/* Readies the counts for all below, and fails if there is no sample. More may be added later. */
+struct conv_error *conv_session_finish_inputs(struct conv_session *session);
+
+/*
+ * Each of these three fills `summary`, even if it then fails for lack of samples. The outputs are
+ * open, and get committed. A format that takes branches needs one binary and one path.
+ */
+struct conv_error *conv_session_write(struct conv_session *session, struct conv_outputs *outputs);
+struct conv_error *conv_session_make_profile(struct conv_session *session,
+					     struct conv_profile *profile);
+struct conv_error *conv_session_account(struct conv_session *session);
+
+/* Gives the size of what it wrote. */
+struct conv_error *conv_session_write_counts(struct conv_session *session, bool as_text,
+					     struct conv_output *output, size_t *size);
+
+/* With a binary, this reads the recording twice, and writes only that binary's samples. */
+struct conv_error *conv_session_write_script(struct conv_session *session, const char *recording,
+					     struct conv_output *output);
+
+struct conv_error *conv_session_take_census(const struct conv_session *session,
+					    const char *recording,
+					    const struct conv_jit_options *jit,
+					    struct conv_census *census);
+
+/* For reading a recording. One that has been added has given its warnings. */
+struct conv_read_options conv_session_read_options(const struct conv_session *session);
+
+/* The options that pick the samples of mispredictions. */
+struct conv_select_options conv_session_mispredictions(const struct conv_session *session);
+
+/* Fills a zeroed selection, and fails if it has no sample. `summary` is zeroed, or NULL. */
+struct conv_error *conv_session_select(const struct conv_session *session,
+				       const struct conv_image *image,
+				       const struct conv_select_options *options,
+				       struct conv_selection *selection,
+				       struct conv_emit_summary *summary);
+
+#endif
