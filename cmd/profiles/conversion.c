@@ -5,7 +5,6 @@
 #include "common/output.h"
 #include "input/scan.h"
 #include "profile/gcov.h"
-#include "profiles/contexts.h"
 
 #define FIELD(member) offsetof(struct conversion, member)
 #define SESSION(member) FIELD(request.session.member)

@@ -1,4 +1,4 @@
-/* llvm-profgen's options for trimming a profile and judging its density. */
+/* llvm-profgen's options for trimming, density, pseudo probes and calling contexts. */
 #ifndef CMD_PROFILES_TUNING_H
 #define CMD_PROFILES_TUNING_H
 
@@ -29,5 +29,12 @@ enum exit_status complete_tuning_request(const char *verb, struct tuning_request
 /* Listens to a session: shows the density and warns of a low one, if the request wants that. */
 struct conv_error *report_density(void *context, const struct conv_profile *profile,
 				  const struct conv_output *output);
+
+/* Their values are a struct conv_build_options. */
+extern const struct option_spec context_options[];
+
+/* `obstacle` is the option that rules out calling contexts, or NULL. */
+enum exit_status check_context_options(const char *verb, const struct conv_build_options *build,
+				       const char *obstacle);
 
 #endif

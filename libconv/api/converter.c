@@ -64,12 +64,6 @@ struct conv_error *conv_converter_add_recording(struct conv_converter *converter
 	return error;
 }
 
-static struct conv_error *open_output(struct conv_output *output, const char *path)
-{
-	CONV_TRY(conv_output_prepare(output, path));
-	return output->is_open ? NULL : conv_output_name_aside(output);
-}
-
 static struct conv_error *finish_inputs(struct conv_converter *converter, const char *path)
 {
 	struct conv_error *clash = conv_check_spared(&converter->session.spared, path);
@@ -96,7 +90,7 @@ static struct conv_error *finish_inputs(struct conv_converter *converter, const 
 struct conv_error *conv_converter_write_profile(struct conv_converter *converter, const char *path,
 						const char *format)
 {
-	static const struct conv_file_steps steps = { open_output, conv_output_close,
+	static const struct conv_file_steps steps = { conv_output_open, conv_output_close,
 						      conv_output_commit, conv_output_deinit };
 	struct conv_session *session = &converter->session;
 	conv_emit_summary_deinit(&session->summary);

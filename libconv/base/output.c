@@ -202,12 +202,8 @@ struct conv_error *conv_output_commit(struct conv_output *output)
 	return NULL;
 }
 
-struct conv_error *conv_output_save(const char *path, struct conv_buffer *contents)
+struct conv_error *conv_output_open(struct conv_output *output, const char *path)
 {
-	CONV_CLEANUP(conv_output_deinit) struct conv_output output = { 0 };
-	CONV_TRY(conv_output_prepare(&output, path));
-	if (!output.is_open)
-		CONV_TRY(conv_output_name_aside(&output));
-	CONV_TRY(conv_output_write(&output, contents));
-	return conv_output_commit(&output);
+	CONV_TRY(conv_output_prepare(output, path));
+	return output->is_open ? NULL : conv_output_name_aside(output);
 }

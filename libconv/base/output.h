@@ -36,6 +36,9 @@ struct conv_error *conv_output_share(struct conv_output *output, int descriptor,
 /* Gives the file a temporary name, if it needs one and has none, and opens it if it is not open. */
 struct conv_error *conv_output_name_aside(struct conv_output *output);
 
+/* Prepares it, and names it aside if that is needed to open it. */
+struct conv_error *conv_output_open(struct conv_output *output, const char *path);
+
 /* Writes the buffer and empties it. */
 struct conv_error *conv_output_write(struct conv_output *output, struct conv_buffer *buffer);
 
@@ -43,8 +46,5 @@ struct conv_error *conv_output_write(struct conv_output *output, struct conv_buf
 struct conv_error *conv_output_close(struct conv_output *output);
 
 struct conv_error *conv_output_commit(struct conv_output *output);
-
-/* All the steps at once. */
-struct conv_error *conv_output_save(const char *path, struct conv_buffer *contents);
 
 #endif

@@ -295,13 +295,6 @@ struct conv_error *conv_place_set(const struct conv_count_set *set, const struct
 	return NULL;
 }
 
-struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
-				  const struct conv_match_options *options,
-				  enum conv_match *matches)
-{
-	return conv_place_set(set, image, options, matches, NULL);
-}
-
 static bool has_module_at(const struct conv_count_set *set, enum conv_image_kind kind,
 			  const char *path)
 {

@@ -42,12 +42,10 @@ struct conv_error *conv_match_binary(const struct conv_image *image,
 				     const struct conv_match_options *options,
 				     enum conv_match *matches);
 
-/* The same for the modules of a set, whose counts also show code that runs under another name. */
-struct conv_error *conv_match_set(const struct conv_count_set *set, const struct conv_image *image,
-				  const struct conv_match_options *options,
-				  enum conv_match *matches);
-
-/* The same, and for each module that is the binary, where its counts lie in that. */
+/*
+ * The same for the modules of a set, whose counts also show code that runs under another name.
+ * `shifts`, unless it is NULL, get where each module's counts lie in the binary.
+ */
 struct conv_error *conv_place_set(const struct conv_count_set *set, const struct conv_image *image,
 				  const struct conv_match_options *options,
 				  enum conv_match *matches, struct conv_shift *shifts);

@@ -2,11 +2,14 @@
 
 #include <inttypes.h>
 
+#include "binary/disassembler.h"
 #include "build/estimate.h"
 #include "build/rehome.h"
-#include "emit/call_stacks.h"
 #include "emit/diagnose.h"
 #include "emit/evidence.h"
+
+/* More than this is another run, and code that only it reached would be left without counts. */
+#define MISSING_PERCENT_MAX 2.0
 
 static void binary_counts_deinit(struct conv_binary_counts *binary)
 {
@@ -41,6 +44,63 @@ static struct conv_error *gather(const struct conv_selection *selection,
 	}
 	assert(binary->counts); /* some sample was kept */
 	return NULL;
+}
+
+static void drop(struct conv_emit_summary *summary, enum conv_drop_reason reason, uint64_t samples)
+{
+	samples = CONV_MIN(samples, summary->kept);
+	summary->kept -= samples;
+	summary->dropped[reason] = samples;
+}
+
+static bool was_unwound_with_other_build(const struct conv_counts *counts,
+					 const struct conv_image *image)
+{
+	uint32_t used = counts->contexts.code_id;
+	uint32_t own = conv_image_code_id(image);
+	return used != CONV_CODE_UNKNOWN && own != CONV_CODE_UNKNOWN && used != own;
+}
+
+/* They are used if nearly all of the kept samples have one. The others are then dropped. */
+static struct conv_error *choose_call_stacks(const struct conv_counts *counts,
+					     const struct conv_image *image,
+					     const struct conv_select_options *options,
+					     struct conv_emit_summary *summary, bool *ret)
+{
+	uint64_t with_stacks = conv_counts_call_stacks(counts);
+	*ret = false;
+	if (options->ignores_call_stacks || summary->evidence != CONV_FROM_BRANCHES ||
+	    with_stacks == 0)
+		return NULL;
+	uint64_t without = summary->kept - CONV_MIN(summary->kept, with_stacks);
+	if (conv_percent(without, summary->kept) > MISSING_PERCENT_MAX) {
+		conv_warn(
+			options->log, CONV_WEAK_PROFILE,
+			"%s: only %.1f%% of its samples have a call stack, so the profile has no "
+			"calling contexts; record every run with -g, or give --ignore-stack-samples",
+			summary->binary, conv_percent(with_stacks, summary->kept));
+		return NULL;
+	}
+	if (was_unwound_with_other_build(counts, image) && !options->match.ignore_build_id)
+		return conv_error_create(
+			CONV_WRONG_BUILD,
+			"%s: its call stacks were unwound with a different build, which was found at "
+			"the recorded path; count again with --binary, or give --ignore-stack-samples",
+			summary->binary);
+	drop(summary, CONV_DROPPED_NO_CALL_STACK, without);
+	*ret = true;
+	return NULL;
+}
+
+static struct conv_error *account_for_unwinding(struct conv_emit_summary *summary)
+{
+	drop(summary, CONV_DROPPED_IN_PROLOGUE, summary->build.call_stacks_unreliable);
+	if (summary->kept > 0)
+		return NULL;
+	return conv_error_create(CONV_NO_SAMPLES,
+				 "%s: no sample has a reliable call stack; record for longer, or "
+				 "give --ignore-stack-samples",
+				 summary->binary);
 }
 
 static struct conv_error *finish_for_clang(struct conv_profile *profile,
@@ -155,11 +215,11 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	if (set->is_scaled && supply.addresses > 0)
 		build_options.mean_period =
 			conv_table_total(&binary.counts->hits) / supply.addresses;
-	CONV_TRY(conv_choose_call_stacks(binary.counts, image, &options->select, summary,
-					 &build_options.uses_call_stacks));
+	CONV_TRY(choose_call_stacks(binary.counts, image, &options->select, summary,
+				    &build_options.uses_call_stacks));
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
 	if (build_options.uses_call_stacks)
-		CONV_TRY(conv_account_for_unwinding(summary));
+		CONV_TRY(account_for_unwinding(summary));
 
 	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));

@@ -1,5 +1,4 @@
-#include "emit/events.h"
-
+/* Chooses the events of a profile. Different events are never added up unasked. */
 #include <inttypes.h>
 
 #include "base/buffer.h"

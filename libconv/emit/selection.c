@@ -1,7 +1,6 @@
 #include "emit/selection.h"
 
 #include "binary/fit.h"
-#include "emit/events.h"
 #include "emit/evidence.h"
 
 void conv_selection_deinit(struct conv_selection *selection)

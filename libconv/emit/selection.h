@@ -44,6 +44,10 @@ struct conv_error *conv_select(const struct conv_count_set *set, const struct co
 			       const struct conv_select_options *options,
 			       struct conv_selection *selection);
 
+/* Sets `uses_event`, given the matches. Fails with a list of the events if the user must choose. */
+struct conv_error *conv_choose_events(struct conv_selection *selection,
+				      const struct conv_select_options *options);
+
 static inline bool conv_selection_has(const struct conv_selection *selection, size_t module)
 {
 	return selection->uses_event[selection->set->modules.items[module].event] &&

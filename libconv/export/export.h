@@ -2,24 +2,18 @@
 #ifndef CONV_EXPORT_EXPORT_H
 #define CONV_EXPORT_EXPORT_H
 
-#include "base/buffer.h"
+#include "base/output.h"
 #include "collect/recording.h"
 #include "emit/selection.h"
 
-/* Where the text goes, a piece at a time. `write` empties the buffer. */
-struct conv_text_sink {
-	struct conv_error *(*write)(void *context, struct conv_buffer *text);
-	void *context;
-};
-
-static inline struct conv_error *conv_text_sink_offer(struct conv_text_sink sink,
-						      struct conv_buffer *text)
+static inline struct conv_error *conv_write_if_due(struct conv_output *output,
+						   struct conv_buffer *text)
 {
 	enum {
 		PIECE_SIZE = 64 << 10
 	};
 	bool is_due = text->failed || text->bytes.count >= PIECE_SIZE;
-	return is_due ? sink.write(sink.context, text) : NULL;
+	return is_due ? conv_output_write(output, text) : NULL;
 }
 
 /*
@@ -27,7 +21,7 @@ static inline struct conv_error *conv_text_sink_offer(struct conv_text_sink sink
  */
 struct conv_error *conv_export_script(struct conv_stream **stream,
 				      const struct conv_read_options *options,
-				      struct conv_text_sink sink);
+				      struct conv_output *output);
 
 /*
  * Writes the selected samples as if one process had run the binary at its link addresses.
@@ -37,6 +31,6 @@ struct conv_error *conv_export_rebased(struct conv_stream **stream,
 				       const struct conv_read_options *options,
 				       const struct conv_image *image,
 				       const struct conv_selection *selection,
-				       struct conv_text_sink sink);
+				       struct conv_output *output);
 
 #endif

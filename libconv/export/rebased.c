@@ -16,7 +16,7 @@ static const uint64_t other_module = UINT64_MAX;
 struct rebaser {
 	const struct conv_image *image;
 	const struct conv_selection *selection;
-	struct conv_text_sink sink;
+	struct conv_output *output;
 	struct conv_recording recording;
 	struct conv_table
 		verdicts; /* by module: its index in the set plus one, or `other_module` */
@@ -129,7 +129,7 @@ static struct conv_error *take_sample(void *context, const struct conv_event *or
 	}
 	if (is_kept)
 		conv_script_write_bare(&rebaser->text, &event);
-	return conv_text_sink_offer(rebaser->sink, &rebaser->text);
+	return conv_write_if_due(rebaser->output, &rebaser->text);
 }
 
 /* As SEP has it: a Windows path, the whole image, and the offset of its first code. */
@@ -173,12 +173,12 @@ struct conv_error *conv_export_rebased(struct conv_stream **stream,
 				       const struct conv_read_options *options,
 				       const struct conv_image *image,
 				       const struct conv_selection *selection,
-				       struct conv_text_sink sink)
+				       struct conv_output *output)
 {
 	CONV_CLEANUP(rebaser_deinit) struct rebaser rebaser = {
 		.image = image,
 		.selection = selection,
-		.sink = sink,
+		.output = output,
 		.keeps_call_stacks = !selection->ignores_call_stacks
 	};
 	if (conv_image_kind(image) == CONV_IMAGE_WINDOWS)
@@ -187,5 +187,5 @@ struct conv_error *conv_export_rebased(struct conv_stream **stream,
 		write_mappings(image, &rebaser.text);
 	struct conv_sample_sink samples = { .take_sample = take_sample, .context = &rebaser };
 	CONV_TRY(conv_recording_read(&rebaser.recording, stream, options, samples));
-	return sink.write(sink.context, &rebaser.text);
+	return conv_output_write(output, &rebaser.text);
 }

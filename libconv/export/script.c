@@ -3,7 +3,7 @@
 
 struct exporter {
 	struct conv_recording recording;
-	struct conv_text_sink sink;
+	struct conv_output *output;
 	struct conv_buffer text;
 	bool left_out_stacks;
 };
@@ -30,7 +30,7 @@ static struct conv_error *take_sample(void *context, const struct conv_event *or
 		event.sample.period = trigger->period;
 	conv_script_write(&exporter->text, &event, event.name ? event.name : view->state->name,
 			  trigger->name);
-	return conv_text_sink_offer(exporter->sink, &exporter->text);
+	return conv_write_if_due(exporter->output, &exporter->text);
 }
 
 static struct conv_error *take_other(void *context, const struct conv_event *original)
@@ -60,14 +60,14 @@ static struct conv_error *take_other(void *context, const struct conv_event *ori
 		event.name = name ? name : "[unknown]";
 		conv_script_write(&exporter->text, &event, name, NULL);
 	}
-	return conv_text_sink_offer(exporter->sink, &exporter->text);
+	return conv_write_if_due(exporter->output, &exporter->text);
 }
 
 struct conv_error *conv_export_script(struct conv_stream **stream,
 				      const struct conv_read_options *options,
-				      struct conv_text_sink sink)
+				      struct conv_output *output)
 {
-	CONV_CLEANUP(exporter_deinit) struct exporter exporter = { .sink = sink };
+	CONV_CLEANUP(exporter_deinit) struct exporter exporter = { .output = output };
 	struct conv_sample_sink events = { take_sample, take_other, &exporter,
 					   .needs_order = true };
 	CONV_TRY(conv_recording_read(&exporter.recording, stream, options, events));
@@ -84,5 +84,5 @@ struct conv_error *conv_export_script(struct conv_stream **stream,
 	if (recording->samples_read == recording->samples_filtered)
 		conv_warn(options->trace.log, CONV_NO_SAMPLES,
 			  "%s: there is no sample to write; `hwpgo inspect` says why", name);
-	return sink.write(sink.context, &exporter.text);
+	return conv_output_write(output, &exporter.text);
 }

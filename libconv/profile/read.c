@@ -1,7 +1,5 @@
 #include "profile/read.h"
 
-#include <sys/stat.h>
-
 #include "base/buffer.h"
 #include "input/unwrap.h"
 #include "profile/readers.h"
@@ -40,32 +38,6 @@ bool conv_starts_as_profile(struct conv_cursor head)
 {
 	return conv_is_binary_profile(head) || conv_is_text_profile(head) ||
 	       describe_other_profile(head);
-}
-
-static void close_stream(struct conv_stream **stream)
-{
-	conv_stream_destroy(*stream);
-}
-
-static struct conv_error *look_at_file(const char *path, bool *is_profile)
-{
-	CONV_CLEANUP(close_stream) struct conv_stream *stream = NULL;
-	CONV_TRY(conv_stream_open(path, &stream));
-	CONV_TRY(conv_unwrap(&stream));
-	struct conv_cursor head;
-	CONV_TRY(conv_stream_peek(stream, CONV_PROFILE_HEAD_SIZE, &head));
-	*is_profile = conv_starts_as_profile(head);
-	return NULL;
-}
-
-bool conv_file_is_profile(const char *path)
-{
-	struct stat status;
-	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return false;
-	bool is_profile = false;
-	conv_error_destroy(look_at_file(path, &is_profile));
-	return is_profile;
 }
 
 static struct conv_error *refuse(const char *name, struct conv_cursor head)
@@ -126,20 +98,4 @@ struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const st
 	};
 	return is_binary ? conv_read_binary_profile(&file, profile)
 			 : conv_read_text_profile(&file, profile);
-}
-
-struct conv_error *conv_profile_read(const char *path, const struct conv_log *log,
-				     struct conv_profile *profile)
-{
-	CONV_CLEANUP(close_stream) struct conv_stream *stream = NULL;
-	CONV_TRY(conv_stream_open(path, &stream));
-	const struct conv_stream *as_saved = stream;
-	CONV_TRY(conv_unwrap(&stream));
-	CONV_TRY(conv_profile_read_stream(stream, log, profile));
-	if (stream != as_saved)
-		conv_warn(log, CONV_UNSUPPORTED,
-			  "%s: clang cannot read a profile that is packed or in UTF-16; give it a "
-			  "plain copy",
-			  stream->name);
-	return NULL;
 }

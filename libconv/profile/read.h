@@ -18,17 +18,10 @@ bool conv_starts_as_profile(struct conv_cursor head);
 
 bool conv_starts_as_extbinary(struct conv_cursor head);
 
-/* False for what cannot be read, and for "-" and pipes, where looking would consume the bytes. */
-bool conv_file_is_profile(const char *path);
-
 /*
- * Fills an empty profile, which is to be deinitialised on failure too. "-" is standard input.
- * Warns of what it can read and clang cannot.
+ * Fills an empty profile, which is to be deinitialised on failure too, from an unwrapped stream
+ * that is at its start. Warns of what it can read and clang cannot.
  */
-struct conv_error *conv_profile_read(const char *path, const struct conv_log *log,
-				     struct conv_profile *profile);
-
-/* The same for an unwrapped stream that is at its start. */
 struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const struct conv_log *log,
 					    struct conv_profile *profile);
 

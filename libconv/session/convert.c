@@ -1,9 +1,11 @@
 /* From a session's counts to the results of its binaries. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "binary/module_name.h"
-#include "session/combined.h"
+#include "profile/merge.h"
+#include "profile/summary.h"
 #include "session/targets.h"
 
 /* One kind of result, such as the profile of mispredictions, for all the binaries. */
@@ -12,7 +14,13 @@ struct series {
 	struct conv_outputs *outputs; /* NULL if the profile is kept instead */
 	const char *path;	      /* of the one for all binaries, or NULL */
 
-	struct conv_combined_profile combined;
+	struct conv_profile combined;
+	uint64_t samples;
+	/* Estimates from addresses have a unit of their own, and wait here. */
+	struct conv_profile estimate;
+	uint64_t estimate_samples;
+	char estimate_name[NAME_MAX + 1]; /* of one of their binaries, for messages */
+
 	size_t binaries_done;
 	struct conv_log log;
 	bool warned_of_weakness;
@@ -28,7 +36,8 @@ struct result {
 static void series_deinit(struct series *series)
 {
 	conv_targets_deinit(&series->targets);
-	conv_combined_profile_deinit(&series->combined);
+	conv_profile_deinit(&series->combined);
+	conv_profile_deinit(&series->estimate);
 }
 
 static void result_deinit(struct result *result)
@@ -114,6 +123,37 @@ static const char *profile_name(const struct conv_targets *targets)
 					   : conv_recorded_file_name(recorded_path);
 }
 
+static struct conv_error *combine(struct series *series, const struct result *result,
+				  const char *name)
+{
+	if (result->summary.evidence != CONV_FROM_ADDRESSES) {
+		conv_accumulate(&series->samples, result->summary.kept);
+		return conv_profile_merge(&series->combined, &result->profile, name);
+	}
+	if (series->estimate_samples == 0)
+		(void)snprintf(series->estimate_name, sizeof(series->estimate_name), "%s", name);
+	conv_accumulate(&series->estimate_samples, result->summary.kept);
+	return conv_profile_merge(&series->estimate, &result->profile, name);
+}
+
+/*
+ * What is hot follows from all the counts of a file, and an estimate's are far larger than those
+ * of branches. So a sample is made to weigh the same in both.
+ */
+static struct conv_error *add_estimate(struct series *series)
+{
+	struct conv_profile_summary counted;
+	struct conv_profile_summary estimated;
+	CONV_TRY(conv_profile_summarize(&series->combined, &counted));
+	CONV_TRY(conv_profile_summarize(&series->estimate, &estimated));
+	if (series->samples > 0 && estimated.sum > 0)
+		conv_profile_scale(
+			&series->estimate,
+			(double)counted.sum / (double)series->samples /
+				((double)estimated.sum / (double)series->estimate_samples));
+	return conv_profile_merge(&series->combined, &series->estimate, series->estimate_name);
+}
+
 static struct conv_error *keep_result(struct series *series, struct result *result)
 {
 	struct conv_targets *targets = &series->targets;
@@ -131,9 +171,8 @@ static struct conv_error *keep_result(struct series *series, struct result *resu
 	if (outputs && !series->path)
 		return write_profile(series, &result->profile, profile_name(targets));
 	if (!has_one_binary(targets->session))
-		return conv_combined_profile_add(&series->combined, &result->profile,
-						 &result->summary, profile_name(targets));
-	series->combined.profile = result->profile;
+		return combine(series, result, profile_name(targets));
+	series->combined = result->profile;
 	result->profile = (struct conv_profile){ 0 };
 	return NULL;
 }
@@ -234,7 +273,7 @@ static struct conv_error *run_series(struct series *series)
 			CONV_NO_SAMPLES,
 			"no binary has both samples and debug info; `hwpgo inspect` lists "
 			"the modules that have samples");
-	return conv_combined_profile_finish(&series->combined);
+	return series->estimate_samples > 0 ? add_estimate(series) : NULL;
 }
 
 struct conv_error *conv_session_make_profile(struct conv_session *session,
@@ -245,8 +284,8 @@ struct conv_error *conv_session_make_profile(struct conv_session *session,
 		.targets = { .session = session, .common = session->emit },
 	};
 	CONV_TRY(run_series(&series));
-	*profile = series.combined.profile;
-	series.combined.profile = (struct conv_profile){ 0 };
+	*profile = series.combined;
+	series.combined = (struct conv_profile){ 0 };
 	return NULL;
 }
 
@@ -260,9 +299,8 @@ static struct conv_error *write_series(struct conv_session *session, struct conv
 	};
 	conv_format_adjust(outputs->format, &series.targets.common);
 	CONV_TRY(run_series(&series));
-	return path && !takes_branches(&series)
-		       ? write_profile(&series, &series.combined.profile, NULL)
-		       : NULL;
+	return path && !takes_branches(&series) ? write_profile(&series, &series.combined, NULL)
+						: NULL;
 }
 
 struct conv_error *conv_session_write(struct conv_session *session, struct conv_outputs *outputs)

@@ -95,11 +95,6 @@ struct conv_error *conv_session_write_counts(struct conv_session *session, bool 
 	return conv_output_write(output, &bytes);
 }
 
-static struct conv_error *write_text(void *output, struct conv_buffer *text)
-{
-	return conv_output_write(output, text);
-}
-
 static struct conv_error *select_for_script(struct conv_session *session, const char *recording,
 					    struct conv_selection *selection)
 {
@@ -129,10 +124,9 @@ struct conv_error *conv_session_write_script(struct conv_session *session, const
 	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
 	CONV_TRY(conv_input_open(&input, recording, CONV_EXPECT_RECORDING));
 	struct conv_read_options options = conv_session_read_options(session);
-	struct conv_text_sink sink = { write_text, output };
 	if (named->count == 0)
-		return conv_export_script(&input.stream, &options, sink);
-	return conv_export_rebased(&input.stream, &options, named->items[0], &selection, sink);
+		return conv_export_script(&input.stream, &options, output);
+	return conv_export_rebased(&input.stream, &options, named->items[0], &selection, output);
 }
 
 struct conv_error *conv_session_take_census(const struct conv_session *session,

@@ -194,10 +194,14 @@ static struct conv_error *add_profile(struct conv_session *session, struct conv_
 	inputs->profile_path = path;
 	inputs->profile_has_flags = input->is_extbinary;
 	struct conv_log log = { count_flaw, session };
-	/* Only a reader that opens the file can tell if it is packed, which clang cannot read. */
-	return session->judges_inputs && conv_file_is_profile(path)
-		       ? conv_profile_read(path, &log, &inputs->profile)
-		       : conv_profile_read_stream(input->stream, &log, &inputs->profile);
+	CONV_TRY(conv_profile_read_stream(input->stream, &log, &inputs->profile));
+	if (session->judges_inputs && input->stream->file != input->stream &&
+	    conv_path_is_file(path))
+		conv_warn(&log, CONV_UNSUPPORTED,
+			  "%s: clang cannot read a profile that is packed or in UTF-16; give it a "
+			  "plain copy",
+			  path);
+	return NULL;
 }
 
 struct conv_error *conv_session_add(struct conv_session *session, struct conv_input *input)

@@ -1,5 +1,13 @@
 #include "session/targets.h"
 
+#include "emit/evidence.h"
+
+/* Fewer only strayed into the binary, and would make whatever they hit its one hot place. */
+enum {
+	ADDRESSES_MIN = 100,
+	BRANCH_STACKS_MIN = 10
+};
+
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct conv_candidate *a = left;
@@ -57,14 +65,72 @@ static struct conv_error *list_candidates(const struct conv_count_set *set,
 	return NULL;
 }
 
-/* If the named binaries are all later builds, the hottest recorded one decides instead. */
-static bool needs_choice(const struct conv_targets *targets)
+/* Chooses the event and the evidence as if the binaries' modules were all one binary. */
+static struct conv_error *choose_for_all(struct conv_targets *targets)
 {
 	const struct conv_claims *claims = &targets->claims;
-	bool has_samples = false;
-	for (size_t i = 0; i < claims->set->modules.count; i++)
-		has_samples |= claims->owners[i] || conv_claims_is_shared(claims, i);
-	return targets->takes_all || (targets->session->resolver.named.count > 1 && has_samples);
+	const struct conv_count_set *set = claims->set;
+	const struct conv_select_options *options = &targets->common.select;
+	struct conv_selection *all = &targets->choice;
+	all->matches = calloc(set->modules.count + 1, sizeof(*all->matches));
+	all->uses_event = calloc(set->events.count + 1, sizeof(*all->uses_event));
+	if (!all->matches || !all->uses_event)
+		return conv_error_no_memory();
+	for (size_t i = 0; i < set->modules.count; i++) {
+		if (targets->takes_all || claims->owners[i] || conv_claims_is_shared(claims, i)) {
+			all->matches[i] = CONV_MATCH_NAME;
+			all->set = set;
+		}
+	}
+	/* If the named binaries are all later builds, the hottest recorded one decides instead. */
+	if (!all->set)
+		return NULL;
+	CONV_TRY(conv_choose_events(all, options));
+	/* A lone event needs no naming, and may have no name. */
+	for (size_t i = 0; set->events.count > 1 && i < set->events.count; i++) {
+		if (all->uses_event[i] &&
+		    !conv_vector_push(&targets->chosen_events, set->events.items[i].name))
+			return conv_error_no_memory();
+	}
+	bool has_branches =
+		conv_supply_favours_stacks(conv_supply_of(all, all->uses_event), options);
+	all->evidence = options->evidence == CONV_FROM_BRANCHES && !has_branches
+				? CONV_FROM_ADDRESSES
+				: options->evidence;
+	return NULL;
+}
+
+static void follow_choice(const struct conv_targets *targets, struct conv_select_options *options)
+{
+	options->event_names = targets->chosen_events.items;
+	options->event_name_count = targets->chosen_events.count;
+	options->evidence = targets->choice.evidence;
+	options->keeps_evidence = true;
+}
+
+/* Whether the binary was recorded in another way than the others, and is better converted alone. */
+static struct conv_error *differs_from_choice(struct conv_targets *targets, bool *ret)
+{
+	const struct conv_selection *choice = &targets->choice;
+	struct conv_select_options options = targets->options.select;
+	struct conv_sample_counts samples;
+	CONV_TRY(conv_claims_count_samples(&targets->claims, targets->image, &options.match,
+					   &samples));
+	if (samples.by_address < ADDRESSES_MIN && samples.by_branches < BRANCH_STACKS_MIN)
+		return NULL;
+
+	CONV_CLEANUP(conv_selection_deinit) struct conv_selection own = { 0 };
+	options.log = NULL;
+	struct conv_error *error = conv_select(choice->set, targets->image, &options, &own);
+	bool has_failed = error != NULL;
+	CONV_TRY(conv_keep_if_fatal(error));
+	uint64_t shared =
+		conv_supply_figure(conv_supply_of(&own, choice->uses_event), choice->evidence);
+	uint64_t alone = conv_supply_figure(conv_supply_of(&own, own.uses_event), own.evidence);
+	/* Converting it alone gives the error again, which matters only if nothing else will do. */
+	*ret = has_failed ? shared == 0
+			  : own.evidence != choice->evidence || conv_is_outweighed(shared, alone);
+	return NULL;
 }
 
 struct conv_error *conv_targets_begin(struct conv_targets *targets)
@@ -74,11 +140,10 @@ struct conv_error *conv_targets_begin(struct conv_targets *targets)
 	CONV_TRY(conv_claims_init(&targets->claims, counts, &targets->session->resolver.named,
 				  &select->match));
 	select->match.owners = targets->claims.owners;
-	if (needs_choice(targets))
-		CONV_TRY(conv_choose_for_all(&targets->claims, targets->takes_all, select,
-					     &targets->choice));
-	if (targets->choice.uses_event && targets->keeps_one_unit)
-		conv_follow_choice(&targets->choice, select);
+	if (targets->takes_all || targets->session->resolver.named.count > 1)
+		CONV_TRY(choose_for_all(targets));
+	if (targets->choice.set && targets->keeps_one_unit)
+		follow_choice(targets, select);
 	return list_candidates(counts, targets->claims.owners, &targets->candidates);
 }
 
@@ -86,7 +151,8 @@ void conv_targets_deinit(struct conv_targets *targets)
 {
 	conv_resolver_release(&targets->session->resolver);
 	conv_claims_deinit(&targets->claims);
-	conv_shared_choice_deinit(&targets->choice);
+	conv_selection_deinit(&targets->choice);
+	conv_vector_deinit(&targets->chosen_events);
 	conv_vector_deinit(&targets->candidates);
 }
 
@@ -132,14 +198,12 @@ struct conv_error *conv_targets_open(struct conv_targets *targets)
 	targets->options = targets->common;
 	if (targets->candidate)
 		CONV_TRY(open_candidate(targets));
-	if (!targets->choice.uses_event || targets->keeps_one_unit)
+	if (!targets->choice.set || targets->keeps_one_unit)
 		return NULL;
-	/* A binary that was recorded in another way than the others is converted as if alone. */
-	bool differs;
-	CONV_TRY(conv_differs_from_choice(&targets->choice, &targets->claims, targets->image,
-					  targets->options.select, &differs));
+	bool differs = false;
+	CONV_TRY(differs_from_choice(targets, &differs));
 	if (!differs)
-		conv_follow_choice(&targets->choice, &targets->options.select);
+		follow_choice(targets, &targets->options.select);
 	return NULL;
 }
 

@@ -5,7 +5,7 @@
 #ifndef CONV_SESSION_TARGETS_H
 #define CONV_SESSION_TARGETS_H
 
-#include "emit/shared_choice.h"
+#include "session/claims.h"
 #include "session/session.h"
 
 /* A sampled file that no named binary stands for. Copies of one build are one candidate. */
@@ -25,7 +25,9 @@ struct conv_targets {
 	bool keeps_one_unit; /* even for a binary that was recorded in another way */
 
 	struct conv_claims claims;
-	struct conv_shared_choice choice;
+	/* The choice for all, if there are several: */
+	struct conv_selection choice;
+	struct conv_texts chosen_events;
 	struct conv_candidates candidates;
 	size_t visited;
 

@@ -6,6 +6,7 @@
 #include "profile/name_table.h"
 #include "profile/read.h"
 #include "profile/write.h"
+#include "session/input.h"
 #include "support/fuzz.h"
 
 /* What a profile says, whatever its order and whether or not its names are hashed. */
@@ -96,9 +97,17 @@ static struct meaning meaning_of(const struct conv_profile *profile)
 	return meaning;
 }
 
+static struct conv_error *read_profile(const char *path, const struct conv_log *log,
+				       struct conv_profile *profile)
+{
+	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
+	CONV_TRY(conv_input_open(&input, path, CONV_EXPECT_PROFILE));
+	return conv_profile_read_stream(input.stream, log, profile);
+}
+
 static bool load(const void *bytes, size_t size, struct conv_profile *profile)
 {
-	return fuzz_succeeded(conv_profile_read(fuzz_file(bytes, size), &fuzz_log, profile));
+	return fuzz_succeeded(read_profile(fuzz_file(bytes, size), &fuzz_log, profile));
 }
 
 static void round_trip(const struct meaning *meaning, conv_profile_writer *format,

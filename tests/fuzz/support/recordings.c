@@ -107,19 +107,14 @@ static uint64_t samples_in_census(const char *path)
 	return by_module;
 }
 
-static struct conv_error *discard_text(void *context, struct conv_buffer *text)
-{
-	(void)context;
-	text->bytes.count = 0;
-	return conv_buffer_status(text);
-}
-
 static void write_as_text(const char *path)
 {
 	AUTO_STREAM struct conv_stream *stream = NULL;
-	struct conv_text_sink sink = { .write = discard_text };
+	CONV_CLEANUP(conv_output_deinit) struct conv_output nowhere = { 0 };
+	if (!fuzz_succeeded(conv_output_open(&nowhere, "/dev/null")))
+		abort();
 	if (fuzz_succeeded(conv_trace_open_stream(path, &stream)))
-		fuzz_succeeded(conv_export_script(&stream, &plainly, sink));
+		fuzz_succeeded(conv_export_script(&stream, &plainly, &nowhere));
 }
 
 void fuzz_recording(const uint8_t *bytes, size_t size)

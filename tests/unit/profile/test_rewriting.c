@@ -3,6 +3,7 @@
 
 #include "profile/read.h"
 #include "profile/write.h"
+#include "session/input.h"
 #include "support/unit.h"
 #include "support/workshop.h"
 
@@ -39,11 +40,19 @@ static const char probe_contexts[] =
 	"[root]:400:100\n 1: 100\n 2: 70\n 3: 100\n " CHECKSUM
 	"[root:4 @ leaf]:145:70\n 1: 70\n 2: 5\n " CHECKSUM " !Attributes: 2\n";
 
+static struct conv_error *read_profile(const char *path, const struct conv_log *log,
+				       struct conv_profile *profile)
+{
+	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
+	CONV_TRY(conv_input_open(&input, path, CONV_EXPECT_PROFILE));
+	return conv_profile_read_stream(input.stream, log, profile);
+}
+
 static void rewrite(conv_profile_writer *format, struct conv_write_options options)
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
 	CONV_AUTO_BUFFER struct conv_buffer bytes = { 0 };
-	assert_succeeds(conv_profile_read("theirs", NULL, &profile));
+	assert_succeeds(read_profile("theirs", NULL, &profile));
 	assert_succeeds(format(&profile, &options, &bytes));
 	FILE *file = fopen("ours", "wb");
 	assert(file);

@@ -6,6 +6,7 @@
 #include "profile/name_table.h"
 #include "profile/read.h"
 #include "profile/write.h"
+#include "session/input.h"
 #include "support/unit.h"
 #include "support/workshop.h"
 
@@ -117,6 +118,14 @@ static void assert_equal_profiles(const struct conv_profile *a, const struct con
 	assert_int_equal(a->pre_inlined, b->pre_inlined);
 }
 
+static struct conv_error *read_profile(const char *path, const struct conv_log *log,
+				       struct conv_profile *profile)
+{
+	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
+	CONV_TRY(conv_input_open(&input, path, CONV_EXPECT_PROFILE));
+	return conv_profile_read_stream(input.stream, log, profile);
+}
+
 static void check_format(conv_profile_writer *format, struct conv_write_options options)
 {
 	for (unsigned int seed = 0; seed < SEEDS; seed++) {
@@ -133,8 +142,11 @@ static void check_format(conv_profile_writer *format, struct conv_write_options 
 			continue;
 		}
 		assert_succeeds(error);
-		assert_succeeds(conv_output_save("profile", &file));
-		assert_succeeds(conv_profile_read("profile", NULL, &found));
+		CONV_CLEANUP(conv_output_deinit) struct conv_output output = { 0 };
+		assert_succeeds(conv_output_open(&output, "profile"));
+		assert_succeeds(conv_output_write(&output, &file));
+		assert_succeeds(conv_output_commit(&output));
+		assert_succeeds(read_profile("profile", NULL, &found));
 		assert_equal_profiles(&found, &expected);
 	}
 }

@@ -1,6 +1,6 @@
 /* Gives each module of a recording to at most one binary, so that no sample counts twice. */
-#ifndef CONV_EMIT_CLAIMS_H
-#define CONV_EMIT_CLAIMS_H
+#ifndef CONV_SESSION_CLAIMS_H
+#define CONV_SESSION_CLAIMS_H
 
 #include "binary/resolver.h"
 #include "emit/selection.h"

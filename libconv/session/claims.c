@@ -1,4 +1,4 @@
-#include "emit/claims.h"
+#include "session/claims.h"
 
 #include <limits.h>
 
@@ -6,12 +6,11 @@
 static struct conv_error *match_quietly(struct conv_claims *claims, const struct conv_image *image,
 					const struct conv_match_options *options)
 {
-	struct conv_error *error = conv_match_set(claims->set, image, options, claims->matches);
-	if (!error || conv_error_kind(error) == CONV_NO_MEMORY)
-		return error;
-	conv_error_destroy(error);
-	memset(claims->matches, 0, claims->set->modules.count * sizeof(*claims->matches));
-	return NULL;
+	struct conv_error *error =
+		conv_place_set(claims->set, image, options, claims->matches, NULL);
+	if (error)
+		memset(claims->matches, 0, claims->set->modules.count * sizeof(*claims->matches));
+	return conv_keep_if_fatal(error);
 }
 
 static bool is_same_file(const char *a, const char *b)
