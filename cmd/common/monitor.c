@@ -156,7 +156,7 @@ static void note_size(void *context, uint64_t count, const char *things)
 
 const struct conv_progress *monitor_start(const struct monitor_settings *settings)
 {
-	static const struct conv_progress progress = { begin, step, note_size, NULL };
+	static const struct conv_progress progress = { begin, step, .size = note_size };
 	bool needs_thread = settings->draws_bar || events_are_on() || settings->memory_limit > 0;
 	if (!needs_thread && !settings->logs_phases)
 		return NULL;

@@ -57,6 +57,7 @@ static struct conv_error *find_functions(struct conv_code_map *code,
 {
 	conv_note_size(progress, code->pieces.count, "pieces of code");
 	conv_note_size(progress, runs->count, "stretches of sampled code");
+	CONV_TRY(conv_check_cancelled(progress));
 	if (debuginfo) {
 		CONV_TRY(prepare_units(debuginfo, runs));
 		conv_begin_phase(progress, "finding functions", conv_image_path(code->image), 0);
@@ -72,6 +73,7 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 	enum conv_evidence evidence = options->evidence;
 	CONV_TRY(read_sampled_units(code, evidence == CONV_FROM_BRANCHES ? &counts->ranges
 									 : &counts->hits));
+	CONV_TRY(conv_check_cancelled(options->progress));
 	conv_begin_phase(options->progress, "decoding the code", conv_image_path(code->image), 0);
 	if (evidence == CONV_FROM_BRANCHES) {
 		CONV_TRY(conv_flow_from_counts(code, counts, flow, report));
@@ -160,6 +162,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	if (!debuginfo)
 		return NULL;
 
+	CONV_TRY(conv_check_cancelled(options->progress));
 	if (!options->is_for_gcc)
 		profile->flow_sensitive = options->assumes_flow_sensitive ||
 					  conv_debuginfo_is_flow_sensitive(debuginfo);

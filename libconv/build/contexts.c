@@ -28,6 +28,7 @@ static struct conv_error *unwind_kept_samples(struct conv_context_job *job,
 	conv_vector_for_each(sample, &stacks->all) {
 		CONV_TRY(conv_unwind(&unwinder, sample));
 		conv_advance(job->options->progress, 1);
+		CONV_TRY(conv_check_cancelled(job->options->progress));
 	}
 	return conv_unwinder_flush(&unwinder);
 }

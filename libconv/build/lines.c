@@ -190,6 +190,7 @@ static struct conv_error *count_all(struct counter *counter, const struct conv_r
 	conv_vector_for_each(run, runs) {
 		CONV_TRY(count_run(counter, run));
 		conv_advance(progress, 1);
+		CONV_TRY(conv_check_cancelled(progress));
 	}
 	conv_vector_for_each(call, calls)
 		CONV_TRY(count_call(counter, call));

@@ -67,7 +67,7 @@ static struct conv_error *run_job(void *context, size_t worker, size_t index)
 		conv_error_destroy(
 			conv_unit_read_lines_at(plan->debuginfo, job->unit, job->line_offset));
 	conv_advance(plan->debuginfo->options.progress, job->scan.entries.left);
-	return NULL;
+	return conv_check_cancelled(plan->debuginfo->options.progress);
 }
 
 static struct conv_error *carry_out(struct plan *plan, const char *phase)

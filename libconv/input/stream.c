@@ -84,6 +84,7 @@ struct conv_error *conv_stream_fill(struct conv_stream *stream, size_t size)
 			break;
 		stream->end += added;
 		conv_advance(stream->progress, added);
+		CONV_TRY(conv_check_cancelled(stream->progress));
 	}
 	return NULL;
 }

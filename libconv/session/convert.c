@@ -48,11 +48,6 @@ static void result_deinit(struct result *result)
 	conv_emit_summary_deinit(&result->summary);
 }
 
-static bool has_one_binary(const struct conv_session *session)
-{
-	return session->resolver.named.count == 1 && !session->resolver.takes_all_modules;
-}
-
 static bool takes_branches(const struct series *series)
 {
 	return series->outputs && series->outputs->format->write_branches;
@@ -88,6 +83,7 @@ static struct conv_error *write_profile(const struct series *series,
 		CONV_TRY(conv_outputs_add(outputs, name));
 	struct conv_output_file *file = series->path ? conv_outputs_find(outputs, series->path)
 						     : conv_vector_last(&outputs->files);
+	CONV_TRY(conv_check_cancelled(session->progress));
 	const struct conv_listener *listener = &session->listener;
 	if (listener->before_writing)
 		CONV_TRY(listener->before_writing(listener->context, profile, &file->output));
@@ -99,6 +95,7 @@ static struct conv_error *convert(struct series *series, struct result *result)
 	struct conv_targets *targets = &series->targets;
 	const struct conv_session *session = targets->session;
 	const struct conv_count_set *counts = &session->inputs.counts;
+	CONV_TRY(conv_check_cancelled(session->progress));
 	CONV_TRY(conv_targets_open(targets));
 	if (!takes_branches(series))
 		return conv_emit(counts, targets->image, &targets->options, &result->profile,
@@ -170,7 +167,7 @@ static struct conv_error *keep_result(struct series *series, struct result *resu
 	}
 	if (outputs && !series->path)
 		return write_profile(series, &result->profile, profile_name(targets));
-	if (!has_one_binary(targets->session))
+	if (!conv_session_has_one_binary(targets->session))
 		return combine(series, result, profile_name(targets));
 	series->combined = result->profile;
 	result->profile = (struct conv_profile){ 0 };
@@ -243,7 +240,7 @@ static struct conv_error *add_binary(struct series *series)
 	struct conv_session *session = series->targets.session;
 	CONV_CLEANUP(result_deinit) struct result result = { 0 };
 	struct conv_error *fault = convert(series, &result);
-	bool is_alone = has_one_binary(session);
+	bool is_alone = conv_session_has_one_binary(session);
 	if (fault && !is_alone)
 		return pass_over(&series->targets, fault);
 	if (session->listener.account)
@@ -310,5 +307,6 @@ struct conv_error *conv_session_write(struct conv_session *session, struct conv_
 	if (outputs->mispredict_path)
 		CONV_TRY(write_series(session, outputs, conv_session_mispredictions(session),
 				      outputs->mispredict_path));
+	CONV_TRY(conv_check_cancelled(session->progress));
 	return conv_outputs_commit(outputs);
 }

@@ -101,8 +101,10 @@ struct conv_error *conv_session_add_binaries(struct conv_session *session, const
 					     size_t count)
 {
 	conv_sort((void *)paths, count, sizeof(*paths), conv_compare_strings);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		CONV_TRY(conv_check_cancelled(session->progress));
 		CONV_TRY(add_binary(session, paths[i]));
+	}
 	if (session->build_id.size > 0)
 		conv_image_assume_build_id(session->resolver.named.items[0], &session->build_id);
 	return NULL;
@@ -155,6 +157,7 @@ struct conv_error *conv_session_add_counts(struct conv_session *session, struct 
 static struct conv_error *add_counted(struct conv_session *session, struct conv_input *input)
 {
 	conv_begin_phase(session->progress, "reading counts", input->stream->name, 0);
+	input->stream->progress = session->progress;
 	if (conv_filter_is_set(&session->collect.read.filter))
 		return conv_error_create(
 			CONV_UNSUPPORTED,

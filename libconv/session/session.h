@@ -83,6 +83,11 @@ struct conv_error *conv_session_search_beside(struct conv_session *session,
 struct conv_error *conv_session_add_binaries(struct conv_session *session, const char **paths,
 					     size_t count);
 
+static inline bool conv_session_has_one_binary(const struct conv_session *session)
+{
+	return session->resolver.named.count == 1 && !session->resolver.takes_all_modules;
+}
+
 /* Binaries come first. After a failure, part of the input may have been added. */
 struct conv_error *conv_session_add(struct conv_session *session, struct conv_input *input);
 struct conv_error *conv_session_add_path(struct conv_session *session, const char *path,
