@@ -1,4 +1,4 @@
-"""Fails if a folder of libconv uses one that docs/architecture.md does not allow it."""
+"""Fails if a folder of libconv, or cmd, uses what docs/architecture.md does not allow it."""
 
 import re
 import sys
@@ -6,32 +6,61 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROW = re.compile(r"(?m)^\| `(\w+)` \|[^|]*\|([^|]*)\|$")
-INCLUDE = re.compile(r'#include "([^/"]+)/')
+INCLUDE = re.compile(r'\s*#\s*include ["<]([^/">]+/[^">]+)[">]')
+FUNCTION = re.compile(r"(?m)^(?!typedef)(?:\w[^(;\n]*[ *])?(conv_\w+)\(|^conv_\w+ (conv_\w+);")
 
 
 def allowed_uses(page: str) -> dict[str, set[str]]:
     rows = ROW.findall(page[page.index("## Folders"):page.index("| Elsewhere")])
-    return {folder: set(re.findall(r"\w+", uses)) for folder, uses in rows}
+    return {folder: set(re.findall(r"[\w/.]+", uses)) for folder, uses in rows}
+
+
+def is_among(header: str, uses: set[str]) -> bool:
+    return header in uses or header.split("/")[0] in uses
+
+
+def faults_of_table(allowed: dict[str, set[str]]) -> Iterator[str]:
+    above: set[str] = set()
+    for folder, uses in allowed.items():
+        for used in sorted(used for used in uses if not is_among(used, above)):
+            yield f"docs/architecture.md: {folder} uses {used}, which does not stand above it"
+        above.add(folder)
+
+
+def forbidden_functions(root: Path, uses: set[str]) -> set[str]:
+    """A header that is allowed includes others, so their functions are in sight."""
+    return {
+        "".join(names)
+        for header in root.glob("libconv/**/*.h")
+        if not is_among(header.relative_to(root / "libconv").as_posix(), uses)
+        for names in FUNCTION.findall(header.read_text())
+    }
+
+
+def is_of_library(root: Path, folder: str, header: str, line: str) -> bool:
+    if (root / "libconv" / header).exists():
+        return True
+    return '"' in line and not (folder == "cmd" and (root / "cmd" / header).exists())
 
 
 def faults(root: Path) -> Iterator[str]:
     allowed = allowed_uses((root / "docs/architecture.md").read_text())
-    above: set[str] = set()
-    for folder, uses in allowed.items():
-        for used in sorted(uses - above):
-            yield f"docs/architecture.md: {folder} uses {used}, which does not stand above it"
-        above.add(folder)
-
-    for source in sorted(root.glob("libconv/**/*.[ch]")):
+    yield from faults_of_table(allowed)
+    past_the_session = forbidden_functions(root, {"base", *allowed["cmd"]})
+    for source in sorted([*root.glob("libconv/**/*.[ch]"), *root.glob("cmd/**/*.[ch]")]):
         path = source.relative_to(root)
-        folder = path.parts[1]
+        folder = "cmd" if path.parts[0] == "cmd" else path.parts[1]
         if folder not in allowed:
             yield f"{path}: {folder} is missing from docs/architecture.md"
             continue
         for number, line in enumerate(source.read_text().splitlines(), 1):
             found = INCLUDE.match(line)
-            if found and found[1] not in {"base", folder, *allowed[folder]}:
-                yield f"{path}:{number}: {folder} may not use {found[1]}"
+            if found and is_of_library(root, folder, found[1], line):
+                if not is_among(found[1], {"base", folder, *allowed[folder]}):
+                    yield f"{path}:{number}: {folder} may not use {found[1]}"
+            if folder == "cmd":
+                for name in sorted(past_the_session & set(re.findall(r"\w+", line))):
+                    yield f"{path}:{number}: cmd may reach {name} only through the session"
 
 
 if __name__ == "__main__":
