@@ -1,7 +1,6 @@
 /* docs/ide.md has the schema. */
 #include "common/json.h"
 
-#include "analysis/flags.h"
 #include "check/views.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "analysis/flags.h"
 #include "check/views.h"
 #include "common/messages.h"
 #include "report/demangle.h"

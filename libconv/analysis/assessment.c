@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/flags.h"
 #include "check/depth.h"
 #include "profile/context.h"
 

@@ -49,4 +49,17 @@ const char *conv_describe_verdict(const struct conv_verdict *verdict, struct con
 const char *conv_describe_remedy(const struct conv_assessment *assessment,
 				 const struct conv_verdict *verdict, struct conv_buffer *text);
 
+/* As clang sees it: by the names, or by a flag if they are hashed. */
+bool conv_profile_has_unique_names(const struct conv_assessment *assessment);
+
+/* Whether some function of the profile has a unique name in the binary. */
+bool conv_binary_shares_unique_names(const struct conv_assessment *assessment);
+
+/* These two append to a list, and give false if out of memory. */
+bool conv_list_traits(const struct conv_assessment *assessment, struct conv_texts *traits);
+
+/* The first flag lives in `storage`, an empty buffer. */
+bool conv_list_compiler_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
+			      struct conv_texts *flags);
+
 #endif

@@ -1,4 +1,5 @@
-#include "analysis/flags.h"
+/* What kind of profile was checked, and the flags with which clang applies it. */
+#include "analysis/assessment.h"
 
 #include "trace/folder.h"
 

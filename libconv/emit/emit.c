@@ -11,13 +11,14 @@
 /* More than this is another run, and code that only it reached would be left without counts. */
 #define MISSING_PERCENT_MAX 2.0
 
-static void binary_counts_deinit(struct conv_binary_counts *binary)
+void conv_binary_flow_deinit(struct conv_binary_flow *binary)
 {
 	conv_counts_deinit(&binary->sum);
+	conv_flow_deinit(&binary->flow);
 }
 
 static struct conv_error *gather(const struct conv_selection *selection,
-				 struct conv_binary_counts *binary)
+				 struct conv_binary_flow *binary)
 {
 	const struct conv_count_set *set = selection->set;
 	binary->is_confirmed = true;
@@ -172,7 +173,7 @@ static void warn_of_unused_addresses(const char *binary, struct conv_supply supp
 }
 
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
-			    const struct conv_binary_counts *gathered, const struct conv_log *log)
+			    const struct conv_binary_flow *gathered, const struct conv_log *log)
 {
 	if (gathered->counts->offset_kind == CONV_OFFSETS_ARE_LINK_ADDRESSES &&
 	    !gathered->is_confirmed)
@@ -190,7 +191,7 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 		binary, why_no_stacks(selection));
 }
 
-static enum conv_identity identity_of(const struct conv_binary_counts *binary,
+static enum conv_identity identity_of(const struct conv_binary_flow *binary,
 				      const struct conv_select_options *options)
 {
 	if (options->match.ignore_build_id)
@@ -207,7 +208,7 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	CONV_TRY(conv_select(set, image, &options->select, &selection));
 	CONV_TRY(conv_account(&selection, path, summary));
 
-	CONV_CLEANUP(binary_counts_deinit) struct conv_binary_counts binary = { 0 };
+	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
 	CONV_TRY(gather(&selection, &binary));
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
@@ -229,12 +230,6 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	return NULL;
 }
 
-void conv_binary_flow_deinit(struct conv_binary_flow *binary)
-{
-	binary_counts_deinit(&binary->all);
-	conv_flow_deinit(&binary->flow);
-}
-
 struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
 				  const struct conv_select_options *options,
 				  struct conv_binary_flow *binary,
@@ -247,17 +242,17 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 
 	binary->image = image;
 	binary->select = options;
-	CONV_TRY(gather(&selection, &binary->all));
+	CONV_TRY(gather(&selection, binary));
 	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
-	CONV_TRY(conv_code_map_init(&code, image, NULL, binary->all.counts));
-	CONV_TRY(conv_flow_from_counts(&code, binary->all.counts, &binary->flow, &summary->build));
-	CONV_TRY(conv_diagnose_fit(path, identity_of(&binary->all, options), &summary->build,
+	CONV_TRY(conv_code_map_init(&code, image, NULL, binary->counts));
+	CONV_TRY(conv_flow_from_counts(&code, binary->counts, &binary->flow, &summary->build));
+	CONV_TRY(conv_diagnose_fit(path, identity_of(binary, options), &summary->build,
 				   options->log));
 	if (binary->flow.runs.count == 0 && binary->flow.branches.count == 0)
 		return conv_error_create(
 			CONV_NO_SAMPLES,
 			"%s: no recorded branch lands in its code; record with `perf record -b`",
 			path);
-	warn_of_guesses(path, &selection, &binary->all, options->log);
+	warn_of_guesses(path, &selection, binary, options->log);
 	return NULL;
 }

@@ -18,18 +18,13 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 			     const struct conv_emit_options *options, struct conv_profile *profile,
 			     struct conv_emit_summary *summary);
 
-/* The counts of the binary, and whether a build id vouches for all of them. */
-struct conv_binary_counts {
-	const struct conv_counts *counts;
-	struct conv_counts sum; /* used if several modules are the binary, or one is shifted */
-	bool is_confirmed;
-};
-
-/* A zeroed one is empty. */
+/* What was counted in one binary. Zeroed, it is empty. */
 struct conv_binary_flow {
 	const struct conv_image *image;
 	const struct conv_select_options *select;
-	struct conv_binary_counts all;
+	const struct conv_counts *counts;
+	struct conv_counts sum; /* used if several modules are the binary, or one is shifted */
+	bool is_confirmed;	/* a build id vouches for all of them */
 	struct conv_flow flow;
 };
 

@@ -232,13 +232,12 @@ static struct conv_error *explain_no_samples(const struct conv_inputs *inputs)
 {
 	const char *path = inputs->sample_paths.items[0];
 	return conv_error_create(
-		CONV_NO_SAMPLES, "%s%s: no samples%s",
-		strcmp(path, "-") == 0 ? "standard input" : path,
+		CONV_NO_SAMPLES, "%s%s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
 		inputs->sample_paths.count > 1 ? " and the other recordings" : "",
 		inputs->counts.aux_bytes > 0
-			? ", only AUX data (Intel PT, Arm SPE or CoreSight); turn it into samples "
+			? "no samples, only AUX data (Intel PT, Arm SPE or CoreSight); turn it into samples "
 			  "with `perf inject --itrace`, or record with `perf record -b`"
-			: " were recorded; record a longer run, or with a shorter period");
+			: "no samples were recorded; record a longer run, or with a shorter period");
 }
 
 struct conv_error *conv_session_finish_inputs(struct conv_session *session)

@@ -135,8 +135,10 @@ def test_takes_counts_of_both_kinds(binary, recording, tmp_path):
 def test_filters_and_events(binary, recording, tmp_path):
     named = {"binary": [binary]}
     whole = same_as_the_tool(tmp_path, [recording], named)
+    summary = hwpgo("convert", "--binary", binary, "-o", "/dev/null", recording).stderr
+    event = re.search(r"event: +(\S+)", summary)[1]
     script = hwpgo("script", recording).stdout
-    comm, pid, event = re.search(r"(?m)^\s*(\S+)\s+(\d+)/.* (\S+):\s+\w+ .*0x.*/", script).groups()
+    comm, pid = re.search(rf"(?m)^\s*(\S+)\s+(\d+).* {re.escape(event)}: ", script).groups()
     same_as_the_tool(tmp_path, [recording], named | {"comm": [comm], "perf_event": event})
     pids = {"pid": (c.c_uint32 * 1)(int(pid)), "pid_count": 1}
     same_as_the_tool(tmp_path, [recording], named, raw=pids, more_flags=["--pid", pid])

@@ -1,6 +1,6 @@
 """`report` takes the inputs that `check` and `convert` take."""
 
-from support.programs import Build, build
+from support.programs import Build, build_and_record
 from support.reports import report
 from support.tools import hwpgo
 
@@ -17,9 +17,9 @@ def test_counts_as_text(binary, recording, tmp_path):
 
 
 def test_recordings_of_several_binaries(binary, recording, tmp_path):
-    other = build(Build("shapes", "clang++-22"))
-    both = ("--binary", binary, "--binary", other.binary)
-    recordings = (recording, other.recording)
+    other, its_recording = build_and_record(Build("shapes", "clang++-22"))
+    both = ("--binary", binary, "--binary", other)
+    recordings = (recording, its_recording)
     hwpgo("convert", *both, "-o", tmp_path / "both.prof", *recordings)
     together = weights(*both, *recordings)
     assert together == weights(*both, tmp_path / "both.prof")
