@@ -3,20 +3,31 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/buffer.h"
 
-/* A short recording needs no folder to write to. */
+/*
+ * Blocks are compressed, which makes branch samples 7 to 35 times smaller. A plain copy of 4 GB
+ * outgrew what Linux keeps unwritten in memory, and took twice as long for each byte as a short
+ * one.
+ */
 enum {
-	HEAD_SIZE = 1 << 20
+	BLOCK_SIZE = 1 << 20,
+	LEVEL = -1,
 };
 
 struct spool {
 	struct conv_stream *pipe; /* its offset is the size of all that is kept */
 	bool has_ended;
 	uint64_t offset;
-	struct conv_buffer head;
-	int descriptor; /* of the bytes after the head, or -1 */
+	struct conv_buffer last;    /* stays in memory, so a short recording needs no folder */
+	int descriptor;		    /* of the blocks before it, or -1 */
+	CONV_VECTOR(uint64_t) ends; /* of each block in that file */
+	size_t unpacked_end;	    /* one more than the number of the block in `unpacked` */
+	uint8_t unpacked[BLOCK_SIZE];
+	uint8_t packed[ZSTD_COMPRESSBOUND(BLOCK_SIZE)];
 };
 
 static const char *temporary_folder(void)
@@ -45,20 +56,47 @@ static struct conv_error *create_file(struct spool *spool)
 	return NULL;
 }
 
-/* May keep fewer than `*size` bytes, and then lowers it. */
-static struct conv_error *keep(struct spool *spool, const uint8_t *bytes, size_t *size)
+static uint64_t start_of(const struct spool *spool, size_t block)
 {
-	if (spool->offset < HEAD_SIZE) {
-		*size = CONV_MIN(*size, HEAD_SIZE - spool->offset);
-		conv_buffer_append(&spool->head, bytes, *size);
-		return conv_buffer_status(&spool->head);
-	}
+	return block > 0 ? spool->ends.items[block - 1] : 0;
+}
+
+static struct conv_error *store_last(struct spool *spool)
+{
 	if (spool->descriptor < 0)
 		CONV_TRY(create_file(spool));
-	ssize_t written = TEMP_FAILURE_RETRY(write(spool->descriptor, bytes, *size));
-	if (written <= 0)
-		return cannot_keep(spool, written < 0 ? errno : ENOSPC);
-	*size = (size_t)written;
+	size_t size = ZSTD_compress(spool->packed, sizeof(spool->packed), spool->last.bytes.items,
+				    BLOCK_SIZE, LEVEL);
+	if (ZSTD_isError(size))
+		return conv_error_no_memory();
+	uint64_t start = start_of(spool, spool->ends.count);
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(pwrite(spool->descriptor, spool->packed + done,
+							    size - done, (off_t)(start + done)));
+		if (written <= 0)
+			return cannot_keep(spool, written < 0 ? errno : ENOSPC);
+		done += (size_t)written;
+	}
+	if (!conv_vector_push(&spool->ends, start + size))
+		return conv_error_no_memory();
+	spool->last.bytes.count = 0;
+	return NULL;
+}
+
+static struct conv_error *unpack(struct spool *spool, size_t block)
+{
+	uint64_t start = start_of(spool, block);
+	ssize_t got = TEMP_FAILURE_RETRY(pread(spool->descriptor, spool->packed,
+					       spool->ends.items[block] - start, (off_t)start));
+	if (got < 0)
+		return cannot_keep(spool, errno);
+	spool->unpacked_end = 0;
+	size_t size = ZSTD_decompress(spool->unpacked, BLOCK_SIZE, spool->packed, (size_t)got);
+	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+		return conv_error_no_memory();
+	if (size != BLOCK_SIZE)
+		return cannot_keep(spool, EIO);
+	spool->unpacked_end = block + 1;
 	return NULL;
 }
 
@@ -71,24 +109,26 @@ static struct conv_error *read_new(struct spool *spool, uint8_t *bytes, size_t *
 	spool->has_ended = ahead.left == 0;
 	if (*size == 0)
 		return NULL;
-	CONV_TRY(keep(spool, ahead.next, size));
+	if (spool->last.bytes.count == BLOCK_SIZE)
+		CONV_TRY(store_last(spool));
+	*size = CONV_MIN(*size, BLOCK_SIZE - spool->last.bytes.count);
+	conv_buffer_append(&spool->last, ahead.next, *size);
+	CONV_TRY(conv_buffer_status(&spool->last));
 	memcpy(bytes, ahead.next, *size);
 	conv_stream_consume(spool->pipe, *size);
 	return NULL;
 }
 
-static struct conv_error *read_kept(const struct spool *spool, uint8_t *bytes, size_t *size)
+static struct conv_error *read_kept(struct spool *spool, uint8_t *bytes, size_t *size)
 {
-	if (spool->offset < HEAD_SIZE) {
-		*size = CONV_MIN(*size, spool->head.bytes.count - spool->offset);
-		memcpy(bytes, spool->head.bytes.items + spool->offset, *size);
-		return NULL;
-	}
-	ssize_t got = TEMP_FAILURE_RETRY(
-		pread(spool->descriptor, bytes, *size, (off_t)(spool->offset - HEAD_SIZE)));
-	if (got <= 0)
-		return cannot_keep(spool, got < 0 ? errno : EIO);
-	*size = (size_t)got;
+	size_t block = spool->offset / BLOCK_SIZE;
+	size_t place = spool->offset % BLOCK_SIZE;
+	bool is_last = block == spool->ends.count;
+	if (!is_last && spool->unpacked_end != block + 1)
+		CONV_TRY(unpack(spool, block));
+	*size = CONV_MIN(*size, (is_last ? spool->last.bytes.count : BLOCK_SIZE) - place);
+	memcpy(bytes, (is_last ? (uint8_t *)spool->last.bytes.items : spool->unpacked) + place,
+	       *size);
 	return NULL;
 }
 
@@ -115,7 +155,8 @@ static void spool_destroy(void *state)
 	struct spool *spool = state;
 	if (spool->descriptor >= 0)
 		close(spool->descriptor);
-	conv_buffer_deinit(&spool->head);
+	conv_buffer_deinit(&spool->last);
+	conv_vector_deinit(&spool->ends);
 	conv_stream_destroy(spool->pipe);
 	free(spool);
 }
@@ -124,10 +165,11 @@ struct conv_error *conv_spool(struct conv_stream **stream)
 {
 	if (conv_stream_can_rewind(*stream))
 		return NULL;
-	struct spool *spool = malloc(sizeof(*spool));
+	struct spool *spool = calloc(1, sizeof(*spool));
 	if (!spool)
 		return conv_error_no_memory();
-	*spool = (struct spool){ .pipe = *stream, .descriptor = -1 };
+	spool->pipe = *stream;
+	spool->descriptor = -1;
 	*stream = NULL;
 	struct conv_source source = {
 		.read = spool_read,

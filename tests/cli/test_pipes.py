@@ -57,13 +57,23 @@ def test_mappings_at_the_end(pipe_mode, late, binary, tmp_path):
 
 def test_no_room_for_the_copy(late, tmp_path):
     contents = late[0].read_bytes()
-    full = functools.partial(limit_file_size, 100_000, ignores_signal=True)
+    full = functools.partial(limit_file_size, 1000, ignores_signal=True)
     for result in (
         piped(contents, "inspect", folder=tmp_path, preexec_fn=full),
         piped(contents, "inspect", folder=tmp_path / "missing"),
     ):
         assert (result.returncode, result.stdout) == (1, b"")
         assert str(tmp_path).encode() in result.stderr and b"set TMPDIR" in result.stderr
+
+
+def test_the_copy_is_compressed(recording, tmp_path):
+    data = PerfData.read(recording)
+    data.records += data.samples * (1 + 8_000_000 // recording.stat().st_size)
+    path = data.write(tmp_path / "long.data")
+    small = functools.partial(limit_file_size, path.stat().st_size // 5, ignores_signal=True)
+    result = piped(path.read_bytes(), "count", "-o", "-", folder=tmp_path, preexec_fn=small)
+    hwpgo("count", "-o", tmp_path / "counts", path)
+    assert result.stdout == (tmp_path / "counts").read_bytes()
 
 
 def test_a_short_recording_needs_no_folder(recording, tmp_path):
