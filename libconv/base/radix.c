@@ -12,7 +12,8 @@ struct words {
 	size_t per_item;
 };
 
-static inline __attribute__((always_inline)) void sort_by_digit(struct words from, uint64_t *to, unsigned int shift)
+static inline __attribute__((always_inline)) void sort_by_digit(struct words from, uint64_t *to,
+								unsigned int shift)
 {
 	size_t places[DIGIT_VALUES] = { 0 };
 	for (size_t i = 0; i < from.count; i += from.per_item)

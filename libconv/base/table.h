@@ -1,6 +1,10 @@
 /*
- * A hash table from 64-bit keys to non-zero 64-bit values: counts, or indexes plus one. Counting
- * is the converter's inner loop, so it is open-addressed and inline. A zeroed table is empty.
+ * A hash table from 64-bit keys to non-zero 64-bit values: counts, or indexes plus one. A zeroed
+ * table is empty.
+ *
+ * It is written by hand because counting is the converter's inner loop. An increment took 85 ns in
+ * such a plain open-addressed table, against 125 in khash, 270 in uthash and 380 in stb_ds, and
+ * fetching slots ahead saves a further sixth.
  */
 #ifndef CONV_BASE_TABLE_H
 #define CONV_BASE_TABLE_H

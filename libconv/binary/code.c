@@ -248,7 +248,7 @@ static struct conv_error *find_piece(struct conv_code_map *code, uint64_t link_a
 }
 
 static inline struct conv_error *get_piece(struct conv_code_map *code, uint64_t link_addr,
-				    const struct conv_code_piece **ret)
+					   const struct conv_code_piece **ret)
 {
 	struct conv_code_piece *piece = latest_piece_at(code, link_addr);
 	if (!piece)

@@ -136,7 +136,8 @@ static struct conv_error *add_range(struct checker *checker, struct conv_table_e
 		if (is_outside_code(code, conv_pair_first(range.key)) ||
 		    is_outside_code(code, conv_pair_second(range.key))) {
 			conv_accumulate(&report->ranges, range.value);
-			reject(range.value, &report->ranges_outside_code, &report->recurring.misplaced);
+			reject(range.value, &report->ranges_outside_code,
+			       &report->recurring.misplaced);
 		}
 		return NULL;
 	}
@@ -212,7 +213,8 @@ struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 	CONV_AUTO_VECTOR struct conv_table_entries starts = { 0 };
 	CONV_AUTO_VECTOR struct conv_table_entries ends = { 0 };
 	conv_vector_for_each(run, runs) {
-		if (!conv_vector_push(&starts, (struct conv_table_entry){ run->start, run->count }) ||
+		if (!conv_vector_push(&starts,
+				      (struct conv_table_entry){ run->start, run->count }) ||
 		    !conv_vector_push(&ends, (struct conv_table_entry){ run->end, run->count }))
 			return conv_error_no_memory();
 	}
@@ -223,7 +225,8 @@ struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 	__int128 sum = 0; /* a saturated sum could not be taken apart again */
 	uint64_t previous = 0;
 	for (size_t opened = 0, closed = 0; closed < ends.count;) {
-		bool opens = opened < starts.count && starts.items[opened].key <= ends.items[closed].key;
+		bool opens =
+			opened < starts.count && starts.items[opened].key <= ends.items[closed].key;
 		struct conv_table_entry edge = opens ? starts.items[opened] : ends.items[closed];
 		if (opened > closed && previous < edge.key) {
 			uint64_t count = sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum;

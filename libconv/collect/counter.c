@@ -53,9 +53,12 @@ void conv_counter_deinit(struct conv_counter *counter)
 }
 
 /* NULL if out of memory. */
-static struct conv_tally *tally_of(struct conv_counter *counter, const struct conv_module *module,
-				   uint32_t trigger)
+static inline struct conv_tally *tally_of(struct conv_counter *counter,
+					  const struct conv_module *module, uint32_t trigger)
 {
+	struct conv_tally *latest = counter->batch_tally;
+	if (latest && latest->module == module && latest->trigger == trigger)
+		return latest;
 	uint64_t key = (uint64_t)trigger << 32 | module->index;
 	uint64_t position = conv_table_get(&counter->tally_by_key, key);
 	if (position > 0)
@@ -97,8 +100,8 @@ static inline bool make_room(struct conv_counter *counter, struct conv_tally *ta
 	return true;
 }
 
-static inline bool add_triple(struct conv_counter *counter, struct conv_tally *tally,
-			      struct conv_triple triple)
+static inline __attribute__((always_inline)) bool
+add_triple(struct conv_counter *counter, struct conv_tally *tally, struct conv_triple triple)
 {
 	if (conv_triples_add_quickly(&tally->counts.triples, &triple))
 		return true;
@@ -253,15 +256,17 @@ static inline struct place locate(struct walk *walk, uint64_t runtime_addr)
 	return (struct place){ window->tally, (uint32_t)(runtime_addr - window->displacement) };
 }
 
-static void note_misprediction(struct walk *walk, struct conv_tally *tally, uint32_t source,
-			       uint32_t target)
+__attribute__((noinline)) static void
+note_misprediction(struct walk *walk, struct conv_tally *tally, uint32_t source, uint32_t target)
 {
 	walk->out_of_memory |= !conv_table_add(&tally->counts.mispredictions,
 					       conv_offset_pair(source, target), tally->weight);
 }
 
-static inline void count_in(struct walk *walk, struct conv_tally *tally,
-			    const struct conv_branch *branch, uint32_t source, uint32_t target)
+static inline __attribute__((always_inline)) void count_in(struct walk *walk,
+							   struct conv_tally *tally,
+							   const struct conv_branch *branch,
+							   uint32_t source, uint32_t target)
 {
 	const uint32_t none = CONV_OFFSET_EXTERNAL;
 	uint32_t next = target == none ? none : tally->range_end;
@@ -357,13 +362,14 @@ static inline bool is_taken_within(const struct window *window, const struct con
 	       conv_branch_was_taken(branch);
 }
 
-/* Short runs follow no pattern that a processor could predict, so this is one test, and rare. */
+/* Short runs follow no pattern that a processor could predict, so no test is of that alone. */
 static inline bool may_be_retpoline(const struct conv_branch *branch)
 {
 	uint64_t run = branch[-1].from - branch->to;
-	return ((run == 0) & (branch[-1].to - branch[-1].from <= CONV_RETPOLINE_CALL_MAX)) |
-	       ((run == CONV_RETPOLINE_STORE_SIZE) &
-		(branch->to - branch->from == CONV_DEPTH_CALL_DISTANCE));
+	uint64_t leads_further = (branch[-1].to - branch[-1].from) / CONV_RETPOLINE_CALL_MAX / 2;
+	uint64_t distance = branch->to - branch->from;
+	return (run | leads_further) == 0 ||
+	       ((run ^ CONV_RETPOLINE_STORE_SIZE) | (distance ^ CONV_DEPTH_CALL_DISTANCE)) == 0;
 }
 
 /*
@@ -386,18 +392,25 @@ count_within_window(struct walk *walk, const struct conv_branch *branch,
 	const uint64_t weight = tally->weight;
 	const uint64_t time_us = tally->time_us;
 	uint32_t next = tally->range_end;
-	for (; branch < end && is_taken_within(&window, branch) && !may_be_retpoline(branch);
+	const uint64_t rare_flags =
+		CONV_BRANCH_MISPREDICTED | CONV_BRANCH_NOT_TAKEN | CONV_BRANCH_WRONG_PATH;
+	for (; branch < end && window_holds(&window, branch->to) &&
+	       window_holds(&window, branch->from) && !may_be_retpoline(branch);
 	     branch++) {
 		uint32_t source = (uint32_t)(branch->from - window.displacement);
 		uint32_t target = (uint32_t)(branch->to - window.displacement);
+		if (__builtin_expect((branch->flags & rare_flags) != 0, 0)) {
+			if (!conv_branch_was_taken(branch))
+				break;
+			if (branch->flags & CONV_BRANCH_MISPREDICTED)
+				note_misprediction(walk, tally, source, target);
+		}
 		uint32_t relayed_to = (uint32_t)(branch[-1].to - window.displacement) |
 				      (is_followed_at_once(branch) - 1U);
 		struct conv_triple triple = { source, target, next, relayed_to, weight, time_us };
 		if (!conv_triples_add_quickly(&triples, &triple))
 			*waiting++ = triple;
 		next = source;
-		if (branch->flags & CONV_BRANCH_MISPREDICTED)
-			note_misprediction(walk, tally, source, target);
 	}
 	counter->batch_count = (size_t)(waiting - counter->batch);
 	tally->range_end = next;

@@ -17,6 +17,9 @@ static bool add_bits(struct conv_process_set *set, uint64_t word_index, uint64_t
 
 bool conv_process_set_add(struct conv_process_set *set, const struct conv_process *process)
 {
+	if (set->latest == process)
+		return true;
+	set->latest = process;
 	return add_bits(set, process->index / WORD_BITS, UINT64_C(1) << process->index % WORD_BITS);
 }
 

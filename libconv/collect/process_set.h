@@ -7,6 +7,7 @@
 /* Bits by the process's index, in words that are stored only if they are not zero. */
 struct conv_process_set {
 	struct conv_table words;
+	const struct conv_process *latest; /* added; samples of one process come in runs */
 };
 
 void conv_process_set_deinit(struct conv_process_set *set);

@@ -32,7 +32,8 @@ static bool grow(struct conv_triples *triples)
 	}
 	free(triples->all.items);
 	free(triples->slots);
-	*triples = (struct conv_triples){ { items, triples->all.count, capacity }, slots, slot_count };
+	*triples =
+		(struct conv_triples){ { items, triples->all.count, capacity }, slots, slot_count };
 	return true;
 }
 

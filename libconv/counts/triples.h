@@ -35,7 +35,7 @@ struct conv_triple_list CONV_VECTOR_OF(struct conv_triple);
 
 /*
  * A zeroed table is empty. Triples lie in the order of their arrival, so those of one branch stack
- * tend to be neighbours in memory.
+ * tend to be neighbours in memory. A conv_table will not do, since its keys have only 64 bits.
  */
 struct conv_triples {
 	struct conv_triple_list all;

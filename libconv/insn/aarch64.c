@@ -49,7 +49,8 @@ static struct conv_insn decode_branch(const struct encoding *encoding, uint32_t 
 		int64_t span = INT64_C(1) << encoding->target_width;
 		int64_t field = (word >> encoding->target_shift) % span;
 		insn.has_target = true;
-		insn.target_distance = (int32_t)(WORD_SIZE * (field < span / 2 ? field : field - span));
+		insn.target_distance =
+			(int32_t)(WORD_SIZE * (field < span / 2 ? field : field - span));
 	}
 	return insn;
 }

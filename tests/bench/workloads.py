@@ -123,10 +123,10 @@ WORKLOADS = [
         "many-branches",
         "400 MB, 200,000 distinct branches, 1,000 processes",
         many_branches,
-        20,
+        30,
         160,
     ),
-    Workload("script-text", "400 MB of script text", script_text, 8, 64),
+    Workload("script-text", "400 MB of script text", script_text, 5, 64),
     Workload(
         "probe-contexts",
         "400 MB with call stacks, pseudo probes",
