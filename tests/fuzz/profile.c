@@ -121,7 +121,7 @@ static void round_trip(const struct meaning *meaning, conv_profile_writer *forma
 	}
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile again = { 0 };
 	bool is_read = load(file.bytes.items, file.bytes.count, &again);
-	if (!is_read && !format->is_text)
+	if (!is_read && format != conv_write_text)
 		abort();
 	if (!meaning->is_unusual && (!is_read || meaning_of(&again).digest != meaning->digest))
 		abort();
