@@ -1,6 +1,6 @@
 /*
  * What was counted in one module for one event, by file offset. This is the pipeline's main seam:
- * nothing before it needs a binary, and nothing after it knows of processes or trace formats.
+ * nothing after it knows of processes or trace formats.
  */
 #ifndef CONV_COUNTS_COUNTS_H
 #define CONV_COUNTS_COUNTS_H
