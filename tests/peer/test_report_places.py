@@ -99,7 +99,7 @@ def test_a_program_and_its_library(tmp_path):
     assert lines_with_source(*both) == of_program | of_library
     assert lines_with_source(program.binary) == of_library
     assert "lacks" not in hwpgo("report", *both, profile).stderr
-    assert "hwpgo convert" in hwpgo("report", *both, recording, status=1).stderr
+    assert report(*both, recording)["lines"] == report(*both, profile)["lines"]
 
 
 def test_mispredictions_from_branch_flags(tmp_path):
