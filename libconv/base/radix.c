@@ -34,19 +34,22 @@ static inline __attribute__((always_inline)) void sort_by_digit(struct words fro
 
 bool conv_sort_by_key(void *items, size_t count, size_t item_size)
 {
-	if (count < 2)
+	size_t per_item = item_size / sizeof(uint64_t);
+	struct words from = { items, count * per_item, per_item };
+
+	/* Bits in which all keys agree need no pass, and keys that rise already need none at all. */
+	uint64_t varying = 0;
+	bool is_sorted = true;
+	for (size_t i = per_item; i < from.count; i += per_item) {
+		varying |= from.first[i] ^ from.first[0];
+		is_sorted &= from.first[i - per_item] <= from.first[i];
+	}
+	if (is_sorted)
 		return true;
 	CONV_AUTO_FREE uint64_t *spare = reallocarray(NULL, count, item_size);
 	if (!spare)
 		return false;
-	size_t per_item = item_size / sizeof(uint64_t);
-	struct words from = { items, count * per_item, per_item };
 	uint64_t *to = spare;
-
-	/* Bits in which all keys agree need no pass. */
-	uint64_t varying = 0;
-	for (size_t i = 0; i < from.count; i += per_item)
-		varying |= from.first[i] ^ from.first[0];
 	while (varying != 0) {
 		unsigned int shift = (unsigned int)__builtin_ctzll(varying);
 		/* Table entries are the commonest items, and move faster at a constant size. */

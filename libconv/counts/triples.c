@@ -67,8 +67,8 @@ static bool add_one(struct conv_triples *triples, const struct conv_triple *trip
 bool conv_triples_add(struct conv_triples *triples, const struct conv_triple *items, size_t count)
 {
 	enum {
-		LAG = 24,
-		RING = 64
+		LAG = 60,
+		RING = 128
 	};
 	if (count > 0 && triples->all.count == 0)
 		return add_one(triples, items) && conv_triples_add(triples, items + 1, count - 1);
