@@ -14,6 +14,7 @@ enum {
 
 /* It lies at the top of the signal stack's memory. */
 struct thread {
+	struct thread *next_spare;
 	void *(*routine)(void *argument);
 	int (*c11_routine)(void *argument);
 	void *argument;
@@ -30,8 +31,25 @@ static stack_t stack_of(struct thread *thread)
 			  .ss_size = CONV_AGENT_STACK_SIZE - sizeof(*thread) };
 }
 
+/*
+ * Ended threads leave their stacks to new ones. Unmapping would lock the address space, and among
+ * many busy threads the collector could not read it for seconds. Nobody waits for this list.
+ */
+static struct thread *spares;
+static atomic_flag spares_are_in_use = ATOMIC_FLAG_INIT;
+
 static struct thread *create_thread(void)
 {
+	struct thread *spare = NULL;
+	if (!atomic_flag_test_and_set(&spares_are_in_use)) {
+		spare = spares;
+		spares = spare ? spare->next_spare : NULL;
+		atomic_flag_clear(&spares_are_in_use);
+	}
+	if (spare) {
+		*spare = (struct thread){ 0 };
+		return spare;
+	}
 	long mapped = CONV_SYSCALL(SYS_mmap, NULL, CONV_AGENT_STACK_SIZE, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 	return mapped < 0 ? NULL : (struct thread *)(mapped + CONV_AGENT_STACK_SIZE) - 1;
@@ -39,7 +57,13 @@ static struct thread *create_thread(void)
 
 static void destroy_thread(struct thread *thread)
 {
-	CONV_SYSCALL(SYS_munmap, stack_of(thread).ss_sp, CONV_AGENT_STACK_SIZE);
+	if (atomic_flag_test_and_set(&spares_are_in_use)) {
+		CONV_SYSCALL(SYS_munmap, stack_of(thread).ss_sp, CONV_AGENT_STACK_SIZE);
+		return;
+	}
+	thread->next_spare = spares;
+	spares = thread;
+	atomic_flag_clear(&spares_are_in_use);
 }
 
 static bool create_timer(struct thread *thread, const struct conv_mailbox *mailbox,
