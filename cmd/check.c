@@ -124,7 +124,7 @@ static void complain(const struct conv_assessment *assessment, const struct conv
 	const struct conv_inputs *inputs = assessment->inputs;
 	CONV_AUTO_BUFFER struct conv_buffer fault = { 0 };
 	CONV_AUTO_BUFFER struct conv_buffer remedy = { 0 };
-	finish(conv_error_create(verdict->criterion->code, "%s: %s; %s",
+	finish(conv_error_create(verdict->criterion->code, "%s: %s; %-s",
 				 inputs->profile_path ? inputs->profile_path
 						      : inputs->sample_paths.items[0],
 				 conv_describe_verdict(verdict, &fault),

@@ -107,17 +107,18 @@ static enum exit_status check_method(const struct conv_record_options *options)
 	const char *for_hardware = conv_option_only_for(options, CONV_METHOD_HARDWARE);
 	const char *for_software = conv_option_only_for(options, CONV_METHOD_SOFTWARE);
 	if (for_hardware && for_software)
-		return misuse("record", "%s is for hardware sampling and %s for software; give one",
+		return misuse("record",
+			      "%s is for hardware sampling and %-s for software; give one",
 			      for_hardware, for_software);
 	if (for_hardware && options->method == CONV_METHOD_SOFTWARE)
 		return misuse(
 			"record",
-			"%s is only for hardware sampling; leave it out, or use --method hardware",
+			"%-s is only for hardware sampling; leave it out, or use --method hardware",
 			for_hardware);
 	if (for_software && options->method == CONV_METHOD_HARDWARE)
 		return misuse(
 			"record",
-			"%s is only for software sampling; set the hardware's rate with --period",
+			"%-s is only for software sampling; set the hardware's rate with --period",
 			for_software);
 	return STATUS_SUCCESS;
 }
@@ -249,7 +250,7 @@ static void print_misses(const struct conv_record_report *report)
 		const struct conv_miss *miss = &report->misses[reason];
 		if (is_notable(report, reason))
 			conv_warn(&warning_log, CONV_LOST_DATA,
-				  "%.2f s of user time was not sampled, chiefly as %s (%d) %s",
+				  "%.2f s of user time was not sampled, chiefly as %s (%d) %-s",
 				  (double)miss->user_ns / CONV_SECOND_NS, miss->largest.name,
 				  miss->largest.pid, miss_reasons[reason].text);
 	}
@@ -295,7 +296,9 @@ static void print_report(const struct conv_record_report *report,
 			 const struct conv_record_options *options,
 			 const struct recording *recording)
 {
-	print_line(stderr, "method:    %s, %s", method_names[report->method], report->reason);
+	CONV_AUTO_BUFFER struct conv_buffer reason = { 0 };
+	print_line(stderr, "method:    %s, %s", method_names[report->method],
+		   with_flags(report->reason, &reason));
 	if (!recording->is_in_place) {
 		conv_warn(&warning_log, CONV_NO_SAMPLES,
 			  "%s: is still the earlier recording, since the command failed before it "

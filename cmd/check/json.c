@@ -1,5 +1,6 @@
 /* docs/ide.md has the schema. */
 #include "common/json.h"
+#include "common/messages.h"
 
 #include "check/views.h"
 
@@ -43,9 +44,12 @@ static json_t *verdict_json(const struct conv_assessment *assessment,
 			    const struct conv_verdict *verdict)
 {
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	CONV_AUTO_BUFFER struct conv_buffer spelled = { 0 };
 	const char *remedy =
-		verdict->passed ? NULL : conv_describe_remedy(assessment, verdict, &text);
-	if (text.failed)
+		verdict->passed
+			? NULL
+			: with_flags(conv_describe_remedy(assessment, verdict, &text), &spelled);
+	if (text.failed || spelled.failed)
 		return NULL;
 	return json_pack("{s:s, s:b, s:f, s:f, s:s?, s:o}", "name", verdict->criterion->name,
 			 "passed", verdict->passed, "value", verdict->value, "limit",

@@ -103,8 +103,11 @@ static struct conv_error *print_verdict(const struct conv_assessment *assessment
 	print_line(stdout, "  %-13s  %s", verdict->criterion->name,
 		   conv_describe_verdict(verdict, &text));
 	text.bytes.count = 0;
+	CONV_AUTO_BUFFER struct conv_buffer remedy = { 0 };
 	if (!verdict->passed)
-		print_line(stdout, DETAIL "%s", conv_describe_remedy(assessment, verdict, &text));
+		print_line(stdout, DETAIL "%s",
+			   with_flags(conv_describe_remedy(assessment, verdict, &text), &remedy));
+	CONV_TRY(conv_buffer_status(&remedy));
 	return conv_buffer_status(&text);
 }
 

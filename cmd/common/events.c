@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "common/channel.h"
 #include "common/fixed_text.h"
-#include "common/remedy.h"
 
 #define SCHEMA_VERSION 1
 #define PATIENCE_NS (300 * CONV_MILLISECOND_NS)
@@ -83,13 +82,39 @@ void events_send_progress(uint64_t done, uint64_t total, json_t *details)
 	json_decref(details);
 }
 
-void events_send_diagnostic(const char *severity, const char *code, const char *message)
+static const struct advice {
+	const char *code;
+	const char *remedy;
+} general_advice[] = {
+	{ "usage", "correct the command line, as --help describes it" },
+	{ "no-memory", "free some memory, use fewer threads (-j 1), or give less input" },
+	{ "io", "check that the path exists, that it may be used, and that the disk has room" },
+	{ "wrong-kind", "check that the right file is named" },
+	{ "damaged", "copy or make the file again" },
+	{ "truncated", "copy or make the file again" },
+	{ "binary-absent", "record a run that uses the binary" },
+	{ "no-debug-info",
+	  "build with -gline-tables-only -fdebug-info-for-profiling, or name the debug file" },
+};
+
+/* For a message that has no remedy of its own. */
+static const char *general_remedy(const char *code)
+{
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(general_advice); i++) {
+		if (strcmp(code, general_advice[i].code) == 0)
+			return general_advice[i].remedy;
+	}
+	return "remove the cause that the message names";
+}
+
+void events_send_diagnostic(const char *severity, const char *code, const char *message,
+			    const char *remedy)
 {
 	if (events.are_on)
 		send_event("diagnostic",
 			   json_pack("{s:s, s:s, s:o, s:o}", "severity", severity, "code", code,
 				     "message", json_from_text(message), "remedy",
-				     json_from_text(remedy_of(code, message))));
+				     json_from_text(remedy ? remedy : general_remedy(code))));
 }
 
 void events_send_message(const char *text)
@@ -139,7 +164,7 @@ static void format_failure(struct fixed_text *lines, const char *code, const cha
 	add_text_member(lines, "severity", "error");
 	add_text_member(lines, "code", code);
 	add_text_member(lines, "message", message);
-	add_text_member(lines, "remedy", remedy_of(code, message));
+	add_text_member(lines, "remedy", general_remedy(code));
 	fixed_text_add(lines, "}\n");
 	open_bare_line(lines, "result");
 	add_text_member(lines, "verb", events.verb);

@@ -18,7 +18,9 @@ void events_send_phase(const char *name, const char *subject);
 /* `total` is 0 if unknown. `details` may be NULL. Skipped while the reader is behind. */
 void events_send_progress(uint64_t done, uint64_t total, json_t *details);
 
-void events_send_diagnostic(const char *severity, const char *code, const char *message);
+/* Without a `remedy`, the general advice for the code is sent. */
+void events_send_diagnostic(const char *severity, const char *code, const char *message,
+			    const char *remedy);
 void events_send_message(const char *text);
 
 /* Appends to the result's list of this name. */

@@ -19,12 +19,25 @@ const struct option_spec help_options[] = {
 /* `title` is that of the group for its first option, and NULL for the others. */
 typedef void option_printer(const char *title, const struct option_spec *spec);
 
+/* A drop-in lists an option again, in its own group, if it means something else there. */
+static bool is_restated(const struct option_group *group, const char *name)
+{
+	while ((++group)->title) {
+		for (const struct option_spec *spec = group->options; spec && spec->name; spec++) {
+			if (strcmp(spec->name, name) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
 static void print_options(const struct command_line *line, bool lists_all, option_printer *print)
 {
 	for (const struct option_group *group = line->groups; group->title; group++) {
 		const char *title = group->title;
 		for (const struct option_spec *spec = group->options; spec && spec->name; spec++) {
-			if (lists_all || !(group->is_advanced || spec->is_advanced)) {
+			if ((lists_all || !(group->is_advanced || spec->is_advanced)) &&
+			    !is_restated(group, spec->name)) {
 				print(title, spec);
 				title = NULL;
 			}

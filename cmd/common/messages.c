@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/markup.h"
 #include "base/text.h"
 #include "common/events.h"
 #include "common/fixed_text.h"
@@ -67,19 +68,12 @@ static void print_text(FILE *stream, const char *text)
 	funlockfile(stderr);
 }
 
-/* NULL if out of memory. */
-__attribute__((format(printf, 1, 0))) static char *format_text(const char *format,
-							       va_list arguments)
-{
-	char *text;
-	return vasprintf(&text, format, arguments) < 0 ? NULL : text;
-}
-
 void print_line(FILE *stream, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	CONV_AUTO_FREE char *text = format_text(format, arguments);
+	char *formatted;
+	CONV_AUTO_FREE char *text = vasprintf(&formatted, format, arguments) < 0 ? NULL : formatted;
 	va_end(arguments);
 	if (stream == stderr && events_are_on())
 		events_send_message(text ? text : OUT_OF_MEMORY);
@@ -103,11 +97,29 @@ void print_share(FILE *stream, uint64_t part, uint64_t whole, const char *what)
 	print_line(stream, "  %9" PRIu64 " %5.1f%%  %s", part, conv_percent(part, whole), what);
 }
 
-static void print_diagnostic(const char *severity, enum colour colour, const char *code,
-			     const char *message)
+static void spell_as_flag(char *marker, size_t length)
 {
+	for (size_t i = length - 1; i > 1; i--)
+		marker[i] = (char)(marker[i - 1] == '_' ? '-' : marker[i - 1]);
+	marker[0] = marker[1] = '-';
+}
+
+const char *with_flags(const char *markup, struct conv_buffer *text)
+{
+	conv_buffer_append(text, markup, strlen(markup) + 1);
+	if (text->failed)
+		return OUT_OF_MEMORY;
+	conv_markup_spell(text->bytes.items, spell_as_flag);
+	return text->bytes.items;
+}
+
+static void print_diagnostic(const char *severity, enum colour colour, const char *code,
+			     const char *markup)
+{
+	CONV_AUTO_FREE char *message = strdup(markup);
+	const char *remedy = message ? conv_markup_spell(message, spell_as_flag) : NULL;
 	if (events_are_on()) {
-		events_send_diagnostic(severity, code, message);
+		events_send_diagnostic(severity, code, message ? message : OUT_OF_MEMORY, remedy);
 		return;
 	}
 	flockfile(stderr);
@@ -119,10 +131,11 @@ static void print_diagnostic(const char *severity, enum colour colour, const cha
 	funlockfile(stderr);
 }
 
-static void print_warning(void *context, const char *code, const char *message)
+static void print_warning(void *context, const struct conv_error *warning)
 {
 	(void)context;
-	print_diagnostic("warning", COLOUR_YELLOW, code, message);
+	print_diagnostic("warning", COLOUR_YELLOW, conv_error_code(warning),
+			 conv_error_markup(warning));
 }
 
 const struct conv_log warning_log = { .warn = print_warning };
@@ -131,7 +144,7 @@ enum exit_status finish(struct conv_error *error)
 {
 	if (!error)
 		return STATUS_SUCCESS;
-	print_diagnostic("error", COLOUR_RED, conv_error_code(error), conv_error_message(error));
+	print_diagnostic("error", COLOUR_RED, conv_error_code(error), conv_error_markup(error));
 	conv_error_destroy(error);
 	return STATUS_FAILURE;
 }
@@ -155,7 +168,7 @@ enum exit_status misuse(const char *verb, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	CONV_AUTO_FREE char *text = format_text(format, arguments);
+	CONV_AUTO_FREE char *text = conv_markup_format(format, arguments);
 	va_end(arguments);
 	print_diagnostic("error", COLOUR_RED, "usage", text ? text : OUT_OF_MEMORY);
 	if (command_name)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 enum exit_status {
@@ -34,6 +35,10 @@ bool is_capable_terminal(FILE *stream);
 
 /* Prints our own text, in colour on a terminal unless NO_COLOR is set. */
 void print_coloured(FILE *stream, enum colour colour, const char *text);
+
+/* The library's markup as text, with its options as flags. `text` is empty, and holds the result.
+ */
+const char *with_flags(const char *markup, struct conv_buffer *text);
 
 /* Prints the library's warnings. */
 extern const struct conv_log warning_log;

@@ -127,7 +127,9 @@ static void add_to_result(const struct conv_emit_summary *summary)
 void print_skipped(void *unused, double percent, const char *reason)
 {
 	(void)unused;
-	print_line(stderr, "skipped:   %.1f%% of samples, in %s", percent, reason);
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	print_line(stderr, "skipped:   %.1f%% of samples, in %s", percent,
+		   with_flags(reason, &text));
 }
 
 void print_summary(void *unused, const struct conv_emit_summary *summary, bool is_alone)

@@ -31,6 +31,8 @@ static const struct option_spec own_options[] = {
 	{ "ps", 0, OPTION_LIST, FIELD(conversion.request.inputs), "FILE", "--perfscript" },
 	{ "up", 0, OPTION_LIST, FIELD(conversion.request.text_counts), "FILE",
 	  "--unsymbolized-profile" },
+	{ "pid", 0, OPTION_LIST, FIELD(conversion.request.pid_lists), "PID,...",
+	  "only these processes, without their descendants" },
 	{ "filter-build-id", 0, OPTION_TEXT, FIELD(conversion.build_id), "HEX",
 	  "the build id that the binary has in the input" },
 	{ "load-function-from-symbol", 0, OPTION_CHOICE, FIELD(takes_symbols), NULL,

@@ -264,7 +264,8 @@ static enum exit_status complete_format(const char *verb, struct conversion *con
 	struct conv_emit_options *emit = &conversion->request.session.emit;
 	char by_name[64];
 	(void)snprintf(by_name, sizeof(by_name), "--format %s", format->name);
-	const char *choice = format->flag ? format->flag : by_name;
+	CONV_AUTO_BUFFER struct conv_buffer flag = { 0 };
+	const char *choice = format->option ? with_flags(format->option, &flag) : by_name;
 	TRY_STATUS(format->write_branches ? complete_for_branches(verb, conversion, choice)
 					  : complete_for_profile(verb, conversion));
 	bool lacks_contexts = format->write_branches || format->ignores_call_stacks;

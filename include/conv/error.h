@@ -14,6 +14,9 @@ const char *conv_error_code(const struct conv_error *error);
 /* The file, the place and the remedy, for a person. Lives as long as the error. */
 const char *conv_error_message(const struct conv_error *error);
 
+/* The end of the message that says what to do, or NULL. Lives as long as the error. */
+const char *conv_error_remedy(const struct conv_error *error);
+
 /* Accepts NULL. */
 void conv_error_destroy(struct conv_error *error);
 

@@ -55,7 +55,7 @@ struct conv_error *conv_assessment_add(struct conv_assessment *assessment, struc
 	if (!error || conv_error_kind(error) != CONV_WRONG_KIND || input->kind == CONV_INPUT_EMPTY)
 		return error;
 	struct conv_error *fuller = conv_error_create(
-		CONV_WRONG_KIND, "%s (nor is it a sample profile)", conv_error_message(error));
+		CONV_WRONG_KIND, "%-s (nor is it a sample profile)", conv_error_markup(error));
 	conv_error_destroy(error);
 	return fuller;
 }
@@ -109,7 +109,7 @@ static const char *const remedies_for_losses[CONV_LOSS_COUNT] = {
 		"they are in another build; name that one too, or record only this one",
 	[CONV_LOST_IN_ANONYMOUS_CODE] =
 		"they are in memory without a file; record a run that leaves its code where it was "
-		"loaded, or raise --max-lost if the program generates code",
+		"loaded, or raise {max_lost} if the program generates code",
 	[CONV_LOST_UNMAPPED] = "no recorded mapping covers them; record the program from its "
 			       "start, and for script text use `perf script --show-mmap-events`",
 	[CONV_LOST_AS_MISFITS] = "they do not fit the code; give the binary that was run, and "
@@ -244,7 +244,7 @@ static struct conv_error *measure_given_fit(struct conv_assessment *assessment)
 		conv_warn(
 			assessment->session->log, CONV_WEAK_PROFILE,
 			"%s: does not say that its hashed names have a .__uniq. suffix, so clang will "
-			"not find its static functions; make it without --use-md5, or with `hwpgo convert`",
+			"not find its static functions; make it without {use_md5}, or with `hwpgo convert`",
 			inputs->profile_path);
 	return NULL;
 }

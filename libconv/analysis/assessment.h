@@ -11,7 +11,7 @@ struct conv_verdict {
 	double value;
 	const char *binary; /* NULL if the value is of all binaries together */
 	double limit;
-	const char *remedy; /* NULL if it is to record for longer */
+	const char *remedy; /* markup; NULL if it is to record for longer */
 	const char *flags;  /* the compiler's, which end the remedy; may be NULL */
 	bool passed;
 };

@@ -44,7 +44,7 @@ static struct conv_error *add_input(struct conv_session *session, struct conv_su
 		return conv_error_create(
 			CONV_WRONG_KIND,
 			"%s: is not an LLVM sample profile; for a recording or counts, "
-			"name the binary with --binary FILE",
+			"name the binary with {binary} FILE",
 			name);
 	/* The order of the inputs changes nothing. */
 	if (is_profile || !subject->name ||
@@ -109,14 +109,14 @@ static struct conv_error *check_fit(const struct conv_findings *findings)
 		return conv_error_create(
 			CONV_WRONG_BUILD,
 			"%s%s: has no function that ran in %s; give the binary that was "
-			"recorded, or leave --binary out",
+			"recorded, or leave {binary} out",
 			binary, others, subject->name);
 	double percent = conv_percent(subject->hotspots.placed_total, subject->hotspots.total);
 	if (percent < PLACED_PERCENT_MIN)
 		conv_warn(
 			findings->session->log, CONV_WRONG_BUILD,
 			"%s%s: lacks the functions that have %.1f%% of the weight of %s, so those "
-			"get no source; give --binary for each that was recorded",
+			"get no source; give {binary} for each that was recorded",
 			binary, others, 100 - percent, subject->name);
 	return NULL;
 }
@@ -156,7 +156,7 @@ static struct conv_error *list_named(struct conv_findings *findings, const char 
 	}
 	return conv_error_create(
 		CONV_NO_SAMPLES,
-		"%s: has no function with \"%s\" in its name; --json lists them all",
+		"%s: has no function with \"%s\" in its name; {json} lists them all",
 		findings->subject.name, name);
 }
 
@@ -279,8 +279,8 @@ static struct conv_error *find_mispredicts(struct conv_findings *findings)
 	if (inputs->sample_paths.count == 0)
 		return conv_error_create(
 			CONV_WRONG_KIND,
-			"%s: is a profile, and --mispredicts needs the recording; for a "
-			"profile from --mispredict-output, leave --mispredicts out",
+			"%s: is a profile, and {mispredicts} needs the recording; for a "
+			"profile from {mispredict_output}, leave {mispredicts} out",
 			subject->name);
 	bool has_event = findings->session->mispredict_events.all.count > 0 ||
 			 has_misprediction_event(&inputs->counts);
@@ -297,7 +297,7 @@ static struct conv_error *find_mispredicts(struct conv_findings *findings)
 	return conv_error_create(
 		CONV_NO_SAMPLES,
 		"%s: no branch of this binary is recorded as mispredicted; name the event that counts "
-		"them with --mispredict-event, or record on hardware with `perf record -b`",
+		"them with {mispredict_event}, or record on hardware with `perf record -b`",
 		findings->binary_path);
 }
 
@@ -318,7 +318,7 @@ struct conv_error *conv_findings_gather(struct conv_findings *findings, const ch
 	    conv_filter_is_set(&session->collect.read.filter))
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"%s: knows no processes or times; give --pid, --comm and --time only "
+			"%s: knows no processes or times; give {pid}, {comm} and {time} only "
 			"with recordings",
 			subject->name);
 	bool needs_profile =

@@ -134,7 +134,7 @@ static struct conv_error *explain_absence(struct survey *survey)
 	return conv_error_create(
 		CONV_BINARY_ABSENT,
 		"%s: none of its binaries was found with debug info%s; name the one "
-		"that was run with --binary",
+		"that was run with {binary}",
 		survey->inputs->sample_paths.items[0],
 		survey->inputs->profile_path ? " and the profile's functions" : "");
 }

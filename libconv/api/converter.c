@@ -23,21 +23,22 @@ struct conv_converter {
 	uint64_t total;
 };
 
-static void pass_on_warning(void *context, const char *code, const char *message)
+static void pass_on_warning(void *context, const struct conv_error *warning)
 {
 	struct conv_converter *converter = context;
 	/* What goes wrong after cancelling is only a symptom of it. */
 	if (!converter->options.warning || converter->is_cancelled)
 		return;
 	pthread_mutex_lock(&converter->lock);
-	converter->options.warning(converter->options.context, code, message);
+	converter->options.warning(converter->options.context, conv_error_code(warning),
+				   conv_error_message(warning));
 	pthread_mutex_unlock(&converter->lock);
 }
 
 static void warn_of_skipping(void *context, double percent, const char *reason)
 {
 	const struct conv_converter *converter = context;
-	conv_warn(&converter->log, CONV_LOST_DATA, "skipped %.1f%% of samples, in %s", percent,
+	conv_warn(&converter->log, CONV_LOST_DATA, "skipped %.1f%% of samples, in %-s", percent,
 		  reason);
 }
 

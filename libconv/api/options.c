@@ -11,7 +11,7 @@ struct copier {
 
 static struct conv_error *refuse(const char *reason)
 {
-	return conv_error_create(CONV_UNSUPPORTED, "options: %s", reason);
+	return conv_error_create(CONV_UNSUPPORTED, "options: %-s", reason);
 }
 
 struct conv_error *conv_copy_sized(void *copy, size_t size, const void *given)

@@ -6,9 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/markup.h"
+
 struct conv_error {
 	enum conv_code code;
+	char *markup;
 	char *message;
+	const char *remedy; /* within the message, or NULL */
 };
 
 static const char *const code_names[] = {
@@ -31,11 +35,17 @@ static const char *const code_names[] = {
 	[CONV_CANCELLED] = "cancelled",
 };
 
-static const struct conv_error no_memory = { CONV_NO_MEMORY, "out of memory" };
+static const struct conv_error no_memory = { CONV_NO_MEMORY, "out of memory", "out of memory",
+					     NULL };
 
 struct conv_error *conv_error_no_memory(void)
 {
 	return (struct conv_error *)&no_memory;
+}
+
+static void spell_as_field(char *marker, size_t length)
+{
+	marker[0] = marker[length - 1] = '`';
 }
 
 __attribute__((format(printf, 2, 0))) static struct conv_error *
@@ -45,10 +55,13 @@ format_error(enum conv_code code, const char *format, va_list arguments)
 	if (!error)
 		return conv_error_no_memory();
 	error->code = code;
-	if (vasprintf(&error->message, format, arguments) < 0) {
-		free(error);
+	error->markup = conv_markup_format(format, arguments);
+	error->message = error->markup ? strdup(error->markup) : NULL;
+	if (!error->message) {
+		conv_error_destroy(error);
 		return conv_error_no_memory();
 	}
+	error->remedy = conv_markup_spell(error->message, spell_as_field);
 	return error;
 }
 
@@ -65,6 +78,7 @@ void conv_error_destroy(struct conv_error *error)
 {
 	if (!error || error == &no_memory)
 		return;
+	free(error->markup);
 	free(error->message);
 	free(error);
 }
@@ -91,9 +105,14 @@ static const char *remedy_for_errno(int number)
 struct conv_error *conv_error_from_errno(int number, const char *path, const char *action)
 {
 	char buffer[128];
-	return conv_error_create(number == ENOMEM ? CONV_NO_MEMORY : CONV_IO, "%s: cannot %s: %s%s",
-				 path, action, strerror_r(number, buffer, sizeof(buffer)),
-				 remedy_for_errno(number));
+	return conv_error_create(
+		number == ENOMEM ? CONV_NO_MEMORY : CONV_IO, "%s: cannot %s: %s%-s", path, action,
+		strerror_r(number, buffer, sizeof(buffer)), remedy_for_errno(number));
+}
+
+struct conv_error *conv_error_copy(const struct conv_error *error)
+{
+	return conv_error_create(error->code, "%-s", error->markup);
 }
 
 struct conv_error *conv_first_error(struct conv_error *first, struct conv_error *second)
@@ -112,11 +131,6 @@ struct conv_error *conv_keep_if_fatal(struct conv_error *error)
 	return NULL;
 }
 
-const char *conv_code_name(enum conv_code code)
-{
-	return code_names[code];
-}
-
 enum conv_code conv_error_kind(const struct conv_error *error)
 {
 	return error->code;
@@ -132,10 +146,20 @@ const char *conv_error_message(const struct conv_error *error)
 	return error->message;
 }
 
+const char *conv_error_remedy(const struct conv_error *error)
+{
+	return error->remedy;
+}
+
+const char *conv_error_markup(const struct conv_error *error)
+{
+	return error->markup;
+}
+
 void conv_warn_error(const struct conv_log *log, struct conv_error *error)
 {
 	if (log)
-		log->warn(log->context, conv_error_code(error), error->message);
+		log->warn(log->context, error);
 	conv_error_destroy(error);
 }
 

@@ -36,7 +36,7 @@ enum conv_code {
 			return tried_error;              \
 	} while (0)
 
-/* Messages read "FILE: what is wrong; what to do". */
+/* Messages read "FILE: what is wrong; what to do". The format is markup (markup.h). */
 CONV_MAKES_ERROR CONV_PRINTF(2) struct conv_error *conv_error_create(enum conv_code code,
 								     const char *format, ...);
 
@@ -47,18 +47,20 @@ CONV_MAKES_ERROR struct conv_error *conv_error_from_errno(int number, const char
 /* Needs no allocation, and may be destroyed like any other error. */
 CONV_MAKES_ERROR struct conv_error *conv_error_no_memory(void);
 
+CONV_MAKES_ERROR struct conv_error *conv_error_copy(const struct conv_error *error);
+
 /* The first of the two that is not NULL. If both are errors, the second is destroyed. */
 struct conv_error *conv_first_error(struct conv_error *first, struct conv_error *second);
 
 /* Destroys an error that need not end the work. One for lack of memory or cancelling is kept. */
 struct conv_error *conv_keep_if_fatal(struct conv_error *error);
 
-const char *conv_code_name(enum conv_code code);
 enum conv_code conv_error_kind(const struct conv_error *error);
+const char *conv_error_markup(const struct conv_error *error);
 
-/* Where warnings go. The strings live until `warn` returns. */
+/* Where warnings go. A warning lives until `warn` returns. */
 struct conv_log {
-	void (*warn)(void *context, const char *code, const char *message);
+	void (*warn)(void *context, const struct conv_error *warning);
 	void *context;
 };
 

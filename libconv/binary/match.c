@@ -89,14 +89,14 @@ static struct conv_error *wrong_build(const struct matcher *matcher,
 			CONV_WRONG_BUILD,
 			"%s: %s was rebuilt while it was being recorded, and the samples do not say "
 			"which build they are from; record with `perf record --buildid-mmap`, or "
-			"override with --ignore-build-id",
+			"override with {ignore_build_id}",
 			matcher->path, module->path);
 	struct conv_build_id_text own = conv_build_id_format(matcher->build_id);
 	struct conv_build_id_text recorded = conv_build_id_format(&module->build_id);
 	return conv_error_create(
 		CONV_WRONG_BUILD,
 		"%s: is a different build from the recorded %s (build id %s, recorded "
-		"%s); give the binary that was run, or override with --ignore-build-id",
+		"%s); give the binary that was run, or override with {ignore_build_id}",
 		matcher->path, module->path, *own.hex ? own.hex : "none", recorded.hex);
 }
 
@@ -113,7 +113,7 @@ static struct conv_error *check_same_file(const struct matcher *matcher,
 	return conv_error_create(
 		CONV_AMBIGUOUS,
 		"%s: both %s and %s were recorded, and no build id says which it is; "
-		"name each one to use with --module PATH",
+		"name each one to use with {module} PATH",
 		matcher->path, a->path, b->path);
 }
 
@@ -312,7 +312,7 @@ void conv_warn_of_absent_modules(const struct conv_count_set *set, const struct 
 	for (size_t i = 0; i < options->module_path_count; i++) {
 		if (!has_module_at(set, kind_of(image, options), options->module_paths[i]))
 			conv_warn(log, CONV_BINARY_ABSENT,
-				  "--module %s: no sample is in a module of that path; `hwpgo "
+				  "{module} %s: no sample is in a module of that path; `hwpgo "
 				  "inspect` lists the recorded paths",
 				  options->module_paths[i]);
 	}

@@ -178,8 +178,8 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	if (options->trims_cold && profile->functions.count == 0)
 		return conv_error_create(CONV_NO_SAMPLES,
 					 "%s: every function is below the cold count, and would be "
-					 "trimmed; leave out --trim-cold-profile, or lower "
-					 "--profile-summary-cold-count",
+					 "trimmed; leave out {trim_cold_profile}, or lower "
+					 "{profile_summary_cold_count}",
 					 conv_image_path(image));
 	conv_profile_remove_named(profile, is_ambiguous_initializer);
 	return options->symbol_list ? conv_list_functions(debuginfo, &profile->symbol_list) : NULL;

@@ -50,7 +50,7 @@ static struct conv_error *list_contexts(struct conv_context_job *job,
 		conv_warn(
 			job->options->log, CONV_LIMIT,
 			"%s: has more than %d recursive contexts, so all recursion was compressed "
-			"while counting, and --compress-recursion cannot keep it; record for less time",
+			"while counting, and {compress_recursion} cannot keep it; record for less time",
 			conv_image_path(job->code->image), CONV_RECURSIVE_CONTEXTS_MAX);
 	return conv_contexts_list(contexts, &job->listing) ? NULL : conv_error_no_memory();
 }

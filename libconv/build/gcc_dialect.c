@@ -85,7 +85,7 @@ struct conv_error *conv_gcc_choose_dialect(const struct conv_image *image,
 	if (release != NOT_GCC && version != fitting)
 		conv_warn(options->log, CONV_UNSUPPORTED,
 			  "%s: was built by GCC %u, which reads only gcov version %" PRIu32
-			  "; leave out --gcov-version unless the profile is for another release",
+			  "; leave out {gcov_version} unless the profile is for another release",
 			  conv_image_path(image), release, fitting);
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #include "debuginfo/detail.h"
 
 #define FINDING "%s: %.1f%% of the counts are in code without pseudo probes, such as %s"
-#define REMEDY "compile it with -fpseudo-probe-for-profiling too, or give --use-dwarf-correlation"
+#define REMEDY "compile it with -fpseudo-probe-for-profiling too, or give {use_dwarf_correlation}"
 
 /* In percent. */
 enum {

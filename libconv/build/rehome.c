@@ -434,7 +434,7 @@ struct conv_error *conv_rehome_counts(struct conv_profile *profile, const struct
 	if (hottest && lost > NOTABLE_PERCENT)
 		conv_warn(
 			log, CONV_LOST_DATA,
-			"%s: clang will not apply %.1f%% of the profile, such as the counts of %s; %s",
+			"%s: clang will not apply %.1f%% of the profile, such as the counts of %s; %-s",
 			conv_image_path(image), lost, hottest->name,
 			conv_lookup_remedy(hottest->name));
 	return NULL;

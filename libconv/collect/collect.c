@@ -45,7 +45,7 @@ static struct conv_error *find_period(const struct collector *collector,
 		return NULL;
 	return conv_error_create(
 		CONV_UNSUPPORTED,
-		"%s: does not say the period of its samples; give a number to --sample-period",
+		"%s: does not say the period of its samples; give a number to {sample_period}",
 		conv_trace_info(collector->recording->trace)->name);
 }
 

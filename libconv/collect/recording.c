@@ -95,7 +95,7 @@ struct conv_error *conv_recording_read(struct conv_recording *recording,
 	conv_note_size(options->trace.progress, recording->samples_read, "samples");
 	if (filtered.filter.used_thread_names)
 		conv_warn(options->trace.log, CONV_AMBIGUOUS,
-			  "%s: does not name its processes, so --comm went by the names of "
+			  "%s: does not name its processes, so {comm} went by the names of "
 			  "threads; use `perf script --show-task-events`",
 			  filtered.filter.recording);
 	conv_filter_run_deinit(&filtered.filter);

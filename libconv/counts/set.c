@@ -153,6 +153,6 @@ struct conv_error *conv_count_set_agree_on_scale(struct conv_count_set *set, boo
 	return conv_error_create(
 		CONV_UNSUPPORTED,
 		"%s: its counts are %s by a period and those before it are%s, so they cannot be "
-		"added; count all with --sample-period, or none",
+		"added; count all with {sample_period}, or none",
 		name, is_scaled ? "scaled" : "not scaled", is_scaled ? " not" : "");
 }

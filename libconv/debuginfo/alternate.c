@@ -105,7 +105,7 @@ struct conv_error *conv_alternate_find(const struct conv_image *image,
 	conv_lookup_on_servers(&lookup, &wish.reference.id);
 	struct conv_error *error = conv_lookup_finish(
 		&lookup, CONV_NO_DEBUG_INFO, conv_image_path(file), conv_buffer_text(&problem),
-		"install that file, or name its folder with --search-path", &ret->file);
+		"install that file, or name its folder with {search_path}", &ret->file);
 	if (error)
 		return error;
 	return make_acceptable(&ret->data) ? NULL : conv_error_no_memory();

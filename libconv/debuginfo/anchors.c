@@ -152,8 +152,8 @@ static struct conv_error *cannot_place(const struct inference *inference,
 	return conv_error_create(
 		CONV_NO_DEBUG_INFO,
 		"%s: the probes of %s name symbols that it no longer has, and the debug info does "
-		"not say which copy each is for; give the unstripped file with --debug-binary, or "
-		"go by its lines with --use-dwarf-correlation",
+		"not say which copy each is for; give the unstripped file with {debug_binary}, or "
+		"go by its lines with {use_dwarf_correlation}",
 		conv_image_path(inference->image), function->name);
 }
 

@@ -47,9 +47,9 @@ struct conv_error *conv_report_lost_unit(struct conv_debuginfo *debuginfo, Dwarf
 	if (++debuginfo->lost_unit_count <= UNITS_NAMED_MAX)
 		conv_warn(log, CONV_DAMAGED,
 			  "%s: leaving out the code of the damaged unit %.*s%sat offset %#" PRIx64
-			  ": %s",
+			  ": %-s",
 			  path_of(debuginfo), NAME_SHOWN_MAX, name ? name : "", name ? " " : "",
-			  dwarf_dieoffset(root) - dwarf_cuoffset(root), conv_error_message(cause));
+			  dwarf_dieoffset(root) - dwarf_cuoffset(root), conv_error_markup(cause));
 	else if (debuginfo->lost_unit_count == UNITS_NAMED_MAX + 1)
 		conv_warn(log, CONV_DAMAGED,
 			  "%s: more than %d units are damaged; the others are left out too",

@@ -55,8 +55,7 @@ static struct conv_error *load(struct conv_debuginfo *debuginfo)
 {
 	const struct conv_error *failure = conv_image_debug_failure(debuginfo->image);
 	if (failure)
-		return conv_error_create(conv_error_kind(failure), "%s",
-					 conv_error_message(failure));
+		return conv_error_copy(failure);
 	const struct conv_image *file = conv_image_debug_file(debuginfo->image);
 	struct conv_dwarf_data *data = &debuginfo->data;
 	const struct conv_progress *progress = debuginfo->options.progress;

@@ -76,7 +76,7 @@ static struct conv_error *damaged(const struct reader *reader, const char *secti
 {
 	return conv_error_create(CONV_DAMAGED,
 				 "%s: %s, at offset %#zx: %s; link the binary again, or go by its "
-				 "lines with --use-dwarf-correlation",
+				 "lines with {use_dwarf_correlation}",
 				 conv_image_path(reader->file), section, offset, how);
 }
 
@@ -313,7 +313,7 @@ struct conv_error *conv_probes_read(const struct conv_image *image,
 	if (reader.size > UINT32_MAX)
 		return conv_error_create(CONV_LIMIT,
 					 "%s: has more than 4 GiB of probes; go by its lines with "
-					 "--use-dwarf-correlation",
+					 "{use_dwarf_correlation}",
 					 conv_image_path(reader.file));
 	CONV_TRY(index_descriptors(&reader));
 	CONV_TRY(find_anchors(&reader, image, functions));

@@ -75,8 +75,8 @@ static void warn_of_unreadable_name(struct conv_debuginfo *debuginfo, Dwarf_Die 
 	debuginfo->warned_of_names = true;
 	struct conv_error *error = conv_dwarf_error(debuginfo, die, NULL);
 	conv_warn(debuginfo->options.log, CONV_DAMAGED,
-		  "functions whose names cannot be read are left out: %s",
-		  conv_error_message(error));
+		  "functions whose names cannot be read are left out: %-s",
+		  conv_error_markup(error));
 	conv_error_destroy(error);
 }
 

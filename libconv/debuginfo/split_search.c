@@ -94,7 +94,7 @@ static struct conv_error *check_unused_package(const struct conv_debuginfo *debu
 	CONV_TRY(conv_image_open_as(path, CONV_ROLE_PART, &file));
 	conv_image_destroy(file);
 	conv_warn(debuginfo->options.log, CONV_WRONG_BUILD,
-		  "%s: is not used, since %s has no split debug info; leave out --dwp", path,
+		  "%s: is not used, since %s has no split debug info; leave out {dwp}", path,
 		  conv_image_path(debuginfo->image));
 	return NULL;
 }
@@ -230,8 +230,8 @@ struct conv_error *conv_split_find_unit(struct conv_debuginfo *debuginfo, Dwarf_
 	CONV_TRY(conv_lookup_finish(
 		&lookup, CONV_NO_DEBUG_INFO, conv_image_path(debuginfo->image),
 		conv_buffer_text(&problem),
-		"name its folder with --search-path or a package with --dwp, or do "
-		"without its code by --skip-missing-dwo",
+		"name its folder with {search_path} or a package with {dwp}, or do "
+		"without its code by {skip_missing_dwo}",
 		&split->part.file));
 	/* A program can have more .dwo files than a process can have descriptors. */
 	conv_image_close_file(split->part.file);

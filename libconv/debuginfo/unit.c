@@ -198,8 +198,8 @@ void conv_unit_warn_if_missing(struct conv_debuginfo *debuginfo, const struct co
 		return;
 	debuginfo->warned_of_split_unit = true;
 	conv_warn(debuginfo->options.log, CONV_NO_DEBUG_INFO,
-		  "leaving out the code of this unit, and of any like it: %s",
-		  conv_error_message(unit->split_failure));
+		  "leaving out the code of this unit, and of any like it: %-s",
+		  conv_error_markup(unit->split_failure));
 }
 
 struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct conv_dwarf_unit *unit)
@@ -209,8 +209,7 @@ struct conv_error *conv_unit_require(struct conv_debuginfo *debuginfo, struct co
 	if (!failure)
 		return NULL;
 	if (!conv_image_search(debuginfo->image)->skips_missing_dwo)
-		return conv_error_create(conv_error_kind(failure), "%s",
-					 conv_error_message(failure));
+		return conv_error_copy(failure);
 	conv_unit_warn_if_missing(debuginfo, unit);
 	return NULL;
 }

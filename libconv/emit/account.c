@@ -175,7 +175,7 @@ static struct conv_error *nothing_kept(const struct conv_emit_summary *summary, 
 	return conv_error_create(
 		CONV_BINARY_ABSENT,
 		"%s: no sample is in this binary; give one of the modules that have "
-		"samples, or its path in the recording with --module",
+		"samples, or its path in the recording with {module}",
 		binary);
 }
 

@@ -62,7 +62,7 @@ static struct conv_error *refuse(const struct diagnosis *diagnosis, struct conv_
 static const char *override_for(const struct diagnosis *diagnosis)
 {
 	return diagnosis->identity == CONV_IDENTITY_FORCED ? ""
-							   : ", or override with --ignore-build-id";
+							   : ", or override with {ignore_build_id}";
 }
 
 /* Hardware records only the starts of instructions, and only branches that they can take. */
@@ -90,13 +90,13 @@ static struct conv_error *check_fit(const struct diagnosis *diagnosis)
 				  is_too_much ? CONV_WRONG_BUILD : CONV_LOST_DATA,
 				  "%s: %.1f%% of the sampled addresses do not fit its instructions, though "
 				  "its build id matches; check for code that is patched after linking or as "
-				  "it runs, and for a build id that is fixed by hand%s",
+				  "it runs, and for a build id that is fixed by hand%-s",
 				  diagnosis->binary, share,
 				  is_too_much ? override_for(diagnosis) : "")
 			: conv_error_create(
 				  CONV_WRONG_BUILD,
 				  "%s: %.1f%% of the sampled addresses do not fit its instructions, so it "
-				  "looks like a different build; give the binary that was run%s",
+				  "looks like a different build; give the binary that was run%-s",
 				  diagnosis->binary, share,
 				  is_too_much ? override_for(diagnosis) : "");
 	if (is_too_much)
@@ -121,7 +121,7 @@ static struct conv_error *check_crossings(const struct diagnosis *diagnosis)
 	struct conv_error *error = conv_error_create(
 		CONV_LOST_DATA,
 		"%s: %.1f%% of the ranges cross a call, return or jump, or run backwards, so the stacks "
-		"lack some branches; record every kind of branch (`perf record -b`)%s%s",
+		"lack some branches; record every kind of branch (`perf record -b`)%s%-s",
 		diagnosis->binary, share,
 		diagnosis->identity == CONV_IDENTITY_PROVEN
 			? ""
@@ -208,7 +208,7 @@ static struct conv_error *empty_profile(const struct diagnosis *diagnosis)
 		return conv_error_create(
 			CONV_NO_SAMPLES,
 			"%s: its samples pass no pseudo probe; compile the sampled code with "
-			"-fpseudo-probe-for-profiling too, or give --use-dwarf-correlation",
+			"-fpseudo-probe-for-profiling too, or give {use_dwarf_correlation}",
 			diagnosis->binary);
 	if (diagnosis->report->survey.without_debug_info > 0)
 		return conv_error_create(

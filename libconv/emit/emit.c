@@ -78,7 +78,7 @@ static struct conv_error *choose_call_stacks(const struct conv_counts *counts,
 		conv_warn(
 			options->log, CONV_WEAK_PROFILE,
 			"%s: only %.1f%% of its samples have a call stack, so the profile has no "
-			"calling contexts; record every run with -g, or give --ignore-stack-samples",
+			"calling contexts; record every run with -g, or give {ignore_stack_samples}",
 			summary->binary, conv_percent(with_stacks, summary->kept));
 		return NULL;
 	}
@@ -86,7 +86,7 @@ static struct conv_error *choose_call_stacks(const struct conv_counts *counts,
 		return conv_error_create(
 			CONV_WRONG_BUILD,
 			"%s: its call stacks were unwound with a different build, which was found at "
-			"the recorded path; count again with --binary, or give --ignore-stack-samples",
+			"the recorded path; count again with {binary}, or give {ignore_stack_samples}",
 			summary->binary);
 	drop(summary, CONV_DROPPED_NO_CALL_STACK, without);
 	*ret = true;
@@ -100,7 +100,7 @@ static struct conv_error *account_for_unwinding(struct conv_emit_summary *summar
 		return NULL;
 	return conv_error_create(CONV_NO_SAMPLES,
 				 "%s: no sample has a reliable call stack; record for longer, or "
-				 "give --ignore-stack-samples",
+				 "give {ignore_stack_samples}",
 				 summary->binary);
 }
 
@@ -168,7 +168,7 @@ static void warn_of_unused_addresses(const char *binary, struct conv_supply supp
 			  "%s: only %" PRIu64 " of its %" PRIu64
 			  " samples have a branch stack, and the "
 			  "others are left out; record every run with `perf record -b`, or give "
-			  "--addresses-only",
+			  "{addresses_only}",
 			  binary, supply.stacks, supply.addresses);
 }
 

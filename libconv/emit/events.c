@@ -23,8 +23,8 @@ static struct conv_error *ask_for_choice(const struct conv_count_set *set,
 	if (set->events.count > EVENTS_LISTED)
 		conv_buffer_format(&list, " and %zu more", set->events.count - EVENTS_LISTED);
 	return conv_error_create(
-		CONV_AMBIGUOUS, "%s%s; choose with %s NAME from %s", problem, subject,
-		options->needs_mispredictions ? "--mispredict-event" : "--perf-event",
+		CONV_AMBIGUOUS, "%s%s; choose with %-s NAME from %s", problem, subject,
+		options->needs_mispredictions ? "{mispredict_event}" : "{perf_event}",
 		conv_buffer_text(&list));
 }
 
@@ -173,7 +173,7 @@ static struct conv_error *use_evident(struct conv_selection *selection,
 		selection->uses_event[1] = true;
 		conv_warn(options->log, CONV_AMBIGUOUS,
 			  "some samples name no event, and are taken to be of the only other one; "
-			  "add `event` to the columns of the script, or choose with --perf-event");
+			  "add `event` to the columns of the script, or choose with {perf_event}");
 	}
 	/* Without samples in the binary the choice does not matter, and that is the real fault. */
 	bool matters = merits[best].is_in_binary || merits[best].is_asked_for;
@@ -197,7 +197,7 @@ static bool use_if_no_choice(struct conv_selection *selection,
 	if (options->event_name_count > 0)
 		conv_warn(
 			options->log, CONV_AMBIGUOUS,
-			"the samples name no event, so all are used in spite of --perf-event; add "
+			"the samples name no event, so all are used in spite of {perf_event}; add "
 			"`event` to the columns of the script");
 	selection->uses_event[0] = true;
 	return true;

@@ -54,7 +54,7 @@ static struct conv_error *take_on_trust(struct import *import)
 	if (named->count != 1)
 		return conv_error_create(
 			CONV_AMBIGUOUS,
-			"%s: does not say which binary its counts are of; name just that one with --binary",
+			"%s: does not say which binary its counts are of; name just that one with {binary}",
 			import->name);
 	const struct conv_image *image = named->items[0];
 	const char *path = conv_image_path(image);
@@ -118,7 +118,7 @@ static struct conv_error *check_use_offset(const struct import *import,
 		return NULL;
 	return conv_error_create(
 		CONV_WRONG_BUILD,
-		"%s: most of its ranges lie outside the code of %s; give the binary and the --use-offset that it was written with",
+		"%s: most of its ranges lie outside the code of %s; give the binary and the {use_offset} that it was written with",
 		import->name, conv_image_path(image));
 }
 
@@ -197,7 +197,7 @@ static struct conv_error *add_block(const struct import *import, size_t index,
 		conv_warn(options->log, CONV_LOST_DATA,
 			  "%s: line %" PRIu64
 			  ": the counts of %s are left out, since they need the "
-			  "file of that kernel module; name it with --binary or --sysroot",
+			  "file of that kernel module; name it with {binary} or {sysroot}",
 			  import->name, block->line_number, block->path);
 	return store(import->set, &module, !options->is_for_later);
 }

@@ -88,7 +88,7 @@ static struct conv_error *search_debug_file(struct conv_image *image)
 	conv_lookup_on_servers(&lookup, &image->build_id);
 	CONV_AUTO_BUFFER struct conv_buffer remedy = { 0 };
 	conv_buffer_format(&remedy,
-			   "name one with --debug-binary, or build with %s and do not strip",
+			   "name one with {debug_binary}, or build with %s and do not strip",
 			   conv_debug_flags_of(conv_image_producer(image)));
 	lookup.out_of_memory |= remedy.failed;
 	return conv_lookup_finish(&lookup, CONV_NO_DEBUG_INFO, image->path,

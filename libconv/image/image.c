@@ -17,7 +17,7 @@ static const struct {
 	{ "PERFILE2", CONV_WRONG_KIND, "a perf recording, not a binary; " NAME_THE_BINARY },
 	{ "!<arch>", CONV_WRONG_KIND, "a static library; name the program it was linked into" },
 	{ "PK\3\4", CONV_WRONG_KIND,
-	  "an APK or zip archive; unpack the library that ran from it, and name that with --binary" },
+	  "an APK or zip archive; unpack the library that ran from it, and name that with {binary}" },
 	{ "BC\xc0\xde", CONV_WRONG_KIND, "LLVM bitcode; name the program it was linked into" },
 	{ "\xfd"
 	  "7zXZ",
@@ -99,7 +99,7 @@ static struct conv_error *load_by_format(struct conv_image *image)
 	}
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(mistakes); i++) {
 		if (has_magic(image, mistakes[i].magic))
-			return conv_error_create(mistakes[i].code, "%s: is %s", image->path,
+			return conv_error_create(mistakes[i].code, "%s: is %-s", image->path,
 						 mistakes[i].advice);
 	}
 	return wrong_kind(image, "not an ELF binary or a Windows one");

@@ -108,5 +108,5 @@ struct conv_error *conv_image_locate(const struct conv_search *search, const cha
 	conv_lookup_on_servers(&lookup, &wanted);
 	return conv_lookup_finish(&lookup, CONV_BINARY_ABSENT, recorded_path,
 				  "cannot find this binary",
-				  "name its folder with --search-path or --sysroot", ret);
+				  "name its folder with {search_path} or {sysroot}", ret);
 }

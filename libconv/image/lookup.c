@@ -224,8 +224,7 @@ void conv_lookup_include(struct conv_lookup *lookup, const struct conv_lookup *e
 	conv_vector_for_each(place, &earlier->places.all)
 		note_place(lookup, *place);
 	if (earlier->refusal && !lookup->found)
-		note_refusal(lookup, conv_error_create(conv_error_kind(earlier->refusal), "%s",
-						       conv_error_message(earlier->refusal)));
+		note_refusal(lookup, conv_error_copy(earlier->refusal));
 }
 
 static void append_places(struct conv_buffer *text, const struct conv_strings *places)
@@ -251,16 +250,13 @@ struct conv_error *conv_lookup_finish(struct conv_lookup *lookup, enum conv_code
 		return NULL;
 	}
 	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
-	if (lookup->refusal)
-		conv_buffer_format(&text, "%s: %s: %s", owner, problem,
-				   conv_error_message(lookup->refusal));
-	else
-		conv_buffer_format(&text, "%s: %s; %s", owner, problem, remedy);
 	append_places(&text, &lookup->places);
-	const char *message = conv_buffer_text(&text);
+	const char *places = conv_buffer_text(&text);
 	CONV_TRY(conv_buffer_status(&text));
-	return conv_error_create(lookup->refusal ? conv_error_kind(lookup->refusal) : absence, "%s",
-				 message);
+	if (!lookup->refusal)
+		return conv_error_create(absence, "%s: %s; %-s%s", owner, problem, remedy, places);
+	return conv_error_create(conv_error_kind(lookup->refusal), "%s: %s: %-s%s", owner, problem,
+				 conv_error_markup(lookup->refusal), places);
 }
 
 struct conv_error *conv_check_build_id(const char *path, const struct conv_build_id *actual,

@@ -48,7 +48,7 @@ void conv_lookup_include(struct conv_lookup *lookup, const struct conv_lookup *e
 
 /*
  * Hands over the file. If there is none, the error reads "OWNER: PROBLEM; REMEDY (searched ...)",
- * and has the code `absence` unless a file was refused.
+ * and has the code `absence` unless a file was refused. `remedy` is markup.
  */
 struct conv_error *conv_lookup_finish(struct conv_lookup *lookup, enum conv_code absence,
 				      const char *owner, const char *problem, const char *remedy,

@@ -193,7 +193,7 @@ static struct conv_error *view_sections(const struct conv_image *image, struct E
 static struct conv_error *open_debug_sections(const struct conv_image *image, struct Elf **ret)
 {
 	if (!has_section(image, ".debug_info") && !has_section(image, ".gnu_debuglink"))
-		return conv_error_create(CONV_NO_DEBUG_INFO, "%s: %s", image->path,
+		return conv_error_create(CONV_NO_DEBUG_INFO, "%s: %-s", image->path,
 					 why_no_dwarf(image));
 	return view_sections(image, ret);
 }

@@ -122,7 +122,7 @@ struct conv_error *conv_jit_find_source(struct conv_jit_account *account,
 	if (mapped)
 		conv_warn(log, CONV_IO,
 			  "%s: cannot find the jitdump file of pid %" PRIu32
-			  "; name it with --jitdump, or its folder with --jit-dir",
+			  "; name it with {jitdump}, or its folder with {jit_dir}",
 			  text, process->pid);
 	return NULL;
 }

@@ -11,7 +11,7 @@ const struct conv_format conv_formats[CONV_FORMATS_MAX] = {
 	{ .name = "text", .is_text = true, .is_llvm = true, .write_profile = conv_write_text },
 	{ .name = "binary", .is_llvm = true, .write_profile = conv_write_binary },
 	{ .name = "unsymbolized",
-	  .flag = "--skip-symbolization",
+	  .option = "{skip_symbolization}",
 	  .is_text = true,
 	  .write_branches = conv_write_unsymbolized },
 	{ .name = "gcc",
@@ -47,7 +47,7 @@ struct conv_format_list conv_format_list(const char *between, const char *before
 	for (const struct conv_format *format = conv_formats; format->name; format++) {
 		size_t used = strlen(list.text);
 		const char *separator = format[1].name ? between : before_last;
-		if (!format->flag)
+		if (!format->option)
 			(void)snprintf(list.text + used, sizeof(list.text) - used, "%s%s%s",
 				       used > 0 ? separator : "", format->name,
 				       has_remarks && format->remark ? format->remark : "");

@@ -33,7 +33,7 @@ conv_branch_writer conv_write_unsymbolized;
 struct conv_format {
 	const char *name;
 	const char *remark;	 /* follows the name in help; may be NULL */
-	const char *flag;	 /* that chooses it instead of its name, or NULL */
+	const char *option;	 /* as markup, if one chooses it instead of its name */
 	const char *second_file; /* the name of the option that says where that goes, or NULL */
 	bool is_text;
 	bool is_llvm;	   /* a sample profile for clang, which may also be of mispredictions */

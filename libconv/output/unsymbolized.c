@@ -52,7 +52,7 @@ struct conv_error *conv_write_unsymbolized(struct conv_binary_flow *binary,
 	if (!binary->select->ignores_call_stacks && conv_counts_call_stacks(binary->counts) > 0)
 		conv_warn(binary->select->log, CONV_UNSUPPORTED,
 			  "%s: an unsymbolized profile is written without calling contexts; use "
-			  "`hwpgo count` to keep them, or give --ignore-stack-samples",
+			  "`hwpgo count` to keep them, or give {ignore_stack_samples}",
 			  conv_image_path(binary->image));
 	bool uses_offsets = conv_chosen(options->uses_offsets, true);
 	uint64_t origin = conv_unsymbolized_origin(binary->image, uses_offsets);

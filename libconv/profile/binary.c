@@ -23,7 +23,7 @@ struct conv_error *conv_write_binary(const struct conv_profile *profile,
 	if (lost)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"the plain binary format cannot hold %s; use --format extbinary", lost);
+			"the plain binary format cannot hold %s; use {format} extbinary", lost);
 	CONV_CLEANUP(conv_profile_encoder_deinit) struct conv_profile_encoder encoder = { 0 };
 	CONV_TRY(conv_profile_encoder_init(&encoder, profile));
 	conv_encode_header(file, CONV_LAYOUT_PLAIN);

@@ -25,6 +25,6 @@ static const struct {
 
 struct conv_error *conv_profile_past_limit(const char *file_name, enum conv_profile_limit limit)
 {
-	return conv_error_create(CONV_LIMIT, "%s: %s %d %s", file_name, messages[limit].before,
+	return conv_error_create(CONV_LIMIT, "%s: %s %d %-s", file_name, messages[limit].before,
 				 messages[limit].number, messages[limit].after);
 }

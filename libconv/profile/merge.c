@@ -91,12 +91,12 @@ struct conv_error *conv_profile_merge(struct conv_profile *sum, const struct con
 	if (difference)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: one profile cannot hold binaries with and without "
-					 "%s; use --output-dir",
+					 "%s; use {output_dir}",
 					 source_name, difference);
 	if (sum->functions.count > 0 && sum->gcov_version != source->gcov_version)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "%s: its gcc reads another gcov version than that of the "
-					 "other binaries; use --output-dir, or --gcov-version",
+					 "other binaries; use {output_dir}, or {gcov_version}",
 					 source_name);
 	if (sum->functions.count > 0 && sum->context_sensitive != source->context_sensitive)
 		return add_with_contexts(sum, source);

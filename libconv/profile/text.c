@@ -76,7 +76,7 @@ static struct conv_error *check_names(const struct conv_profile *profile)
 			return conv_error_create(
 				CONV_UNSUPPORTED,
 				"the function name \"%s\" has a line break, which a text "
-				"profile cannot hold; use --format extbinary",
+				"profile cannot hold; use {format} extbinary",
 				*name);
 	}
 	return NULL;

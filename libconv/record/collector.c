@@ -179,7 +179,7 @@ static void run(struct collection *collection)
 		outcome->has_failed = true;
 		outcome->error_kind = conv_error_kind(error);
 		snprintf(outcome->error_message, sizeof(outcome->error_message), "%s",
-			 conv_error_message(error));
+			 conv_error_markup(error));
 		conv_error_destroy(error);
 	}
 	outcome->is_complete = true;
@@ -271,7 +271,7 @@ struct conv_error *conv_collector_result(const struct conv_collector *collector,
 {
 	const struct conv_collector_outcome *outcome = collector->outcome;
 	if (outcome->has_failed)
-		return conv_error_create(outcome->error_kind, "%s", outcome->error_message);
+		return conv_error_create(outcome->error_kind, "%-s", outcome->error_message);
 	if (outcome->is_complete)
 		return NULL;
 	return conv_error_create(

@@ -38,8 +38,8 @@ struct session {
 static struct conv_error *blame_option(const char *option, struct conv_error *error)
 {
 	struct conv_error *fuller =
-		conv_error_create(conv_error_kind(error), "%s needs hardware sampling, but %s",
-				  option, conv_error_message(error));
+		conv_error_create(conv_error_kind(error), "%-s needs hardware sampling, but %-s",
+				  option, conv_error_markup(error));
 	conv_error_destroy(error);
 	return fuller;
 }
@@ -47,16 +47,16 @@ static struct conv_error *blame_option(const char *option, struct conv_error *er
 const char *conv_option_only_for(const struct conv_record_options *options, enum conv_method method)
 {
 	if (method == CONV_METHOD_SOFTWARE)
-		return options->frequency	   ? "--frequency"
-		       : options->overhead > 0	   ? "--overhead"
-		       : options->warm_up_ns	   ? "--warm-up"
-		       : options->ends_with_enough ? "--until-enough"
+		return options->frequency	   ? "{frequency}"
+		       : options->overhead > 0	   ? "{overhead}"
+		       : options->warm_up_ns	   ? "{warm_up}"
+		       : options->ends_with_enough ? "{until_enough}"
 						   : NULL;
 	if (options->event)
-		return "--event";
+		return "{event}";
 	if (options->period)
-		return "--period";
-	return options->mispredictions ? "--mispredicts" : NULL;
+		return "{period}";
+	return options->mispredictions ? "{mispredicts}" : NULL;
 }
 
 static struct conv_error *choose_sampler(const struct conv_record_options *options,
@@ -79,7 +79,7 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 		if (for_hardware)
 			return blame_option(for_hardware, error);
 		snprintf(report->reason, sizeof(report->reason), "because %s",
-			 conv_error_message(error));
+			 conv_error_markup(error));
 		conv_error_destroy(error);
 	}
 	report->method = CONV_METHOD_SOFTWARE;

@@ -52,7 +52,7 @@ struct conv_event_spelling {
 /* Plain data, since it passes between processes. */
 struct conv_record_report {
 	enum conv_method method;
-	char reason[512]; /* why that method, as a clause */
+	char reason[512]; /* why that method, as a clause of markup */
 	bool has_status;  /* the command has ended */
 	int wait_status;
 	int ending_signal; /* that asked us to stop, or 0 */

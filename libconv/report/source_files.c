@@ -197,12 +197,12 @@ void conv_source_files_warn(const struct conv_source_files *files, const struct 
 	if (missing.count > 0)
 		conv_warn(log, CONV_IO,
 			  "%s: cannot be read as source (%zu of %zu files); name the folder that "
-			  "holds it with --source-dir",
+			  "holds it with {source_dir}",
 			  missing.first_path, missing.count, files->all.count);
 	if (newer.count > 0)
 		conv_warn(
 			log, CONV_WRONG_BUILD,
 			"%s: is newer than the binary (%zu of %zu files), so counts may stand by the "
-			"wrong lines; name the sources that were built with --source-dir",
+			"wrong lines; name the sources that were built with {source_dir}",
 			newer.first_path, newer.count, files->all.count);
 }

@@ -54,13 +54,13 @@ static bool takes_branches(const struct series *series)
 }
 
 /* A recording without branches is one cause, however many binaries it weakens. */
-static void pass_on_warning(void *context, const char *code, const char *message)
+static void pass_on_warning(void *context, const struct conv_error *warning)
 {
 	struct series *series = context;
 	const struct conv_log *log = series->targets.session->log;
-	bool is_of_weakness = strcmp(code, conv_code_name(CONV_WEAK_PROFILE)) == 0;
+	bool is_of_weakness = conv_error_kind(warning) == CONV_WEAK_PROFILE;
 	if (!(is_of_weakness && series->warned_of_weakness))
-		log->warn(log->context, code, message);
+		log->warn(log->context, warning);
 	series->warned_of_weakness |= is_of_weakness;
 }
 
@@ -203,7 +203,7 @@ static const char *advice_for(const struct conv_module_identity *skipped)
 	bool is_memory = strcmp(skipped->path, CONV_ANONYMOUS_PATH) == 0 ||
 			 conv_path_is_memfd(skipped->path);
 	return is_memory && !conv_extent_is_empty(skipped->code.mapped)
-		       ? "; if a binary's code was moved there, name that with --binary"
+		       ? "; if a binary's code was moved there, name that with {binary}"
 		       : "";
 }
 
@@ -229,7 +229,7 @@ static struct conv_error *pass_over(struct conv_targets *targets, struct conv_er
 	if (targets->candidate ? ends_all : !lacks_samples)
 		return fault;
 	struct conv_error *error = targets->candidate
-					   ? tell_of_skipping(targets, conv_error_message(fault))
+					   ? tell_of_skipping(targets, conv_error_markup(fault))
 					   : warn_of_no_profile(targets);
 	conv_error_destroy(fault);
 	return error;

@@ -86,5 +86,6 @@ static const char *advice_for(const struct conv_input *input)
 
 struct conv_error *conv_input_refuse(const struct conv_input *input)
 {
-	return conv_error_create(CONV_WRONG_KIND, "%s: %s", input->stream->name, advice_for(input));
+	return conv_error_create(CONV_WRONG_KIND, "%s: %-s", input->stream->name,
+				 advice_for(input));
 }

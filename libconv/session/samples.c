@@ -75,7 +75,7 @@ static void warn_of_whole_samples(const struct conv_session *session)
 		if (module->counts.stacks.all.count >= NOTABLE_COUNT)
 			conv_warn(session->log, CONV_HEAVY_INPUT,
 				  "%s: was not found, so %zu samples with call stacks are stored "
-				  "whole; to save the room, name it with --binary or --sysroot",
+				  "whole; to save the room, name it with {binary} or {sysroot}",
 				  module->identity.path, module->counts.stacks.all.count);
 	}
 }

@@ -161,8 +161,8 @@ static struct conv_error *add_counted(struct conv_session *session, struct conv_
 	if (conv_filter_is_set(&session->collect.read.filter))
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"%s: holds counts, which know no processes or times; give --pid, --comm "
-			"and --time when counting the recording",
+			"%s: holds counts, which know no processes or times; give {pid}, {comm} "
+			"and {time} when counting the recording",
 			input->stream->name);
 	if (input->kind != CONV_INPUT_TEXT_COUNTS)
 		return conv_session_add_counts(session, input, 1);
@@ -176,11 +176,11 @@ static struct conv_error *add_counted(struct conv_session *session, struct conv_
 }
 
 /* The readers warn only of what troubles clang. */
-static void count_flaw(void *context, const char *code, const char *message)
+static void count_flaw(void *context, const struct conv_error *warning)
 {
 	struct conv_session *session = context;
 	session->inputs.profile_flaws++;
-	session->log->warn(session->log->context, code, message);
+	session->log->warn(session->log->context, warning);
 }
 
 static struct conv_error *add_profile(struct conv_session *session, struct conv_input *input,
@@ -190,7 +190,7 @@ static struct conv_error *add_profile(struct conv_session *session, struct conv_
 	if (inputs->profile_path)
 		return conv_error_create(
 			CONV_AMBIGUOUS,
-			"%s: is a second profile; compare two with --diff OLD NEW, or "
+			"%s: is a second profile; compare two with {diff} OLD NEW, or "
 			"add them up with `llvm-profdata merge --sample`",
 			input->stream->name);
 	conv_begin_phase(session->progress, "reading the profile", input->stream->name, 0);
@@ -232,7 +232,7 @@ static struct conv_error *explain_no_samples(const struct conv_inputs *inputs)
 {
 	const char *path = inputs->sample_paths.items[0];
 	return conv_error_create(
-		CONV_NO_SAMPLES, "%s%s: %s", strcmp(path, "-") == 0 ? "standard input" : path,
+		CONV_NO_SAMPLES, "%s%s: %-s", strcmp(path, "-") == 0 ? "standard input" : path,
 		inputs->sample_paths.count > 1 ? " and the other recordings" : "",
 		inputs->counts.aux_bytes > 0
 			? "no samples, only AUX data (Intel PT, Arm SPE or CoreSight); turn it into samples "
@@ -249,7 +249,7 @@ struct conv_error *conv_session_finish_inputs(struct conv_session *session)
 	if (scales(session) && inputs->recordings.count == 0 && !inputs->piped_recording)
 		return conv_error_create(
 			CONV_UNSUPPORTED,
-			"%s: holds counts, which cannot be scaled afterwards; give --sample-period "
+			"%s: holds counts, which cannot be scaled afterwards; give {sample_period} "
 			"when counting the recording",
 			inputs->sample_paths.items[0]);
 	/* The order of the inputs changes nothing. */

@@ -45,7 +45,7 @@ static struct conv_error *unknown_format(const char *name, struct conv_cursor he
 	if (conv_cursor_starts_with(head, "\177ELF"))
 		return conv_error_create(
 			CONV_WRONG_KIND,
-			"%s: is an ELF binary, not a recording; give it with --binary", name);
+			"%s: is an ELF binary, not a recording; give it with {binary}", name);
 	return conv_error_create(CONV_WRONG_KIND,
 				 "%s: is not a recording; expected perf.data from `perf record`, "
 				 "text from `perf script`, or a .tb6 or .tb7 trace from SEP",
@@ -299,11 +299,11 @@ struct conv_error *conv_trace_truncated(struct conv_trace *trace, const char *fi
 	if (trace->strict)
 		return conv_error_create(CONV_TRUNCATED,
 					 "%s: truncated: %s; copy or record it again, or leave out "
-					 "--strict to use its whole records",
+					 "{strict} to use its whole records",
 					 file, how);
 	if (!trace->info.truncated)
 		conv_warn(trace->lasting_log, CONV_TRUNCATED,
-			  "%s: truncated: %s; using its whole records (--strict fails instead)",
+			  "%s: truncated: %s; using its whole records ({strict} fails instead)",
 			  file, how);
 	trace->info.truncated = true;
 	return NULL;

@@ -39,6 +39,7 @@ def test_the_readme_lists_every_page():
 def test_troubleshooting_quotes_real_messages():
     sources = [*ROOT.glob("libconv/**/*.c"), *ROOT.glob("cmd/**/*.c")]
     code = re.sub(r'"\s+"', "", "".join(source.read_text() for source in sources))
+    code = re.sub(r"{(\w+)}", lambda option: "--" + option[1].replace("_", "-"), code)
     quotes = re.findall(r'(?m)^\| "([^"]+)"', (ROOT / "docs/troubleshooting.md").read_text())
     assert len(quotes) > 20
     assert [quote for quote in quotes if quote not in code] == []

@@ -31,7 +31,7 @@ static const char *why_no_recipe(const struct conv_host *host)
 	if (!host->has_counters)
 		return "this machine has no performance counters, like most virtual machines";
 	if (host->has_branch_records)
-		return "this processor's taken-branch event is unknown; name it with --event";
+		return "this processor's taken-branch event is unknown; name it with {event}";
 	if (host->processor == CONV_PROCESSOR_ARM)
 		return "the kernel offers no branch records; they need BRBE and Linux 6.17, "
 		       "outside a virtual machine";
@@ -56,14 +56,14 @@ struct conv_error *conv_perf_plan_choose(const struct conv_host *host,
 		conv_intel_missed_event(host, spelling, &plan->missed);
 	}
 	if (!plan->taken.text[0] && !options->event)
-		return conv_error_create(CONV_UNSUPPORTED, "%s", why_no_recipe(host));
+		return conv_error_create(CONV_UNSUPPORTED, "%-s", why_no_recipe(host));
 	if (options->mispredictions && !plan->missed.text[0])
 		return conv_error_create(CONV_UNSUPPORTED,
-					 "%s cannot sample mispredictions; leave out --mispredicts",
+					 "%s cannot sample mispredictions; leave out {mispredicts}",
 					 plan->facility);
 	uint64_t period = options->period ? options->period : DEFAULT_PERIOD;
 	if (processor == CONV_PROCESSOR_AMD_BRS && period <= BRS_DEPTH)
-		return conv_error_create(CONV_UNSUPPORTED, "%s needs a --period above %d",
+		return conv_error_create(CONV_UNSUPPORTED, "%s needs a {period} above %d",
 					 plan->facility, BRS_DEPTH);
 
 	plan->named_event = options->event;
@@ -142,7 +142,7 @@ static const char *find_known_failure(const char *messages)
 	}
 	if (conv_perf_lacks_event(messages))
 		return "perf does not know the event; update perf, or name one from `perf list` "
-		       "with --event";
+		       "with {event}";
 	return NULL;
 }
 
@@ -172,7 +172,7 @@ struct conv_error *conv_perf_plan_explain(const struct conv_host *host, const ch
 		return conv_perf_plan_explain_denial(host);
 	const char *clause = find_known_failure(messages);
 	if (clause)
-		return conv_error_create(CONV_UNSUPPORTED, "%s", clause);
+		return conv_error_create(CONV_UNSUPPORTED, "%-s", clause);
 	const char *cause = find_cause(messages);
 	if (!*cause)
 		return conv_error_create(CONV_IO, "perf failed without saying why");

@@ -21,7 +21,7 @@ void conv_script_samples_deinit(struct conv_script_samples *samples)
 
 static struct conv_error *unusable(const struct conv_lines *lines, uint64_t number, const char *why)
 {
-	return conv_error_create(CONV_UNSUPPORTED, "%s: line %" PRIu64 ": %s", lines->stream->name,
+	return conv_error_create(CONV_UNSUPPORTED, "%s: line %" PRIu64 ": %-s", lines->stream->name,
 				 number, why);
 }
 

@@ -18,10 +18,10 @@ const char *fuzz_file(const uint8_t *bytes, size_t size)
 	return path;
 }
 
-static void check_message(void *context, const char *code, const char *message)
+static void check_message(void *context, const struct conv_error *warning)
 {
 	(void)context;
-	if (strlen(code) == 0 || strlen(message) == 0)
+	if (strlen(conv_error_code(warning)) == 0 || strlen(conv_error_message(warning)) == 0)
 		abort();
 }
 
@@ -29,7 +29,7 @@ bool fuzz_succeeded(struct conv_error *error)
 {
 	bool succeeded = !error;
 	if (error)
-		check_message(NULL, conv_error_code(error), conv_error_message(error));
+		check_message(NULL, error);
 	conv_error_destroy(error);
 	return succeeded;
 }
