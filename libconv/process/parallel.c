@@ -4,7 +4,19 @@
 
 /* More would only wait for memory, and each has tables of its own. */
 enum {
-	THREADS_MAX = 8
+	THREADS_MAX = 8,
+	RECENT_VIEWS = 2048,
+};
+
+/*
+ * The last state of a pid, which holds from `since` on. Reading pushes the tree out of the caches,
+ * and with 1,000 processes the six steps through it took a sixth of a conversion's time.
+ */
+struct recent_view {
+	struct conv_view view;
+	struct conv_moment since;
+	const void *mappings;
+	uint32_t pid;
 };
 
 struct delivery {
@@ -12,7 +24,27 @@ struct delivery {
 	struct conv_sample_sink sink;
 	struct conv_trace *traces[THREADS_MAX];
 	void *contexts[THREADS_MAX];
+	struct recent_view *recent; /* RECENT_VIEWS for each thread */
 };
+
+static struct conv_error *view_of(struct conv_tree *tree, struct recent_view *recent,
+				  const struct conv_event *sample, struct conv_view *view)
+{
+	recent += sample->pid % RECENT_VIEWS;
+	if (recent->view.process && recent->pid == sample->pid &&
+	    conv_moment_compare(recent->since, sample->moment) <= 0) {
+		__builtin_prefetch(recent->view.process);
+		__builtin_prefetch(recent->mappings);
+		*view = recent->view;
+		view->time = sample->moment.time;
+		return NULL;
+	}
+	CONV_TRY(conv_tree_view(tree, sample->pid, sample->moment, view));
+	if (conv_view_is_last(tree, view))
+		*recent = (struct recent_view){ *view, sample->moment, view->state->space.root,
+						sample->pid };
+	return NULL;
+}
 
 static struct conv_error *deliver_slice(void *context, size_t worker, size_t slice)
 {
@@ -25,7 +57,8 @@ static struct conv_error *deliver_slice(void *context, size_t worker, size_t sli
 		if (event.kind == CONV_EVENT_END)
 			return NULL;
 		struct conv_view view;
-		CONV_TRY(conv_tree_view(delivery->tree, event.pid, event.moment, &view));
+		CONV_TRY(view_of(delivery->tree, delivery->recent + worker * RECENT_VIEWS, &event,
+				 &view));
 		CONV_TRY(delivery->sink.take_sample(delivery->contexts[worker], &event, &view));
 	}
 }
@@ -44,6 +77,11 @@ struct conv_error *conv_deliver_in_parallel(struct conv_trace *trace, struct con
 	struct delivery delivery = { .tree = tree, .sink = sink };
 	size_t slice_count = conv_trace_slice_count(trace);
 	thread_count = CONV_MIN(CONV_MIN(thread_count, slice_count), (size_t)THREADS_MAX);
+	CONV_AUTO_FREE struct recent_view *recent =
+		calloc(thread_count * RECENT_VIEWS, sizeof(*recent));
+	if (!recent)
+		return conv_error_no_memory();
+	delivery.recent = recent;
 	tree->is_frozen = true;
 	struct conv_error *error = open_lanes(&delivery, trace, thread_count);
 	if (!error)

@@ -379,6 +379,14 @@ struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct c
 	return NULL;
 }
 
+bool conv_view_is_last(const struct conv_tree *tree, const struct conv_view *view)
+{
+	const struct conv_processes *history = history_of(tree, view->process->pid);
+	return history && *conv_vector_last(history) == view->process &&
+	       view->state == conv_vector_last(&view->process->states) &&
+	       (!tree->kernel || view->kernel == &conv_vector_last(&tree->kernel->states)->space);
+}
+
 struct conv_region conv_view_find(const struct conv_view *view, uint64_t runtime_addr)
 {
 	struct conv_region own = conv_space_find(&view->state->space, runtime_addr, view->time);

@@ -97,6 +97,9 @@ bool conv_tree_has_pid(const struct conv_tree *tree, uint32_t pid);
 struct conv_error *conv_tree_view(struct conv_tree *tree, uint32_t pid, struct conv_moment moment,
 				  struct conv_view *view);
 
+/* Whether every later moment gives the same view of that pid, but for its time. */
+bool conv_view_is_last(const struct conv_tree *tree, const struct conv_view *view);
+
 /* Whether by then it had dropped the memory that it inherited. */
 static inline bool conv_process_has_execed(const struct conv_process *process,
 					   struct conv_moment moment)
