@@ -18,7 +18,7 @@ AGENT_SOURCES := $(filter libconv/record/agent/%,$(LIBCONV_SOURCES))
 LIBCONV_SOURCES := $(filter-out $(filter-out %/programs.c %/sandbox.c,$(AGENT_SOURCES)),$(LIBCONV_SOURCES))
 # Software sampling runs a thread's own instructions, so it exists only on x86-64.
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-LIBCONV_SOURCES := $(filter-out libconv/lookahead/% libconv/record/software/% libconv/record/agent/%,$(LIBCONV_SOURCES))
+LIBCONV_SOURCES := $(filter-out libconv/record/lookahead/% libconv/record/software/% libconv/record/agent/%,$(LIBCONV_SOURCES))
 endif
 CMD_SOURCES := $(sort $(wildcard cmd/*.c cmd/*/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*/test_*.c))

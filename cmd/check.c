@@ -1,6 +1,6 @@
 /* hwpgo check: whether a profile is good enough, and still fits a build. */
 #include "check/views.h"
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "common/monitor.h"
 #include "common/session_options.h"
 #include "verbs.h"

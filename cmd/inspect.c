@@ -47,16 +47,17 @@ static void request_deinit(struct request *request)
 static struct conv_error *inspect(const struct session_request *read, const struct request *request)
 {
 	CONV_TRY(conv_check_spared(&read->session.spared, "-"));
-	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
+	CONV_CLEANUP(conv_overview_deinit) struct conv_overview overview = { 0 };
 	struct conv_jit_options jit = {
 		.files[CONV_JIT_PERF_MAP] = { request->perf_maps.items, request->perf_maps.count },
 		.files[CONV_JIT_DUMP] = { request->jitdumps.items, request->jitdumps.count },
 		.folder = request->jit_folder,
 	};
-	CONV_TRY(conv_session_take_census(&read->session, read->inputs.items[0], &jit, &census));
+	CONV_TRY(
+		conv_session_take_overview(&read->session, read->inputs.items[0], &jit, &overview));
 	monitor_stop();
-	return request->as_json ? print_census_json(&census)
-				: print_census(&census, request->lists_all);
+	return request->as_json ? print_overview_json(&overview)
+				: print_overview(&overview, request->lists_all);
 }
 
 enum exit_status run_inspect(char **arguments)

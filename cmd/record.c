@@ -4,9 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "common/ending.h"
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "record/earlier.h"

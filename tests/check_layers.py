@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ROW = re.compile(r"(?m)^\| `(\w+)` \|[^|]*\|([^|]*)\|$")
+ROW = re.compile(r"(?m)^\| `([\w/]+)` \|[^|]*\|([^|]*)\|$")
 INCLUDE = re.compile(r'\s*#\s*include ["<]([^/">]+/[^">]+)[">]')
 FUNCTION = re.compile(r"(?m)^(?!typedef)(?:\w[^(;\n]*[ *])?(conv_\w+)\(|^conv_\w+ (conv_\w+);")
 
@@ -15,24 +15,31 @@ def allowed_uses(page: str) -> dict[str, set[str]]:
     return {folder: set(re.findall(r"[\w/.]+", uses)) for folder, uses in rows}
 
 
-def is_among(header: str, uses: set[str]) -> bool:
-    return header in uses or header.split("/")[0] in uses
+def folder_of(path: str, allowed: dict[str, set[str]]) -> str:
+    """The innermost folder that has a row, or else the outermost."""
+    folders = [folder for folder in allowed if f"{path}/".startswith(f"{folder}/")]
+    return max(folders, key=len, default=path.split("/")[0])
+
+
+def is_among(header: str, uses: set[str], allowed: dict[str, set[str]]) -> bool:
+    return header in uses or folder_of(header, allowed) in uses
 
 
 def faults_of_table(allowed: dict[str, set[str]]) -> Iterator[str]:
     above: set[str] = set()
     for folder, uses in allowed.items():
-        for used in sorted(used for used in uses if not is_among(used, above)):
+        for used in sorted(used for used in uses if not is_among(used, above, allowed)):
             yield f"docs/architecture.md: {folder} uses {used}, which does not stand above it"
         above.add(folder)
 
 
-def forbidden_functions(root: Path, uses: set[str]) -> set[str]:
-    """A header that is allowed includes others, so their functions are in sight."""
+def forbidden_functions(root: Path, allowed: dict[str, set[str]]) -> set[str]:
+    """A header that cmd may include includes others, so their functions are in sight."""
+    uses = {"base", *allowed["cmd"]}
     return {
         "".join(names)
         for header in root.glob("libconv/**/*.h")
-        if not is_among(header.relative_to(root / "libconv").as_posix(), uses)
+        if not is_among(header.relative_to(root / "libconv").as_posix(), uses, allowed)
         for names in FUNCTION.findall(header.read_text())
     }
 
@@ -46,17 +53,17 @@ def is_of_library(root: Path, folder: str, header: str, line: str) -> bool:
 def faults(root: Path) -> Iterator[str]:
     allowed = allowed_uses((root / "docs/architecture.md").read_text())
     yield from faults_of_table(allowed)
-    past_the_session = forbidden_functions(root, {"base", *allowed["cmd"]})
+    past_the_session = forbidden_functions(root, allowed)
     for source in sorted([*root.glob("libconv/**/*.[ch]"), *root.glob("cmd/**/*.[ch]")]):
         path = source.relative_to(root)
-        folder = "cmd" if path.parts[0] == "cmd" else path.parts[1]
+        folder = folder_of(path.as_posix().removeprefix("libconv/"), allowed)
         if folder not in allowed:
             yield f"{path}: {folder} is missing from docs/architecture.md"
             continue
         for number, line in enumerate(source.read_text().splitlines(), 1):
             found = INCLUDE.match(line)
             if found and is_of_library(root, folder, found[1], line):
-                if not is_among(found[1], {"base", folder, *allowed[folder]}):
+                if not is_among(found[1], {"base", folder, *allowed[folder]}, allowed):
                     yield f"{path}:{number}: {folder} may not use {found[1]}"
             if folder == "cmd":
                 for name in sorted(past_the_session & set(re.findall(r"\w+", line))):

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
+#include "analysis/report/demangle.h"
+#include "analysis/report/short_name.h"
 #include "check/views.h"
 #include "common/messages.h"
-#include "report/demangle.h"
-#include "report/short_name.h"
 
 #define DETAIL "                     "
 

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 
 enum {
 	WAITING_MAX = 1 << 20,

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/crashes.h"
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "common/messages.h"
 #include "common/output.h"
 

@@ -10,8 +10,8 @@
 #include "base/buffer.h"
 #include "base/markup.h"
 #include "base/text.h"
-#include "common/events.h"
 #include "common/fixed_text.h"
+#include "common/json_lines.h"
 
 #define OUT_OF_MEMORY "out of memory"
 

@@ -6,9 +6,9 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "common/ending.h"
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "common/messages.h"
 
 #define CHECK_NS (5 * CONV_MILLISECOND_NS)

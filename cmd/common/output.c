@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "trace/folder.h"
 
 /* A temporary name, or a folder that was made for outputs. No name is used twice. */

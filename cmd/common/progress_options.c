@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/events.h"
+#include "common/json_lines.h"
 
 static struct progress_request {
 	const char *style;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/workers.h"
+#include "base/host/workers.h"
 #include "common/ending.h"
 #include "common/monitor.h"
 #include "common/progress_options.h"

@@ -1,6 +1,6 @@
 #include "common/session_options.h"
 
-#include "base/magic.h"
+#include "base/host/magic.h"
 #include "common/summary.h"
 #include "trace/folder.h"
 
@@ -16,13 +16,14 @@ const struct option_spec read_options[] = {
 	{ "perfscript", 0, OPTION_LIST, FIELD(inputs), "FILE", "the same", .is_advanced = true },
 	{ "pid", 0, OPTION_LIST, FIELD(pid_lists), "PID,...",
 	  "only these processes and their descendants" },
-	{ "no-descendants", 0, OPTION_FLAG, FIELD(session.collect.read.filter.excludes_descendants),
-	  NULL, "with --pid, only those processes themselves", .is_advanced = true },
+	{ "no-descendants", 0, OPTION_FLAG,
+	  FIELD(session.counting.read.filter.excludes_descendants), NULL,
+	  "with --pid, only those processes themselves", .is_advanced = true },
 	{ "comm", 0, OPTION_LIST, FIELD(names), "NAME",
 	  "only processes of this name; may be repeated" },
 	{ "time", 0, OPTION_TEXT, FIELD(time_range), "START,END",
 	  "only this span, in seconds; +2,+5 counts from the first sample" },
-	{ "strict", 0, OPTION_FLAG, FIELD(session.collect.read.trace.strict), NULL,
+	{ "strict", 0, OPTION_FLAG, FIELD(session.counting.read.trace.strict), NULL,
 	  "fail if a recording is truncated", .is_advanced = true },
 	{ 0 },
 };
@@ -199,7 +200,7 @@ static bool read_time_range(const char *next, struct conv_filter *filter)
 
 static enum exit_status complete_filter(const char *verb, struct session_request *request)
 {
-	struct conv_filter *filter = &request->session.collect.read.filter;
+	struct conv_filter *filter = &request->session.counting.read.filter;
 	conv_vector_for_each(list, &request->pid_lists)
 		TRY_STATUS(add_pids(verb, *list, request));
 	if (filter->excludes_descendants && request->pids.count == 0)
@@ -218,7 +219,7 @@ static enum exit_status complete_filter(const char *verb, struct session_request
 }
 
 static enum exit_status complete_period(const char *verb, const char *text,
-					struct conv_collect_options *options)
+					struct conv_count_options *options)
 {
 	const char *next = text;
 	options->uses_recorded_period = text && strcmp(text, "auto") == 0;
@@ -266,7 +267,7 @@ enum exit_status begin_session(struct session_request *request)
 	struct conv_session *session = &request->session;
 	TRY_STATUS(complete_filter(request->verb, request));
 	TRY_STATUS(complete_inputs(request->verb, request));
-	TRY_STATUS(complete_period(request->verb, request->period, &session->collect));
+	TRY_STATUS(complete_period(request->verb, request->period, &session->counting));
 	session->thread_count = request->run.thread_count;
 	session->progress = request->run.progress;
 	session->log = &warning_log;

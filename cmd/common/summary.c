@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/events.h"
+#include "common/json_lines.h"
 #include "common/messages.h"
 
 enum {
@@ -38,30 +38,30 @@ static void print_other_modules(const struct conv_emit_summary *summary)
 		print_line(stderr, "  and %zu more", count - MODULES_LISTED);
 }
 
-static void print_undescribed_symbols(const struct conv_survey *survey, uint64_t whole)
+static void print_undescribed_symbols(const struct conv_coverage *coverage, uint64_t whole)
 {
-	for (size_t i = 0; i < CONV_MIN(survey->symbol_count, (size_t)CONV_SYMBOLS_NAMED); i++) {
+	for (size_t i = 0; i < CONV_MIN(coverage->symbol_count, (size_t)CONV_SYMBOLS_NAMED); i++) {
 		char label[sizeof("  ") + CONV_SYMBOL_NAME_SIZE];
-		(void)snprintf(label, sizeof(label), "  %s", survey->symbols[i].name);
-		print_loss(survey->symbols[i].count, whole, label);
+		(void)snprintf(label, sizeof(label), "  %s", coverage->symbols[i].name);
+		print_loss(coverage->symbols[i].count, whole, label);
 	}
-	if (survey->symbol_count <= CONV_SYMBOLS_NAMED)
+	if (coverage->symbol_count <= CONV_SYMBOLS_NAMED)
 		return;
-	size_t more = survey->symbol_count - CONV_SYMBOLS_NAMED;
+	size_t more = coverage->symbol_count - CONV_SYMBOLS_NAMED;
 	print_line(stderr, "%22sand %zu more symbol%s", "", more, conv_plural(more));
 }
 
 /* `things` is what `whole` counts. */
-static void print_survey(const struct conv_survey *survey, uint64_t whole, const char *things)
+static void print_coverage(const struct conv_coverage *coverage, uint64_t whole, const char *things)
 {
 	char label[128];
 	(void)snprintf(label, sizeof(label), "%s dropped: the code has no debug info", things);
-	print_loss(survey->without_debug_info, whole, label);
-	print_undescribed_symbols(survey, whole);
+	print_loss(coverage->without_debug_info, whole, label);
+	print_undescribed_symbols(coverage, whole);
 	(void)snprintf(label, sizeof(label),
 		       "%s kept, over bytes that are no known instruction (as at %#" PRIx64 ")",
-		       things, survey->unknown_link_addr);
-	print_loss(survey->over_unknown_bytes, whole, label);
+		       things, coverage->unknown_link_addr);
+	print_loss(coverage->over_unknown_bytes, whole, label);
 }
 
 static void print_ranges(const struct conv_build_report *report)
@@ -78,7 +78,7 @@ static void print_ranges(const struct conv_build_report *report)
 		   "ranges dropped: an end is not at an instruction");
 	print_loss(report->ranges_outside_code, report->ranges,
 		   "ranges dropped: an end is outside the binary's code");
-	print_survey(&report->survey, report->ranges, "ranges");
+	print_coverage(&report->coverage, report->ranges, "ranges");
 }
 
 static void print_hits(const struct conv_build_report *report)
@@ -91,7 +91,7 @@ static void print_hits(const struct conv_build_report *report)
 		   "addresses dropped: not at an instruction");
 	print_loss(report->hits_inside_instruction, report->hits,
 		   "addresses kept, though in the middle of an instruction");
-	print_survey(&report->survey, report->hits, "addresses");
+	print_coverage(&report->coverage, report->hits, "addresses");
 }
 
 static void print_events(const struct conv_emit_summary *summary)

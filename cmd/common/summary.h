@@ -3,7 +3,7 @@
 #define CMD_SUMMARY_H
 
 #include "common/json.h"
-#include "emit/account.h"
+#include "selection/account.h"
 
 /* These two listen to a session. */
 void print_summary(void *unused, const struct conv_emit_summary *summary, bool is_alone);

@@ -103,7 +103,7 @@ enum exit_status run_as_llvm_profgen(char **arguments)
 	TRY_STATUS(parse_conversion(conversion, introduction, &own, arguments));
 	TRY_STATUS(refuse_what_we_lack(&request));
 
-	struct conv_filter *filter = &conversion->request.session.collect.read.filter;
+	struct conv_filter *filter = &conversion->request.session.counting.read.filter;
 	filter->excludes_descendants |= conversion->request.pid_lists.count > 0;
 	conversion->tuning.warns_of_density = true;
 	conversion->is_for_llvm_profgen = true;

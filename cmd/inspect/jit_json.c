@@ -1,7 +1,7 @@
 #include "inspect/jit.h"
 #include "inspect/views.h"
 
-static json_t *share_of(const struct conv_census *census, const struct conv_jit_share *share)
+static json_t *share_of(const struct conv_overview *overview, const struct conv_jit_share *share)
 {
 	json_t *functions = json_array();
 	conv_vector_for_each(function, &share->functions)
@@ -10,7 +10,7 @@ static json_t *share_of(const struct conv_census *census, const struct conv_jit_
 	/* clang-format off */
 	return json_pack("{so sf so so so so}",
 		"samples", json_from_count(share->samples),
-		"percent", conv_percent(share->samples, census->recording.samples_read),
+		"percent", conv_percent(share->samples, overview->recording.samples_read),
 		"named_samples", json_from_count(share->named_samples),
 		"mappings", json_from_count(share->mappings),
 		"regions", json_from_count(share->regions),
@@ -45,17 +45,17 @@ static json_t *joined(json_t *first, json_t *second)
 	return NULL;
 }
 
-json_t *jit_as_json(const struct conv_census *census)
+json_t *jit_as_json(const struct conv_overview *overview)
 {
 	json_t *processes = json_array();
-	for (size_t i = 0; i < census->jit.processes.count; i++) {
-		const struct conv_jit_process *row = &census->jit.processes.items[i];
+	for (size_t i = 0; i < overview->jit.processes.count; i++) {
+		const struct conv_jit_process *row = &overview->jit.processes.items[i];
 		if (!has_generated_code(&row->share))
 			continue;
-		int32_t pid = shown_pid(census->processes.items[i].process->pid);
+		int32_t pid = shown_pid(overview->processes.items[i].process->pid);
 		json_t *owner = json_pack("{si so}", "pid", pid, "files", files_of(row));
-		json_append(&processes, joined(owner, share_of(census, &row->share)));
+		json_append(&processes, joined(owner, share_of(overview, &row->share)));
 	}
-	return joined(share_of(census, &census->jit.total),
+	return joined(share_of(overview, &overview->jit.total),
 		      json_pack("{so}", "processes", processes));
 }

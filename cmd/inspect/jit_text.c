@@ -10,15 +10,16 @@ enum {
 	FUNCTIONS_LISTED = 15
 };
 
-static void print_jit_share(const struct conv_census *census, const struct conv_jit_share *share,
-			    struct conv_buffer *line)
+static void print_jit_share(const struct conv_overview *overview,
+			    const struct conv_jit_share *share, struct conv_buffer *line)
 {
 	conv_buffer_format(line, ": %" PRIu64 " mapping%s", share->mappings,
 			   conv_plural(share->mappings));
 	if (share->regions > 0)
 		conv_buffer_format(line, ", %" PRIu64 " code region%s", share->regions,
 				   conv_plural(share->regions));
-	print_share(stdout, share->samples, census->recording.samples_read, conv_buffer_text(line));
+	print_share(stdout, share->samples, overview->recording.samples_read,
+		    conv_buffer_text(line));
 	line->bytes.count = 0;
 }
 
@@ -47,10 +48,10 @@ static int compare_processes(const void *left, const void *right)
 	return CONV_COMPARE(a, b);
 }
 
-static struct conv_error *print_processes(const struct conv_census *census, bool lists_all)
+static struct conv_error *print_processes(const struct conv_overview *overview, bool lists_all)
 {
 	CONV_AUTO_VECTOR CONV_VECTOR(const struct conv_jit_process *) rows = { 0 };
-	conv_vector_for_each(row, &census->jit.processes) {
+	conv_vector_for_each(row, &overview->jit.processes) {
 		if (has_generated_code(&row->share) && !conv_vector_push(&rows, row))
 			return conv_error_no_memory();
 	}
@@ -58,30 +59,30 @@ static struct conv_error *print_processes(const struct conv_census *census, bool
 
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
 	conv_buffer_append_text(&line, "all processes");
-	print_jit_share(census, &census->jit.total, &line);
+	print_jit_share(overview, &overview->jit.total, &line);
 	size_t listed = lists_all ? rows.count : CONV_MIN(rows.count, (size_t)PROCESSES_LISTED);
 	for (size_t i = 0; i < listed; i++) {
-		const struct conv_census_process *owner =
-			&census->processes.items[rows.items[i] - census->jit.processes.items];
+		const struct conv_overview_process *owner =
+			&overview->processes.items[rows.items[i] - overview->jit.processes.items];
 		conv_buffer_format(&line, "%s (%" PRId32 ")", owner->name ? owner->name : "?",
 				   shown_pid(owner->process->pid));
-		print_jit_share(census, &rows.items[i]->share, &line);
+		print_jit_share(overview, &rows.items[i]->share, &line);
 		print_sources(rows.items[i]);
 	}
 	print_rest(rows.count, listed);
 	return conv_buffer_status(&line);
 }
 
-struct conv_error *print_jit(const struct conv_census *census, bool lists_all)
+struct conv_error *print_jit(const struct conv_overview *overview, bool lists_all)
 {
-	const struct conv_jit_share *total = &census->jit.total;
+	const struct conv_jit_share *total = &overview->jit.total;
 	if (total->samples == 0)
 		return NULL;
 	puts("\nJIT code (it yields no compiler profile)");
-	CONV_TRY(print_processes(census, lists_all));
+	CONV_TRY(print_processes(overview, lists_all));
 
 	puts("\nHot JIT code");
-	uint64_t whole = census->recording.samples_read;
+	uint64_t whole = overview->recording.samples_read;
 	size_t count = total->functions.count;
 	size_t listed = lists_all ? count : CONV_MIN(count, (size_t)FUNCTIONS_LISTED);
 	for (size_t i = 0; i < listed; i++)

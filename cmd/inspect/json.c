@@ -7,10 +7,10 @@ enum {
 	SCHEMA_VERSION = 1
 };
 
-static json_t *events_of(const struct conv_census *census)
+static json_t *events_of(const struct conv_overview *overview)
 {
 	json_t *events = json_array();
-	conv_vector_for_each(event, &census->events) {
+	conv_vector_for_each(event, &overview->events) {
 		/* clang-format off */
 		json_append(&events, json_pack("{so so so so so so}",
 			"name", json_from_text(event->name),
@@ -24,12 +24,12 @@ static json_t *events_of(const struct conv_census *census)
 	return events;
 }
 
-static json_t *processes_of(const struct conv_census *census)
+static json_t *processes_of(const struct conv_overview *overview)
 {
 	json_t *processes = json_array();
-	conv_vector_for_each(row, &census->processes) {
+	conv_vector_for_each(row, &overview->processes) {
 		bool is_real = row->process->pid < CONV_PID_UNKNOWN;
-		bool is_filtered = census->recording.samples_filtered > 0;
+		bool is_filtered = overview->recording.samples_filtered > 0;
 		if (row->family_samples == 0 && (is_filtered || !is_real))
 			continue;
 		/* clang-format off */
@@ -43,10 +43,10 @@ static json_t *processes_of(const struct conv_census *census)
 	return processes;
 }
 
-static json_t *modules_of(const struct conv_census *census)
+static json_t *modules_of(const struct conv_overview *overview)
 {
 	json_t *modules = json_array();
-	conv_vector_for_each(module, &census->modules) {
+	conv_vector_for_each(module, &overview->modules) {
 		struct conv_build_id_text build_id = conv_build_id_format(&module->build_id);
 		/* clang-format off */
 		json_append(&modules, json_pack("{so so ss}",
@@ -58,14 +58,14 @@ static json_t *modules_of(const struct conv_census *census)
 	return modules;
 }
 
-struct conv_error *print_census_json(const struct conv_census *census)
+struct conv_error *print_overview_json(const struct conv_overview *overview)
 {
 	static const char *const uses[] = {
 		[CONV_GOOD_FOR_NOTHING] = "nothing",
 		[CONV_GOOD_FOR_ADDRESS_PROFILE] = "address-profile",
 		[CONV_GOOD_FOR_BRANCH_PROFILE] = "branch-profile",
 	};
-	const struct conv_recording *recording = &census->recording;
+	const struct conv_recording *recording = &overview->recording;
 	const struct conv_trace_info *info = conv_trace_info(recording->trace);
 	/* clang-format off */
 	json_t *losses = json_pack("{so so so sb}",
@@ -79,16 +79,16 @@ struct conv_error *print_census_json(const struct conv_census *census)
 		"format", info->format,
 		"samples", json_from_count(recording->samples_read),
 		"samples_filtered", json_from_count(recording->samples_filtered),
-		"branch_entries", json_from_count(census->branch_entries),
+		"branch_entries", json_from_count(overview->branch_entries),
 		"aux_bytes", json_from_count(info->aux_bytes),
-		"first_time_ns", json_from_count(census->first_time_ns),
-		"last_time_ns", json_from_count(census->last_time_ns),
-		"events", events_of(census),
-		"processes", processes_of(census),
-		"modules", modules_of(census),
-		"jit", jit_as_json(census),
+		"first_time_ns", json_from_count(overview->first_time_ns),
+		"last_time_ns", json_from_count(overview->last_time_ns),
+		"events", events_of(overview),
+		"processes", processes_of(overview),
+		"modules", modules_of(overview),
+		"jit", jit_as_json(overview),
 		"losses", losses,
-		"good_for", uses[census->usefulness],
-		"verdict", census->verdict));
+		"good_for", uses[overview->usefulness],
+		"verdict", overview->verdict));
 	/* clang-format on */
 }

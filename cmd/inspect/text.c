@@ -10,17 +10,17 @@ enum {
 	MODULES_LISTED = 25
 };
 
-static void print_totals(const struct conv_census *census)
+static void print_totals(const struct conv_overview *overview)
 {
-	const struct conv_recording *recording = &census->recording;
+	const struct conv_recording *recording = &overview->recording;
 	const struct conv_trace_info *info = conv_trace_info(recording->trace);
 	print_line(stdout, "%s: %s, %" PRIu64 " samples, %" PRIu64 " branch entries", info->name,
-		   info->format, recording->samples_read, census->branch_entries);
+		   info->format, recording->samples_read, overview->branch_entries);
 	if (recording->samples_filtered > 0)
 		print_line(stdout, "The filter leaves out %" PRIu64 " samples.",
 			   recording->samples_filtered);
-	uint64_t first = census->first_time_ns;
-	uint64_t last = census->last_time_ns;
+	uint64_t first = overview->first_time_ns;
+	uint64_t last = overview->last_time_ns;
 	if (last > 0)
 		print_line(stdout,
 			   "Time: %" PRIu64 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64 " (%.3f s)",
@@ -28,11 +28,11 @@ static void print_totals(const struct conv_census *census)
 			   last % CONV_SECOND_NS, (double)(last - first) / CONV_SECOND_NS);
 }
 
-static struct conv_error *print_events(const struct conv_census *census)
+static struct conv_error *print_events(const struct conv_overview *overview)
 {
 	puts("\nEvents");
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
-	conv_vector_for_each(event, &census->events) {
+	conv_vector_for_each(event, &overview->events) {
 		line.bytes.count = 0;
 		conv_buffer_append_text(&line, event->name);
 		if (event->period > 0)
@@ -44,20 +44,21 @@ static struct conv_error *print_events(const struct conv_census *census)
 						", with stacks of only some kinds of branch");
 		if (event->samples_with_call_chains > 0)
 			conv_buffer_append_text(&line, ", with call stacks");
-		print_share(stdout, event->samples, census->recording.samples_read,
+		print_share(stdout, event->samples, overview->recording.samples_read,
 			    conv_buffer_text(&line));
 	}
 	return conv_buffer_status(&line);
 }
 
-static void print_modules(const struct conv_census *census, bool lists_all)
+static void print_modules(const struct conv_overview *overview, bool lists_all)
 {
 	puts("\nModules");
-	size_t count = census->modules.count;
+	size_t count = overview->modules.count;
 	size_t listed = lists_all ? count : CONV_MIN(count, (size_t)MODULES_LISTED);
 	for (size_t i = 0; i < listed; i++) {
-		const struct conv_census_module *module = &census->modules.items[i];
-		print_share(stdout, module->samples, census->recording.samples_read, module->path);
+		const struct conv_overview_module *module = &overview->modules.items[i];
+		print_share(stdout, module->samples, overview->recording.samples_read,
+			    module->path);
 	}
 	print_rest(count, listed);
 }
@@ -85,15 +86,15 @@ static void print_losses(const struct conv_trace_info *info)
 		puts("  none");
 }
 
-struct conv_error *print_census(const struct conv_census *census, bool lists_all)
+struct conv_error *print_overview(const struct conv_overview *overview, bool lists_all)
 {
-	print_totals(census);
-	CONV_TRY(print_events(census));
+	print_totals(overview);
+	CONV_TRY(print_events(overview));
 	puts("\nProcesses");
-	CONV_TRY(print_process_tree(census, lists_all));
-	print_modules(census, lists_all);
-	CONV_TRY(print_jit(census, lists_all));
-	print_losses(conv_trace_info(census->recording.trace));
-	printf("\nVerdict\n  %s\n", census->verdict);
+	CONV_TRY(print_process_tree(overview, lists_all));
+	print_modules(overview, lists_all);
+	CONV_TRY(print_jit(overview, lists_all));
+	print_losses(conv_trace_info(overview->recording.trace));
+	printf("\nVerdict\n  %s\n", overview->verdict);
 	return NULL;
 }

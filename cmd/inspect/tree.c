@@ -14,20 +14,20 @@ enum {
 };
 
 struct node {
-	const struct conv_census_process *row;
+	const struct conv_overview_process *row;
 	struct node *parent;
 	struct node *first_child;
 	struct node *next_sibling;
 };
 
 /* Returns the first root. Going backwards leaves siblings in the order of their birth. */
-static struct node *link_nodes(const struct conv_census *census, bool lists_all, struct node *nodes,
-			       size_t *left_out)
+static struct node *link_nodes(const struct conv_overview *overview, bool lists_all,
+			       struct node *nodes, size_t *left_out)
 {
 	struct node *roots = NULL;
-	for (size_t i = census->processes.count; i > 0; i--) {
+	for (size_t i = overview->processes.count; i > 0; i--) {
 		struct node *node = &nodes[i - 1];
-		node->row = &census->processes.items[i - 1];
+		node->row = &overview->processes.items[i - 1];
 		const struct conv_process *process = node->row->process;
 		bool is_real = process->pid < CONV_PID_UNKNOWN;
 		if (node->row->family_samples == 0 && !(lists_all && is_real)) {
@@ -63,17 +63,17 @@ static const struct node *next_in_order(const struct node *node)
 	return node ? node->next_sibling : NULL;
 }
 
-struct conv_error *print_process_tree(const struct conv_census *census, bool lists_all)
+struct conv_error *print_process_tree(const struct conv_overview *overview, bool lists_all)
 {
-	CONV_AUTO_FREE struct node *nodes = calloc(census->processes.count + 1, sizeof(*nodes));
+	CONV_AUTO_FREE struct node *nodes = calloc(overview->processes.count + 1, sizeof(*nodes));
 	if (!nodes)
 		return conv_error_no_memory();
 	size_t left_out = 0;
-	const struct node *first = link_nodes(census, lists_all, nodes, &left_out);
+	const struct node *first = link_nodes(overview, lists_all, nodes, &left_out);
 
 	CONV_AUTO_BUFFER struct conv_buffer line = { 0 };
 	for (const struct node *node = first; node; node = next_in_order(node)) {
-		const struct conv_census_process *row = node->row;
+		const struct conv_overview_process *row = node->row;
 		line.bytes.count = 0;
 		draw_branches(&line, node, 0);
 		if (row->process->pid == CONV_PID_UNKNOWN)
@@ -81,7 +81,7 @@ struct conv_error *print_process_tree(const struct conv_census *census, bool lis
 		else
 			conv_buffer_format(&line, "%s (%" PRId32 ")", row->name ? row->name : "?",
 					   shown_pid(row->process->pid));
-		print_share(stdout, row->samples, census->recording.samples_read,
+		print_share(stdout, row->samples, overview->recording.samples_read,
 			    conv_buffer_text(&line));
 	}
 	if (left_out > 0)

@@ -1,13 +1,13 @@
-/* A census, for a person or for a program. Both print on standard output. */
+/* A overview, for a person or for a program. Both print on standard output. */
 #ifndef CMD_INSPECT_VIEWS_H
 #define CMD_INSPECT_VIEWS_H
 
-#include "collect/census.h"
 #include "common/messages.h"
+#include "count/overview.h"
 
 /* `lists_all` includes processes and modules that are otherwise left out for brevity. */
-struct conv_error *print_census(const struct conv_census *census, bool lists_all);
-struct conv_error *print_census_json(const struct conv_census *census);
+struct conv_error *print_overview(const struct conv_overview *overview, bool lists_all);
+struct conv_error *print_overview_json(const struct conv_overview *overview);
 
 /* Ends a list that was cut short. */
 static inline void print_rest(size_t count, size_t listed)

@@ -68,10 +68,10 @@ static json_t *nodes_of(const struct conv_hotspots *hotspots)
 	return nodes;
 }
 
-static json_t *recording_of(const struct conv_census *census)
+static json_t *recording_of(const struct conv_overview *overview)
 {
 	json_t *processes = json_array();
-	conv_vector_for_each(row, &census->processes) {
+	conv_vector_for_each(row, &overview->processes) {
 		const struct conv_process *process = row->process;
 		if (row->family_samples == 0)
 			continue;
@@ -85,10 +85,10 @@ static json_t *recording_of(const struct conv_census *census)
 			"family_samples", json_from_count(row->family_samples)));
 		/* clang-format on */
 	}
-	const struct conv_trace_info *info = conv_trace_info(census->recording.trace);
+	const struct conv_trace_info *info = conv_trace_info(overview->recording.trace);
 	json_t *recording = json_object();
 	json_set(&recording, "file", json_from_text(info->name));
-	json_set(&recording, "samples", json_from_count(census->recording.samples_read));
+	json_set(&recording, "samples", json_from_count(overview->recording.samples_read));
 	json_set(&recording, "lost_samples", json_from_count(info->losses.lost_samples));
 	json_set(&recording, "lost_records", json_from_count(info->losses.lost_records));
 	json_set(&recording, "processes", processes);
@@ -98,9 +98,10 @@ static json_t *recording_of(const struct conv_census *census)
 static struct conv_error *add_recording(const struct conv_session *session, const char *path,
 					json_t **recordings)
 {
-	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
-	CONV_TRY(conv_session_take_census(session, path, &(struct conv_jit_options){ 0 }, &census));
-	json_append(recordings, recording_of(&census));
+	CONV_CLEANUP(conv_overview_deinit) struct conv_overview overview = { 0 };
+	CONV_TRY(conv_session_take_overview(session, path, &(struct conv_jit_options){ 0 },
+					    &overview));
+	json_append(recordings, recording_of(&overview));
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "check/depth.h"
+#include "analysis/check/depth.h"
 #include "profile/context.h"
 
 /* No more can be told from a handful of samples. */

@@ -1,7 +1,7 @@
 #include "analysis/findings.h"
 
-#include "emit/event_name.h"
-#include "report/plain.h"
+#include "analysis/report/plain.h"
+#include "selection/event_name.h"
 
 enum {
 	FUNCTIONS_LISTED_UNASKED = 3,
@@ -315,7 +315,7 @@ struct conv_error *conv_findings_gather(struct conv_findings *findings, const ch
 		CONV_TRY(add_input(session, subject, inputs[i]));
 	CONV_TRY(conv_session_finish_inputs(session));
 	if (session->inputs.sample_paths.count == 0 &&
-	    conv_filter_is_set(&session->collect.read.filter))
+	    conv_filter_is_set(&session->counting.read.filter))
 		return conv_error_create(
 			CONV_UNSUPPORTED,
 			"%s: knows no processes or times; give {pid}, {comm} and {time} only "

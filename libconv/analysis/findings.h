@@ -2,9 +2,9 @@
 #ifndef CONV_ANALYSIS_FINDINGS_H
 #define CONV_ANALYSIS_FINDINGS_H
 
-#include "report/difference.h"
-#include "report/listing.h"
-#include "report/mispredicts.h"
+#include "analysis/report/difference.h"
+#include "analysis/report/listing.h"
+#include "analysis/report/mispredicts.h"
 #include "session/session.h"
 
 struct conv_report_options {

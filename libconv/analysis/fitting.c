@@ -1,6 +1,6 @@
 #include "analysis/fitting.h"
 
-#include "check/binary.h"
+#include "analysis/check/binary.h"
 
 void conv_fitting_deinit(struct conv_fitting *fitting)
 {

@@ -2,7 +2,7 @@
 #ifndef CONV_ANALYSIS_SAMPLES_H
 #define CONV_ANALYSIS_SAMPLES_H
 
-#include "check/quality.h"
+#include "analysis/check/quality.h"
 #include "session/session.h"
 
 struct conv_sampled_binary {

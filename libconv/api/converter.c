@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "api/options.h"
-#include "base/clock.h"
+#include "base/host/clock.h"
 
 #define PROGRESS_INTERVAL_NS (50 * CONV_MILLISECOND_NS)
 

@@ -59,19 +59,19 @@ static struct conv_time_bound bound_of(struct conv_time_limit limit)
 					 limit.is_set ? limit.nanoseconds : 0 };
 }
 
-static void set_reading(struct conv_collect_options *collect, struct copier *copier,
+static void set_reading(struct conv_count_options *counting, struct copier *copier,
 			const struct conv_converter_options *options)
 {
-	struct conv_filter *filter = &collect->read.filter;
+	struct conv_filter *filter = &counting->read.filter;
 	filter->pids = copy_bytes(copier, options->pid, options->pid_count * sizeof(*options->pid));
 	filter->pid_count = options->pid_count;
 	filter->excludes_descendants = options->no_descendants;
 	filter->names = copy_list(copier, options->comm, &filter->name_count);
 	filter->start = bound_of(options->time[0]);
 	filter->end = bound_of(options->time[1]);
-	collect->read.trace.strict = options->strict;
-	collect->uses_recorded_period = options->sample_period == CONV_SAMPLE_PERIOD_AUTO;
-	collect->period = collect->uses_recorded_period ? 0 : options->sample_period;
+	counting->read.trace.strict = options->strict;
+	counting->uses_recorded_period = options->sample_period == CONV_SAMPLE_PERIOD_AUTO;
+	counting->period = counting->uses_recorded_period ? 0 : options->sample_period;
 }
 
 static void set_search(struct conv_search *search, struct copier *copier,
@@ -133,7 +133,7 @@ struct conv_error *conv_begin_with_options(struct conv_session *session,
 	size_t count;
 	const char **binaries = copy_list(&copier, options->binary, &count);
 	CONV_TRY(check_options(options, count));
-	set_reading(&session->collect, &copier, options);
+	set_reading(&session->counting, &copier, options);
 	set_search(&session->resolver.search, &copier, options);
 	set_selection(&session->emit.select, &copier, options);
 	if (copier.has_failed)

@@ -37,7 +37,8 @@ bool conv_sort_by_key(void *items, size_t count, size_t item_size)
 	size_t per_item = item_size / sizeof(uint64_t);
 	struct words from = { items, count * per_item, per_item };
 
-	/* Bits in which all keys agree need no pass, and keys that rise already need none at all. */
+	/* Bits in which all keys agree need no pass, and keys that rise already need none at all.
+	 */
 	uint64_t varying = 0;
 	bool is_sorted = true;
 	for (size_t i = per_item; i < from.count; i += per_item) {

@@ -2,9 +2,9 @@
 #ifndef CONV_BINARY_MATCH_H
 #define CONV_BINARY_MATCH_H
 
+#include "binary/image/image.h"
 #include "counts/set.h"
 #include "counts/shift.h"
-#include "image/image.h"
 
 struct conv_match_options {
 	bool ignore_build_id;
@@ -13,7 +13,7 @@ struct conv_match_options {
 	const char *const *module_paths;
 	size_t module_path_count;
 	/*
-	 * NULL, or for each module the binary that has it (claims.h).
+	 * NULL, or for each module the binary that has it (owners.h).
 	 * Others' modules never match.
 	 */
 	const char *const *owners;

@@ -3,7 +3,7 @@
 #define CONV_BINARY_MODULE_NAME_H
 
 #include "base/names.h"
-#include "image/image.h"
+#include "binary/image/image.h"
 
 bool conv_paths_are_equal(enum conv_image_kind kind, const char *a, const char *b);
 

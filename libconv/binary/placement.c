@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "binary/fit.h"
+#include "binary/code/fit.h"
 
 enum {
 	/* Addresses and offsets agree modulo a page, so code moves by whole ones. */

@@ -5,9 +5,9 @@
 #ifndef CONV_BINARY_PLACEMENT_H
 #define CONV_BINARY_PLACEMENT_H
 
+#include "binary/image/image.h"
 #include "counts/set.h"
 #include "counts/shift.h"
-#include "image/image.h"
 
 /* Why a module is taken to hold the binary's code. Weakest first. */
 enum conv_proof {

@@ -1,8 +1,8 @@
 #include "binary/resolver.h"
 
 #include "base/buffer.h"
+#include "binary/debuginfo/probes.h"
 #include "binary/placement.h"
-#include "debuginfo/probes.h"
 
 struct conv_disassembly {
 	struct conv_disassembler disassembler;
@@ -136,8 +136,8 @@ static struct conv_error *resolve(struct conv_resolver *resolver,
 	}
 	CONV_TRY(find_image(resolver, module, kind, ret));
 	bool is_kept = conv_vector_reserve(&resolver->resolutions, 1) &&
-			conv_strings_intern(&resolver->keys, text.bytes.items, text.bytes.count) &&
-			conv_vector_push(&resolver->resolutions, *ret);
+		       conv_strings_intern(&resolver->keys, text.bytes.items, text.bytes.count) &&
+		       conv_vector_push(&resolver->resolutions, *ret);
 	return is_kept ? NULL : conv_error_no_memory();
 }
 

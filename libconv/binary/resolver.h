@@ -2,9 +2,9 @@
 #ifndef CONV_BINARY_RESOLVER_H
 #define CONV_BINARY_RESOLVER_H
 
-#include "binary/disassembler.h"
+#include "binary/code/disassembler.h"
+#include "binary/image/search.h"
 #include "binary/match.h"
-#include "image/search.h"
 
 struct conv_images CONV_VECTOR_OF(struct conv_image *);
 

@@ -5,7 +5,7 @@
 #ifndef CONV_COUNT_UNWIND_H
 #define CONV_COUNT_UNWIND_H
 
-#include "binary/disassembler.h"
+#include "binary/code/disassembler.h"
 #include "counts/shift.h"
 
 struct conv_caller {

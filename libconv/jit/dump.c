@@ -1,5 +1,5 @@
 /* jit-PID.dump: names each sample after the code that was at its address at its time. */
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "base/table.h"
 #include "jit/dump_records.h"
 #include "jit/formats.h"
@@ -31,7 +31,7 @@ static void dump_deinit(struct dump *dump)
 	conv_table_deinit(&dump->moved);
 }
 
-static struct conv_error *survey(struct dump *dump)
+static struct conv_error *prescan(struct dump *dump)
 {
 	struct conv_jit_records records = dump->first_record;
 	dump->first_record.log = NULL;
@@ -162,7 +162,7 @@ struct conv_error *conv_jit_read_dump(struct conv_jit_reading *reading)
 	    !conv_jit_records_start(&dump.first_record, &reading->file))
 		return NULL;
 	CONV_TRY(conv_jit_overlay_init(&dump.overlay, reading->hits));
-	CONV_TRY(survey(&dump));
+	CONV_TRY(prescan(&dump));
 	conv_vector_sort(reading->hits, compare_times);
 	if (may_share_clock(&dump)) {
 		CONV_TRY(name_by_time(&dump));

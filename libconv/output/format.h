@@ -2,7 +2,7 @@
 #ifndef CONV_OUTPUT_FORMAT_H
 #define CONV_OUTPUT_FORMAT_H
 
-#include "emit/emit.h"
+#include "output/emit.h"
 #include "profile/write.h"
 
 enum {

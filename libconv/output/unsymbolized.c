@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "export/text_origin.h"
+#include "count/text/origin.h"
 #include "output/format.h"
 
 enum {

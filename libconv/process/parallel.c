@@ -1,6 +1,6 @@
 #include "process/parallel.h"
 
-#include "base/workers.h"
+#include "base/host/workers.h"
 
 /* More would only wait for memory, and each has tables of its own. */
 enum {

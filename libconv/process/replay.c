@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "process/batches.h"
 #include "process/changes.h"
 #include "process/parallel.h"
-#include "process/turns.h"
 #include "trace/order.h"
 
 enum {
@@ -80,7 +80,7 @@ static struct conv_error *deliver_in_file_order(struct replay *replay)
 }
 
 /* The first sample goes alone, since it settles things that all threads need. */
-static struct conv_error *deliver_in_turns(struct replay *replay, size_t thread_count)
+static struct conv_error *deliver_in_batches(struct replay *replay, size_t thread_count)
 {
 	CONV_TRY(conv_trace_start(replay->trace, CONV_PASS_ONLY_SAMPLES));
 	struct conv_event first;
@@ -88,7 +88,7 @@ static struct conv_error *deliver_in_turns(struct replay *replay, size_t thread_
 	if (first.kind == CONV_EVENT_END)
 		return NULL;
 	CONV_TRY(deliver(replay, &first));
-	return conv_deliver_in_turns(replay->trace, replay->tree, replay->sink, thread_count);
+	return conv_deliver_in_batches(replay->trace, replay->tree, replay->sink, thread_count);
 }
 
 static struct conv_error *deliver_by_rounds(struct replay *replay)
@@ -152,7 +152,7 @@ static struct conv_error *run(struct replay *replay, size_t thread_count,
 	    conv_trace_size(replay->trace) < SIZE_WORTH_THREADS)
 		return deliver_in_file_order(replay);
 	if (conv_trace_slice_count(replay->trace) < 2)
-		return deliver_in_turns(replay, thread_count);
+		return deliver_in_batches(replay, thread_count);
 	conv_trace_announce(replay->trace, CONV_PASS_ONLY_SAMPLES);
 	return conv_deliver_in_parallel(replay->trace, replay->tree, replay->sink, thread_count);
 }

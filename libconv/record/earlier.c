@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/magic.h"
+#include "base/host/magic.h"
 #include "trace/trace.h"
 
 void conv_earlier_deinit(struct conv_earlier *earlier)

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/collector.h"
 #include "record/launch.h"
 #include "record/proc.h"

@@ -181,9 +181,9 @@ static struct conv_error *warn_of_no_profile(struct conv_targets *targets)
 	const char *path = conv_image_path(image);
 	const struct conv_match_options *match = &targets->options.select.match;
 	struct conv_sample_counts own;
-	CONV_TRY(conv_claims_count_samples(&targets->claims, image, match, &own));
+	CONV_TRY(conv_ownership_count_samples(&targets->ownership, image, match, &own));
 	uint64_t samples = CONV_MAX(own.by_address, own.by_branches);
-	const char *rival = conv_claims_rival(&targets->claims, image, match);
+	const char *rival = conv_ownership_rival(&targets->ownership, image, match);
 	if (samples > 0)
 		conv_warn(log, CONV_BINARY_ABSENT,
 			  "%s: has %" PRIu64 " sample%s, but none that this profile can use, and "

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "base/output.h"
+#include "base/host/output.h"
 #include "output/format.h"
 
 /* A file or folder that no output may overwrite. */

@@ -1,7 +1,7 @@
 #include "session/input.h"
 
+#include "count/text/blocks.h"
 #include "counts/file.h"
-#include "export/text_blocks.h"
 #include "input/unwrap.h"
 #include "profile/read.h"
 #include "trace/trace.h"

@@ -1,11 +1,11 @@
-/* What a session gives without making a profile: accounts, counts, script text and a census. */
+/* What a session gives without making a profile: accounts, counts, script text and an overview. */
 #include "counts/file.h"
-#include "export/export.h"
+#include "output/script.h"
 #include "session/session.h"
 
 struct conv_read_options conv_session_read_options(const struct conv_session *session)
 {
-	struct conv_read_options options = session->collect.read;
+	struct conv_read_options options = session->counting.read;
 	if (session->inputs.sample_paths.count > 0)
 		options.trace.log = NULL;
 	return options;
@@ -125,17 +125,18 @@ struct conv_error *conv_session_write_script(struct conv_session *session, const
 	CONV_TRY(conv_input_open(&input, recording, CONV_EXPECT_RECORDING));
 	struct conv_read_options options = conv_session_read_options(session);
 	if (named->count == 0)
-		return conv_export_script(&input.stream, &options, output);
-	return conv_export_rebased(&input.stream, &options, named->items[0], &selection, output);
+		return conv_write_script(&input.stream, &options, output);
+	return conv_write_rebased_script(&input.stream, &options, named->items[0], &selection,
+					 output);
 }
 
-struct conv_error *conv_session_take_census(const struct conv_session *session,
-					    const char *recording,
-					    const struct conv_jit_options *jit,
-					    struct conv_census *census)
+struct conv_error *conv_session_take_overview(const struct conv_session *session,
+					      const char *recording,
+					      const struct conv_jit_options *jit,
+					      struct conv_overview *overview)
 {
 	CONV_CLEANUP(conv_input_deinit) struct conv_input input = { 0 };
 	CONV_TRY(conv_input_open(&input, recording, CONV_EXPECT_RECORDING));
 	struct conv_read_options options = conv_session_read_options(session);
-	return conv_census_take(census, &input.stream, &options, jit);
+	return conv_overview_take(overview, &input.stream, &options, jit);
 }

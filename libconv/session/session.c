@@ -1,8 +1,8 @@
 /* What goes into a session. */
 #include "session/session.h"
 
+#include "count/text/counts.h"
 #include "counts/file.h"
-#include "export/text_counts.h"
 #include "profile/read.h"
 #include "trace/folder.h"
 
@@ -17,7 +17,7 @@ void conv_inputs_deinit(struct conv_inputs *inputs)
 
 void conv_session_begin(struct conv_session *session)
 {
-	struct conv_read_options *read = &session->collect.read;
+	struct conv_read_options *read = &session->counting.read;
 	struct conv_select_options *select = &session->emit.select;
 	struct conv_build_options *build = &session->emit.build;
 	struct conv_resolver *resolver = &session->resolver;
@@ -112,7 +112,7 @@ struct conv_error *conv_session_add_binaries(struct conv_session *session, const
 
 static bool scales(const struct conv_session *session)
 {
-	return session->collect.period > 0 || session->collect.uses_recorded_period;
+	return session->counting.period > 0 || session->counting.uses_recorded_period;
 }
 
 static struct conv_error *add_recording(struct conv_session *session, struct conv_input *input,
@@ -125,13 +125,13 @@ static struct conv_error *add_recording(struct conv_session *session, struct con
 		return conv_error_no_memory();
 	CONV_TRY(conv_count_set_agree_on_scale(&inputs->counts, scales(session),
 					       input->stream->name));
-	struct conv_collect_options options = session->collect;
+	struct conv_count_options options = session->counting;
 	options.resolver = &session->resolver;
 	options.halves = session->judges_inputs ? &inputs->halves : NULL;
 	/* Call stacks matter only if the profile is to be made from the samples. */
 	options.uses_call_stacks =
 		!session->emit.select.ignores_call_stacks && !inputs->profile_path;
-	return conv_collect(&input->stream, &options, &inputs->counts);
+	return conv_count_recording(&input->stream, &options, &inputs->counts);
 }
 
 struct conv_error *conv_session_add_counts(struct conv_session *session, struct conv_input *input,
@@ -158,7 +158,7 @@ static struct conv_error *add_counted(struct conv_session *session, struct conv_
 {
 	conv_begin_phase(session->progress, "reading counts", input->stream->name, 0);
 	input->stream->progress = session->progress;
-	if (conv_filter_is_set(&session->collect.read.filter))
+	if (conv_filter_is_set(&session->counting.read.filter))
 		return conv_error_create(
 			CONV_UNSUPPORTED,
 			"%s: holds counts, which know no processes or times; give {pid}, {comm} "

@@ -5,8 +5,8 @@
 #ifndef CONV_SESSION_SESSION_H
 #define CONV_SESSION_SESSION_H
 
-#include "collect/census.h"
-#include "collect/collect.h"
+#include "count/count.h"
+#include "count/overview.h"
 #include "session/files.h"
 #include "session/input.h"
 
@@ -48,8 +48,8 @@ enum conv_debug_info_need {
 
 /* Zero it, set the members above the gap, and begin it. What they point to must outlive it. */
 struct conv_session {
-	struct conv_collect_options collect; /* the filter and the period */
-	struct conv_resolver resolver;	     /* the search, and whether it takes all modules */
+	struct conv_count_options counting; /* the filter and the period */
+	struct conv_resolver resolver;	    /* the search, and whether it takes all modules */
 	struct conv_emit_options emit;
 	struct conv_format_options format;
 	struct conv_strings events;
@@ -117,10 +117,10 @@ struct conv_error *conv_session_write_counts(struct conv_session *session, bool 
 struct conv_error *conv_session_write_script(struct conv_session *session, const char *recording,
 					     struct conv_output *output);
 
-struct conv_error *conv_session_take_census(const struct conv_session *session,
-					    const char *recording,
-					    const struct conv_jit_options *jit,
-					    struct conv_census *census);
+struct conv_error *conv_session_take_overview(const struct conv_session *session,
+					      const char *recording,
+					      const struct conv_jit_options *jit,
+					      struct conv_overview *overview);
 
 /* For reading a recording. One that has been added has given its warnings. */
 struct conv_read_options conv_session_read_options(const struct conv_session *session);

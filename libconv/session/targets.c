@@ -1,6 +1,6 @@
 #include "session/targets.h"
 
-#include "emit/evidence.h"
+#include "selection/evidence.h"
 
 /* Fewer only strayed into the binary, and would make whatever they hit its one hot place. */
 enum {
@@ -68,8 +68,8 @@ static struct conv_error *list_candidates(const struct conv_count_set *set,
 /* Chooses the event and the evidence as if the binaries' modules were all one binary. */
 static struct conv_error *choose_for_all(struct conv_targets *targets)
 {
-	const struct conv_claims *claims = &targets->claims;
-	const struct conv_count_set *set = claims->set;
+	const struct conv_ownership *ownership = &targets->ownership;
+	const struct conv_count_set *set = ownership->set;
 	const struct conv_select_options *options = &targets->common.select;
 	struct conv_selection *all = &targets->choice;
 	all->matches = calloc(set->modules.count + 1, sizeof(*all->matches));
@@ -77,7 +77,8 @@ static struct conv_error *choose_for_all(struct conv_targets *targets)
 	if (!all->matches || !all->uses_event)
 		return conv_error_no_memory();
 	for (size_t i = 0; i < set->modules.count; i++) {
-		if (targets->takes_all || claims->owners[i] || conv_claims_is_shared(claims, i)) {
+		if (targets->takes_all || ownership->owners[i] ||
+		    conv_ownership_is_shared(ownership, i)) {
 			all->matches[i] = CONV_MATCH_NAME;
 			all->set = set;
 		}
@@ -114,8 +115,8 @@ static struct conv_error *differs_from_choice(struct conv_targets *targets, bool
 	const struct conv_selection *choice = &targets->choice;
 	struct conv_select_options options = targets->options.select;
 	struct conv_sample_counts samples;
-	CONV_TRY(conv_claims_count_samples(&targets->claims, targets->image, &options.match,
-					   &samples));
+	CONV_TRY(conv_ownership_count_samples(&targets->ownership, targets->image, &options.match,
+					      &samples));
 	if (samples.by_address < ADDRESSES_MIN && samples.by_branches < BRANCH_STACKS_MIN)
 		return NULL;
 
@@ -137,20 +138,20 @@ struct conv_error *conv_targets_begin(struct conv_targets *targets)
 {
 	const struct conv_count_set *counts = &targets->session->inputs.counts;
 	struct conv_select_options *select = &targets->common.select;
-	CONV_TRY(conv_claims_init(&targets->claims, counts, &targets->session->resolver.named,
-				  &select->match));
-	select->match.owners = targets->claims.owners;
+	CONV_TRY(conv_ownership_init(&targets->ownership, counts, &targets->session->resolver.named,
+				     &select->match));
+	select->match.owners = targets->ownership.owners;
 	if (targets->takes_all || targets->session->resolver.named.count > 1)
 		CONV_TRY(choose_for_all(targets));
 	if (targets->choice.set && targets->keeps_one_unit)
 		follow_choice(targets, select);
-	return list_candidates(counts, targets->claims.owners, &targets->candidates);
+	return list_candidates(counts, targets->ownership.owners, &targets->candidates);
 }
 
 void conv_targets_deinit(struct conv_targets *targets)
 {
 	conv_resolver_release(&targets->session->resolver);
-	conv_claims_deinit(&targets->claims);
+	conv_ownership_deinit(&targets->ownership);
 	conv_selection_deinit(&targets->choice);
 	conv_vector_deinit(&targets->chosen_events);
 	conv_vector_deinit(&targets->candidates);
@@ -169,7 +170,7 @@ bool conv_targets_next(struct conv_targets *targets, bool wants_recorded)
 		targets->candidate =
 			&targets->candidates.items[targets->visited++ - resolver->named.count];
 		/* An earlier candidate may be the same file under another spelling. */
-		if (!targets->claims.owners[targets->candidate->module])
+		if (!targets->ownership.owners[targets->candidate->module])
 			return true;
 	}
 	return false;
@@ -209,6 +210,6 @@ struct conv_error *conv_targets_open(struct conv_targets *targets)
 
 struct conv_error *conv_targets_take(struct conv_targets *targets, const char *owner)
 {
-	return conv_claims_take(&targets->claims, targets->image, &targets->options.select.match,
-				owner);
+	return conv_ownership_take(&targets->ownership, targets->image,
+				   &targets->options.select.match, owner);
 }

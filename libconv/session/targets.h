@@ -5,7 +5,7 @@
 #ifndef CONV_SESSION_TARGETS_H
 #define CONV_SESSION_TARGETS_H
 
-#include "session/claims.h"
+#include "session/owners.h"
 #include "session/session.h"
 
 /* A sampled file that no named binary stands for. Copies of one build are one candidate. */
@@ -24,7 +24,7 @@ struct conv_targets {
 	bool takes_all;	     /* every recorded binary will be asked for */
 	bool keeps_one_unit; /* even for a binary that was recorded in another way */
 
-	struct conv_claims claims;
+	struct conv_ownership ownership;
 	/* The choice for all, if there are several: */
 	struct conv_selection choice;
 	struct conv_texts chosen_events;

@@ -69,20 +69,20 @@ def test_getting_started(tmp_path):
 @pytest.mark.parametrize(
     "file, addition, complaint",
     [
-        ("libconv/counts/new.c", '#include "emit/emit.h"\n', "new.c:1: counts may not use emit"),
-        ("cmd/new.c", '#include "emit/emit.h"\n', "new.c:1: cmd may not use emit/emit.h"),
+        ("libconv/counts/new.c", '#include "output/emit.h"\n', "counts may not use output"),
+        ("cmd/new.c", '#include "output/emit.h"\n', "new.c:1: cmd may not use output/emit.h"),
         ("cmd/new.c", "\treturn conv_emit(set);\n", "conv_emit only through the session"),
         ("libconv/other/new.c", "", "other is missing"),
-        ("docs/architecture.md", None, "image uses emit, which does not stand above it"),
+        ("docs/architecture.md", None, "image uses output, which does not stand above it"),
     ],
 )
 def test_the_check_of_folders_can_fail(file, addition, complaint, tmp_path):
     page = (ROOT / "docs/architecture.md").read_text()
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/architecture.md").write_text(page)
-    shutil.copytree(ROOT / "libconv/emit", tmp_path / "libconv/emit")
+    shutil.copytree(ROOT / "libconv/output", tmp_path / "libconv/output")
     (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-    cyclic = page.replace("its debug file | |", "its debug file | emit |")
+    cyclic = page.replace("its debug file | |", "its debug file | output |")
     (tmp_path / file).write_text(cyclic if addition is None else addition)
     result = run(sys.executable, ROOT / "tests/check_layers.py", tmp_path, status=1)
     assert complaint in result.stderr

@@ -1,5 +1,5 @@
 /* Jitdump files and perf maps. The input is read as both, to name the samples of one recording. */
-#include "collect/census.h"
+#include "count/overview.h"
 #include "support/fuzz.h"
 #include "support/recordings.h"
 
@@ -26,11 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		.files = { [CONV_JIT_DUMP] = { &path, 1 }, [CONV_JIT_PERF_MAP] = { &path, 1 } },
 		.folder = "/proc/self/fd", /* for the child, which must find no file */
 	};
-	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
+	CONV_CLEANUP(conv_overview_deinit) struct conv_overview overview = { 0 };
 	struct conv_stream *stream = fuzz_pipe(recording, strlen(recording));
 	/* Damage to these files costs names, never samples. */
-	if (!fuzz_succeeded(conv_census_take(&census, &stream, &options, &files)) ||
-	    census.jit.total.samples != SAMPLES || census.jit.total.named_samples > SAMPLES)
+	if (!fuzz_succeeded(conv_overview_take(&overview, &stream, &options, &files)) ||
+	    overview.jit.total.samples != SAMPLES || overview.jit.total.named_samples > SAMPLES)
 		abort();
 	return 0;
 }

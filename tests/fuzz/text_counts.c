@@ -1,5 +1,5 @@
 /* The counts that llvm-profgen and AutoFDO write as text, taken to be of this very program. */
-#include "export/text_counts.h"
+#include "count/text/counts.h"
 
 #include "support/fuzz.h"
 #include "support/recordings.h"

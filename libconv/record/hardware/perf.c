@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/proc.h"
 
 /* Begins what the child has to say itself, before it becomes perf. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/hardware/perf.h"
 #include "record/hardware/trial.h"
 #include "record/proc.h"

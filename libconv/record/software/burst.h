@@ -9,7 +9,7 @@
 #ifndef CONV_RECORD_SOFTWARE_BURST_H
 #define CONV_RECORD_SOFTWARE_BURST_H
 
-#include "lookahead/lookahead.h"
+#include "record/lookahead/lookahead.h"
 
 enum {
 	CONV_STACK_DEPTH = 32,

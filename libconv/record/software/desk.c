@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 
 static void wake(_Atomic uint32_t *word)
 {

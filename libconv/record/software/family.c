@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/software/untimed.h"
 
 #define RETRY_DELAY_MIN_NS (100 * CONV_MILLISECOND_NS)

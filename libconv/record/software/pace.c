@@ -1,6 +1,6 @@
 #include "record/software/pace.h"
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "base/table.h"
 
 /* What a stop costs that we cannot measure: the signal, and caches that have cooled. */

@@ -12,7 +12,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/agent/programs.h"
 #include "record/software/burst.h"
 #include "record/software/family.h"

@@ -1,6 +1,6 @@
 #include "record/software/scout.h"
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "base/table.h"
 
 enum {

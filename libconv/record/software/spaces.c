@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/proc.h"
 
 enum {

@@ -2,8 +2,8 @@
 #ifndef CONV_RECORD_SOFTWARE_SPACES_H
 #define CONV_RECORD_SOFTWARE_SPACES_H
 
-#include "lookahead/lookahead.h"
 #include "record/agent/mailbox.h"
+#include "record/lookahead/lookahead.h"
 #include "record/software/mappings.h"
 
 /* One program of one process: an exec begins another. */

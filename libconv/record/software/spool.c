@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/software/thinning.h"
 #include "trace/perf/encode.h"
 #include "trace/perf/format.h"

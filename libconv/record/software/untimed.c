@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "record/agent/core.h"
 #include "record/software/safe_moment.h"
 #include "record/software/signal_choice.h"

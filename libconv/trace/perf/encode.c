@@ -1,6 +1,6 @@
 #include "trace/perf/encode.h"
 
-#include "base/clock.h"
+#include "base/host/clock.h"
 #include "trace/perf/format.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "base/workers.h"
+#include "base/host/workers.h"
 #include "trace/script/records.h"
 
 enum {

@@ -23,7 +23,7 @@ static struct conv_error *sep_open(struct conv_trace *trace)
 
 	CONV_AUTO_VECTOR struct conv_sep_modules modules = { 0 };
 	CONV_TRY(conv_sep_modules_read(&reader->file, &modules));
-	CONV_TRY(conv_sep_samples_survey(&reader->samples, &reader->file));
+	CONV_TRY(conv_sep_samples_scan(&reader->samples, &reader->file));
 	CONV_TRY(conv_sep_fields_check(&reader->file));
 	if (reader->file.clock_mhz == 0)
 		conv_warn(trace->log, CONV_DAMAGED,

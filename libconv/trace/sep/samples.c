@@ -126,8 +126,8 @@ static bool has_one_sample_size(struct conv_sep_section section)
 	       conv_saturating_multiply(section.record_count, section.record_size) == section.size;
 }
 
-struct conv_error *conv_sep_samples_survey(struct conv_sep_samples *samples,
-					   struct conv_sep_file *file)
+struct conv_error *conv_sep_samples_scan(struct conv_sep_samples *samples,
+					 struct conv_sep_file *file)
 {
 	struct conv_trace *trace = file->trace;
 	if (file->samples.size + file->samples.record_count > 0 &&

@@ -22,7 +22,7 @@ struct conv_sep_activity {
 	uint64_t last_ns;
 };
 
-/* Zeroed before the survey. */
+/* Zeroed before the prescan. */
 struct conv_sep_samples {
 	uint64_t count;		    /* of those that are whole */
 	struct conv_table triggers; /* see events.h */
@@ -33,8 +33,8 @@ struct conv_sep_samples {
 void conv_sep_samples_deinit(struct conv_sep_samples *samples);
 
 /* Reads the events, and then every sample once, to learn what ran and whether the file is whole. */
-struct conv_error *conv_sep_samples_survey(struct conv_sep_samples *samples,
-					   struct conv_sep_file *file);
+struct conv_error *conv_sep_samples_scan(struct conv_sep_samples *samples,
+					 struct conv_sep_file *file);
 
 /* NULL if the pid has no samples. */
 const struct conv_sep_activity *conv_sep_activity_of(const struct conv_sep_samples *samples,

@@ -1,11 +1,11 @@
 #include "binary.h"
 
-#include "debuginfo/detail.h"
-#include "debuginfo/probes.h"
-#include "debuginfo/source.h"
-#include "image/search.h"
-#include "image/unwind_table.h"
-#include "insn/insn.h"
+#include "binary/debuginfo/detail.h"
+#include "binary/debuginfo/probes.h"
+#include "binary/debuginfo/source.h"
+#include "binary/image/search.h"
+#include "binary/image/unwind_table.h"
+#include "binary/insn/insn.h"
 
 /* Sections and functions can claim the same bytes many times over. */
 enum {

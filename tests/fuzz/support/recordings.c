@@ -1,9 +1,9 @@
 #include "recordings.h"
 
-#include "collect/census.h"
-#include "collect/collect.h"
-#include "export/export.h"
+#include "count/count.h"
+#include "count/overview.h"
 #include "fuzz.h"
+#include "output/script.h"
 
 enum {
 	PIECE_SIZE = 509
@@ -58,10 +58,10 @@ static void check_that_samples_add_up(const struct conv_count_set *set)
 }
 
 static uint64_t samples_counted(struct conv_stream **stream,
-				const struct conv_collect_options *options)
+				const struct conv_count_options *options)
 {
 	CONV_CLEANUP(conv_count_set_deinit) struct conv_count_set set = { 0 };
-	if (!fuzz_succeeded(conv_collect(stream, options, &set)))
+	if (!fuzz_succeeded(conv_count_recording(stream, options, &set)))
 		return REFUSED;
 	check_that_samples_add_up(&set);
 	return set.samples_read;
@@ -72,7 +72,7 @@ static uint64_t samples_counted_in_file(const char *path)
 	AUTO_STREAM struct conv_stream *stream = NULL;
 	if (!fuzz_succeeded(conv_trace_open_stream(path, &stream)))
 		return REFUSED;
-	struct conv_collect_options options = { .read = plainly, .uses_call_stacks = true };
+	struct conv_count_options options = { .read = plainly, .uses_call_stacks = true };
 	return samples_counted(&stream, &options);
 }
 
@@ -81,28 +81,26 @@ static void count_in_pipe(const uint8_t *bytes, size_t size)
 {
 	static const uint32_t pids[] = { 7 };
 	CONV_CLEANUP(conv_halves_deinit) struct conv_halves halves = { 0 };
-	struct conv_collect_options options = { .read = plainly,
-						.period = 1000,
-						.halves = &halves };
+	struct conv_count_options options = { .read = plainly, .period = 1000, .halves = &halves };
 	if (size % 2)
 		options.read.filter = (struct conv_filter){ .pids = pids, .pid_count = 1 };
 	AUTO_STREAM struct conv_stream *stream = fuzz_pipe(bytes, size);
 	samples_counted(&stream, &options);
 }
 
-static uint64_t samples_in_census(const char *path)
+static uint64_t samples_in_overview(const char *path)
 {
 	/* No file has a name like a perf map's there, so the input cannot make us read any. */
 	const struct conv_jit_options no_files = { .folder = "/proc/self/fd" };
-	CONV_CLEANUP(conv_census_deinit) struct conv_census census = { 0 };
+	CONV_CLEANUP(conv_overview_deinit) struct conv_overview overview = { 0 };
 	AUTO_STREAM struct conv_stream *stream = NULL;
 	if (!fuzz_succeeded(conv_trace_open_stream(path, &stream)) ||
-	    !fuzz_succeeded(conv_census_take(&census, &stream, &plainly, &no_files)))
+	    !fuzz_succeeded(conv_overview_take(&overview, &stream, &plainly, &no_files)))
 		return REFUSED;
 	uint64_t by_module = 0;
-	conv_vector_for_each(module, &census.modules)
+	conv_vector_for_each(module, &overview.modules)
 		conv_accumulate(&by_module, module->samples);
-	if (by_module != census.recording.samples_read)
+	if (by_module != overview.recording.samples_read)
 		abort();
 	return by_module;
 }
@@ -114,18 +112,18 @@ static void write_as_text(const char *path)
 	if (!fuzz_succeeded(conv_output_open(&nowhere, "/dev/null")))
 		abort();
 	if (fuzz_succeeded(conv_trace_open_stream(path, &stream)))
-		fuzz_succeeded(conv_export_script(&stream, &plainly, &nowhere));
+		fuzz_succeeded(conv_write_script(&stream, &plainly, &nowhere));
 }
 
 void fuzz_recording(const uint8_t *bytes, size_t size)
 {
 	count_in_pipe(bytes, size);
 	const char *path = fuzz_file(bytes, size);
-	uint64_t in_census = samples_in_census(path);
-	if (in_census == REFUSED)
+	uint64_t in_overview = samples_in_overview(path);
+	if (in_overview == REFUSED)
 		return;
 	uint64_t counted = samples_counted_in_file(path);
-	if (counted != REFUSED && counted != in_census)
+	if (counted != REFUSED && counted != in_overview)
 		abort();
 	write_as_text(path);
 }

@@ -1,4 +1,4 @@
-#include "base/workers.h"
+#include "base/host/workers.h"
 #include "support/unit.h"
 
 #include <stdatomic.h>

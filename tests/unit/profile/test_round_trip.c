@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/output.h"
+#include "base/host/output.h"
 #include "profile/name_table.h"
 #include "profile/read.h"
 #include "profile/write.h"

@@ -1,8 +1,8 @@
 /* The choice of perf's command, for machines that are described and not present. */
 #include <stdio.h>
 
-#include "emit/event_name.h"
 #include "record/hardware/plan.h"
+#include "selection/event_name.h"
 #include "support/unit.h"
 #include "support/workshop.h"
 

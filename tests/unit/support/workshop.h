@@ -2,7 +2,7 @@
 #ifndef WORKSHOP_H
 #define WORKSHOP_H
 
-#include "image/image.h"
+#include "binary/image/image.h"
 
 /* Group fixtures. In between, the folder is the working directory. */
 int workshop_enter(void **state);

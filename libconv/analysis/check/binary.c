@@ -1,0 +1,315 @@
+#include "analysis/check/binary.h"
+
+#include "base/buffer.h"
+#include "binary/debuginfo/detail.h"
+#include "binary/insn/insn.h"
+#include "profile/build/keys.h"
+#include "profile/name_table.h"
+
+struct sweep {
+	struct conv_outline *outline;
+	const struct conv_outline *plain_names;
+	const struct conv_image *image;
+	struct conv_debuginfo *debuginfo;
+	bool is_flow_sensitive;
+
+	struct conv_table function_by_pointer; /* to a name of the debug info */
+	struct conv_table declaration_lines;   /* by function number */
+	struct conv_buffer name;
+	struct conv_frames frames; /* of the latest instruction */
+};
+
+static void sweep_deinit(struct sweep *sweep)
+{
+	conv_debuginfo_destroy(sweep->debuginfo);
+	conv_table_deinit(&sweep->function_by_pointer);
+	conv_table_deinit(&sweep->declaration_lines);
+	conv_buffer_deinit(&sweep->name);
+	conv_vector_deinit(&sweep->frames);
+}
+
+static const char *start_of(struct sweep *sweep, const char *name, size_t length)
+{
+	sweep->name.bytes.count = 0;
+	conv_buffer_append(&sweep->name, name, length);
+	return conv_buffer_text(&sweep->name);
+}
+
+/* The name under which clang looks the function up. It lives until the next call. */
+static const char *profile_name(struct sweep *sweep, const char *name)
+{
+	const char *suffix = strstr(name, CONV_UNIQUE_SUFFIX);
+	if (suffix && sweep->plain_names) {
+		const char *plain = start_of(sweep, name, (size_t)(suffix - name));
+		if (conv_outline_find(sweep->plain_names, conv_name_hash(plain)))
+			return plain;
+	}
+	return start_of(sweep, name, conv_canonical_length(name));
+}
+
+/* These two give NULL if out of memory. */
+static struct conv_outline_function *add_function(struct sweep *sweep, const char *name)
+{
+	const char *key = profile_name(sweep, name);
+	return sweep->name.failed ? NULL
+				  : conv_outline_function(sweep->outline, conv_name_hash(key), key);
+}
+
+static struct conv_outline_function *function_named(struct sweep *sweep, const char *name)
+{
+	uint64_t position = conv_table_get(&sweep->function_by_pointer, (uintptr_t)name);
+	if (position)
+		return sweep->outline->functions.items[position - 1];
+	struct conv_outline_function *function = add_function(sweep, name);
+	if (!function ||
+	    !conv_table_set(&sweep->function_by_pointer, (uintptr_t)name, function->number + 1))
+		return NULL;
+	return function;
+}
+
+/* The function whose counts clang gives to this one. NULL if out of memory. */
+static struct conv_outline_function *home_of(struct sweep *sweep,
+					     struct conv_outline_function *function)
+{
+	size_t length = conv_lookup_length(function->name);
+	if (length == 0 || function->name[length] == '\0')
+		return function;
+	const char *name = start_of(sweep, function->name, length);
+	return sweep->name.failed
+		       ? NULL
+		       : conv_outline_function(sweep->outline, conv_name_hash(name), name);
+}
+
+/* `called` may be NULL. False if out of memory. */
+static bool add_marks(struct sweep *sweep, struct conv_outline_function *function,
+		      struct conv_frame frame, const struct conv_outline_function *called)
+{
+	/* The offset of line 0 changes when a function merely moves, and can be any number. */
+	if (frame.line == 0)
+		return true;
+	struct conv_location location = {
+		.line_offset = (frame.line - frame.declaration_line) & UINT16_MAX,
+		.discriminator = sweep->is_flow_sensitive
+					 ? conv_flow_sensitive_base(frame.discriminator)
+					 : conv_base_discriminator(frame.discriminator),
+	};
+	return conv_outline_add_line(sweep->outline, function, location) &&
+	       (!called || conv_outline_add_call(sweep->outline, function, location.line_offset,
+						 called->guid));
+}
+
+static bool add_marks_at_home(struct sweep *sweep, struct conv_outline_function *function,
+			      struct conv_frame frame, const struct conv_outline_function *called)
+{
+	struct conv_outline_function *home = home_of(sweep, function);
+	if (home == function)
+		return frame.declaration_line == 0 ||
+		       conv_table_set(&sweep->declaration_lines, function->number,
+				      frame.declaration_line);
+	if (home && conv_split_origin_length(function->name) > 0)
+		frame.declaration_line =
+			(uint32_t)conv_table_get(&sweep->declaration_lines, home->number);
+	return home && add_marks(sweep, home, frame, called);
+}
+
+/* `callee` may be NULL. */
+static struct conv_error *add_frame(struct sweep *sweep, const struct conv_frame *frame,
+				    const char *callee)
+{
+	struct conv_outline_function *function = function_named(sweep, frame->function);
+	const struct conv_outline_function *called = callee ? function_named(sweep, callee) : NULL;
+	bool is_outermost = frame == sweep->frames.items;
+	if (!function || (callee && !called) || !add_marks(sweep, function, *frame, called) ||
+	    (is_outermost && !add_marks_at_home(sweep, function, *frame, called)))
+		return conv_error_no_memory();
+	return NULL;
+}
+
+/* These releases give a coroutine helpers that are named after it, and inline them later. */
+static struct conv_error *has_coroutine_helpers(struct sweep *sweep, uint64_t link_addr, bool *ret)
+{
+	static const char *const releases[] = { "clang version 19.", "clang version 20.",
+						"clang version 21." };
+	const char *producer = "";
+	if (sweep->debuginfo)
+		CONV_TRY(conv_debuginfo_producer_at(sweep->debuginfo, link_addr, &producer));
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(releases); i++)
+		*ret |= strstr(producer, releases[i]) != NULL;
+	return NULL;
+}
+
+/* A coroutine that was inlined wherever it is resumed has no symbol to tell it by. */
+static struct conv_error *note_resumption(struct sweep *sweep, uint64_t link_addr,
+					  const char *caller, const char *callee)
+{
+	if (!conv_resumes_coroutine(caller, callee))
+		return NULL;
+	struct conv_outline_function *coroutine = function_named(sweep, callee);
+	return coroutine ? has_coroutine_helpers(sweep, link_addr, &coroutine->shares_name)
+			 : conv_error_no_memory();
+}
+
+static struct conv_error *add_inline_stack(struct sweep *sweep, uint64_t link_addr, uint64_t *end)
+{
+	struct conv_frames *frames = &sweep->frames;
+	CONV_TRY(conv_debuginfo_frames_until(sweep->debuginfo, link_addr, frames, end));
+	conv_vector_for_each(frame, frames) {
+		const char *callee = frame == conv_vector_last(frames) ? NULL : frame[1].function;
+		CONV_TRY(add_frame(sweep, frame, callee));
+		if (callee)
+			CONV_TRY(note_resumption(sweep, link_addr, frame->function, callee));
+	}
+	return NULL;
+}
+
+static struct conv_error *add_branch(struct sweep *sweep, uint64_t target)
+{
+	const struct conv_function_range *range;
+	CONV_TRY(conv_debuginfo_range_at(sweep->debuginfo, target, &range));
+	if (!range || range->start != target || sweep->frames.count == 0)
+		return NULL;
+	return add_frame(sweep, conv_vector_last(&sweep->frames), range->function->name);
+}
+
+static struct conv_error *sweep_range(struct sweep *sweep, struct conv_function_range range)
+{
+	const struct conv_code_section *section = conv_image_section_at(sweep->image, range.start);
+	if (!section || !section->bytes)
+		return NULL;
+	enum conv_machine machine = conv_image_machine(sweep->image);
+	uint64_t end = CONV_MIN(range.end, section->link_addr + section->size);
+	uint64_t end_of_stack = 0;
+	for (uint64_t link_addr = range.start; link_addr < end;) {
+		if (link_addr >= end_of_stack)
+			CONV_TRY(add_inline_stack(sweep, link_addr, &end_of_stack));
+		const uint8_t *bytes = section->bytes + (link_addr - section->link_addr);
+		struct conv_insn insn = conv_insn_decode(machine, bytes, end - link_addr);
+		uint64_t target = link_addr + (uint64_t)insn.target_distance;
+		if (insn.has_target && (target <= range.start || target >= end))
+			CONV_TRY(add_branch(sweep, target));
+		link_addr += insn.length;
+	}
+	return NULL;
+}
+
+static struct conv_error *sweep_functions(struct sweep *sweep,
+					  const struct conv_functions *functions,
+					  bool takes_split_parts,
+					  const struct conv_progress *progress)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct conv_function *function = functions->items[i];
+		if ((conv_split_origin_length(function->name) > 0) != takes_split_parts)
+			continue;
+		/* One that the linker folded into another is in no inline stack. */
+		if (!function_named(sweep, function->name))
+			return conv_error_no_memory();
+		for (size_t j = 0; j < function->ranges.count; j++)
+			CONV_TRY(sweep_range(sweep, function->ranges.items[j]));
+		conv_advance(progress, 1);
+	}
+	return NULL;
+}
+
+/* Only so can a hashed name be told. False if out of memory. */
+static bool add_displaced(struct sweep *sweep, const char *name, size_t length)
+{
+	start_of(sweep, name, length);
+	conv_buffer_append_text(&sweep->name, CONV_DISPLACED_SUFFIX);
+	const char *key = conv_buffer_text(&sweep->name);
+	return conv_outline_function(sweep->outline, conv_name_hash(key), key) != NULL;
+}
+
+static struct conv_error *note_shared_names(struct sweep *sweep)
+{
+	conv_vector_for_each(symbol, conv_image_symbols(sweep->image)) {
+		const char *name = symbol->name;
+		if (conv_is_looked_up(name))
+			continue;
+		bool is_shared = conv_is_outlined_region(name) || conv_is_resolver(name);
+		if (!is_shared && conv_ends_with(name, ".resume"))
+			CONV_TRY(has_coroutine_helpers(sweep, symbol->link_addr, &is_shared));
+		if (!is_shared)
+			continue;
+		uint64_t guid = conv_name_hash(start_of(sweep, name, conv_lookup_length(name)));
+		struct conv_outline_function *home = conv_outline_find(sweep->outline, guid);
+		if (home)
+			home->shares_name = true;
+		if (conv_is_outlined_region(name) &&
+		    !(add_displaced(sweep, name, conv_canonical_length(name)) &&
+		      add_displaced(sweep, name, conv_lookup_length(name))))
+			return conv_error_no_memory();
+	}
+	return conv_buffer_status(&sweep->name);
+}
+
+/* Bare line tables have neither linkage names nor the lines at which functions begin. */
+static struct conv_error *check_detail(struct sweep *sweep, const struct conv_functions *functions)
+{
+	CONV_CLEANUP(conv_table_deinit) struct conv_table verdicts = { 0 };
+	size_t bare = 0;
+	enum conv_producer_kind compiler = conv_image_producer(sweep->image);
+	conv_vector_for_each(function, functions) {
+		if ((*function)->ranges.count == 0)
+			continue;
+		uint64_t start = (*function)->ranges.items[0].start;
+		enum conv_detail detail;
+		CONV_TRY(conv_debuginfo_detail_at(sweep->debuginfo, start, &verdicts, &detail));
+		if (detail == CONV_DETAIL_LINES_ONLY && bare++ == 0)
+			compiler = conv_debuginfo_compiler_at(sweep->debuginfo, start);
+	}
+	if (functions->count > 0 && bare <= functions->count / 2)
+		return NULL;
+	return conv_error_create(
+		CONV_THIN_DEBUG_INFO,
+		"%s: has bare line tables, which do not say where functions begin; "
+		"build it with %s",
+		conv_image_path(sweep->image), conv_debug_flags_of(compiler));
+}
+
+struct conv_error *conv_outline_binary(struct conv_outline *outline, const struct conv_image *image,
+				       const struct conv_outline *plain_names,
+				       struct conv_debuginfo_options options)
+{
+	CONV_CLEANUP(sweep_deinit) struct sweep sweep = {
+		.outline = outline,
+		.plain_names = plain_names,
+		.image = image,
+	};
+	conv_begin_phase(options.progress, "reading debug info", conv_image_path(image), 0);
+	CONV_TRY(conv_debuginfo_open_with(image, options, &sweep.debuginfo));
+	const struct conv_functions *functions;
+	CONV_TRY(conv_debuginfo_all_functions(sweep.debuginfo, &functions));
+	CONV_TRY(check_detail(&sweep, functions));
+	sweep.is_flow_sensitive = conv_debuginfo_is_flow_sensitive(sweep.debuginfo);
+
+	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
+			 functions->count);
+	/* A part that was split off needs the line at which its function begins. */
+	CONV_TRY(sweep_functions(&sweep, functions, false, options.progress));
+	CONV_TRY(sweep_functions(&sweep, functions, true, options.progress));
+	CONV_TRY(note_shared_names(&sweep));
+	return conv_debuginfo_check_unchanged(sweep.debuginfo);
+}
+
+struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,
+				       const struct conv_outline *plain_names)
+{
+	CONV_CLEANUP(sweep_deinit) struct sweep sweep = { .outline = outline,
+							  .plain_names = plain_names,
+							  .image = image };
+	CONV_CLEANUP(conv_probes_deinit) struct conv_probes probed = { 0 };
+	CONV_TRY(conv_probes_list_functions(image, &probed));
+	conv_vector_for_each(scope, &probed.scopes) {
+		struct conv_outline_function *function = add_function(&sweep, scope->function);
+		struct conv_outline_function *home = function ? home_of(&sweep, function) : NULL;
+		if (!home)
+			return conv_error_no_memory();
+		/* Static functions of several files can share a name, and differ. */
+		struct conv_mark mark = { .kind = CONV_MARK_CHECKSUM, .value = scope->checksum };
+		if (!conv_outline_add_mark(outline, function, mark) ||
+		    !conv_outline_add_mark(outline, home, mark))
+			return conv_error_no_memory();
+	}
+	return note_shared_names(&sweep);
+}

@@ -1,0 +1,80 @@
+/*
+ * The source of each function as far as a profile or a binary shows it, whatever was inlined where:
+ * which lines have code, with which discriminators, and what they call.
+ */
+#ifndef CONV_ANALYSIS_CHECK_OUTLINE_H
+#define CONV_ANALYSIS_CHECK_OUTLINE_H
+
+#include "profile/build/lookup.h"
+#include "profile/profile.h"
+
+enum conv_mark_kind {
+	CONV_MARK_LINE,
+	CONV_MARK_DISCRIMINATOR,
+	CONV_MARK_CALL,
+	CONV_MARK_CHECKSUM, /* of the control flow, in place of the others if there are probes */
+};
+
+struct conv_mark {
+	uint32_t line_offset;
+	enum conv_mark_kind kind;
+	uint64_t value; /* the base discriminator, the callee's GUID or the checksum */
+};
+
+struct conv_outline_function {
+	uint64_t guid;
+	const char *name;
+	size_t number;	  /* its place in the outline */
+	bool shares_name; /* in a binary: with functions that clang made from it (lookup.h) */
+	CONV_VECTOR(struct conv_mark) marks;
+};
+
+/* A zeroed outline is empty. */
+struct conv_outline {
+	CONV_VECTOR(struct conv_outline_function *) functions;
+	struct conv_table function_by_guid;
+	struct conv_table marks; /* a set of their keys */
+	struct conv_strings names;
+	struct conv_arena arena;
+};
+
+void conv_outline_deinit(struct conv_outline *outline);
+
+/* NULL if there is none. */
+struct conv_outline_function *conv_outline_find(const struct conv_outline *outline, uint64_t guid);
+
+/* Finds or adds a function. NULL if out of memory. */
+struct conv_outline_function *conv_outline_function(struct conv_outline *outline, uint64_t guid,
+						    const char *name);
+
+/* Stands for a mark in a function. Keys are 64-bit hashes, and are taken to be unique. */
+uint64_t conv_mark_key(uint64_t guid, struct conv_mark mark);
+
+static inline bool conv_outline_has(const struct conv_outline *outline, uint64_t guid,
+				    struct conv_mark mark)
+{
+	return conv_table_get(&outline->marks, conv_mark_key(guid, mark)) != 0;
+}
+
+/* These three give false if out of memory. The location has a base discriminator. */
+bool conv_outline_add_mark(struct conv_outline *outline, struct conv_outline_function *function,
+			   struct conv_mark mark);
+bool conv_outline_add_line(struct conv_outline *outline, struct conv_outline_function *function,
+			   struct conv_location location);
+bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_function *function,
+			   uint32_t line_offset, uint64_t callee_guid);
+
+/* Adds the functions and marks of `part`. */
+struct conv_error *conv_outline_add(struct conv_outline *outline, const struct conv_outline *part);
+
+/* The low bits of a flow-sensitive discriminator, which later passes leave alone. */
+static inline uint32_t conv_flow_sensitive_base(uint32_t discriminator)
+{
+	return discriminator & UINT8_MAX;
+}
+
+/* Fills an empty outline from a profile without contexts. Each function's marks are by line. */
+struct conv_error *conv_outline_profile(struct conv_outline *outline,
+					const struct conv_profile *profile);
+
+#endif

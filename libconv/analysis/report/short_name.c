@@ -1,0 +1,99 @@
+#include "analysis/report/short_name.h"
+
+#include "base/buffer.h"
+
+#define ANONYMOUS "(anonymous namespace)::"
+#define OPERATOR "operator"
+
+enum {
+	LONGEST_KEPT = 48
+};
+
+struct shortener {
+	const char *next; /* NULL if the brackets do not match */
+	struct conv_buffer text;
+	size_t scope_start;	  /* in `text` */
+	size_t outer_scope_start; /* likewise */
+	bool is_past_return_type;
+};
+
+static void shortener_deinit(struct shortener *shortener)
+{
+	conv_buffer_deinit(&shortener->text);
+}
+
+static void copy(struct shortener *shortener, size_t length)
+{
+	conv_buffer_append(&shortener->text, shortener->next, length);
+	shortener->next += length;
+}
+
+static void empty_brackets(struct shortener *shortener, const char *pair)
+{
+	conv_buffer_append_text(&shortener->text, pair);
+	const char *next = shortener->next + 1;
+	for (size_t depth = 1; depth > 0; next++) {
+		if (!(next = strpbrk(next, pair)))
+			break;
+		depth = *next == pair[0] ? depth + 1 : depth - 1;
+	}
+	shortener->next = next;
+}
+
+static void pass_space(struct shortener *shortener)
+{
+	const char *word = shortener->next + 1;
+	bool is_qualifier = *word == '&' || *word == '[' || conv_starts_with(word, "const::") ||
+			    conv_starts_with(word, "const &") || strcmp(word, "const") == 0 ||
+			    conv_starts_with(word, "const [");
+	copy(shortener, 1);
+	if (!is_qualifier && !shortener->is_past_return_type)
+		shortener->scope_start = shortener->outer_scope_start = shortener->text.bytes.count;
+}
+
+/*
+ * In "operator-<int>", the bracket opens the template's arguments; "operator< <int>" has a space.
+ */
+static size_t operator_length(const char *text)
+{
+	const char *sign = text + strlen(OPERATOR);
+	return strlen(OPERATOR) + strspn(sign, *sign == '<' ? "<>=" : ">=-");
+}
+
+static void step(struct shortener *shortener)
+{
+	const char *next = shortener->next;
+	if (conv_starts_with(next, ANONYMOUS)) {
+		shortener->next += strlen(ANONYMOUS);
+	} else if (conv_starts_with(next, OPERATOR)) {
+		copy(shortener, operator_length(next));
+		shortener->is_past_return_type = true;
+	} else if (conv_starts_with(next, "::")) {
+		copy(shortener, 2);
+		shortener->outer_scope_start = shortener->scope_start;
+		shortener->scope_start = shortener->text.bytes.count;
+	} else if (*next == '<' || *next == '(') {
+		empty_brackets(shortener, *next == '<' ? "<>" : "()");
+	} else if (*next == '[') {
+		copy(shortener, strcspn(next, "]")); /* "[clone .cold]" or "[abi:cxx11]" */
+	} else if (*next == ' ') {
+		pass_space(shortener);
+	} else {
+		copy(shortener, 1);
+	}
+}
+
+const char *conv_short_name(const char *name, struct conv_strings *names)
+{
+	/* In Rust's "<Type as Trait>::method", the brackets hold all that tells it from others. */
+	if (strlen(name) <= LONGEST_KEPT || *name == '<' || strstr(name, "::<impl "))
+		return name;
+	CONV_CLEANUP(shortener_deinit) struct shortener shortener = { .next = name };
+	while (shortener.next && *shortener.next)
+		step(&shortener);
+	const char *text = conv_buffer_text(&shortener.text);
+	if (shortener.text.failed)
+		return NULL;
+	text += shortener.outer_scope_start;
+	return shortener.next && *text ? conv_strings_intern(names, text, strlen(text)) : name;
+}

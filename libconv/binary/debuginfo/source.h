@@ -1,0 +1,31 @@
+/* The paths of source files. Profiles hold none, so only reports ask for them. */
+#ifndef CONV_BINARY_DEBUGINFO_SOURCE_H
+#define CONV_BINARY_DEBUGINFO_SOURCE_H
+
+#include "base/buffer.h"
+#include "base/strings.h"
+#include "binary/debuginfo/debuginfo.h"
+#include "binary/debuginfo/file_names.h"
+
+/* Zero it and set the first two members. */
+struct conv_path_finder {
+	struct conv_debuginfo *debuginfo;
+	struct conv_strings *paths; /* keeps the answers */
+
+	struct conv_file_names own_names;
+	struct conv_file_names alternate_names; /* of the file that dwz made */
+	struct conv_buffer path;
+};
+
+void conv_path_finder_deinit(struct conv_path_finder *finder);
+
+/*
+ * The file that defines the function at `depth` of the address's inline stack, and the file of the
+ * address's own line. Both give NULL if the debug info does not say.
+ */
+struct conv_error *conv_find_function_file(struct conv_path_finder *finder, uint64_t link_addr,
+					   size_t depth, const char **ret);
+struct conv_error *conv_find_line_file(struct conv_path_finder *finder, uint64_t link_addr,
+				       const char **ret);
+
+#endif
