@@ -97,8 +97,8 @@ UNIT_TEST(what_cannot_work_is_refused)
 		       "no performance counters");
 	assert_refused((struct conv_host){ .processor = CONV_PROCESSOR_AMD, .has_counters = true },
 		       plain, "Zen 4");
-	assert_refused(capable(CONV_PROCESSOR_OTHER, 0), plain, "--event");
-	assert_refused(capable(CONV_PROCESSOR_AMD_BRS, 0), with_misses, "--mispredicts");
+	assert_refused(capable(CONV_PROCESSOR_OTHER, 0), plain, "`event`");
+	assert_refused(capable(CONV_PROCESSOR_AMD_BRS, 0), with_misses, "`mispredicts`");
 	assert_refused(capable(CONV_PROCESSOR_AMD_BRS, 0),
 		       (struct conv_record_options){ .period = 16 }, "above 16");
 }
