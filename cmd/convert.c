@@ -9,12 +9,14 @@ static const char introduction[] =
 	"  hwpgo convert --all --output-dir profiles perf.data\n"
 	"  hwpgo convert --binary app --sample-period auto -o app.freq.prof \\\n"
 	"      --mispredict-output app.misp.prof perf.data\n"
+	"  hwpgo convert --binary app --format bolt -o app.preagg perf.data\n"
 	"\n"
 	"Usage: hwpgo convert --binary FILE -o FILE [OPTION]... RECORDING...\n"
 	"\n"
 	"Turns the samples of every process that ran the binary into a profile for\n"
-	"clang -fprofile-sample-use. A recording is perf.data, perf script text or a SEP trace.\n"
-	"Counts may be given too, as to `hwpgo emit`. \"-\" is standard input or output.\n";
+	"clang -fprofile-sample-use, or into a layout for BOLT, Propeller or the linker.\n"
+	"A recording is perf.data, perf script text or a SEP trace. Counts may be given too, as\n"
+	"to `hwpgo emit`. \"-\" is standard input or output.\n";
 
 enum exit_status run_convert(char **arguments)
 {

@@ -64,6 +64,25 @@ static void print_coverage(const struct conv_coverage *coverage, uint64_t whole,
 	print_loss(coverage->over_unknown_bytes, whole, label);
 }
 
+static void print_unplaced(const struct conv_build_report *report, uint64_t whole,
+			   const char *things)
+{
+	const struct {
+		uint64_t count;
+		const char *why;
+	} losses[] = {
+		{ report->without_symbol, "the code has no symbol" },
+		{ report->without_address_map,
+		  "the code has no address map, and keeps its blocks' order" },
+		{ report->in_namesakes, "another function has the same name" },
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(losses); i++) {
+		char label[128];
+		(void)snprintf(label, sizeof(label), "%s dropped: %s", things, losses[i].why);
+		print_loss(losses[i].count, whole, label);
+	}
+}
+
 static void print_ranges(const struct conv_build_report *report)
 {
 	if (report->branches == 0 && report->ranges == 0)
@@ -79,6 +98,7 @@ static void print_ranges(const struct conv_build_report *report)
 	print_loss(report->ranges_outside_code, report->ranges,
 		   "ranges dropped: an end is outside the binary's code");
 	print_coverage(&report->coverage, report->ranges, "ranges");
+	print_unplaced(report, report->ranges, "ranges");
 }
 
 static void print_hits(const struct conv_build_report *report)
@@ -92,6 +112,7 @@ static void print_hits(const struct conv_build_report *report)
 	print_loss(report->hits_inside_instruction, report->hits,
 		   "addresses kept, though in the middle of an instruction");
 	print_coverage(&report->coverage, report->hits, "addresses");
+	print_unplaced(report, report->hits, "addresses");
 }
 
 static void print_events(const struct conv_emit_summary *summary)

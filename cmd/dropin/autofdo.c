@@ -1,11 +1,13 @@
 /* hwpgo as AutoFDO's create_llvm_prof and create_gcov. */
 #include "dropin/dropins.h"
-#include "profiles/conversion.h"
+#include "dropin/propeller_flags.h"
 
 static const char llvm_introduction[] =
 	"Examples:\n"
 	"  create_llvm_prof --binary=app --profile=perf.data --out=app.prof\n"
 	"  create_llvm_prof --binary=vmlinux --format=extbinary --out=kernel.afdo\n"
+	"  create_llvm_prof --binary=app --format=propeller --out=cc.txt \\\n"
+	"      --propeller_symorder=ld.txt\n"
 	"\n"
 	"Usage: create_llvm_prof --out FILE [OPTION]...\n"
 	"\n"
@@ -29,6 +31,7 @@ struct request {
 	const char *profiler;
 	bool uses_branches;
 	bool decodes_discriminators;
+	struct propeller_flags propeller;
 	struct conversion conversion;
 };
 
@@ -53,7 +56,9 @@ static const struct option_spec llvm_options[] = {
 	  "where to write the profile" },
 	{ "gcov", 0, OPTION_TEXT, FIELD(conversion.outputs.path), "FILE", "the same" },
 	{ "format", 0, OPTION_TEXT, FIELD(conversion.format_name), "FORMAT",
-	  "text (the default), binary or extbinary" },
+	  "text (the default), binary, extbinary or propeller" },
+	{ "profiled_binary_name", 0, OPTION_LIST, FIELD(conversion.request.module_paths), "PATH",
+	  "what the binary was called when it ran" },
 	{ "prof_sym_list", 0, OPTION_FLAG, FIELD(conversion.request.session.emit.build.symbol_list),
 	  NULL, "list all functions, so unsampled ones are cold (extbinary)" },
 	{ "use_fs_discriminator", 0, OPTION_FLAG,
@@ -75,6 +80,7 @@ static const struct option_spec gcov_options[] = {
 static void request_deinit(struct request *request)
 {
 	conversion_deinit(&request->conversion);
+	propeller_flags_deinit(&request->propeller);
 }
 
 static enum exit_status complete_input(struct request *request)
@@ -93,7 +99,13 @@ static enum exit_status complete_input(struct request *request)
 	struct session_request *shared = &conversion->request;
 	shared->addresses_only = !request->uses_branches;
 	shared->session.emit.select.ignores_call_stacks = true;
-	if (!conv_vector_push(inputs, request->recording ? request->recording : "perf.data") ||
+	const char *recording = request->recording ? request->recording : "perf.data";
+	bool is_list = conversion->format_name && strcmp(conversion->format_name, "propeller") == 0;
+	struct conv_error *error =
+		is_list ? add_listed_recordings(&request->propeller, recording, inputs) : NULL;
+	if (error)
+		return finish(error);
+	if ((!is_list && !conv_vector_push(inputs, recording)) ||
 	    !conv_vector_push(&shared->binaries,
 			      request->binary ? request->binary : request->default_binary))
 		return finish(conv_error_no_memory());
@@ -109,6 +121,8 @@ static enum exit_status parse(struct request *request, const char *help,
 	const struct option_group groups[] = {
 		{ "Input", input_options, request },
 		{ "Output", output_options, request },
+		{ "Propeller", output_options == llvm_options ? propeller_options : NULL,
+		  &request->propeller },
 		{ "Running", run_options, &conversion->request.run },
 		{ 0 },
 	};
@@ -130,6 +144,7 @@ enum exit_status run_as_create_llvm_prof(char **arguments)
 		return misuse(NULL, "--use_discriminator_encoding=false is not supported");
 	if (!conversion->format_name)
 		conversion->format_name = "text";
+	TRY_STATUS(apply_propeller_flags(&request.propeller, conversion));
 	return run_conversion(conversion);
 }
 

@@ -1,10 +1,12 @@
 #include "profiles/conversion.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 #include "common/output.h"
 #include "input/scan.h"
 #include "profile/gcov.h"
+#include "profiles/bolt_version.h"
 
 #define FIELD(member) offsetof(struct conversion, member)
 #define SESSION(member) FIELD(request.session.member)
@@ -13,13 +15,18 @@ static const struct option_spec output_options[] = {
 	{ "output", 'o', OPTION_TEXT, FIELD(outputs.path), "FILE",
 	  "where to write the profile, one for all binaries" },
 	{ "output-dir", 0, OPTION_TEXT, FIELD(outputs.folder), "FOLDER",
-	  "write NAME.prof there for each binary instead" },
+	  "write a file there for each binary instead, such as NAME.prof" },
 	{ "all", 0, OPTION_FLAG, SESSION(resolver.takes_all_modules), NULL,
 	  "take every sampled module that has debug info" },
 	{ "format", 0, OPTION_TEXT, FIELD(format_name), "FORMAT" },
 	{ "gcov-version", 0, OPTION_TEXT, FIELD(gcov_version), "NUMBER",
 	  "1, 2 or 3; by default what the binary's gcc reads", .choices = "1 2 3",
 	  .is_advanced = true },
+	{ "bolt-version", 0, OPTION_TEXT, FIELD(bolt_version), "NUMBER",
+	  "the release of BOLT that reads it; by default those on PATH", .is_advanced = true },
+	{ "linker", 0, OPTION_TEXT, FIELD(linker), "NAME",
+	  "who reads a symbol order: lld (the default), lld-link or gold",
+	  .choices = "lld lld-link gold" },
 	{ "skip-symbolization", 0, OPTION_FLAG, FIELD(skips_symbolization), NULL,
 	  "write llvm-profgen's unsymbolized profile; needs no debug info", .is_advanced = true },
 	{ "use-first-loadable-segment-as-base", 0, OPTION_FLAG,
@@ -148,8 +155,8 @@ static enum exit_status complete_paths(const char *verb, struct conversion *conv
 	for (size_t i = 0; conv_formats[i].name; i++) {
 		const struct conv_format *format = &conv_formats[i];
 		if (format->second_file &&
-		    !conversion->second_paths[i] == (format == outputs->format))
-			return misuse(verb, "--format %s and --%s FILE need each other",
+		    !conversion->second_paths[i] == (format == outputs->format && outputs->path))
+			return misuse(verb, "--format %s with -o, and --%s FILE, need each other",
 				      format->name, format->second_file);
 	}
 	outputs->second_path = conversion->second_paths[outputs->format - conv_formats];
@@ -164,6 +171,10 @@ static enum exit_status choose_format(const char *verb, struct conversion *conve
 			      conv_format_list(", ", " or ", false).text);
 	if (conversion->gcov_version && !named->has_versions)
 		return misuse(verb, "--gcov-version needs --format gcc");
+	if (conversion->bolt_version && named->write_branches != conv_write_bolt)
+		return misuse(verb, "--bolt-version needs --format bolt");
+	if (conversion->linker && named->write_branches != conv_write_symbol_order)
+		return misuse(verb, "--linker needs --format symbol-order");
 	conversion->outputs.format =
 		conversion->skips_symbolization ? conv_format_named("unsymbolized") : named;
 	if (named == conversion->outputs.format || !conversion->format_name ||
@@ -177,19 +188,43 @@ static enum exit_status choose_format(const char *verb, struct conversion *conve
 	return STATUS_SUCCESS;
 }
 
+/* Which BOLT or linker the output is for. */
+static enum exit_status choose_readers(const char *verb, struct conversion *conversion)
+{
+	struct conv_format_options *options = &conversion->request.session.format;
+	uint64_t release = 0;
+	TRY_STATUS(read_count_option(verb, "bolt-version", conversion->bolt_version, UINT_MAX,
+				     &release));
+	options->oldest_bolt = options->newest_bolt = (unsigned)release;
+	if (release == 0 && conversion->outputs.format->write_branches == conv_write_bolt)
+		find_installed_bolts(&options->oldest_bolt, &options->newest_bolt);
+	struct conv_error *error = conv_choose_linker(conversion->linker, options);
+	if (!error)
+		return STATUS_SUCCESS;
+	enum exit_status status = misuse(verb, "%s", conv_error_message(error));
+	conv_error_destroy(error);
+	return status;
+}
+
 /* `choice` is the option that chose the format. */
 static enum exit_status complete_for_branches(const char *verb, struct conversion *conversion,
 					      const char *choice)
 {
 	struct conv_session *session = &conversion->request.session;
-	if (!has_one_binary(&conversion->request) || !conversion->outputs.path)
-		return misuse(verb, "%s goes with one --binary and -o", choice);
-	if (conversion->outputs.mispredict_path ||
-	    session->emit.select.evidence != CONV_FROM_BRANCHES)
+	const struct conv_outputs *outputs = &conversion->outputs;
+	const struct conv_format *format = outputs->format;
+	if (outputs->path ? !has_one_binary(&conversion->request) : !format->suffixes[0])
+		return misuse(verb, "%s goes with one --binary and -o%s", choice,
+			      format->suffixes[0] ? ", or with --output-dir" : "");
+	if (format->takes_addresses && outputs->mispredict_path)
+		return misuse(verb, "%s excludes --mispredict-output", choice);
+	if (!format->takes_addresses &&
+	    (outputs->mispredict_path || session->emit.select.evidence != CONV_FROM_BRANCHES))
 		return misuse(verb,
-			      "%s writes only ranges and branches, so it excludes "
+			      "%s takes only ranges and branches, so it excludes "
 			      "--mispredict-output, --leading-ip-only and --addresses-only",
 			      choice);
+	TRY_STATUS(choose_readers(verb, conversion));
 	const struct {
 		const char *name;
 		bool is_given;

@@ -12,6 +12,8 @@ struct conversion {
 	struct tuning_request tuning;
 	const char *format_name;
 	const char *gcov_version;
+	const char *bolt_version;
+	const char *linker;
 	const char *build_id;
 	const char *second_paths[CONV_FORMATS_MAX]; /* numbered like the formats */
 	bool skips_symbolization;

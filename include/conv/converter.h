@@ -98,6 +98,10 @@ struct conv_output_options {
 	bool update_total_samples;
 	const char *mispredict_output;
 	const char *mispredict_event; /* "NAME,..." */
+	const char *symbol_order;
+	const char *linker;
+	size_t bolt_version; /* with 0, branches are written for any, and addresses for 21 and later
+			      */
 };
 
 /* Opens the binaries and finds their debug info. On failure `*ret` is NULL. */

@@ -1,5 +1,7 @@
 #include "api/options.h"
 
+#include <limits.h>
+
 #include "profile/gcov.h"
 #include "trace/folder.h"
 
@@ -155,11 +157,17 @@ static struct conv_error *check_outputs(const struct conv_session *session,
 		return refuse("only clang's formats go with `mispredict_output`");
 	if (gcov_version != 0 && !(format->has_versions && conv_is_gcov_version(gcov_version)))
 		return refuse("`gcov_version` is 1, 2 or 3, and goes with gcc's format");
-	if (format->second_file && !outputs->second_path)
-		return refuse("the format has a second file, and they do not name it");
-	if (format->write_branches && !(conv_session_has_one_binary(session) && outputs->path &&
-					session->emit.select.evidence == CONV_FROM_BRANCHES))
-		return refuse("the format needs one binary, `output`, and branches");
+	if (!outputs->second_path == (format->second_file && outputs->path))
+		return refuse(
+			"`symbol_order` goes with `output` and Propeller's format, which needs it");
+	if (outputs->folder ? !format->suffixes[0]
+			    : format->write_branches && !conv_session_has_one_binary(session))
+		return refuse(format->suffixes[0]
+				      ? "the format needs `output_dir` for several binaries"
+				      : "the format needs one binary and `output`");
+	if (format->write_branches && !format->takes_addresses &&
+	    session->emit.select.evidence != CONV_FROM_BRANCHES)
+		return refuse("the format needs branches");
 	return check_folder(outputs->folder);
 }
 
@@ -169,6 +177,7 @@ struct conv_error *conv_apply_output_options(struct conv_session *session,
 {
 	outputs->path = options->output;
 	outputs->folder = options->output_dir;
+	outputs->second_path = options->symbol_order;
 	outputs->mispredict_path = options->mispredict_output;
 	if (!outputs->path == !outputs->folder)
 		return refuse("say where to write, with either `output` or `output_dir`");
@@ -191,6 +200,9 @@ struct conv_error *conv_apply_output_options(struct conv_session *session,
 	build->recounts_totals = options->update_total_samples;
 	session->format.profile =
 		(struct conv_write_options){ options->use_md5, options->compress };
+	session->format.oldest_bolt = session->format.newest_bolt =
+		(unsigned)CONV_MIN(options->bolt_version, UINT_MAX);
+	CONV_TRY(conv_choose_linker(options->linker, &session->format));
 	conv_strings_deinit(&session->mispredict_events);
 	return conv_add_event_names(&session->mispredict_events,
 				    options->mispredict_event ? options->mispredict_event : "");

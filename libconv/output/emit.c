@@ -5,6 +5,7 @@
 #include "binary/code/disassembler.h"
 #include "output/diagnose.h"
 #include "profile/build/estimate.h"
+#include "profile/build/hits.h"
 #include "profile/build/rehome.h"
 #include "selection/evidence.h"
 
@@ -14,6 +15,7 @@
 void conv_binary_flow_deinit(struct conv_binary_flow *binary)
 {
 	conv_counts_deinit(&binary->sum);
+	conv_code_map_deinit(&binary->code);
 	conv_flow_deinit(&binary->flow);
 }
 
@@ -44,6 +46,9 @@ static struct conv_error *gather(const struct conv_selection *selection,
 						   selection->shifts[i]));
 	}
 	assert(binary->counts); /* some sample was kept */
+	uint64_t addresses = conv_supply_of(selection, selection->uses_event).addresses;
+	if (set->is_scaled && addresses > 0)
+		binary->mean_period = conv_table_total(&binary->counts->hits) / addresses;
 	return NULL;
 }
 
@@ -182,6 +187,9 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 			"%s: the recording has no mappings, so this binary is taken to have run at "
 			"its link addresses; use `perf script --show-mmap-events`",
 			binary);
+	if (selection->evidence == CONV_FROM_BRANCHES)
+		warn_of_unused_addresses(binary, conv_supply_of(selection, selection->uses_event),
+					 log);
 	if (selection->evidence != CONV_FROM_ADDRESSES)
 		return;
 	conv_warn(
@@ -212,10 +220,7 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	CONV_TRY(gather(&selection, &binary));
 	struct conv_build_options build_options = options->build;
 	build_options.evidence = selection.evidence;
-	struct conv_supply supply = conv_supply_of(&selection, selection.uses_event);
-	if (set->is_scaled && supply.addresses > 0)
-		build_options.mean_period =
-			conv_table_total(&binary.counts->hits) / supply.addresses;
+	build_options.mean_period = binary.mean_period;
 	CONV_TRY(choose_call_stacks(binary.counts, image, &options->select, summary,
 				    &build_options.uses_call_stacks));
 	CONV_TRY(build(image, binary.counts, &build_options, profile, &summary->build));
@@ -225,34 +230,62 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	enum conv_identity identity = identity_of(&binary, &options->select);
 	CONV_TRY(conv_diagnose(path, identity, profile, &summary->build, options->build.log));
 	warn_of_guesses(path, &selection, &binary, options->build.log);
-	if (selection.evidence == CONV_FROM_BRANCHES)
-		warn_of_unused_addresses(path, supply, options->build.log);
 	return NULL;
 }
 
 struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
-				  const struct conv_select_options *options,
+				  const struct conv_emit_options *options,
 				  struct conv_binary_flow *binary,
 				  struct conv_emit_summary *summary)
 {
 	const char *path = conv_image_path(image);
+	const struct conv_select_options *select = &options->select;
 	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
-	CONV_TRY(conv_select(set, image, options, &selection));
+	CONV_TRY(conv_select(set, image, select, &selection));
 	CONV_TRY(conv_account(&selection, path, summary));
 
 	binary->image = image;
-	binary->select = options;
+	binary->options = options;
+	binary->summary = summary;
+	binary->code.thread_count = options->build.thread_count;
 	CONV_TRY(gather(&selection, binary));
-	CONV_CLEANUP(conv_code_map_deinit) struct conv_code_map code = { 0 };
-	CONV_TRY(conv_code_map_init(&code, image, NULL, binary->counts));
-	CONV_TRY(conv_flow_from_counts(&code, binary->counts, &binary->flow, &summary->build));
-	CONV_TRY(conv_diagnose_fit(path, identity_of(binary, options), &summary->build,
-				   options->log));
-	if (binary->flow.runs.count == 0 && binary->flow.branches.count == 0)
-		return conv_error_create(
-			CONV_NO_SAMPLES,
-			"%s: no recorded branch lands in its code; record with `perf record -b`",
-			path);
-	warn_of_guesses(path, &selection, binary, options->log);
+	CONV_TRY(conv_code_map_init(&binary->code, image, NULL, binary->counts));
+	struct conv_flow *flow = &binary->flow;
+	bool has_branches = selection.evidence == CONV_FROM_BRANCHES;
+	CONV_TRY(has_branches ? conv_flow_from_counts(&binary->code, binary->counts, flow,
+						      &summary->build)
+			      : conv_place_hits(&binary->code, binary->counts, selection.evidence,
+						&flow->runs, &summary->build));
+	CONV_TRY(conv_image_check_unchanged(image));
+	CONV_TRY(
+		conv_diagnose_fit(path, identity_of(binary, select), &summary->build, select->log));
+	if (flow->runs.count == 0 && flow->branches.count == 0)
+		return conv_error_create(CONV_NO_SAMPLES, "%s: no recorded %s in its code; %-s",
+					 path, has_branches ? "branch lands" : "address lies",
+					 has_branches ? "record with `perf record -b`"
+						      : "record for longer");
+	warn_of_guesses(path, &selection, binary, select->log);
 	return NULL;
+}
+
+struct conv_error *conv_binary_flow_describe(const struct conv_binary_flow *binary,
+					     struct conv_debuginfo **ret)
+{
+	const struct conv_build_options *options = &binary->options->build;
+	struct conv_debuginfo_options reading = { .thread_count = options->thread_count,
+						  .log = options->log,
+						  .progress = options->progress,
+						  .takes_symbols = true };
+	return conv_debuginfo_open_with(binary->image, reading, ret);
+}
+
+struct conv_error *conv_binary_flow_estimate(struct conv_binary_flow *binary,
+					     struct conv_flow *flow, struct conv_flow *edges)
+{
+	struct conv_debuginfo *debuginfo = NULL;
+	CONV_TRY(conv_binary_flow_describe(binary, &debuginfo));
+	struct conv_error *error = conv_estimate_flow(&binary->code, debuginfo, &binary->flow.runs,
+						      binary->mean_period, flow, edges);
+	conv_debuginfo_destroy(debuginfo);
+	return error;
 }

@@ -4,23 +4,50 @@
 
 const struct conv_format conv_formats[CONV_FORMATS_MAX] = {
 	{ .name = "extbinary",
+	  .suffixes = { ".prof" },
 	  .remark = " (the default)",
 	  .is_llvm = true,
 	  .has_sections = true,
 	  .write_profile = conv_write_extbinary },
-	{ .name = "text", .is_text = true, .is_llvm = true, .write_profile = conv_write_text },
-	{ .name = "binary", .is_llvm = true, .write_profile = conv_write_binary },
+	{ .name = "text",
+	  .suffixes = { ".prof" },
+	  .is_text = true,
+	  .is_llvm = true,
+	  .write_profile = conv_write_text },
+	{ .name = "binary",
+	  .suffixes = { ".prof" },
+	  .is_llvm = true,
+	  .write_profile = conv_write_binary },
 	{ .name = "unsymbolized",
 	  .option = "{skip_symbolization}",
 	  .is_text = true,
 	  .write_branches = conv_write_unsymbolized },
 	{ .name = "gcc",
+	  .suffixes = { ".prof" },
 	  .remark = " for -fauto-profile",
 	  .has_versions = true,
 	  .write_profile = conv_write_gcov,
 	  .ignores_call_stacks = true,
 	  .ignores_probes = true,
 	  .follows_gcc = true },
+	{ .name = "bolt",
+	  .suffixes = { ".preagg" },
+	  .is_text = true,
+	  .takes_addresses = true,
+	  .write_branches = conv_write_bolt,
+	  .ignores_call_stacks = true },
+	{ .name = "symbol-order",
+	  .suffixes = { ".order" },
+	  .is_text = true,
+	  .takes_addresses = true,
+	  .write_branches = conv_write_symbol_order,
+	  .ignores_call_stacks = true },
+	{ .name = "propeller",
+	  .second_file = "symbol-order",
+	  .suffixes = { ".clusters", ".order" },
+	  .is_text = true,
+	  .write_branches = conv_write_propeller,
+	  .ignores_call_stacks = true },
 };
 
 const struct conv_format *conv_format_named(const char *name)
@@ -34,7 +61,7 @@ const struct conv_format *conv_format_named(const char *name)
 
 void conv_format_adjust(const struct conv_format *format, struct conv_emit_options *options)
 {
-	options->select.keeps_evidence |= format->write_branches != NULL;
+	options->select.keeps_evidence |= format->write_branches && !format->takes_addresses;
 	options->select.ignores_call_stacks |= format->ignores_call_stacks;
 	options->build.ignores_probes |= format->ignores_probes;
 	options->build.is_for_gcc = format->follows_gcc;

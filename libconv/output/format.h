@@ -2,6 +2,7 @@
 #ifndef CONV_OUTPUT_FORMAT_H
 #define CONV_OUTPUT_FORMAT_H
 
+#include "layout/clusters.h"
 #include "output/emit.h"
 #include "profile/write.h"
 
@@ -16,7 +17,16 @@ struct conv_format_options {
 	/* What the addresses of an unsymbolized profile count from. */
 	enum conv_choice uses_offsets;
 	bool starts_at_first_segment;
+	/* The releases of BOLT that may have to read the text, or 0 if they are unknown. */
+	unsigned oldest_bolt;
+	unsigned newest_bolt;
+	bool orders_sections; /* for gold, and not symbols */
+	struct conv_cluster_options clusters;
+	bool names_every_source; /* of a cluster's function, and not only where namesakes need it */
 };
+
+/* Sets `orders_sections`. NULL is for the default. */
+struct conv_error *conv_choose_linker(const char *linker, struct conv_format_options *options);
 
 struct conv_format_file {
 	struct conv_buffer bytes;
@@ -29,16 +39,22 @@ typedef struct conv_error *conv_branch_writer(struct conv_binary_flow *binary,
 					      struct conv_format_file *files);
 
 conv_branch_writer conv_write_unsymbolized;
+conv_branch_writer conv_write_bolt;
+conv_branch_writer conv_write_symbol_order;
+conv_branch_writer conv_write_propeller;
 
 struct conv_format {
 	const char *name;
 	const char *remark;	 /* follows the name in help; may be NULL */
 	const char *option;	 /* as markup, if one chooses it instead of its name */
 	const char *second_file; /* the name of the option that says where that goes, or NULL */
+	/* Those of its files in a folder. NULL if it cannot be written for several binaries. */
+	const char *suffixes[CONV_FORMAT_FILES_MAX];
 	bool is_text;
 	bool is_llvm;	   /* a sample profile for clang, which may also be of mispredictions */
 	bool has_sections; /* it honours conv_write_options, and stores the symbol list */
 	bool has_versions;
+	bool takes_addresses; /* in place of branches, where it takes those */
 
 	/* It has one of the two. Branches are those of one binary, and need no debug info. */
 	conv_profile_writer *write_profile;

@@ -49,8 +49,9 @@ struct conv_error *conv_write_unsymbolized(struct conv_binary_flow *binary,
 					   const struct conv_format_options *options,
 					   struct conv_format_file *files)
 {
-	if (!binary->select->ignores_call_stacks && conv_counts_call_stacks(binary->counts) > 0)
-		conv_warn(binary->select->log, CONV_UNSUPPORTED,
+	if (!binary->options->select.ignores_call_stacks &&
+	    conv_counts_call_stacks(binary->counts) > 0)
+		conv_warn(binary->options->select.log, CONV_UNSUPPORTED,
 			  "%s: an unsymbolized profile is written without calling contexts; use "
 			  "`hwpgo count` to keep them, or give {ignore_stack_samples}",
 			  conv_image_path(binary->image));

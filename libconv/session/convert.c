@@ -80,7 +80,7 @@ static struct conv_error *write_profile(const struct series *series,
 		       profile->functions.count);
 
 	if (!series->path)
-		CONV_TRY(conv_outputs_add(outputs, name));
+		CONV_TRY(conv_outputs_add(outputs, name, outputs->format->suffixes[0]));
 	struct conv_output_file *file = series->path ? conv_outputs_find(outputs, series->path)
 						     : conv_vector_last(&outputs->files);
 	CONV_TRY(conv_check_cancelled(session->progress));
@@ -102,7 +102,7 @@ static struct conv_error *convert(struct series *series, struct result *result)
 				 &result->summary);
 	conv_begin_phase(session->progress, "checking ranges", conv_image_path(targets->image), 0);
 	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
-	CONV_TRY(conv_emit_flow(counts, targets->image, &targets->options.select, &binary,
+	CONV_TRY(conv_emit_flow(counts, targets->image, &targets->options, &binary,
 				&result->summary));
 	return series->outputs->format->write_branches(&binary, &session->format, result->files);
 }
@@ -151,6 +151,21 @@ static struct conv_error *add_estimate(struct series *series)
 	return conv_profile_merge(&series->combined, &series->estimate, series->estimate_name);
 }
 
+static struct conv_error *write_files(struct conv_outputs *outputs, struct result *result,
+				      const char *name)
+{
+	const char *const paths[] = { outputs->path, outputs->second_path };
+	for (size_t i = 0; i < (outputs->format->second_file ? 2 : 1); i++) {
+		if (outputs->folder)
+			CONV_TRY(conv_outputs_add(outputs, name, outputs->format->suffixes[i]));
+		struct conv_output_file *file = outputs->folder
+							? conv_vector_last(&outputs->files)
+							: conv_outputs_find(outputs, paths[i]);
+		CONV_TRY(conv_outputs_write(outputs, file, &result->files[i]));
+	}
+	return NULL;
+}
+
 static struct conv_error *keep_result(struct series *series, struct result *result)
 {
 	struct conv_targets *targets = &series->targets;
@@ -158,13 +173,8 @@ static struct conv_error *keep_result(struct series *series, struct result *resu
 	series->binaries_done++;
 	CONV_TRY(conv_targets_take(targets, targets->candidate ? targets->candidate->identity->path
 							       : conv_image_path(targets->image)));
-	if (takes_branches(series)) {
-		const char *const paths[] = { outputs->path, outputs->second_path };
-		for (size_t i = 0; i < CONV_FORMAT_FILES_MAX && paths[i]; i++)
-			CONV_TRY(conv_outputs_write(outputs, conv_outputs_find(outputs, paths[i]),
-						    &result->files[i]));
-		return NULL;
-	}
+	if (takes_branches(series))
+		return write_files(outputs, result, profile_name(targets));
 	if (outputs && !series->path)
 		return write_profile(series, &result->profile, profile_name(targets));
 	if (!conv_session_has_one_binary(targets->session))
@@ -266,10 +276,11 @@ static struct conv_error *run_series(struct series *series)
 	while (conv_targets_next(targets, targets->takes_all))
 		CONV_TRY(add_binary(series));
 	if (series->binaries_done == 0)
-		return conv_error_create(
-			CONV_NO_SAMPLES,
-			"no binary has both samples and debug info; `hwpgo inspect` lists "
-			"the modules that have samples");
+		return conv_error_create(CONV_NO_SAMPLES,
+					 "no binary has both samples and %s; `hwpgo inspect` lists "
+					 "the modules that have samples",
+					 takes_branches(series) ? "what the format needs"
+								: "debug info");
 	return series->estimate_samples > 0 ? add_estimate(series) : NULL;
 }
 

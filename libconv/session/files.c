@@ -110,7 +110,8 @@ struct conv_output_file *conv_outputs_find(struct conv_outputs *outputs, const c
 		conv_strings_find(&outputs->paths, path, strlen(path)))];
 }
 
-struct conv_error *conv_outputs_add(struct conv_outputs *outputs, const char *name)
+struct conv_error *conv_outputs_add(struct conv_outputs *outputs, const char *name,
+				    const char *suffix)
 {
 	CONV_AUTO_BUFFER struct conv_buffer path = { 0 };
 	for (unsigned int number = 1;; number++) {
@@ -118,7 +119,7 @@ struct conv_error *conv_outputs_add(struct conv_outputs *outputs, const char *na
 		conv_buffer_format(&path, "%s/%s", outputs->folder, name);
 		if (number > 1)
 			conv_buffer_format(&path, "-%u", number);
-		conv_buffer_append_text(&path, ".prof");
+		conv_buffer_append_text(&path, suffix);
 		const char *text = conv_buffer_text(&path);
 		CONV_TRY(conv_buffer_status(&path));
 		if (!conv_strings_find(&outputs->paths, text, path.bytes.count))

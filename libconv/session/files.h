@@ -56,8 +56,9 @@ struct conv_error *conv_outputs_open(struct conv_outputs *outputs);
 /* One of those. It is valid until another is added. */
 struct conv_output_file *conv_outputs_find(struct conv_outputs *outputs, const char *path);
 
-/* Appends NAME.prof in the folder, or NAME-2.prof and so on if that is taken. */
-struct conv_error *conv_outputs_add(struct conv_outputs *outputs, const char *name);
+/* Appends a file such as NAME.prof in the folder, or NAME-2.prof and so on if that is taken. */
+struct conv_error *conv_outputs_add(struct conv_outputs *outputs, const char *name,
+				    const char *suffix);
 
 struct conv_error *conv_outputs_write(struct conv_outputs *outputs, struct conv_output_file *file,
 				      struct conv_format_file *formatted);

@@ -102,7 +102,7 @@ struct conv_error *conv_session_finish_inputs(struct conv_session *session);
 
 /*
  * Each of these three fills `summary`, even if it then fails for lack of samples. The outputs are
- * open, and get committed. A format that takes branches needs one binary and one path.
+ * open, and get committed. A format that takes branches needs one binary, or a folder.
  */
 struct conv_error *conv_session_write(struct conv_session *session, struct conv_outputs *outputs);
 struct conv_error *conv_session_make_profile(struct conv_session *session,

@@ -203,7 +203,8 @@ struct conv_error *conv_measure_balance(const struct conv_count_set *set,
 {
 	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	CONV_TRY(conv_emit_flow(set, image, options, &binary, &summary));
+	const struct conv_emit_options emit = { .select = *options };
+	CONV_TRY(conv_emit_flow(set, image, &emit, &binary, &summary));
 
 	const struct conv_counts no_insn_starts = { 0 };
 	CONV_CLEANUP(tally_deinit) struct tally tally = { 0 };

@@ -98,6 +98,10 @@ struct conv_error *conv_debuginfo_frames_until(struct conv_debuginfo *debuginfo,
 struct conv_error *conv_debuginfo_range_at(struct conv_debuginfo *debuginfo, uint64_t link_addr,
 					   const struct conv_function_range **ret);
 
+/* The source file that was compiled to the code, as the compiler was given it. NULL if unknown. */
+struct conv_error *conv_debuginfo_unit_name(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					    const char **ret);
+
 /* Whether the compiler can have made that symbol for the range, rather than a later tool. */
 bool conv_symbol_fits(const char *symbol, const struct conv_function_range *range);
 

@@ -44,6 +44,22 @@ static const char *producer_of(const struct conv_debuginfo *debuginfo, struct co
 	return text ? text : "";
 }
 
+struct conv_error *conv_debuginfo_unit_name(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					    const char **ret)
+{
+	*ret = NULL;
+	const struct conv_span *span = conv_spans_find(&debuginfo->function_units, link_addr);
+	if (!span)
+		return NULL;
+	struct conv_dwarf_unit *unit = &debuginfo->units.items[span->owner];
+	CONV_TRY(conv_unit_read_scopes(debuginfo, unit));
+	Dwarf_Attribute attribute;
+	if (!unit->is_lost)
+		*ret = conv_attribute_text(debuginfo,
+					   dwarf_attr(root_of(unit), DW_AT_name, &attribute));
+	return conv_debuginfo_status(debuginfo);
+}
+
 struct conv_producer conv_unit_producer(const struct conv_debuginfo *debuginfo,
 					struct conv_dwarf_unit *unit)
 {

@@ -88,11 +88,10 @@ static double first_flow(const struct conv_block_estimate *blocks, struct conv_e
 }
 
 struct conv_error *conv_balance(const struct conv_graph *graph, struct conv_block_estimate *blocks,
-				double *entry_frequency)
+				double *flows)
 {
-	CONV_AUTO_FREE double *flows = calloc(graph->edges.count, sizeof(*flows));
 	CONV_AUTO_FREE struct junction *junctions = calloc(graph->blocks.count, sizeof(*junctions));
-	if (!flows || !junctions)
+	if (!junctions)
 		return conv_error_no_memory();
 
 	for (size_t i = 0; i < graph->edges.count; i++)
@@ -104,6 +103,5 @@ struct conv_error *conv_balance(const struct conv_graph *graph, struct conv_bloc
 	}
 	for (size_t i = 0; i < graph->blocks.count; i++)
 		blocks[i].frequency = (junctions[i].inflow + junctions[i].outflow) / 2;
-	*entry_frequency = flows[0];
 	return NULL;
 }

@@ -12,10 +12,10 @@ struct conv_block_estimate {
 };
 
 /*
- * Sets the frequency of each of `blocks`, which are numbered like the graph's, and gives how often
- * the entry was reached from outside.
+ * Sets the frequency of each of `blocks`, and of each edge in `flows`. Both are numbered like the
+ * graph's, so the first flow is how often the entry was reached from outside.
  */
 struct conv_error *conv_balance(const struct conv_graph *graph, struct conv_block_estimate *blocks,
-				double *entry_frequency);
+				double *flows);
 
 #endif

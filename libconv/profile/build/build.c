@@ -88,7 +88,7 @@ static struct conv_error *find_flow(struct conv_code_map *code, struct conv_debu
 	CONV_TRY(find_functions(code, debuginfo, hits, options->progress, &report->coverage));
 	if (evidence == CONV_FROM_LEADING_IP || !debuginfo)
 		return NULL;
-	return conv_estimate_flow(code, debuginfo, hits, options->mean_period, flow);
+	return conv_estimate_flow(code, debuginfo, hits, options->mean_period, flow, NULL);
 }
 
 static struct conv_error *tune(struct conv_profile *profile,

@@ -84,6 +84,11 @@ struct conv_build_report {
 	/* Kept by an estimate, though not at an instruction's start. Many suggest another build. */
 	uint64_t hits_inside_instruction;
 
+	/* Of the ranges or hits that fit the code, those that a layout has no place for: */
+	uint64_t without_symbol;
+	uint64_t without_address_map;
+	uint64_t in_namesakes; /* functions that their names do not tell apart */
+
 	struct conv_recurring recurring;
 	bool code_is_patched; /* as it runs, as a kernel's is */
 	struct conv_coverage coverage;

@@ -20,7 +20,8 @@ enum {
 struct estimator {
 	struct conv_code_map *code;
 	struct conv_flow *flow;
-	struct conv_table hits; /* by link address */
+	struct conv_flow *edges; /* or NULL */
+	struct conv_table hits;	 /* by link address */
 	uint64_t sample_weight;
 	struct conv_table entries; /* how often each function was entered, by link address */
 };
@@ -106,6 +107,25 @@ static struct conv_error *add_block(struct conv_flow *flow, const struct conv_gr
 	return NULL;
 }
 
+static struct conv_error *add_edge(struct conv_flow *edges, const struct conv_graph *graph,
+				   struct conv_edge edge, uint64_t count)
+{
+	if (count == 0 || edge.source < CONV_BLOCK_ENTRY || edge.target < CONV_BLOCK_ENTRY)
+		return NULL;
+	const struct conv_block *from = &graph->blocks.items[edge.source];
+	const struct conv_code_insn *last =
+		&graph->insns.items[from->first_insn + from->insn_count - 1];
+	uint64_t target = graph->insns.items[graph->blocks.items[edge.target].first_insn].link_addr;
+	bool jumps = edge.target != edge.source + 1 || last->decoded.kind == CONV_INSN_DIRECT_JUMP;
+	struct conv_flow_branch jump = { .source = last->link_addr,
+					 .target = target,
+					 .count = count };
+	struct conv_run run = { last->link_addr, target + 1, count };
+	bool fits = jumps ? conv_vector_push(&edges->branches, jump)
+			  : conv_vector_push(&edges->runs, run);
+	return fits ? NULL : conv_error_no_memory();
+}
+
 static struct conv_error *estimate_range(struct estimator *estimator, uint64_t start, uint64_t end)
 {
 	CONV_CLEANUP(conv_graph_deinit) struct conv_graph graph = { 0 };
@@ -114,19 +134,22 @@ static struct conv_error *estimate_range(struct estimator *estimator, uint64_t s
 		return NULL;
 	CONV_AUTO_FREE struct conv_block_estimate *blocks =
 		calloc(graph.blocks.count, sizeof(*blocks));
-	if (!blocks)
+	CONV_AUTO_FREE double *flows = calloc(graph.edges.count, sizeof(*flows));
+	if (!blocks || !flows)
 		return conv_error_no_memory();
 	for (size_t i = CONV_BLOCK_ENTRY; i < graph.blocks.count; i++)
 		blocks[i] = observe(estimator, &graph, &graph.blocks.items[i]);
 
-	double entry_frequency;
-	CONV_TRY(conv_balance(&graph, blocks, &entry_frequency));
+	CONV_TRY(conv_balance(&graph, blocks, flows));
+	for (size_t i = 0; estimator->edges && i < graph.edges.count; i++)
+		CONV_TRY(add_edge(estimator->edges, &graph, graph.edges.items[i],
+				  count_of(estimator, flows[i])));
 	for (size_t i = CONV_BLOCK_ENTRY; i < graph.blocks.count; i++)
 		CONV_TRY(add_block(estimator->flow, &graph, &graph.blocks.items[i],
 				   count_of(estimator, blocks[i].frequency)));
 
 	/* Code that was sampled was entered. */
-	uint64_t entries = CONV_MAX(count_of(estimator, entry_frequency), estimator->sample_weight);
+	uint64_t entries = CONV_MAX(count_of(estimator, flows[0]), estimator->sample_weight);
 	return conv_table_set(&estimator->entries, start, entries) ? NULL : conv_error_no_memory();
 }
 
@@ -156,10 +179,13 @@ static struct conv_error *add_unexplained_entries(struct estimator *estimator)
 
 struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				      const struct conv_runs *hits, uint64_t mean_period,
-				      struct conv_flow *flow)
+				      struct conv_flow *flow, struct conv_flow *edges)
 {
 	CONV_CLEANUP(estimator_deinit) struct estimator estimator = {
-		.code = code, .flow = flow, .sample_weight = weight_of_one_sample(hits, mean_period)
+		.code = code,
+		.flow = flow,
+		.edges = edges,
+		.sample_weight = weight_of_one_sample(hits, mean_period)
 	};
 	conv_vector_for_each(hit, hits) {
 		if (!conv_table_set(&estimator.hits, hit->start, hit->count))

@@ -5,10 +5,14 @@
 #include "profile/build/flow.h"
 #include "profile/profile.h"
 
-/* Fills an empty flow for the functions that were hit. `hits` come from conv_place_hits. */
+/*
+ * Fills an empty flow with the blocks and calls of the functions that were hit. `hits` come from
+ * conv_place_hits. `edges`, unless it is NULL, gets the jumps between blocks, and a run from the
+ * last instruction of each block that falls through to the first of the next.
+ */
 struct conv_error *conv_estimate_flow(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
 				      const struct conv_runs *hits, uint64_t mean_period,
-				      struct conv_flow *flow);
+				      struct conv_flow *flow, struct conv_flow *edges);
 
 /*
  * No profile format can say that its counts are estimates, which look as large from 50 samples as

@@ -36,7 +36,10 @@ static struct outcome balance(const char *assembly, const double samples[BLOCKS_
 		blocks[i].samples = samples[i - CONV_BLOCK_ENTRY];
 		blocks[i].insns = (double)graph.blocks.items[i].insn_count;
 	}
-	assert_succeeds(conv_balance(&graph, blocks, &outcome.entries));
+	CONV_AUTO_FREE double *flows = calloc(graph.edges.count, sizeof(*flows));
+	assert_non_null(flows);
+	assert_succeeds(conv_balance(&graph, blocks, flows));
+	outcome.entries = flows[0];
 	for (size_t i = 0; i < outcome.block_count; i++)
 		outcome.frequencies[i] = blocks[CONV_BLOCK_ENTRY + i].frequency;
 	return outcome;

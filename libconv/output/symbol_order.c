@@ -1,0 +1,116 @@
+/* The order of the functions that ran, for a linker. */
+#include "output/symbol_order.h"
+
+#include <stdio.h>
+
+#include "layout/call_graph.h"
+#include "profile/build/thunks.h"
+
+struct conv_error *conv_choose_linker(const char *linker, struct conv_format_options *options)
+{
+	options->orders_sections = linker && strcmp(linker, "gold") == 0;
+	if (!linker || options->orders_sections || strcmp(linker, "lld") == 0 ||
+	    strcmp(linker, "lld-link") == 0)
+		return NULL;
+	return conv_error_create(
+		CONV_UNSUPPORTED,
+		"the linker \"%s\" reads no order of functions that is known here; "
+		"link with lld, lld-link or gold",
+		linker);
+}
+
+struct conv_error *conv_read_functions_to_order(const struct conv_image *image,
+						struct conv_linked_functions *functions)
+{
+	CONV_TRY(conv_linked_functions_read(functions, image));
+	if (functions->all.count > 0)
+		return NULL;
+	return conv_error_create(
+		CONV_NO_DEBUG_INFO, "%s: has no symbols to name its functions by; %-s",
+		conv_image_path(image),
+		conv_image_kind(image) == CONV_IMAGE_WINDOWS
+			? "link it with /debug:symtab or /debug:dwarf"
+			: "give the binary as it was before `strip`, or {debug_binary}");
+}
+
+/* The section's prefix depends on what the compiler thinks of the function, so each is listed. */
+static void write_sections(struct conv_buffer *text, const char *name)
+{
+	static const char *const prefixes[] = { "", "hot.", "startup.", "unknown." };
+	static const char cold[] = ".cold";
+	if (conv_ends_with(name, cold)) {
+		int length = (int)(strlen(name) - strlen(cold));
+		conv_buffer_format(text, ".text.unlikely.%.*s\n.text.split.%.*s\n", length, name,
+				   length, name);
+		return;
+	}
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(prefixes); i++)
+		conv_buffer_format(text, ".text.%s%s\n", prefixes[i], name);
+}
+
+/* Functions of one name all go where it first stands. */
+static struct conv_error *write_names(const struct conv_linked_functions *functions,
+				      const struct conv_indexes *order, bool orders_sections,
+				      struct conv_buffer *text)
+{
+	CONV_CLEANUP(conv_strings_deinit) struct conv_strings written = { 0 };
+	conv_vector_for_each(index, order) {
+		const struct conv_linked_function *function = &functions->all.items[*index];
+		for (size_t i = 0; i < function->name_count; i++) {
+			const char *name = function->names[i];
+			if (!conv_is_one_word(name) ||
+			    conv_strings_find(&written, name, strlen(name)))
+				continue;
+			if (!conv_strings_intern(&written, name, strlen(name)))
+				return conv_error_no_memory();
+			if (orders_sections)
+				write_sections(text, name);
+			else
+				conv_buffer_format(text, "%s\n", name);
+		}
+	}
+	return conv_buffer_status(text);
+}
+
+struct conv_error *conv_write_function_order(struct conv_binary_flow *binary,
+					     struct conv_linked_functions *functions,
+					     bool orders_sections, struct conv_indexes *order,
+					     struct conv_format_file *file)
+{
+	/* Thunks need a place too, so heat is taken before calls are led past them. */
+	binary->summary->build.without_symbol = conv_add_heat(functions, &binary->flow.runs);
+	CONV_CLEANUP(conv_flow_deinit) struct conv_flow estimate = { 0 };
+	struct conv_flow *flow = &binary->flow;
+	if (binary->summary->evidence == CONV_FROM_BRANCHES) {
+		CONV_TRY(conv_bypass_thunks(&binary->code, NULL, binary->counts, flow));
+		CONV_TRY(conv_add_calls_through_stubs(&binary->code, binary->counts, flow));
+		conv_warm_branch_ends(functions, flow);
+	} else {
+		flow = &estimate;
+		CONV_TRY(conv_binary_flow_estimate(binary, flow, NULL));
+		conv_add_heat(functions, &flow->runs);
+	}
+	CONV_TRY(conv_order_functions(&binary->code, functions, flow,
+				      binary->options->build.progress, order));
+	CONV_TRY(write_names(functions, order, orders_sections, &file->bytes));
+	(void)snprintf(file->contents, sizeof(file->contents), "order:     %zu of %zu functions,",
+		       order->count, functions->all.count);
+	if (file->bytes.bytes.count > 0)
+		return NULL;
+	return conv_error_create(
+		CONV_NO_SAMPLES,
+		"%s: none of its samples lies in a function that has a symbol; give "
+		"the binary as it was before `strip`, or {debug_binary}",
+		conv_image_path(binary->image));
+}
+
+struct conv_error *conv_write_symbol_order(struct conv_binary_flow *binary,
+					   const struct conv_format_options *options,
+					   struct conv_format_file *files)
+{
+	CONV_CLEANUP(conv_linked_functions_deinit) struct conv_linked_functions functions = { 0 };
+	CONV_AUTO_VECTOR struct conv_indexes order = { 0 };
+	CONV_TRY(conv_read_functions_to_order(binary->image, &functions));
+	return conv_write_function_order(binary, &functions, options->orders_sections, &order,
+					 files);
+}
