@@ -1,6 +1,7 @@
 """`make install`, `uninstall` and `deb`, and the use of what they install."""
 
 import ctypes
+import os
 import re
 import shlex
 
@@ -96,6 +97,10 @@ def test_the_package_names_what_it_needs_and_converts(binary, recording, tmp_pat
     patterns = [f"*-linux-gnu/{name}" for name in [*needed, "libdebuginfod.so.1"]]
     owners = re.findall(r"^[^:]+", run("dpkg", "--search", *patterns).stdout, re.M)
     assert set(owners) == {part.split()[0] for part in depends.split(",")}
+    assert run("dpkg-deb", "--field", package, "Built-Using").stdout.startswith("libiberty (= ")
+    notice = (tmp_path / "usr/share/doc/hwpgo/copyright").read_text()
+    licences = re.findall(r"/usr/share/common-licenses/[\w-]+", notice)
+    assert licences and all(os.path.exists(licence) for licence in licences)
 
     run(program, "convert", "--binary", binary, "-o", tmp_path / "actual", recording)
     expected = convert(binary, recording, tmp_path / "expected")
