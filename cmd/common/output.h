@@ -1,6 +1,6 @@
 /*
- * The outputs of a run: those of base/output.h, with "-" for standard output, and with a list of
- * the temporary names so that a run that is cut short can remove them.
+ * The outputs of a run: those of base/host/output.h, with "-" for standard output, and with a list
+ * of the temporary names so that a run that is cut short can remove them.
  */
 #ifndef CMD_OUTPUT_H
 #define CMD_OUTPUT_H

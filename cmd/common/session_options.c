@@ -272,6 +272,7 @@ enum exit_status begin_session(struct session_request *request)
 	session->progress = request->run.progress;
 	session->log = &warning_log;
 	session->listener.account = print_summary;
+	session->listener.total = print_total;
 	session->listener.skip = print_skipped;
 	conv_session_begin(session);
 	return finish(spare_files(request));

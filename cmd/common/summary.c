@@ -15,14 +15,19 @@ static void print_loss(uint64_t part, uint64_t whole, const char *what)
 		print_share(stderr, part, whole, what);
 }
 
+static void print_drops(const struct conv_emit_summary *summary)
+{
+	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
+		print_loss(summary->dropped[reason], summary->read, conv_drop_reason_text(reason));
+}
+
 static void print_samples(const struct conv_emit_summary *summary)
 {
 	print_line(stderr,
 		   "samples:   %" PRIu64 " read, %" PRIu64 " kept (%.1f%%), %" PRIu64 " dropped",
 		   summary->read, summary->kept, conv_percent(summary->kept, summary->read),
 		   summary->read - summary->kept);
-	for (enum conv_drop_reason reason = 0; reason < CONV_DROP_REASON_COUNT; reason++)
-		print_loss(summary->dropped[reason], summary->read, conv_drop_reason_text(reason));
+	print_drops(summary);
 }
 
 static void print_other_modules(const struct conv_emit_summary *summary)
@@ -143,6 +148,17 @@ static void add_to_result(const struct conv_emit_summary *summary)
 				       json_from_count(summary->kept), "samples_dropped",
 				       dropped_as_json(summary), "processes",
 				       json_from_count(summary->processes_kept)));
+}
+
+void print_total(void *unused, const struct conv_emit_summary *summary, size_t binary_count)
+{
+	(void)unused;
+	print_line(stderr,
+		   "total:     %zu binaries kept %" PRIu64 " of %" PRIu64
+		   " samples (%.1f%%), and dropped %" PRIu64,
+		   binary_count, summary->kept, summary->read,
+		   conv_percent(summary->kept, summary->read), summary->read - summary->kept);
+	print_drops(summary);
 }
 
 void print_skipped(void *unused, double percent, const char *reason)

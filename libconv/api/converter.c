@@ -117,7 +117,9 @@ struct conv_error *conv_converter_open(const struct conv_converter_options *opti
 	*converter = (struct conv_converter){
 		.session.log = &converter->log,
 		.session.progress = &converter->progress,
-		.session.listener = { pass_on_account, warn_of_skipping, .context = converter },
+		.session.listener = { .account = pass_on_account,
+				      .skip = warn_of_skipping,
+				      .context = converter },
 		.log = { pass_on_warning, converter },
 		.progress = { begin_phase, advance, NULL, converter, &converter->is_cancelled },
 		.lock = PTHREAD_MUTEX_INITIALIZER,

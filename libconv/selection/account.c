@@ -6,6 +6,7 @@ void conv_emit_summary_deinit(struct conv_emit_summary *summary)
 {
 	conv_vector_deinit(&summary->events);
 	conv_vector_deinit(&summary->other_modules);
+	conv_vector_deinit(&summary->modules);
 	*summary = (struct conv_emit_summary){ 0 };
 }
 
@@ -108,6 +109,10 @@ static struct conv_error *add_module(const struct conv_selection *selection, siz
 				conv_selection_figure(selection, module->processes));
 	if (other.samples > 0 && !conv_vector_push(&summary->other_modules, other))
 		return conv_error_no_memory();
+	struct conv_matched_module matched = { index, selection->matches[index],
+					       selection->shifts[index] };
+	if (place != IN_OTHER_MODULE && !conv_vector_push(&summary->modules, matched))
+		return conv_error_no_memory();
 	return NULL;
 }
 
@@ -206,4 +211,72 @@ struct conv_error *conv_account(const struct conv_selection *selection, const ch
 	summary->processes = set->processes;
 	summary->processes_kept = CONV_MIN(summary->processes_kept, set->processes);
 	return summary->kept > 0 ? NULL : nothing_kept(summary, binary);
+}
+
+void conv_total_deinit(struct conv_total *total)
+{
+	conv_selection_deinit(&total->by_branches);
+	conv_selection_deinit(&total->by_address);
+}
+
+static struct conv_error *select_nothing(struct conv_selection *selection,
+					 const struct conv_count_set *set)
+{
+	selection->matches = calloc(set->modules.count + 1, sizeof(*selection->matches));
+	selection->shifts = calloc(set->modules.count + 1, sizeof(*selection->shifts));
+	selection->uses_event = calloc(set->events.count + 1, sizeof(*selection->uses_event));
+	selection->set = set;
+	return selection->matches && selection->shifts && selection->uses_event
+		       ? NULL
+		       : conv_error_no_memory();
+}
+
+struct conv_error *conv_total_add(struct conv_total *total, const struct conv_count_set *set,
+				  const struct conv_emit_summary *summary)
+{
+	bool has_branches = summary->evidence == CONV_FROM_BRANCHES;
+	struct conv_selection *all = has_branches ? &total->by_branches : &total->by_address;
+	if (!all->set)
+		CONV_TRY(select_nothing(all, set));
+	all->evidence = summary->evidence;
+	conv_vector_for_each(module, &summary->modules) {
+		if (conv_match_is_binary(all->matches[module->index]))
+			continue;
+		all->matches[module->index] = module->match;
+		all->shifts[module->index] = module->shift;
+		all->uses_event[set->modules.items[module->index].event] = true;
+	}
+	conv_accumulate(&total->kept_by_address, has_branches ? 0 : summary->kept);
+	conv_accumulate(&total->no_call_stack, summary->dropped[CONV_DROPPED_NO_CALL_STACK]);
+	conv_accumulate(&total->in_prologue, summary->dropped[CONV_DROPPED_IN_PROLOGUE]);
+	return NULL;
+}
+
+/* Returns how many there were to move. */
+static uint64_t move_samples(uint64_t *from, uint64_t *to, uint64_t count)
+{
+	count = CONV_MIN(count, *from);
+	*from -= count;
+	conv_accumulate(to, count);
+	return count;
+}
+
+struct conv_error *conv_total_account(const struct conv_total *total,
+				      struct conv_emit_summary *summary)
+{
+	bool has_branches = total->by_branches.set != NULL;
+	CONV_TRY(conv_account(has_branches ? &total->by_branches : &total->by_address,
+			      "the binaries", summary));
+	uint64_t *dropped = summary->dropped;
+	move_samples(&summary->kept, &dropped[CONV_DROPPED_NO_CALL_STACK], total->no_call_stack);
+	move_samples(&summary->kept, &dropped[CONV_DROPPED_IN_PROLOGUE], total->in_prologue);
+	/* A binary that was recorded without branches uses samples that the others have no use for.
+	 */
+	static const enum conv_drop_reason reasons[] = { CONV_DROPPED_NO_BRANCHES,
+							 CONV_DROPPED_OTHER_EVENT,
+							 CONV_DROPPED_OTHER_MODULE };
+	uint64_t left = has_branches ? total->kept_by_address : 0;
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(reasons); i++)
+		left -= move_samples(&dropped[reasons[i]], &summary->kept, left);
+	return NULL;
 }

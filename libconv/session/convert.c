@@ -22,6 +22,7 @@ struct series {
 	char estimate_name[NAME_MAX + 1]; /* of one of their binaries, for messages */
 
 	size_t binaries_done;
+	struct conv_total total;
 	struct conv_log log;
 	bool warned_of_weakness;
 };
@@ -38,6 +39,7 @@ static void series_deinit(struct series *series)
 	conv_targets_deinit(&series->targets);
 	conv_profile_deinit(&series->combined);
 	conv_profile_deinit(&series->estimate);
+	conv_total_deinit(&series->total);
 }
 
 static void result_deinit(struct result *result)
@@ -171,6 +173,8 @@ static struct conv_error *keep_result(struct series *series, struct result *resu
 	struct conv_targets *targets = &series->targets;
 	struct conv_outputs *outputs = series->outputs;
 	series->binaries_done++;
+	CONV_TRY(
+		conv_total_add(&series->total, &targets->session->inputs.counts, &result->summary));
 	CONV_TRY(conv_targets_take(targets, targets->candidate ? targets->candidate->identity->path
 							       : conv_image_path(targets->image)));
 	if (takes_branches(series))
@@ -265,6 +269,17 @@ static struct conv_error *add_binary(struct series *series)
 	return error;
 }
 
+static struct conv_error *tell_total(const struct series *series)
+{
+	const struct conv_listener *listener = &series->targets.session->listener;
+	if (series->binaries_done < 2 || !listener->total)
+		return NULL;
+	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+	CONV_TRY(conv_total_account(&series->total, &summary));
+	listener->total(listener->context, &summary, series->binaries_done);
+	return NULL;
+}
+
 /* Leaves the profile for all binaries in `combined`, if there is to be one. */
 static struct conv_error *run_series(struct series *series)
 {
@@ -281,6 +296,7 @@ static struct conv_error *run_series(struct series *series)
 					 "the modules that have samples",
 					 takes_branches(series) ? "what the format needs"
 								: "debug info");
+	CONV_TRY(tell_total(series));
 	return series->estimate_samples > 0 ? add_estimate(series) : NULL;
 }
 

@@ -20,7 +20,8 @@ struct conv_error *conv_spare(struct conv_spared_files *spared, const char *path
 struct conv_error *conv_check_spared(const struct conv_spared_files *spared, const char *output);
 struct conv_error *conv_check_distinct(const char *output, const char *other, const char *role);
 
-/* The steps of base/output.h. A program that catches signals wraps them, to know what to remove. */
+/* The steps of base/host/output.h. A program that catches signals wraps them, to know what to
+ * remove. */
 struct conv_file_steps {
 	struct conv_error *(*open)(struct conv_output *output, const char *path);
 	struct conv_error *(*close)(struct conv_output *output);

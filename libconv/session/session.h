@@ -33,6 +33,8 @@ struct conv_listener {
 	/* Where the samples went, for each binary that gives a result, and for one that is alone.
 	 */
 	void (*account)(void *context, const struct conv_emit_summary *summary, bool is_alone);
+	/* The same for all of them together, if there are several. */
+	void (*total)(void *context, const struct conv_emit_summary *summary, size_t binary_count);
 	/* A recorded module with that share of the samples gives none. `reason` is markup. */
 	void (*skip)(void *context, double percent, const char *reason);
 	struct conv_error *(*before_writing)(void *context, const struct conv_profile *profile,
