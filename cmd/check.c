@@ -14,8 +14,8 @@ static const char introduction[] =
 	"Usage: hwpgo check [--binary FILE] [OPTION]... [PROFILE] [RECORDING]...\n"
 	"\n"
 	"Says whether a profile rests on enough samples, whether it still fits a build, and which\n"
-	"flags clang needs for it. Profiles, recordings and counts are told apart by content. The\n"
-	"exit status is 0 if every check passes, 1 if one fails, and 2 on misuse.\n";
+	"flags the compiler needs for it. Profiles, recordings and counts are told apart by content.\n"
+	"The exit status is 0 if every check passes, 1 if one fails, and 2 on misuse.\n";
 
 struct request {
 	struct session_request shared; /* its inputs are all operands, the profile too */

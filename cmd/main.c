@@ -41,7 +41,7 @@ static const struct dropin {
 
 static const char introduction[] =
 	"Example:\n"
-	"  flags='-O2 -gline-tables-only -fdebug-info-for-profiling'\n"
+	"  flags='-O2 -gline-tables-only -fdebug-info-for-profiling -funique-internal-linkage-names'\n"
 	"  clang $flags app.c -o app\n"
 	"  hwpgo record -- ./app\n"
 	"  hwpgo convert --binary app -o app.prof perf.data\n"

@@ -33,6 +33,11 @@ static struct conv_error *print_subjects(const struct conv_assessment *assessmen
 	conv_vector_for_each(binary, &assessment->sampled.binaries)
 		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s", read,
 			   conv_percent(binary->samples_kept, read), binary->path);
+	if (assessment->sampled.quality.sightings > 0)
+		print_line(stdout,
+			   "           %" PRIu64
+			   " only show newly found code, and do not count below",
+			   assessment->sampled.quality.sightings);
 	conv_vector_for_each(image, &assessment->session->resolver.named)
 		print_line(stdout, "binary:    %s", conv_image_path(*image));
 	return conv_buffer_status(&text);
@@ -43,7 +48,7 @@ static const char *readable_name(struct conv_demangler *demangler, const char *s
 				 struct conv_strings *names)
 {
 	const char *name = conv_demangle(demangler, symbol, names);
-	return name ? conv_short_name(name, names) : NULL;
+	return name ? conv_short_name(symbol, name, names) : NULL;
 }
 
 /* A new suffix or a new parameter is what a readable name leaves out. */
@@ -136,15 +141,23 @@ static struct conv_error *print_flags(const struct conv_assessment *assessment)
 	conv_vector_for_each(flag, &flags)
 		append_shell_word(&text, *flag);
 	print_line(stdout, "flags:    %s", conv_buffer_text(&text));
+	if (conv_assessed_compiler(assessment) == CONV_PRODUCER_GCC)
+		print_line(stdout,
+			   "           gcc reads only a PROFILE from `hwpgo convert --format gcc`");
 	return conv_buffer_status(&text);
 }
 
 static void print_omissions(const struct conv_assessment *assessment)
 {
 	if (assessment->sampled.binaries.count == 0)
-		print_line(stdout, "unchecked: agreement and losses, which need the recording");
+		print_line(stdout,
+			   "unchecked: agreement, unbalanced and losses, which need the recording");
 	else if (!assessment->sampled.quality.has_agreement)
 		print_line(stdout, "unchecked: agreement, as these samples cannot be split in two");
+	if (assessment->sampled.binaries.count > 0 && assessment->sampled.sum.balance.calls <= 0)
+		print_line(stdout, "unchecked: unbalanced, as the samples show no %s",
+			   assessment->sampled.quality.evidence == CONV_FROM_BRANCHES ? "calls"
+										      : "branches");
 	if (assessment->session->resolver.named.count == 0 && assessment->inputs->profile_path)
 		print_line(stdout, "unchecked: the fit to a build, which needs --binary");
 }

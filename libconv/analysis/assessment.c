@@ -178,7 +178,8 @@ static struct conv_error *judge_samples(struct conv_assessment *assessment)
 	CONV_TRY(conv_measure_samples(assessment->session, &assessment->outline,
 				      &assessment->sampled));
 	const struct conv_quality *quality = &assessment->sampled.quality;
-	CONV_TRY(judge(assessment, CONV_CRITERION_SAMPLES, (double)quality->samples_kept));
+	CONV_TRY(judge(assessment, CONV_CRITERION_SAMPLES,
+		       (double)(quality->samples_kept - quality->sightings)));
 	if (quality->has_agreement)
 		CONV_TRY(judge(assessment, CONV_CRITERION_AGREEMENT, quality->agreement));
 	CONV_TRY(judge_balance(assessment));
@@ -219,6 +220,10 @@ static struct conv_verdict verdict_on_fit(const struct conv_assessment *assessme
 {
 	const struct conv_fitting *fitting = &assessment->fitting;
 	struct conv_verdict verdict = verdict_on(assessment, CONV_CRITERION_STALE, fitting->stale);
+	if (fitting->fit.shares[CONV_FAULT_MISSING] > fitting->stale.value / 2 && !verdict.binary)
+		verdict.remedy =
+			"if the missing functions are in a library or another program, name "
+			"that with {binary} too; otherwise record this build, and convert again";
 	if (fitting->fit.shares[CONV_FAULT_UNREACHABLE] <= fitting->stale.value / 2)
 		return verdict;
 	const struct conv_misfit *worst = fitting->fit.misfits.items;

@@ -55,6 +55,9 @@ bool conv_profile_has_unique_names(const struct conv_assessment *assessment);
 /* Whether some function of the profile has a unique name in the binary. */
 bool conv_binary_shares_unique_names(const struct conv_assessment *assessment);
 
+/* The one that made most of the profile's code: gcc, rustc, or by default clang. */
+enum conv_producer_kind conv_assessed_compiler(const struct conv_assessment *assessment);
+
 /* These two append to a list, and give false if out of memory. */
 bool conv_list_traits(const struct conv_assessment *assessment, struct conv_texts *traits);
 

@@ -1,16 +1,19 @@
 #include "analysis/criteria.h"
 
+#include "session/session.h"
+
 /* clang takes the code with the last hundredth of all counts for not hot. */
 #define TRIFLE 0.01
 
-#define LIMIT(value, text) .default_limit = (value), .help = text " (default " #value ")"
+#define SPELLED(value) #value
+#define LIMIT(value, text) .default_limit = (value), .help = text " (default " SPELLED(value) ")"
 
 const struct conv_criterion conv_criteria[CONV_CRITERION_COUNT] = {
 	[CONV_CRITERION_SAMPLES] = {
 		.name = "samples",
 		.meaning = "samples are in the binary",
 		.option = "min-samples",
-		LIMIT(200, "samples in the binary"),
+		LIMIT(CONV_SAMPLES_MIN, "samples in the binary"),
 		.is_minimum = true,
 		.code = CONV_WEAK_PROFILE,
 	},

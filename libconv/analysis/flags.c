@@ -1,6 +1,7 @@
-/* What kind of profile was checked, and the flags with which clang applies it. */
+/* What kind of profile was checked, and the flags with which the compiler applies it. */
 #include "analysis/assessment.h"
 
+#include "profile/name_table.h"
 #include "trace/folder.h"
 
 /* The compiler encodes no larger discriminator, unless it is flow-sensitive. */
@@ -87,12 +88,63 @@ bool conv_list_traits(const struct conv_assessment *assessment, struct conv_text
 	return add_choices(traits, choices, CONV_ARRAY_COUNT(choices));
 }
 
-bool conv_list_compiler_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
-			      struct conv_texts *flags)
+/* A static library from another compiler must not decide, so the counts vote. */
+enum conv_producer_kind conv_assessed_compiler(const struct conv_assessment *assessment)
+{
+	const struct conv_profile *profile = assessment->profile;
+	uint64_t votes[CONV_PRODUCER_COUNT] = { 0 };
+	bool is_built = false;
+	conv_vector_for_each(function, &profile->functions) {
+		const struct conv_outline_function *built =
+			conv_outline_find(&assessment->fitting.built,
+					  conv_profile_name_hash(profile, (*function)->name));
+		if (built)
+			conv_accumulate(&votes[built->compiler], (*function)->total);
+		is_built |= built != NULL;
+	}
+	conv_vector_for_each(binary, &assessment->sampled.binaries) {
+		if (!is_built)
+			conv_accumulate(&votes[binary->code.main_compiler], binary->code.counted);
+	}
+	enum conv_producer_kind winner = CONV_PRODUCER_CLANG;
+	for (enum conv_producer_kind kind = 0; kind < CONV_PRODUCER_COUNT; kind++) {
+		if (votes[kind] > votes[winner] && kind != CONV_PRODUCER_ASSEMBLER)
+			winner = kind;
+	}
+	bool is_other = winner == CONV_PRODUCER_GCC || winner == CONV_PRODUCER_RUSTC;
+	return is_other && !profile->probe_based ? winner : CONV_PRODUCER_CLANG;
+}
+
+static const char *path_for_flags(const struct conv_assessment *assessment)
 {
 	const char *path = assessment->inputs->profile_path;
-	conv_buffer_format(storage, "-fprofile-sample-use=%s",
-			   path && conv_path_is_file(path) ? path : "PROFILE");
+	return path && conv_path_is_file(path) ? path : "PROFILE";
+}
+
+/* A profile that can be checked is not in gcc's format, so its path would mislead. */
+static bool list_gcc_flags(struct conv_texts *flags)
+{
+	return conv_vector_push(flags, "-fauto-profile=PROFILE") && conv_vector_push(flags, "-g");
+}
+
+static bool list_rustc_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
+			     struct conv_texts *flags)
+{
+	conv_buffer_format(storage, "-Zprofile-sample-use=%s", path_for_flags(assessment));
+	const struct choice choices[] = {
+		{ true, conv_buffer_text(storage) },
+		{ true, "-Zdebug-info-for-profiling" },
+		{ true, "-Cllvm-args=-sample-profile-use-profi" },
+		{ is_flow_sensitive(assessment), "-Cllvm-args=-enable-fs-discriminator" },
+		{ is_secretly_flow_sensitive(assessment), "-Cllvm-args=-profile-isfs" },
+	};
+	return !storage->failed && add_choices(flags, choices, CONV_ARRAY_COUNT(choices));
+}
+
+static bool list_clang_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
+			     struct conv_texts *flags)
+{
+	conv_buffer_format(storage, "-fprofile-sample-use=%s", path_for_flags(assessment));
 	bool has_probes = assessment->profile->probe_based;
 	bool is_unique = conv_profile_has_unique_names(assessment) ||
 			 conv_binary_shares_unique_names(assessment);
@@ -116,4 +168,17 @@ bool conv_list_compiler_flags(const struct conv_assessment *assessment, struct c
 		{ needs_telling, "-profile-isfs" },
 	};
 	return !storage->failed && add_choices(flags, choices, CONV_ARRAY_COUNT(choices));
+}
+
+bool conv_list_compiler_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
+			      struct conv_texts *flags)
+{
+	switch (conv_assessed_compiler(assessment)) {
+	case CONV_PRODUCER_GCC:
+		return list_gcc_flags(flags);
+	case CONV_PRODUCER_RUSTC:
+		return list_rustc_flags(assessment, storage, flags);
+	default:
+		return list_clang_flags(assessment, storage, flags);
+	}
 }

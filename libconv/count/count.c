@@ -32,10 +32,36 @@ static void collector_deinit(struct collector *collector)
 	conv_counter_deinit(&collector->counter);
 }
 
+/*
+ * The software recorder gives a first sighting (record/software/scout.h) only a part of its event's
+ * period. No hardware records branch stacks for that event.
+ */
+static bool is_sighting(const struct collector *collector, const struct conv_sample *sample)
+{
+	const struct conv_trigger *trigger =
+		conv_recording_trigger(collector->recording, sample->trigger);
+	return sample->period < trigger->period && sample->branch_count > 1 &&
+	       sample->period >= sample->branch_count &&
+	       conv_starts_with(trigger->name, "cpu-clock");
+}
+
+/* Each of its ranges gets just what one of a full stack gets, so that the scale stays evident. */
+static uint64_t period_of_sighting(const struct collector *collector,
+				   const struct conv_sample *sample, uint64_t full_period)
+{
+	uint64_t ranges = sample->branch_count - 1;
+	uint64_t full_ranges =
+		conv_recording_trigger(collector->recording, sample->trigger)->period /
+		(sample->period / ranges);
+	return CONV_MAX(full_period / full_ranges, 1) * ranges;
+}
+
 static struct conv_error *find_period(const struct collector *collector,
 				      const struct conv_sample *sample, uint64_t *period)
 {
 	*period = collector->options->period;
+	if (*period > 0 && is_sighting(collector, sample))
+		*period = period_of_sighting(collector, sample, *period);
 	if (!collector->options->uses_recorded_period)
 		return NULL;
 	*period = sample->period;
@@ -67,6 +93,8 @@ static struct conv_error *count_branches(struct collector *collector, const stru
 	}
 	bool is_mapped;
 	CONV_TRY(conv_counter_add_branches(&collector->counter, view, sample, period, &is_mapped));
+	if (is_sighting(collector, sample))
+		conv_counter_note_sighting(&collector->counter, sample);
 	conv_accumulate(&event->samples_with_branches, sample->repeat);
 	if (!is_mapped)
 		conv_accumulate(&event->unmapped.by_branches, sample->repeat);
@@ -201,6 +229,7 @@ static struct conv_error *store_tally(const struct collector *collector, struct 
 		.event = event,
 		.samples = tally->samples,
 		.samples_only_moved = tally->samples_only_moved,
+		.sightings = tally->sightings,
 		.processes.by_address = conv_process_set_count(&tally->processes_by_address),
 		.processes.by_branches = conv_process_set_count(&tally->processes_by_branches),
 		.counts = tally->counts,

@@ -128,6 +128,7 @@ struct conv_error *conv_counter_merge(struct conv_counter *counter, struct conv_
 		numbers[more->number] = sum->number;
 		conv_sample_counts_add(&sum->samples, more->samples);
 		conv_sample_counts_add(&sum->samples_only_moved, more->samples_only_moved);
+		conv_accumulate(&sum->sightings, more->sightings);
 		CONV_TRY(flush_contexts(more));
 		CONV_TRY(conv_counts_merge(&sum->counts, &more->counts));
 		conv_counts_deinit(&more->counts);
@@ -538,6 +539,7 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 		count_relay(&walk, branch);
 		branch = count_within_window(&walk, branch + 1, end);
 	}
+	counter->last_touched = walk.last_touched;
 	*is_mapped = walk.last_touched != NULL;
 	if (walk.out_of_memory || !count_touches(&walk))
 		return conv_error_no_memory();
@@ -546,4 +548,10 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 	for (struct conv_tally *tally = walk.last_touched; tally; tally = tally->touched_before)
 		CONV_TRY(add_call_stack(&walk, tally));
 	return NULL;
+}
+
+void conv_counter_note_sighting(struct conv_counter *counter, const struct conv_sample *sample)
+{
+	for (struct conv_tally *tally = counter->last_touched; tally; tally = tally->touched_before)
+		conv_accumulate(&tally->sightings, sample->repeat);
 }

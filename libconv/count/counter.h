@@ -15,6 +15,7 @@ struct conv_tally {
 	struct conv_counts counts; /* whole only once the counter has finished */
 	struct conv_sample_counts samples;
 	struct conv_sample_counts samples_only_moved;
+	uint64_t sightings;
 	struct conv_process_set processes_by_address;
 	struct conv_process_set processes_by_branches;
 
@@ -47,6 +48,7 @@ struct conv_counter {
 	struct conv_table tally_by_key;
 	struct conv_overlaps overlaps; /* of tallies */
 	uint64_t sample_number;
+	struct conv_tally *last_touched; /* by that stack */
 	/* Triples wait here, so that their places in a large table are fetched side by side. */
 	struct conv_tally *batch_tally;
 	size_t batch_count;
@@ -72,6 +74,10 @@ struct conv_error *conv_counter_add_branches(struct conv_counter *counter,
 					     const struct conv_view *view,
 					     const struct conv_sample *sample, uint64_t period,
 					     bool *is_mapped);
+
+/* Says that the stack which has just been added is one of the software recorder's first sightings.
+ */
+void conv_counter_note_sighting(struct conv_counter *counter, const struct conv_sample *sample);
 
 /* Completes the counts. Call it once, after the last sample and the last merge. */
 struct conv_error *conv_counter_finish(struct conv_counter *counter);

@@ -1,5 +1,8 @@
 #include "count/overview.h"
 
+#define HOW_TO_GET_STACKS \
+	"Use `perf record -b` if you can, and for script text `perf script -F +brstack`."
+
 struct taker {
 	struct conv_overview *overview;
 	struct conv_table samples_by_module; /* by index */
@@ -201,15 +204,29 @@ static void give_verdict(const struct taker *taker)
 	overview->verdict = why_useless(taker);
 	if (overview->verdict) {
 		overview->usefulness = CONV_GOOD_FOR_NOTHING;
-	} else if (taker->has_mapped_stack) {
-		overview->usefulness = CONV_GOOD_FOR_BRANCH_PROFILE;
-		overview->verdict = "Good for a full profile: its samples have branch stacks.";
-	} else {
-		overview->usefulness = CONV_GOOD_FOR_ADDRESS_PROFILE;
+		return;
+	}
+	overview->usefulness = taker->has_mapped_stack ? CONV_GOOD_FOR_BRANCH_PROFILE
+						       : CONV_GOOD_FOR_ADDRESS_PROFILE;
+	uint64_t usable = 0;
+	conv_vector_for_each(event, &overview->events)
+		conv_accumulate(&usable, taker->has_mapped_stack ? event->samples_with_branches
+								 : event->samples);
+	bool is_thin = usable < CONV_SAMPLES_MIN;
+	if (taker->has_mapped_stack && is_thin)
+		overview->verdict = "Too thin for a good profile: few samples have branch stacks. "
+				    "Record a longer run.";
+	else if (taker->has_mapped_stack)
+		overview->verdict = "Good for a full profile: its samples have branch stacks. "
+				    "`hwpgo check` says whether there are enough.";
+	else if (is_thin)
+		overview->verdict =
+			"Too thin for a good profile: it has few samples, and no stacks of all "
+			"taken branches. Record a longer run. " HOW_TO_GET_STACKS;
+	else
 		overview->verdict =
 			"Good only for a weaker profile, estimated from addresses: it has no "
-			"stacks of all taken branches. Record with `perf record -b` if you can.";
-	}
+			"stacks of all taken branches. " HOW_TO_GET_STACKS;
 }
 
 struct conv_error *conv_overview_take(struct conv_overview *overview, struct conv_stream **stream,

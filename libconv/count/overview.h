@@ -5,6 +5,9 @@
 #include "count/recording.h"
 #include "jit/account.h"
 
+/* Fewer samples give no usable profile. docs/check.md says how the number was found. */
+#define CONV_SAMPLES_MIN 200
+
 struct conv_overview_event {
 	const char *name;
 	uint64_t period; /* 0 if unknown or not fixed */

@@ -161,6 +161,8 @@ static void dump_module(struct conv_buffer *text, const struct conv_module_count
 	dump_extent(text, "  moved", identity->code.moved);
 	dump_name(text, "  event", event);
 	dump_samples(text, "  samples", module->samples);
+	if (module->sightings > 0)
+		dump_number(text, "  first sightings", module->sightings);
 	dump_samples(text, "  processes", module->processes);
 	dump_number(text, "  backward ranges", module->counts.backward_ranges);
 	dump_table(text, "hit", NULL, &module->counts.hits);

@@ -33,7 +33,8 @@ enum record_kind {
 	RECORD_OVERLAPS = 11,	   /* after all modules */
 	RECORD_TRIPLES = 12,
 	RECORD_MISPREDICTIONS = 13,
-	RECORD_RECORDER = 14, /* after the totals */
+	RECORD_RECORDER = 14,  /* after the totals */
+	RECORD_SIGHTINGS = 15, /* of the latest module */
 };
 
 /* The first version that has a kind of record. */

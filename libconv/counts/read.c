@@ -208,6 +208,13 @@ static struct conv_error *read_module(struct reader *reader, bool is_mapped)
 	return conv_vector_push(&reader->modules, index) ? NULL : conv_error_no_memory();
 }
 
+static struct conv_error *read_sightings(struct reader *reader)
+{
+	uint32_t module = *conv_vector_last(&reader->modules);
+	conv_accumulate(&reader->set->modules.items[module].sightings, take_count(reader));
+	return NULL;
+}
+
 static struct conv_error *read_overlaps(struct reader *reader)
 {
 	struct conv_cursor *record = &reader->record;
@@ -391,6 +398,8 @@ static struct conv_error *read_record(struct reader *reader, uint64_t kind)
 		return read_event(reader);
 	if (kind == RECORD_MODULE || kind == RECORD_MAPPED_MODULE)
 		return read_module(reader, kind == RECORD_MAPPED_MODULE);
+	if (kind == RECORD_SIGHTINGS && counts)
+		return read_sightings(reader);
 	if (kind == RECORD_HITS && counts)
 		return read_table(reader, RECORD_HITS, &counts->hits);
 	if (kind == RECORD_BRANCHES && counts)

@@ -115,6 +115,7 @@ struct conv_error *conv_count_set_add_totals(struct conv_count_set *set,
 	*ret = &set->modules.items[index];
 	conv_sample_counts_add(&(*ret)->samples, module->samples);
 	conv_sample_counts_add(&(*ret)->samples_only_moved, module->samples_only_moved);
+	conv_accumulate(&(*ret)->sightings, module->sightings);
 	conv_sample_counts_add(&(*ret)->processes, module->processes);
 	return NULL;
 }

@@ -45,6 +45,8 @@ struct conv_module_counts {
 	struct conv_sample_counts samples;
 	struct conv_sample_counts
 		samples_only_moved; /* of those, the ones in no part of the file */
+	uint64_t sightings; /* the stacks that the software recorder scouted for, and did not sample
+			     */
 	struct conv_sample_counts processes;
 	struct conv_counts counts;
 };

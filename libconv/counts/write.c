@@ -226,6 +226,10 @@ static void write_module(struct writer *writer, const struct conv_module_counts 
 	write_table(writer, RECORD_RELAYS, &counts->relays, NULL);
 	write_triples(writer, &triples);
 	write_table(writer, RECORD_MISPREDICTIONS, &counts->mispredictions, NULL);
+	if (module->sightings > 0) {
+		put_number(writer, module->sightings);
+		end_record(writer, RECORD_SIGHTINGS);
+	}
 }
 
 static void write_overlaps(struct writer *writer, const struct conv_overlaps *overlaps)

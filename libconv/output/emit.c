@@ -9,6 +9,9 @@
 #include "profile/build/rehome.h"
 #include "selection/evidence.h"
 
+/* Counts do not say whether they were read from script text. */
+#define FOR_SCRIPT_TEXT "(and print script text with `perf script -F +brstack`)"
+
 /* More than this is another run, and code that only it reached would be left without counts. */
 #define MISSING_PERCENT_MAX 2.0
 
@@ -169,12 +172,13 @@ static void warn_of_unused_addresses(const char *binary, struct conv_supply supp
 				     const struct conv_log *log)
 {
 	if (supply.addresses / 2 > supply.stacks)
-		conv_warn(log, CONV_LOST_DATA,
-			  "%s: only %" PRIu64 " of its %" PRIu64
-			  " samples have a branch stack, and the "
-			  "others are left out; record every run with `perf record -b`, or give "
-			  "{addresses_only}",
-			  binary, supply.stacks, supply.addresses);
+		conv_warn(
+			log, CONV_LOST_DATA,
+			"%s: only %" PRIu64 " of its %" PRIu64
+			" samples have a branch stack, and the "
+			"others are left out; record every run with `perf record -b` " FOR_SCRIPT_TEXT
+			", or give {addresses_only}",
+			binary, supply.stacks, supply.addresses);
 }
 
 static void warn_of_guesses(const char *binary, const struct conv_selection *selection,
@@ -195,7 +199,8 @@ static void warn_of_guesses(const char *binary, const struct conv_selection *sel
 	conv_warn(
 		log, CONV_WEAK_PROFILE,
 		"%s: %s, so counts are estimated from sampled addresses. Such a profile is weaker "
-		"and can slow code; record with `perf record -b` if you can, and measure the result",
+		"and can slow code; record with `perf record -b` if you can " FOR_SCRIPT_TEXT
+		", and measure the result",
 		binary, why_no_stacks(selection));
 }
 
@@ -262,8 +267,9 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 	if (flow->runs.count == 0 && flow->branches.count == 0)
 		return conv_error_create(CONV_NO_SAMPLES, "%s: no recorded %s in its code; %-s",
 					 path, has_branches ? "branch lands" : "address lies",
-					 has_branches ? "record with `perf record -b`"
-						      : "record for longer");
+					 has_branches
+						 ? "record with `perf record -b` " FOR_SCRIPT_TEXT
+						 : "record for longer");
 	warn_of_guesses(path, &selection, binary, select->log);
 	return NULL;
 }

@@ -68,8 +68,8 @@ static struct conv_error *choose_sampler(const struct conv_record_options *optio
 	if (options->method == CONV_METHOD_SOFTWARE) {
 		snprintf(report->reason, sizeof(report->reason), "as asked");
 	} else if (for_software) {
-		snprintf(report->reason, sizeof(report->reason), "because only it has a %s",
-			 for_software);
+		snprintf(report->reason, sizeof(report->reason),
+			 "because %s works only in software", for_software);
 	} else {
 		report->method = CONV_METHOD_HARDWARE;
 		*sampler = &conv_hardware_sampler;

@@ -205,7 +205,10 @@ def test_a_profile_of_several_binaries(tmp_path):
     recording = record(program, flags=DENSE)
     hwpgo("convert", *both, "-o", tmp_path / "both", recording)
     assert check(*both, tmp_path / "both")["misfits"] == []
-    check(program.executable, tmp_path / "both", status=1)
+    for inputs in ([], [recording]):
+        checks = check(program.executable, tmp_path / "both", *inputs, status=1)["checks"]
+        (remedy,) = [row["remedy"] for row in checks if not row["passed"]]
+        assert "library" in remedy and "--binary" in remedy
 
     report = check(*both, recording)
     assert report["values"]["counts"] == check(tmp_path / "both")["values"]["counts"]
@@ -445,6 +448,42 @@ def test_the_remedy_names_the_flags_of_the_compiler(tmp_path):
     report = check(binary, trace(tmp_path / "perf.data", binary, flags=DENSE), status=1)
     (remedy,) = [row["remedy"] for row in report["checks"] if row["name"] == "without_lines"]
     assert remedy.endswith(" with -g")
+
+
+def test_gcc_applies_the_profile_with_the_printed_flags(tmp_path):
+    binary, recording = densely_recorded(BUILDS["c-gcc"])
+    for_clang = convert(binary, recording, tmp_path / "app.prof")
+    flags = check(binary, recording)["flags"]
+    assert flags == check(recording)["flags"] == check(binary, for_clang)["flags"]
+    assert "--format gcc" in hwpgo("check", binary, for_clang).stdout
+
+    convert(binary, recording, tmp_path / "PROFILE", "--format=gcc")
+    command = ["gcc", "-O2", "-S", TESTDATA / "calls/machine.c", "-o", "-"]
+    assert ".text.hot" not in run(*command).stdout
+    assert ".text.hot" in run(*command, *flags, cwd=tmp_path).stdout
+
+
+def test_the_compiler_of_the_hot_code_decides_the_flags(tmp_path):
+    binary, sources = tmp_path / "app", Build("calls").sources
+    (tmp_path / "idle.c").write_text("int idle(void) { return 0; }\n")
+    run("clang-22", "-O2", "-g", "-c", "idle.c", cwd=tmp_path)
+    run("gcc", "-O2", "-g", *sources, tmp_path / "idle.o", "-o", binary)
+    recording = trace(tmp_path / "perf.data", binary, flags=DENSE)
+    profile = convert(binary, recording, tmp_path / "app.prof")
+    for source in (recording, profile):
+        assert "-fauto-profile=PROFILE" in check(binary, source)["flags"]
+
+
+def test_static_functions_are_named_as_in_the_source(tmp_path):
+    binary, recording = densely_recorded(BUILDS["c-unique-names"])
+    profile = convert(binary, recording, tmp_path / "app.prof")
+    foreign = build(BUILDS["cxx-clang22"]).binary
+    for text in (
+        hwpgo("check", "--all", foreign, profile, status=1).stdout,
+        hwpgo("report", "--binary", binary, profile).stdout,
+        hwpgo("report", profile).stdout,
+    ):
+        assert re.search(r"(?m) fibonacci$", text) and "fibonacci(unsigned int)" not in text
 
 
 def test_code_without_probes_fails(tmp_path):

@@ -110,3 +110,17 @@ def test_other_builds_pass(flags):
     program = build(Build("calls", flags=flags))
     recording = record(program, flags=("--period", "3"))
     assert verdict(program.binary, recording, "--max-without-lines=100")["value"] == 0
+
+
+def test_it_is_said_why_balance_is_not_judged(requests, tmp_path):
+    binary, true, _ = requests
+    assert "unchecked" not in hwpgo("check", *LENIENT, binary, true).stdout
+    text = hwpgo("check", *LENIENT, "--addresses-only", binary, true).stdout
+    assert "unchecked: unbalanced, as the samples show no branches" in text
+
+    (tmp_path / "loop.c").write_text("volatile int n; int main(void) { while (++n < 9999); }")
+    run("clang-22", "-O2", "-g", "loop.c", "-o", "loop", cwd=tmp_path)
+    whole = trace(tmp_path / "whole.data", tmp_path / "loop", flags=("--period", "31"))
+    middle = rewritten(whole, tmp_path / "middle.data", lambda samples: samples[-200:-100])
+    text = hwpgo("check", *LENIENT, tmp_path / "loop", middle).stdout
+    assert "unchecked: unbalanced, as the samples show no calls" in text

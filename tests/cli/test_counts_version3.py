@@ -4,7 +4,7 @@ import pytest
 
 from support.counts_file import (
     BRANCHES, EVENT, MAPPED_MODULE, MISPREDICTIONS, MODULE, OVERLAPS, RANGES, RECORDER, RELAYS,
-    TOTALS, TRIPLES, count, counts_file, dump, merge, record,
+    SIGHTINGS, TOTALS, TRIPLES, count, counts_file, dump, merge, record,
 )
 from support.programs import TESTDATA
 from support.tools import hwpgo
@@ -119,3 +119,10 @@ def test_broken_records(name, tmp_path):
     path = tmp_path / "broken.counts"
     path.write_bytes(BROKEN[name])
     assert "breaks the format" in hwpgo("merge", "-o", tmp_path / "out", path, status=1).stderr
+
+
+def test_first_sightings_add_up(tmp_path):
+    one = tmp_path / "one.counts"
+    one.write_bytes(counts_file(*START, *LIBRARY, record(SIGHTINGS, 1), *RECORDS[4:], version=3))
+    assert merge(tmp_path / "same.counts", one).read_bytes() == one.read_bytes()
+    assert record(SIGHTINGS, 2) in merge(tmp_path / "two.counts", one, one).read_bytes()

@@ -40,7 +40,8 @@ def test_troubleshooting_quotes_real_messages():
     sources = [*ROOT.glob("libconv/**/*.c"), *ROOT.glob("cmd/**/*.c")]
     code = re.sub(r'"\s+"', "", "".join(source.read_text() for source in sources))
     code = re.sub(r"{(\w+)}", lambda option: "--" + option[1].replace("_", "-"), code)
-    quotes = re.findall(r'(?m)^\| "([^"]+)"', (ROOT / "docs/troubleshooting.md").read_text())
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    quotes = re.findall(r'(?m)^\| "([^"]+)"(?!, from `perf)', page)
     assert len(quotes) > 20
     assert [quote for quote in quotes if quote not in code] == []
 
@@ -55,6 +56,11 @@ def test_commands_use_real_options():
         known = re.findall(r"--[\w-]+", run(HWPGO, verb, "--help-all").stdout)
         assert commands, f"the manual never shows hwpgo {verb}"
         assert set(re.findall(r"--[\w-]+", arguments)) <= set(known)
+
+
+def test_the_help_builds_with_the_flags_of_the_manual():
+    (flags,) = re.findall(r"flags='(.*)'", run(HWPGO, "--help").stdout)
+    assert f'flags="{flags}"' in (ROOT / "docs/getting-started.md").read_text()
 
 
 def test_getting_started(tmp_path):

@@ -108,7 +108,7 @@ def test_hardware_needs_branches_in_its_stacks(stacks, method, tmp_path):
 
 def test_a_frequency_chooses_software_where_there_is_hardware(tmp_path):
     result = hwpgo("record", "-F", 500, "--", "true", env=machine(tmp_path, SAPPHIRE_RAPIDS))
-    assert "software, because only it has a --frequency" in result.stderr
+    assert "software, because --frequency works only in software" in result.stderr
 
 
 def denying(answer):

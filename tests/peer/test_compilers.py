@@ -1,5 +1,6 @@
 """What other compilers, releases and flags make of debug info and probes."""
 
+import json
 import os
 import re
 import shutil
@@ -145,6 +146,21 @@ def test_following_the_advice_for_rustc_gives_a_profile(thin, tmp_path):
     (advised,) = re.findall(r"-Cdebuginfo=\w+", message)
     assert re.search(r"(?m)^_\w+triple", convert_to_text(*recorded(advised), tmp_path))
     hwpgo("check", tmp_path / "hwpgo.txt", recorded(thin)[0], status=1)
+
+
+def test_rustc_applies_the_profile_with_the_flags_of_check(tmp_path):
+    def rustc(*flags):
+        environment = dict(USERS_ENVIRONMENT, RUSTC_BOOTSTRAP="1")
+        run("rustc", "-O", "-Cdebuginfo=1", *flags, "app.rs", cwd=tmp_path, env=environment)
+
+    (tmp_path / "app.rs").write_text(RUST)
+    rustc()
+    binary = tmp_path / "app"
+    profile = convert(binary, trace(tmp_path / "perf.data", binary), tmp_path / "app.prof")
+    lenient = ("--min-counts=0", "--min-depth=0", "--max-stale=100")
+    flags = json.loads(hwpgo("check", "--json", *lenient, binary, profile).stdout)["flags"]
+    rustc(*flags, "--emit=llvm-ir")
+    assert "function_entry_count" in (tmp_path / "app.ll").read_text()
 
 
 def test_check_gives_rustcs_flag_for_bare_line_tables(tmp_path):

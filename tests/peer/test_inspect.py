@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from support.history import History, write_records
 from support.inspection import inspect, samples_by
 from support.perf_data import PerfData
-from support.perf_records import Comm
+from support.perf_records import Comm, Sample
 from support.programs import TESTDATA, Build, build, record
 from support.tools import hwpgo, perf_script, run
 
@@ -51,6 +52,24 @@ def test_branch_entries_and_verdict():
     entries = " ".join(perf_script(recording, "-F", "brstack")).split()
     assert report["branch_entries"] == len(entries)
     assert report["good_for"] == "branch-profile"
+
+
+@pytest.mark.parametrize("number, verdict", [(13, "Too thin"), (199, "Too thin"), (200, "Good")])
+def test_few_samples_are_not_called_good(number, verdict, binary, recording, tmp_path):
+    data = PerfData.read(recording)
+    others = [item for item in data.records if not isinstance(item, Sample)]
+    for sample in (data.samples[-1], replace(data.samples[-1], branches=())):
+        data.records = others + [sample] * number
+        assert inspect(data.write(tmp_path / "few.data"))[0]["verdict"].startswith(verdict)
+
+
+def test_text_without_stacks_gets_the_advice_to_print_them(binary, recording, tmp_path):
+    script = tmp_path / "script"
+    lines = perf_script(recording, "--show-mmap-events", "-F", "pid,ip")
+    script.write_text("\n".join([*lines, ""]))
+    advice = "`perf script -F +brstack`"
+    assert advice in inspect(script)[0]["verdict"]
+    assert advice in hwpgo("convert", "--binary", binary, "-o", tmp_path / "out", script).stderr
 
 
 def test_the_tree_is_drawn(binary, recording, tmp_path):

@@ -202,10 +202,13 @@ static struct conv_error *sweep_functions(struct sweep *sweep,
 		if ((conv_split_origin_length(function->name) > 0) != takes_split_parts)
 			continue;
 		/* One that the linker folded into another is in no inline stack. */
-		if (!function_named(sweep, function->name))
+		struct conv_outline_function *outlined = function_named(sweep, function->name);
+		if (!outlined)
 			return conv_error_no_memory();
-		for (size_t j = 0; j < function->ranges.count; j++)
+		for (size_t j = 0; j < function->ranges.count; j++) {
+			outlined->compiler = function->ranges.items[j].producer.kind;
 			CONV_TRY(sweep_range(sweep, function->ranges.items[j]));
+		}
 		conv_advance(progress, 1);
 	}
 	return NULL;

@@ -10,7 +10,7 @@ enum conv_fault {
 	CONV_FAULT_RENAMED,
 	CONV_FAULT_SHIFTED,	/* some of its lines are at other offsets */
 	CONV_FAULT_CHANGED,	/* most of its lines are gone, or its probes' checksum differs */
-	CONV_FAULT_UNREACHABLE, /* clang does not look for it there; see build/lookup.h */
+	CONV_FAULT_UNREACHABLE, /* clang does not look for it there; see profile/build/lookup.h */
 	CONV_FAULT_COUNT,
 };
 

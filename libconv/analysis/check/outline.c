@@ -83,6 +83,7 @@ struct conv_error *conv_outline_add(struct conv_outline *outline, const struct c
 		if (!function)
 			return conv_error_no_memory();
 		function->shares_name |= (*source)->shares_name;
+		function->compiler = CONV_MAX(function->compiler, (*source)->compiler);
 		conv_vector_for_each(mark, &(*source)->marks) {
 			if (!conv_outline_add_mark(outline, function, *mark))
 				return conv_error_no_memory();

@@ -5,6 +5,7 @@
 #ifndef CONV_ANALYSIS_CHECK_OUTLINE_H
 #define CONV_ANALYSIS_CHECK_OUTLINE_H
 
+#include "binary/image/producer.h"
 #include "profile/build/lookup.h"
 #include "profile/profile.h"
 
@@ -26,6 +27,7 @@ struct conv_outline_function {
 	const char *name;
 	size_t number;	  /* its place in the outline */
 	bool shares_name; /* in a binary: with functions that clang made from it (lookup.h) */
+	enum conv_producer_kind compiler; /* in a binary, if it has code of its own */
 	CONV_VECTOR(struct conv_mark) marks;
 };
 

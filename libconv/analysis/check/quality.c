@@ -32,6 +32,11 @@ static struct conv_code_tally tally_of(const struct conv_build_report *report)
 	uint64_t without_probes =
 		(uint64_t)((double)fitting * report->percent_without_probes / 100);
 	uint64_t left_out = conv_saturating_add(coverage->without_debug_info, without_probes);
+	enum conv_detail commonest = CONV_DETAIL_ENOUGH;
+	for (enum conv_detail detail = 0; detail < CONV_DETAIL_COUNT; detail++) {
+		if (coverage->by_detail[detail] > coverage->by_detail[commonest])
+			commonest = detail;
+	}
 	return (struct conv_code_tally){
 		.counted = counted,
 		.misfits = misfits,
@@ -39,6 +44,7 @@ static struct conv_code_tally tally_of(const struct conv_build_report *report)
 		.compiler = coverage->by_detail[CONV_DETAIL_LINES_ONLY] > 0
 				    ? coverage->compilers[CONV_DETAIL_LINES_ONLY]
 				    : coverage->likely_compiler,
+		.main_compiler = coverage->compilers[commonest],
 	};
 }
 
@@ -114,18 +120,23 @@ static bool is_split(const struct conv_count_set *set, const struct conv_halves 
 	       halves->sets[0].samples_read == set->samples_read;
 }
 
-/* Memory that took the place of the binary's file is part of its modules, whatever it holds. */
-static struct conv_error *count_foreign(struct conv_sample_sum *sum,
-					const struct conv_count_set *set,
-					const struct conv_image *image,
-					struct conv_select_options options)
+/*
+ * First sightings are among the samples of the binary's modules. So are those in memory that took
+ * the place of its file, whatever that holds.
+ */
+static struct conv_error *count_odd_samples(struct conv_sample_sum *sum,
+					    const struct conv_count_set *set,
+					    const struct conv_image *image,
+					    struct conv_select_options options)
 {
 	CONV_CLEANUP(conv_selection_deinit) struct conv_selection selection = { 0 };
 	options.log = NULL;
 	CONV_TRY(conv_select(set, image, &options, &selection));
 	for (size_t i = 0; i < set->modules.count; i++) {
-		if (conv_selection_has(&selection, i) &&
-		    !conv_extent_is_empty(selection.shifts[i].foreign))
+		if (!conv_selection_has(&selection, i))
+			continue;
+		conv_accumulate(&sum->sightings, set->modules.items[i].sightings);
+		if (!conv_extent_is_empty(selection.shifts[i].foreign))
 			conv_sample_counts_add(&sum->foreign,
 					       set->modules.items[i].samples_only_moved);
 	}
@@ -146,7 +157,7 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 	sum->samples_kept = summary.kept + summary.dropped[CONV_DROPPED_NO_CALL_STACK] +
 			    summary.dropped[CONV_DROPPED_IN_PROLOGUE];
 	sum->processes = summary.processes_kept;
-	CONV_TRY(count_foreign(sum, set, image, options->select));
+	CONV_TRY(count_odd_samples(sum, set, image, options->select));
 	sum->code = tally_of(&summary.build);
 	CONV_TRY(add_events(sum, summary.events.items, summary.events.count));
 
@@ -172,6 +183,7 @@ struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
 	sum->evidence = part->evidence;
 	sum->samples_read = part->samples_read;
 	conv_accumulate(&sum->samples_kept, part->samples_kept);
+	conv_accumulate(&sum->sightings, part->sightings);
 	sum->processes = CONV_MAX(sum->processes, part->processes);
 	conv_sample_counts_add(&sum->foreign, part->foreign);
 	conv_accumulate(&sum->code.counted, part->code.counted);
@@ -310,9 +322,11 @@ struct conv_quality conv_quality_of(const struct conv_sample_sum *sum,
 {
 	bool has_halves = is_split(set, halves);
 	uint64_t fitting = sum->code.counted - sum->code.misfits;
+	uint64_t kept = CONV_MIN(sum->samples_kept, sum->samples_read);
 	struct conv_quality quality = {
 		.samples_read = sum->samples_read,
-		.samples_kept = CONV_MIN(sum->samples_kept, sum->samples_read),
+		.samples_kept = kept,
+		.sightings = CONV_MIN(sum->sightings, kept),
 		.evidence = sum->evidence,
 		.without_lines = conv_percent(sum->code.without_lines, fitting),
 		.has_agreement = has_halves,

@@ -22,6 +22,7 @@ enum conv_loss {
 struct conv_quality {
 	uint64_t samples_read;
 	uint64_t samples_kept;
+	uint64_t sightings; /* of those; they show that code ran, but not how often */
 	enum conv_evidence evidence;
 	double losses[CONV_LOSS_COUNT];
 	double lost;	      /* their sum */
@@ -36,6 +37,7 @@ struct conv_code_tally {
 	uint64_t misfits;
 	uint64_t without_lines;
 	enum conv_producer_kind compiler; /* of the code without lines, in one binary's tally */
+	enum conv_producer_kind main_compiler; /* of the code with lines, likewise */
 };
 
 /* The samples of any number of binaries, added up. Zeroed, it has none. */
@@ -44,7 +46,8 @@ struct conv_sample_sum {
 	struct conv_profile halves[2];
 	enum conv_evidence evidence;
 	uint64_t samples_read;
-	uint64_t samples_kept;		   /* a sample counts for each binary that it touches */
+	uint64_t samples_kept; /* a sample counts for each binary that it touches */
+	uint64_t sightings;
 	uint64_t processes;		   /* that ran the most widely used one */
 	struct conv_sample_counts foreign; /* in other code that took the place of theirs */
 	CONV_VECTOR(const char *) events;

@@ -43,7 +43,8 @@ static struct conv_hot_function *function_of(struct finder *finder,
 	struct conv_hot_function *function =
 		conv_arena_allocate(&hotspots->arena, sizeof(*function));
 	const char *name = conv_demangle(&finder->demangler, place.symbol, &hotspots->names);
-	const char *short_name = name ? conv_short_name(name, &hotspots->names) : NULL;
+	const char *short_name =
+		name ? conv_short_name(place.symbol, name, &hotspots->names) : NULL;
 	if (!function || !short_name || !conv_vector_push(&hotspots->functions, function) ||
 	    !conv_table_set(&finder->function_by_key, key, hotspots->functions.count))
 		return NULL;

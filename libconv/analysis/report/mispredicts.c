@@ -83,7 +83,7 @@ static struct conv_error *describe(struct finder *finder, struct conv_mispredict
 	row->kind = kind_at(finder->image, row->link_addr);
 	row->symbol = conv_strings_intern(texts, symbol, conv_canonical_length(symbol));
 	row->name = conv_demangle(&finder->demangler, symbol, texts);
-	row->short_name = row->name ? conv_short_name(row->name, texts) : NULL;
+	row->short_name = row->name ? conv_short_name(symbol, row->name, texts) : NULL;
 	return row->symbol && row->short_name ? NULL : conv_error_no_memory();
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/report/short_name.h"
 
 #include "base/buffer.h"
+#include "profile/build/lookup.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 #define OPERATOR "operator"
@@ -83,8 +84,31 @@ static void step(struct shortener *shortener)
 	}
 }
 
-const char *conv_short_name(const char *name, struct conv_strings *names)
+/*
+ * To make it unique, clang mangles the name of a static C function as if it were C++. Its
+ * parameters would set it apart from the other functions of a C program.
+ */
+static const char *bare_name(const char *name, struct conv_strings *names)
 {
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	const char *clone = strstr(name, " [clone ");
+	conv_buffer_append(&text, name, strcspn(name, "("));
+	if (clone)
+		conv_buffer_append_text(&text, clone);
+	const char *bare = conv_buffer_text(&text);
+	return text.failed ? NULL : conv_strings_intern(names, bare, strlen(bare));
+}
+
+static bool is_unique_static(const char *symbol, const char *name)
+{
+	return conv_starts_with(symbol, "_ZL") && strstr(symbol, CONV_UNIQUE_SUFFIX) &&
+	       name[strcspn(name, "(< ")] == '(';
+}
+
+const char *conv_short_name(const char *symbol, const char *name, struct conv_strings *names)
+{
+	if (is_unique_static(symbol, name))
+		return bare_name(name, names);
 	/* In Rust's "<Type as Trait>::method", the brackets hold all that tells it from others. */
 	if (strlen(name) <= LONGEST_KEPT || *name == '<' || strstr(name, "::<impl "))
 		return name;
