@@ -357,6 +357,22 @@ static struct conv_error *read_sections(struct conv_image *image, Elf *elf)
 	return NULL;
 }
 
+static struct conv_error *read_build_id(struct conv_image *image, Elf *elf)
+{
+	/* libdw would pass over a note that it has no memory for, and hide the cause. */
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE &&
+		    !elf_getdata(section, NULL))
+			CONV_TRY(conv_elf_blame_memory(NULL));
+	}
+	const void *id;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+	if (size > 0)
+		image->build_id = conv_build_id_from(id, size);
+	return NULL;
+}
+
 static struct conv_error *load(struct conv_image *image)
 {
 	CONV_TRY(check_extent(image, "ELF header", 0, sizeof(Elf64_Ehdr)));
@@ -366,10 +382,7 @@ static struct conv_error *load(struct conv_image *image)
 	bool is_module = image->role != CONV_ROLE_PART && conv_elf_is_kernel_module(elf);
 	image->kind = is_module ? CONV_IMAGE_KERNEL_MODULE : CONV_IMAGE_PROGRAM;
 	CONV_TRY(read_header(image, elf));
-	const void *id;
-	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-	if (id_size > 0)
-		image->build_id = conv_build_id_from(id, id_size);
+	CONV_TRY(read_build_id(image, elf));
 	if (image->role == CONV_ROLE_PART)
 		return NULL;
 
