@@ -163,7 +163,7 @@ static bool run_getopt(const struct command_line *line, const struct spellings *
 	     at = optind) {
 		const char *value = optarg;
 		/* In "-o --binary app", the value was forgotten. */
-		if (optind == at + 2 && conv_starts_with(words[at + 1], "--")) {
+		if (optind == at + 2 && optind <= count && conv_starts_with(words[at + 1], "--")) {
 			optind--;
 			value = NULL;
 		}

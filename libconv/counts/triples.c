@@ -72,7 +72,7 @@ bool conv_triples_add(struct conv_triples *triples, const struct conv_triple *it
 	};
 	if (count > 0 && triples->all.count == 0)
 		return add_one(triples, items) && conv_triples_add(triples, items + 1, count - 1);
-	uint32_t ring[RING]; /* holds a hash, and then the likely index */
+	uint32_t ring[RING] = { 0 }; /* holds a hash, and then the likely index */
 	struct conv_triples table = *triples;
 	for (size_t i = 0; i < count + LAG + LAG; i++) {
 		uint32_t mask = (uint32_t)table.slot_count - 1;

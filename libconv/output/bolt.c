@@ -19,6 +19,8 @@ struct writer {
 	struct conv_binary_flow *binary;
 	struct conv_buffer *text;
 	size_t line_count;
+	bool takes_traces;
+	bool may_take_traces; /* one of the readers does, or none is known */
 	struct conv_linked_functions functions;
 	/* What the triples have accounted for. Counts of older files, and of text, have none. */
 	struct conv_table written_branches;
@@ -96,26 +98,39 @@ static struct conv_error *comes_from_outside(struct writer *writer, const uint64
 	return to || ends[0] == 0 ? NULL : is_return(writer, ends[0], ret);
 }
 
+/*
+ * Older releases overlook a return to where a cold part jumps back too, and newer ones do unless it
+ * is in a trace. A range that begins within the call shows it to all.
+ */
+static void write_range(struct writer *writer, const uint64_t *trace, uint64_t count, bool returns,
+			bool is_from_outside)
+{
+	if (writer->takes_traces)
+		write_line(writer, returns ? "R" : "T", trace, 3, count);
+	else if (returns && is_from_outside && writer->may_take_traces)
+		write_line(writer, "F", (uint64_t[]){ trace[1] - 1, trace[2] }, 2, count);
+	else
+		write_line(writer, is_from_outside ? "f" : "F", trace + 1, 2, count);
+}
+
 /* The triples share their source and target. */
 static struct conv_error *write_triples_of_branch(struct writer *writer,
-						  const struct conv_triple *triples, size_t count,
-						  bool takes_traces)
+						  const struct conv_triple *triples, size_t count)
 {
 	uint64_t trace[] = { place(writer, triples->source), place(writer, triples->target), 0 };
-	bool is_special;
-	CONV_TRY(takes_traces ? is_return(writer, trace[0], &is_special)
-			      : comes_from_outside(writer, trace, &is_special));
+	bool returns;
+	bool is_from_outside = false;
+	CONV_TRY(is_return(writer, trace[0], &returns));
+	if (!writer->takes_traces)
+		CONV_TRY(comes_from_outside(writer, trace, &is_from_outside));
 	uint64_t without_trace = 0;
 	for (size_t i = 0; i < count; i++) {
 		trace[2] = trace[1] ? place(writer, triples[i].next) : 0;
 		bool has_range = trace[2] >= trace[1] && trace[2] != 0;
-		if (has_range && takes_traces) {
-			write_line(writer, is_special ? "R" : "T", trace, 3, triples[i].count);
-			continue;
-		}
 		if (has_range)
-			write_line(writer, is_special ? "f" : "F", trace + 1, 2, triples[i].count);
-		conv_accumulate(&without_trace, triples[i].count);
+			write_range(writer, trace, triples[i].count, returns, is_from_outside);
+		if (!has_range || !writer->takes_traces)
+			conv_accumulate(&without_trace, triples[i].count);
 	}
 	/* A trace has no field for mispredictions, so they go with this line, even if it counts 0.
 	 */
@@ -125,7 +140,7 @@ static struct conv_error *write_triples_of_branch(struct writer *writer,
 	return NULL;
 }
 
-static struct conv_error *write_triples(struct writer *writer, bool takes_traces)
+static struct conv_error *write_triples(struct writer *writer)
 {
 	CONV_AUTO_VECTOR struct conv_triple_list sorted = { 0 };
 	if (!conv_triples_sorted(&writer->binary->counts->triples, &sorted))
@@ -136,8 +151,7 @@ static struct conv_error *write_triples(struct writer *writer, bool takes_traces
 		       sorted.items[end].target == triple->target)
 			end++;
 		if (!conv_triple_is_hit(triple))
-			CONV_TRY(
-				write_triples_of_branch(writer, triple, end - first, takes_traces));
+			CONV_TRY(write_triples_of_branch(writer, triple, end - first));
 	}
 	return NULL;
 }
@@ -298,18 +312,21 @@ struct conv_error *conv_write_bolt(struct conv_binary_flow *binary,
 	if (rewriter != 0 && (oldest != newest || newest == 0))
 		oldest = newest = rewriter;
 
-	CONV_CLEANUP(writer_deinit) struct writer writer = { .binary = binary,
-							     .text = &files->bytes };
+	CONV_CLEANUP(writer_deinit) struct writer writer = {
+		.binary = binary,
+		.text = &files->bytes,
+		.takes_traces = oldest >= RELEASE_WITH_TRACES,
+		.may_take_traces = newest == 0 || newest >= RELEASE_WITH_TRACES,
+	};
 	CONV_TRY(conv_linked_functions_read(&writer.functions, binary->image));
 	const char *reader = "any BOLT";
 	if (binary->summary->evidence == CONV_FROM_BRANCHES) {
-		bool takes_traces = oldest >= RELEASE_WITH_TRACES;
-		reader = takes_traces ? "BOLT 21 and later" : reader;
-		CONV_TRY(write_triples(&writer, takes_traces));
+		reader = writer.takes_traces ? "BOLT 21 and later" : reader;
+		CONV_TRY(write_triples(&writer));
 		if (!triples_hold_all(binary->counts))
 			CONV_TRY(write_pairs(&writer));
-	} else if (newest == 0 || newest >= RELEASE_WITH_TRACES) {
-		reader = "BOLT 21 and later with --pa --nl";
+	} else if (writer.may_take_traces) {
+		reader = "BOLT 22 with --pa --ba";
 		CONV_TRY(write_samples(&writer));
 	} else {
 		CONV_TRY(write_estimate(&writer));

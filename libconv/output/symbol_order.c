@@ -33,19 +33,37 @@ struct conv_error *conv_read_functions_to_order(const struct conv_image *image,
 			: "give the binary as it was before `strip`, or {debug_binary}");
 }
 
+static const char cold_suffix[] = ".cold";
+
 /* The section's prefix depends on what the compiler thinks of the function, so each is listed. */
-static void write_sections(struct conv_buffer *text, const char *name)
+static void write_sections(struct conv_buffer *text, const char *name,
+			   const struct conv_strings *split_functions)
 {
 	static const char *const prefixes[] = { "", "hot.", "startup.", "unknown." };
-	static const char cold[] = ".cold";
-	if (conv_ends_with(name, cold)) {
-		int length = (int)(strlen(name) - strlen(cold));
+	if (conv_ends_with(name, cold_suffix)) {
+		int length = (int)(strlen(name) - strlen(cold_suffix));
 		conv_buffer_format(text, ".text.unlikely.%.*s\n.text.split.%.*s\n", length, name,
 				   length, name);
 		return;
 	}
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(prefixes); i++)
 		conv_buffer_format(text, ".text.%s%s\n", prefixes[i], name);
+	/* gcc gives this name to the section of a cold part too. */
+	if (!conv_strings_find(split_functions, name, strlen(name)))
+		conv_buffer_format(text, ".text.unlikely.%s\n", name);
+}
+
+/* False if out of memory. */
+static bool list_split_functions(const struct conv_linked_functions *functions,
+				 struct conv_strings *names)
+{
+	conv_vector_for_each(function, &functions->all) {
+		const char *name = function->names[0];
+		if (conv_ends_with(name, cold_suffix) &&
+		    !conv_strings_intern(names, name, strlen(name) - strlen(cold_suffix)))
+			return false;
+	}
+	return true;
 }
 
 /* Functions of one name all go where it first stands. */
@@ -54,6 +72,9 @@ static struct conv_error *write_names(const struct conv_linked_functions *functi
 				      struct conv_buffer *text)
 {
 	CONV_CLEANUP(conv_strings_deinit) struct conv_strings written = { 0 };
+	CONV_CLEANUP(conv_strings_deinit) struct conv_strings split_functions = { 0 };
+	if (orders_sections && !list_split_functions(functions, &split_functions))
+		return conv_error_no_memory();
 	conv_vector_for_each(index, order) {
 		const struct conv_linked_function *function = &functions->all.items[*index];
 		for (size_t i = 0; i < function->name_count; i++) {
@@ -64,7 +85,7 @@ static struct conv_error *write_names(const struct conv_linked_functions *functi
 			if (!conv_strings_intern(&written, name, strlen(name)))
 				return conv_error_no_memory();
 			if (orders_sections)
-				write_sections(text, name);
+				write_sections(text, name, &split_functions);
 			else
 				conv_buffer_format(text, "%s\n", name);
 		}

@@ -51,6 +51,7 @@ static void take_if_stronger(struct conv_ownership *ownership, const char *path)
 {
 	bool is_in_place = was_recorded_in_place(ownership, path);
 	for (size_t i = 0; i < ownership->set->modules.count; i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the set does not grow */
 		if (!conv_match_is_binary(ownership->matches[i]) ||
 		    conv_ownership_is_shared(ownership, i) ||
 		    !beats_owner(ownership, i, path, is_in_place))

@@ -12,6 +12,8 @@ pytestmark = pytest.mark.quick
 
 TOKEN = re.compile(r"""(?s)/\*.*?\*/|'(?:\\.|[^'])*'|((?:"(?:\\.|[^"\\])*"\s*)+)""")
 HOSTILE = "a; b {module} %s %-s \a; c"
+# Quick tests have a short PATH. This one comes in the package of llvm-profgen.
+OBJCOPY = shutil.which("llvm-objcopy-22")
 
 
 def test_the_library_names_no_flag_and_only_real_options():
@@ -38,14 +40,14 @@ def diagnostic(*arguments, status=1):
 
 @pytest.fixture
 def stripped(binary, tmp_path):
-    run("llvm-objcopy-22", "--strip-debug", "-R", ".note.gnu.build-id", binary, tmp_path / "a")
+    run(OBJCOPY, "--strip-debug", "-R", ".note.gnu.build-id", binary, tmp_path / "a")
     return shutil.move(tmp_path / "a", tmp_path / HOSTILE)
 
 
 def test_a_path_is_neither_a_remedy_nor_an_option(stripped, recording, tmp_path):
     found = diagnostic("convert", "--binary", stripped, "-o", tmp_path / "out", recording)
     assert "a; b {module} %s %-s " in found["message"]
-    assert found["remedy"].startswith("name one with --debug-binary, or build")
+    assert re.fullmatch("give one of the modules .* with --module", found["remedy"])
     assert found["message"].endswith("; " + found["remedy"])
 
 
@@ -56,13 +58,18 @@ def test_without_a_remedy_the_advice_is_general():
 
 
 @pytest.mark.unsanitized
-def test_the_library_spells_options_as_fields(stripped):
+def test_the_library_spells_options_as_fields(stripped, recording, tmp_path):
     library = c.CDLL(str(HWPGO.parent / "libconv.so.1"))
-    library.conv_converter_create.restype = c.c_void_p
+    for verb in ("create", "add_recording", "write_profile"):
+        getattr(library, f"conv_converter_{verb}").restype = c.c_void_p
     library.conv_error_message.restype = library.conv_error_remedy.restype = c.c_char_p
-    handle = c.byref(c.c_void_p())
-    error = c.c_void_p(library.conv_converter_create(bytes(stripped), None, None, handle))
+    handle = c.c_void_p()
+    assert not library.conv_converter_create(bytes(stripped), None, None, c.byref(handle))
+    assert not library.conv_converter_add_recording(handle, bytes(recording))
+    error = c.c_void_p(library.conv_converter_write_profile(handle, bytes(tmp_path / "out"), None))
+    assert error
     message, remedy = library.conv_error_message(error), library.conv_error_remedy(error)
     library.conv_error_destroy(error)
+    library.conv_converter_destroy(handle)
     assert message.startswith(bytes(stripped) + b": ") and message.endswith(b"; " + remedy)
-    assert remedy.startswith(b"name one with `debug_binary`, or build")
+    assert re.fullmatch(b"give one of the modules .* with `module`", remedy)

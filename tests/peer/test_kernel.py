@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
+from support.layout import clusters, propeller
 from support.perf_data import PerfData
 from support.perf_records import Branch, Mmap, Sample
 from support.profgen import ELSEWHERE, profgen_text, text_segment
-from support.programs import Build, build, record, trace
+from support.programs import Build, build, build_and_record, record, trace
 from support.tools import convert_to_text, hwpgo, perf_script, refusal, run
 
 KERNEL_PID = -1
@@ -78,6 +79,15 @@ def test_vmlinux(slide, tmp_path):
     assert profgen_text(vmlinux, tmp_path, "--perfscript", script) == expected
 
 
+def test_propeller_for_vmlinux(tmp_path):
+    flags = "-fbasic-block-address-map"
+    as_program = build_and_record(Build("calls", flags=f"{KERNEL_FLAGS} {flags}"))
+    expected = [file.read_text() for file in propeller(*as_program, tmp_path)]
+    recording = kernel_recording(tmp_path / "perf.data", 0x1A400000)
+    files = propeller(link_vmlinux(flags), recording, tmp_path, "--kernel")
+    assert [file.read_text() for file in files] == expected
+
+
 def test_only_a_kernel_needs_no_flag(tmp_path):
     recording = kernel_recording(tmp_path / "perf.data", 0)
     assert "[kernel.kallsyms]" in refusal(link_vmlinux(), recording, tmp_path)
@@ -131,7 +141,7 @@ SECTIONS { .module : ALIGN(4096) { *.ko(.text .text.*) } } INSERT AFTER .text;
     "compiler, flags, recorded_path",
     [
         ("clang-22", "-O2", "/lib/modules/6.1/kernel/my-driver.ko"),
-        ("clang-22", "-O2 -ffunction-sections -gdwarf-4", "[my_driver]"),
+        ("clang-22", "-O2 -ffunction-sections -gdwarf-4 -fbasic-block-address-map", "[my_driver]"),
         ("gcc", "-O2 -gz=zlib", "/lib/modules/6.1/kernel/my-driver.ko.xz"),
     ],
 )
@@ -152,6 +162,9 @@ def test_module(compiler, flags, recorded_path, tmp_path):
     in_kernel = moved(recording, start, size, MODULE_BASE, mapping, tmp_path / "perf.data")
     assert convert_to_text(module, in_kernel, tmp_path) == expected
     assert convert_all(in_kernel, "--search-path", tmp_path) == expected
+    if "address-map" in flags:
+        in_program = clusters(propeller(program, recording, tmp_path)[0])
+        assert clusters(propeller(module, in_kernel, tmp_path)[0]) == in_program
 
     debug_file = tmp_path / "my-driver.ko.debug"
     run("objcopy", "--only-keep-debug", module, debug_file)
