@@ -115,6 +115,8 @@ def test_released_functions_keep_their_version():
         ({}, {"format": "gcc", "gcov_version": 1}),
         ({}, {"use_md5": True, "compress": True, "populate_profile_symbol_list": True}),
         ({}, {"skip_symbolization": True}),
+        ({}, {"format": "bolt", "bolt_version": 22}),
+        ({}, {"format": "symbol-order", "linker": "gold"}),
     ],
 )
 def test_options_change_the_bytes_as_flags_do(options, output, binary, recording, tmp_path):
