@@ -10,6 +10,7 @@ static const char introduction[] =
 	"  hwpgo check --binary app app.prof\n"
 	"  hwpgo check --binary app app.prof perf.data\n"
 	"  hwpgo check --binary app --min-agreement 90 --json perf.data\n"
+	"  hwpgo check --binary app --layout perf.data\n"
 	"\n"
 	"Usage: hwpgo check [--binary FILE] [OPTION]... [PROFILE] [RECORDING]...\n"
 	"\n"
@@ -22,6 +23,7 @@ struct request {
 	const char *profile;
 	bool as_json;
 	bool lists_all;
+	bool needs_layout;
 	const char *limit_texts[CONV_CRITERION_COUNT];
 };
 
@@ -31,6 +33,8 @@ struct request {
 static const struct option_spec profile_option[] = {
 	{ "profile", 0, OPTION_TEXT, FIELD(profile), "FILE",
 	  "a text or binary sample profile, as clang gets it" },
+	{ "layout", 0, OPTION_FLAG, FIELD(needs_layout), NULL,
+	  "fail if too thin for code layout; without a profile, needs no debug info" },
 	{ 0 },
 };
 
@@ -118,6 +122,21 @@ static enum exit_status add_operand(struct conv_assessment *assessment, const ch
 	return finish(conv_assessment_add(assessment, &input));
 }
 
+/* A binary without debug info gives no profile, but may still be laid out. */
+static struct conv_error *suggest_layout(const struct request *request, struct conv_error *error)
+{
+	const struct conv_inputs *inputs = &request->shared.session.inputs;
+	if (!error || inputs->profile_path || request->needs_layout)
+		return error;
+	enum conv_code kind = conv_error_kind(error);
+	if (kind != CONV_NO_DEBUG_INFO && kind != CONV_THIN_DEBUG_INFO)
+		return error;
+	struct conv_error *fuller = conv_error_create(
+		kind, "%-s, or give {layout} to check for layout alone", conv_error_markup(error));
+	conv_error_destroy(error);
+	return fuller;
+}
+
 /* For a caller that reads the diagnostics and not the report. */
 static void complain(const struct conv_assessment *assessment, const struct conv_verdict *verdict)
 {
@@ -143,12 +162,20 @@ enum exit_status run_check(char **arguments)
 	TRY_STATUS(parse(&request, arguments));
 	TRY_STATUS(complete(&request, assessment.limits));
 	TRY_STATUS(finish(conv_check_spared(&session->spared, "-")));
-	TRY_STATUS(finish(add_binaries(&request.shared)));
+	assessment.needs_layout = request.needs_layout;
+	if (request.needs_layout)
+		session->debug_info = CONV_DEBUG_INFO_WELCOME;
+	TRY_STATUS(finish(suggest_layout(&request, add_binaries(&request.shared))));
 	conv_vector_for_each(path, &request.shared.inputs)
 		TRY_STATUS(add_operand(&assessment, *path,
 				       *path == request.profile ? CONV_EXPECT_PROFILE
 								: CONV_EXPECT_ANYTHING));
-	TRY_STATUS(finish(conv_examine(&assessment)));
+	if (request.needs_layout && session->inputs.sample_paths.count == 0)
+		return misuse(VERB, "--layout needs a recording or counts");
+	if (request.needs_layout)
+		session->debug_info = session->inputs.profile_path ? CONV_DEBUG_INFO_NEEDED
+								   : CONV_DEBUG_INFO_UNWANTED;
+	TRY_STATUS(finish(suggest_layout(&request, conv_examine(&assessment))));
 	monitor_stop();
 	TRY_STATUS(finish(request.as_json ? print_assessment_json(&assessment)
 					  : print_assessment(&assessment, request.lists_all)));

@@ -18,6 +18,8 @@ static json_t *array_of(const struct conv_texts *texts)
 
 static json_t *profile_json(const struct conv_assessment *assessment)
 {
+	if (!assessment->profile)
+		return json_null();
 	CONV_AUTO_VECTOR struct conv_texts traits = { 0 };
 	if (!conv_list_traits(assessment, &traits))
 		return NULL;
@@ -57,6 +59,17 @@ static json_t *verdict_json(const struct conv_assessment *assessment,
 			 json_from_text(verdict->binary));
 }
 
+static json_t *layout_json(const struct conv_assessment *assessment)
+{
+	if (assessment->sampled.binaries.count == 0)
+		return json_null();
+	const struct conv_verdict *verdict = &assessment->layout;
+	return json_pack("{s:b, s:f, s:f, s:o, s:I}", "dense", assessment->length_for_layout == 1,
+			 "value", verdict->value, "limit", verdict->limit, "binary",
+			 json_from_text(verdict->binary), "length_needed",
+			 (json_int_t)assessment->length_for_layout);
+}
+
 static json_t *misfit_json(const struct conv_misfit *misfit)
 {
 	bool is_shifted = misfit->fault == CONV_FAULT_SHIFTED;
@@ -69,6 +82,8 @@ static json_t *misfit_json(const struct conv_misfit *misfit)
 
 static json_t *flags_json(const struct conv_assessment *assessment)
 {
+	if (!assessment->profile)
+		return json_array();
 	CONV_AUTO_BUFFER struct conv_buffer storage = { 0 };
 	CONV_AUTO_VECTOR struct conv_texts flags = { 0 };
 	return conv_list_compiler_flags(assessment, &storage, &flags) ? array_of(&flags) : NULL;
@@ -82,10 +97,10 @@ struct conv_error *print_assessment_json(const struct conv_assessment *assessmen
 	json_t *misfits = json_array();
 	conv_vector_for_each(misfit, &assessment->fitting.fit.misfits)
 		json_append(&misfits, misfit_json(misfit));
-	return json_print(json_pack("{s:i, s:b, s:o, s:o, s:o, s:I, s:o, s:o}", "version",
-				    SCHEMA_VERSION, "passed", assessment->passed, "profile",
-				    profile_json(assessment), "samples",
-				    samples_json(&assessment->sampled), "checks", checks,
-				    "length_needed", (json_int_t)assessment->length_needed,
-				    "misfits", misfits, "flags", flags_json(assessment)));
+	return json_print(json_pack(
+		"{s:i, s:b, s:o, s:o, s:o, s:I, s:o, s:o, s:o}", "version", SCHEMA_VERSION,
+		"passed", assessment->passed, "profile", profile_json(assessment), "samples",
+		samples_json(&assessment->sampled), "checks", checks, "length_needed",
+		(json_int_t)assessment->length_needed, "layout", layout_json(assessment), "misfits",
+		misfits, "flags", flags_json(assessment)));
 }

@@ -16,7 +16,7 @@ static void print_outcome(bool passed)
 	print_coloured(stdout, passed ? COLOUR_GREEN : COLOUR_RED, passed ? "PASS" : "FAIL");
 }
 
-static struct conv_error *print_subjects(const struct conv_assessment *assessment)
+static struct conv_error *print_profile(const struct conv_assessment *assessment)
 {
 	CONV_AUTO_VECTOR struct conv_texts traits = { 0 };
 	if (!conv_list_traits(assessment, &traits))
@@ -29,6 +29,11 @@ static struct conv_error *print_subjects(const struct conv_assessment *assessmen
 	print_line(stdout, "profile:   %s (%zu function%s%s)",
 		   inputs->profile_path ? inputs->profile_path : "as converted", count,
 		   conv_plural(count), conv_buffer_text(&text));
+	return conv_buffer_status(&text);
+}
+
+static void print_subjects(const struct conv_assessment *assessment)
+{
 	uint64_t read = assessment->sampled.quality.samples_read;
 	conv_vector_for_each(binary, &assessment->sampled.binaries)
 		print_line(stdout, "samples:   %" PRIu64 " read, %.1f%% of them in %s", read,
@@ -40,7 +45,6 @@ static struct conv_error *print_subjects(const struct conv_assessment *assessmen
 			   assessment->sampled.quality.sightings);
 	conv_vector_for_each(image, &assessment->session->resolver.named)
 		print_line(stdout, "binary:    %s", conv_image_path(*image));
-	return conv_buffer_status(&text);
 }
 
 /* NULL if out of memory. */
@@ -162,9 +166,28 @@ static void print_omissions(const struct conv_assessment *assessment)
 		print_line(stdout, "unchecked: the fit to a build, which needs --binary");
 }
 
+static struct conv_error *print_layout(const struct conv_assessment *assessment)
+{
+	CONV_AUTO_BUFFER struct conv_buffer text = { 0 };
+	const struct conv_verdict *verdict = &assessment->layout;
+	if (assessment->sampled.binaries.count == 0)
+		print_line(stdout, "layout:    unknown without the recording");
+	else if (assessment->length_for_layout == 1)
+		print_line(stdout, "layout:    dense enough; %s",
+			   conv_describe_verdict(verdict, &text));
+	else
+		print_line(stdout, "layout:    too thin, so record about %.0f times as long; %s",
+			   assessment->length_for_layout,
+			   verdict->passed ? "there are too few samples"
+					   : conv_describe_verdict(verdict, &text));
+	return conv_buffer_status(&text);
+}
+
 struct conv_error *print_assessment(const struct conv_assessment *assessment, bool lists_all)
 {
-	CONV_TRY(print_subjects(assessment));
+	if (assessment->profile)
+		CONV_TRY(print_profile(assessment));
+	print_subjects(assessment);
 	(void)putchar('\n');
 	conv_vector_for_each(verdict, &assessment->verdicts) {
 		CONV_TRY(print_verdict(assessment, verdict));
@@ -173,8 +196,12 @@ struct conv_error *print_assessment(const struct conv_assessment *assessment, bo
 					       lists_all));
 	}
 	(void)putchar('\n');
-	print_omissions(assessment);
-	CONV_TRY(print_flags(assessment));
+	if (assessment->profile)
+		print_omissions(assessment);
+	if (!assessment->needs_layout)
+		CONV_TRY(print_layout(assessment));
+	if (assessment->profile)
+		CONV_TRY(print_flags(assessment));
 	(void)fputs("result:    ", stdout);
 	print_outcome(assessment->passed);
 	(void)putchar('\n');

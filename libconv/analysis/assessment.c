@@ -62,8 +62,11 @@ struct conv_error *conv_assessment_add(struct conv_assessment *assessment, struc
 
 static double length_needed(enum conv_criterion_id id, double value, double limit)
 {
-	double length = id == CONV_CRITERION_AGREEMENT ? conv_length_for_agreement(value, limit)
-						       : limit / value;
+	double length = limit / value;
+	if (id == CONV_CRITERION_AGREEMENT)
+		length = conv_length_for_agreement(value, limit);
+	else if (id == CONV_CRITERION_LAYOUT)
+		length = conv_length_for_thinness(value, limit);
 	return ceil(CONV_MIN(length, LENGTH_NEEDED_MAX));
 }
 
@@ -151,6 +154,8 @@ static struct conv_error *judge_losses(struct conv_assessment *assessment)
 	struct conv_verdict verdict = verdict_on(assessment, CONV_CRITERION_LOST, lost);
 	verdict.remedy = remedies_for_losses[cause];
 	CONV_TRY(add_verdict(assessment, verdict));
+	if (!assessment->profile)
+		return NULL;
 	verdict = verdict_on(assessment, CONV_CRITERION_WITHOUT_LINES, without_lines);
 	if (sampled->sum.profile.probe_based)
 		verdict.remedy = "compile all hot code with -g -fpseudo-probe-for-profiling";
@@ -173,6 +178,31 @@ static struct conv_error *judge_balance(struct conv_assessment *assessment)
 			   verdict_on(assessment, CONV_CRITERION_UNBALANCED, unbalanced));
 }
 
+/* A handful of samples in one loop shows no thin code, and proves nothing. */
+static struct conv_error *judge_layout(struct conv_assessment *assessment)
+{
+	const struct conv_sampled_binaries *sampled = &assessment->sampled;
+	struct conv_thinness sum = sampled->sum.thinness;
+	struct conv_finding thin = { .value = sum.all > 0 ? 100 * sum.thin / sum.all : 100 };
+	conv_vector_for_each(binary, &sampled->binaries)
+		conv_consider_binary(&thin, binary->path, binary->thinness.thin,
+				     binary->thinness.all, sum.all);
+	struct conv_verdict *verdict = &assessment->layout;
+	*verdict = verdict_on(assessment, CONV_CRITERION_LAYOUT, thin);
+	double length = verdict->passed ? 1
+					: length_needed(CONV_CRITERION_LAYOUT, verdict->value,
+							verdict->limit);
+	double samples = (double)(sampled->quality.samples_kept - sampled->quality.sightings);
+	double least = assessment->limits[CONV_CRITERION_SAMPLES];
+	if (samples < least)
+		length = fmax(length, length_needed(CONV_CRITERION_SAMPLES, samples, least));
+	assessment->length_for_layout = length;
+	if (!assessment->needs_layout)
+		return NULL;
+	assessment->length_needed = fmax(assessment->length_needed, length);
+	return add_verdict(assessment, *verdict);
+}
+
 static struct conv_error *judge_samples(struct conv_assessment *assessment)
 {
 	CONV_TRY(conv_measure_samples(assessment->session, &assessment->outline,
@@ -180,10 +210,11 @@ static struct conv_error *judge_samples(struct conv_assessment *assessment)
 	const struct conv_quality *quality = &assessment->sampled.quality;
 	CONV_TRY(judge(assessment, CONV_CRITERION_SAMPLES,
 		       (double)(quality->samples_kept - quality->sightings)));
-	if (quality->has_agreement)
+	if (quality->has_agreement && assessment->profile)
 		CONV_TRY(judge(assessment, CONV_CRITERION_AGREEMENT, quality->agreement));
 	CONV_TRY(judge_balance(assessment));
-	return judge_losses(assessment);
+	CONV_TRY(judge_losses(assessment));
+	return judge_layout(assessment);
 }
 
 /* A scale need not be guessed if the samples show that the counts are of their own size. */
@@ -304,6 +335,8 @@ struct conv_error *conv_examine(struct conv_assessment *assessment)
 	CONV_TRY(conv_session_finish_inputs(assessment->session));
 	assessment->passed = true;
 	assessment->length_needed = 1;
+	if (assessment->session->debug_info == CONV_DEBUG_INFO_UNWANTED)
+		return judge_samples(assessment);
 	assessment->profile =
 		inputs->profile_path ? &inputs->profile : &assessment->sampled.sum.profile;
 	if (inputs->profile_flaws > 0)

@@ -21,12 +21,14 @@ struct conv_assessment {
 	struct conv_session *session;	  /* which judges its inputs */
 	const struct conv_inputs *inputs; /* of that */
 	double limits[CONV_CRITERION_COUNT];
+	bool needs_layout; /* density for layout is among the verdicts */
 
 	bool profile_has_contexts; /* as it was given */
 	bool contexts_are_nested;
 	struct conv_sampled_binaries sampled;
-	const struct conv_profile *profile; /* the given one, or else that of the samples */
-	bool is_estimate;		    /* from addresses, as the profile itself shows */
+	const struct conv_profile
+		*profile;	   /* the given one, or else that of the samples, or NULL */
+	bool is_estimate;	   /* from addresses, as the profile itself shows */
 	struct conv_profile plain; /* that of the samples without its contexts, if none is given */
 	struct conv_outline outline; /* of the one or the other */
 	struct conv_fitting fitting;
@@ -34,6 +36,9 @@ struct conv_assessment {
 	CONV_VECTOR(struct conv_verdict) verdicts;
 	bool passed;
 	double length_needed; /* as a multiple of the recording's; 1 if that will do */
+	/* These are found whenever there are samples. */
+	struct conv_verdict layout;
+	double length_for_layout;
 };
 
 void conv_assessment_deinit(struct conv_assessment *assessment);
@@ -42,6 +47,7 @@ void conv_assessment_deinit(struct conv_assessment *assessment);
 struct conv_error *conv_assessment_add(struct conv_assessment *assessment,
 				       struct conv_input *input);
 
+/* If the session wants no debug info, the samples are judged for layout alone. */
 struct conv_error *conv_examine(struct conv_assessment *assessment);
 
 /* These two append to the text, and give all of it. */

@@ -78,6 +78,14 @@ const struct conv_criterion conv_criteria[CONV_CRITERION_COUNT] = {
 		.code = CONV_WRONG_BUILD,
 		.remedy = "record this build, and convert again",
 	},
+	[CONV_CRITERION_LAYOUT] = {
+		.name = "layout",
+		.meaning = "of what ran was seen at most 3 times",
+		.option = "max-thin",
+		LIMIT(4, "code seen too seldom for layout"),
+		.is_percentage = true,
+		.code = CONV_WEAK_PROFILE,
+	},
 	[CONV_CRITERION_READABLE] = {
 		.name = "readable",
 		.meaning = "of the warnings say that clang cannot read the file as it is",

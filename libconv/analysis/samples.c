@@ -87,12 +87,16 @@ static struct conv_error *add_binary(struct examination *examination)
 	if (targets->candidate && examination->wanted == 0)
 		targets->options.build.log = NULL;
 	CONV_CLEANUP(conv_sample_sum_deinit) struct conv_sample_sum part = { 0 };
-	CONV_TRY(conv_sample_sum_measure(&part, &examination->inputs->counts,
-					 &examination->inputs->halves, image, &targets->options));
+	const struct conv_inputs *inputs = examination->inputs;
+	CONV_TRY(targets->session->debug_info == CONV_DEBUG_INFO_NEEDED
+			 ? conv_sample_sum_measure(&part, &inputs->counts, &inputs->halves, image,
+						   &targets->options)
+			 : conv_sample_sum_measure_flow(&part, &inputs->counts, image,
+							&targets->options));
 	if (targets->candidate)
 		CONV_TRY(check_same_program(examination, &part.profile, conv_image_path(image)));
 	struct conv_sampled_binary binary = { strdup(conv_image_path(image)), part.samples_kept,
-					      part.code, part.balance };
+					      part.code, part.balance, part.thinness };
 	if (!binary.path || !conv_vector_push(&sampled->binaries, binary)) {
 		free(binary.path);
 		return conv_error_no_memory();
@@ -133,12 +137,15 @@ static struct conv_error *explain_absence(struct examination *examination)
 	examination->refusal = NULL;
 	if (refusal)
 		return refusal;
-	return conv_error_create(
-		CONV_BINARY_ABSENT,
-		"%s: none of its binaries was found with debug info%s; name the one "
-		"that was run with {binary}",
-		examination->inputs->sample_paths.items[0],
-		examination->inputs->profile_path ? " and the profile's functions" : "");
+	return conv_error_create(CONV_BINARY_ABSENT,
+				 "%s: none of its binaries was found%s%s; name the one "
+				 "that was run with {binary}",
+				 examination->inputs->sample_paths.items[0],
+				 examination->targets.session->debug_info == CONV_DEBUG_INFO_NEEDED
+					 ? " with debug info"
+					 : "",
+				 examination->inputs->profile_path ? " and the profile's functions"
+								   : "");
 }
 
 static int compare_binaries(const void *left, const void *right)

@@ -10,6 +10,7 @@ struct conv_sampled_binary {
 	uint64_t samples_kept;
 	struct conv_code_tally code;
 	struct conv_balance balance;
+	struct conv_thinness thinness;
 };
 
 /* Zeroed, it is empty. */
@@ -26,7 +27,7 @@ bool conv_has_samples(const struct conv_sampled_binaries *sampled, const char *p
 /*
  * Takes the named binaries, and the recorded ones that have the rest of the profile's functions.
  * With neither a name nor a profile, takes the hottest recorded one. `given` is the outline of the
- * profile, if there is one.
+ * profile, if there is one. If the session needs no debug info, no profile is made of them.
  */
 struct conv_error *conv_measure_samples(struct conv_session *session,
 					const struct conv_outline *given,

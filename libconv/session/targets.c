@@ -191,7 +191,9 @@ static struct conv_error *open_candidate(struct conv_targets *targets)
 	/* The file is the recorded build, and another build of its name is a candidate itself. */
 	if (identity->build_id.size > 0 && !identity->has_mixed_builds)
 		match->ignore_build_id = false;
-	return conv_resolver_open(&targets->session->resolver, identity, true, &targets->image);
+	struct conv_session *session = targets->session;
+	return conv_resolver_open(&session->resolver, identity,
+				  session->debug_info != CONV_DEBUG_INFO_UNWANTED, &targets->image);
 }
 
 struct conv_error *conv_targets_open(struct conv_targets *targets)

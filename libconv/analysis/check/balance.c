@@ -196,23 +196,17 @@ static struct conv_error *weigh(const struct tally *tally, double unit,
 	return NULL;
 }
 
-struct conv_error *conv_measure_balance(const struct conv_count_set *set,
-					const struct conv_image *image,
-					const struct conv_select_options *options,
+struct conv_error *conv_measure_balance(const struct conv_binary_flow *binary, bool is_scaled,
 					struct conv_balance *balance)
 {
-	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
-	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
-	const struct conv_emit_options emit = { .select = *options };
-	CONV_TRY(conv_emit_flow(set, image, &emit, &binary, &summary));
-
 	const struct conv_counts no_insn_starts = { 0 };
 	CONV_CLEANUP(tally_deinit) struct tally tally = { 0 };
-	CONV_TRY(conv_code_map_init(&tally.code, image, NULL, &no_insn_starts));
+	CONV_TRY(conv_code_map_init(&tally.code, binary->image, NULL, &no_insn_starts));
 	CONV_TRY(list_plain_slots(&tally));
-	conv_vector_for_each(run, &binary.flow.runs)
+	conv_vector_for_each(run, &binary->flow.runs)
 		CONV_TRY(add_run(&tally, *run));
-	conv_vector_for_each(branch, &binary.flow.branches)
+	conv_vector_for_each(branch, &binary->flow.branches)
 		CONV_TRY(add_branch(&tally, *branch));
-	return weigh(&tally, set->is_scaled ? unit_of(&binary.flow, summary.kept) : 1, balance);
+	return weigh(&tally, is_scaled ? unit_of(&binary->flow, binary->summary->kept) : 1,
+		     balance);
 }

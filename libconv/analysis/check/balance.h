@@ -9,10 +9,8 @@ struct conv_balance {
 	double surplus; /* returns that neither a call nor chance accounts for */
 };
 
-/* Fills a zeroed balance from the branches that `options` select. Needs no debug info. */
-struct conv_error *conv_measure_balance(const struct conv_count_set *set,
-					const struct conv_image *image,
-					const struct conv_select_options *options,
+/* Fills a zeroed balance from a flow of branches. Needs no debug info. */
+struct conv_error *conv_measure_balance(const struct conv_binary_flow *binary, bool is_scaled,
 					struct conv_balance *balance);
 
 #endif

@@ -143,6 +143,44 @@ static struct conv_error *count_odd_samples(struct conv_sample_sum *sum,
 	return NULL;
 }
 
+static struct conv_error *take_summary(struct conv_sample_sum *sum,
+				       const struct conv_count_set *set,
+				       const struct conv_image *image,
+				       const struct conv_emit_options *options,
+				       const struct conv_emit_summary *summary)
+{
+	sum->evidence = summary->evidence;
+	sum->samples_read = summary->read;
+	/* These are in the binary too, though a context-sensitive profile cannot use them. */
+	sum->samples_kept = summary->kept + summary->dropped[CONV_DROPPED_NO_CALL_STACK] +
+			    summary->dropped[CONV_DROPPED_IN_PROLOGUE];
+	sum->processes = summary->processes_kept;
+	CONV_TRY(count_odd_samples(sum, set, image, options->select));
+	sum->code = tally_of(&summary->build);
+	return add_events(sum, summary->events.items, summary->events.count);
+}
+
+static struct conv_error *weigh_flow(struct conv_sample_sum *sum, const struct conv_count_set *set,
+				     const struct conv_binary_flow *binary)
+{
+	CONV_TRY(conv_measure_thinness(binary, set->is_scaled, sum->sightings, &sum->thinness));
+	if (sum->evidence != CONV_FROM_BRANCHES)
+		return NULL;
+	return conv_keep_if_fatal(conv_measure_balance(binary, set->is_scaled, &sum->balance));
+}
+
+static struct conv_error *weigh_flow_again(struct conv_sample_sum *sum,
+					   const struct conv_count_set *set,
+					   const struct conv_image *image,
+					   struct conv_select_options select)
+{
+	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
+	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+	const struct conv_emit_options options = { .select = select };
+	CONV_TRY(conv_emit_flow(set, image, &options, &binary, &summary));
+	return weigh_flow(sum, set, &binary);
+}
+
 struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 					   const struct conv_count_set *set,
 					   const struct conv_halves *halves,
@@ -151,23 +189,25 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 {
 	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
 	CONV_TRY(conv_emit(set, image, options, &sum->profile, &summary));
-	sum->evidence = summary.evidence;
-	sum->samples_read = summary.read;
-	/* These are in the binary too, though a context-sensitive profile cannot use them. */
-	sum->samples_kept = summary.kept + summary.dropped[CONV_DROPPED_NO_CALL_STACK] +
-			    summary.dropped[CONV_DROPPED_IN_PROLOGUE];
-	sum->processes = summary.processes_kept;
-	CONV_TRY(count_odd_samples(sum, set, image, options->select));
-	sum->code = tally_of(&summary.build);
-	CONV_TRY(add_events(sum, summary.events.items, summary.events.count));
+	CONV_TRY(take_summary(sum, set, image, options, &summary));
 
 	struct conv_emit_options again = options_to_repeat(*options, &summary);
-	if (summary.evidence == CONV_FROM_BRANCHES)
-		CONV_TRY(conv_keep_if_fatal(
-			conv_measure_balance(set, image, &again.select, &sum->balance)));
+	CONV_TRY(conv_keep_if_fatal(weigh_flow_again(sum, set, image, again.select)));
 	for (size_t i = 0; is_split(set, halves) && i < CONV_ARRAY_COUNT(sum->halves); i++)
 		CONV_TRY(emit_half(halves->sets[i], set, image, again, &sum->halves[i]));
 	return NULL;
+}
+
+struct conv_error *conv_sample_sum_measure_flow(struct conv_sample_sum *sum,
+						const struct conv_count_set *set,
+						const struct conv_image *image,
+						const struct conv_emit_options *options)
+{
+	CONV_CLEANUP(conv_binary_flow_deinit) struct conv_binary_flow binary = { 0 };
+	CONV_CLEANUP(conv_emit_summary_deinit) struct conv_emit_summary summary = { 0 };
+	CONV_TRY(conv_emit_flow(set, image, options, &binary, &summary));
+	CONV_TRY(take_summary(sum, set, image, options, &summary));
+	return weigh_flow(sum, set, &binary);
 }
 
 struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
@@ -191,6 +231,8 @@ struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
 	conv_accumulate(&sum->code.without_lines, part->code.without_lines);
 	sum->balance.calls += part->balance.calls;
 	sum->balance.surplus += part->balance.surplus;
+	sum->thinness.thin += part->thinness.thin;
+	sum->thinness.all += part->thinness.all;
 	if (!conv_strings_intern(&sum->binaries, name, strlen(name)))
 		return conv_error_no_memory();
 	CONV_TRY(add_events(sum, part->events.items, part->events.count));

@@ -4,6 +4,7 @@
 
 #include "analysis/check/balance.h"
 #include "analysis/check/outline.h"
+#include "analysis/check/thinness.h"
 #include "count/count.h"
 #include "output/emit.h"
 
@@ -54,6 +55,7 @@ struct conv_sample_sum {
 	struct conv_strings binaries;
 	struct conv_code_tally code;
 	struct conv_balance balance;
+	struct conv_thinness thinness;
 };
 
 void conv_sample_sum_deinit(struct conv_sample_sum *sum);
@@ -64,6 +66,12 @@ struct conv_error *conv_sample_sum_measure(struct conv_sample_sum *sum,
 					   const struct conv_halves *halves,
 					   const struct conv_image *image,
 					   const struct conv_emit_options *options);
+
+/* The same without any profile, and so without debug info. */
+struct conv_error *conv_sample_sum_measure_flow(struct conv_sample_sum *sum,
+						const struct conv_count_set *set,
+						const struct conv_image *image,
+						const struct conv_emit_options *options);
 
 /* `name` is that of the part's binary, as it is among the owners of modules. */
 struct conv_error *conv_sample_sum_add(struct conv_sample_sum *sum,
