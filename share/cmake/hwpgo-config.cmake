@@ -2,7 +2,9 @@
 #
 #   hwpgo_add_profile(NAME TARGETS target... [COMMAND command argument...] [PROFILE file]
 #                     [WORKING_DIRECTORY folder] [RECORD_OPTIONS option...]
-#                     [CONVERT_OPTIONS option...] [CHECK_OPTIONS option...])
+#                     [CONVERT_OPTIONS option...] [CHECK_OPTIONS option...]
+#                     [LAYOUT bolt|propeller|symbol-order] [LAYOUT_RECORD_OPTIONS option...]
+#                     [BOLT_OPTIONS option...])
 #
 # TARGETS are compiled with the profile of the last recording, or else with PROFILE, or else with
 # none, and a warning follows the link if the profile no longer fits. A build with another compiler
@@ -13,6 +15,7 @@
 #   NAME-record    builds TARGETS and records COMMAND
 #   NAME-forget    removes the recording
 #   NAME-save      with PROFILE: writes the recording's profile there, and removes the recording
+#   NAME-layout    with LAYOUT: builds TARGETS, records COMMAND again, and lays their code out
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
   set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
@@ -24,6 +27,7 @@ cmake_policy(VERSION 3.21)
 find_program(HWPGO_EXECUTABLE hwpgo HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin" REQUIRED)
 
 include("${CMAKE_CURRENT_LIST_DIR}/hwpgo-flags.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/hwpgo-layout.cmake")
 
 # Like if(EXISTS), but the build configures itself again when the answer changes.
 function(_hwpgo_watch path result)
@@ -61,6 +65,16 @@ function(_hwpgo_add_optimized_target)
   add_custom_target(${name}-optimized COMMAND ${require} VERBATIM)
 endfunction()
 
+# Sets `result` to the training run.
+function(_hwpgo_get_command result)
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET "${program}")
+    set(program "$<TARGET_FILE:${program}>")
+  endif()
+  list(PREPEND arg_COMMAND "${program}")
+  set(${result} "${arg_COMMAND}" PARENT_SCOPE)
+endfunction()
+
 # The rebuild replaces the binaries, so the recording keeps copies. A failed run leaves the
 # earlier recording.
 function(_hwpgo_add_record_target)
@@ -69,15 +83,17 @@ function(_hwpgo_add_record_target)
   endif()
   set(new "${folder}/new")
   _hwpgo_step(keep keep "BUILD=${CMAKE_BINARY_DIR}" "COPIES=${new}/perf.data.binaries")
-  list(POP_FRONT arg_COMMAND program)
-  if(TARGET "${program}")
-    set(program "$<TARGET_FILE:${program}>")
+  _hwpgo_get_command(command)
+  set(undo_layout "")
+  if(arg_LAYOUT)
+    _hwpgo_layout_step(undo_layout undo_layout)
   endif()
   add_custom_target(${name}-record
+    COMMAND ${undo_layout}
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${new}"
     COMMAND ${keep} ${binary_files}
     COMMAND "${HWPGO_EXECUTABLE}" record -o "${new}/perf.data" ${arg_RECORD_OPTIONS}
-            -- "${program}" ${arg_COMMAND}
+            -- ${command}
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${recording}"
     COMMAND "${CMAKE_COMMAND}" -E rename "${new}" "${recording}"
     COMMAND "${CMAKE_COMMAND}" -E echo "hwpgo: build again to use the recording"
@@ -142,20 +158,9 @@ function(_hwpgo_add_check_target)
   add_dependencies(${name}-check ${name}-optimized ${arg_TARGETS})
 endfunction()
 
-# Compares the profile with the binaries whenever one has been linked. Only a target of this
-# directory takes a POST_BUILD step, and with several binaries only the last to be linked would do.
-function(_hwpgo_add_comparison)
-  set(subject "${arg_PROFILE}")
-  set(remedy "record this build and convert again")
-  if(has_recording)
-    set(subject "the recording")
-    set(remedy "build the target ${name}-record")
-  elseif(DEFINED arg_COMMAND)
-    set(remedy "build the target ${name}-record and then ${name}-save")
-  endif()
-  _hwpgo_step(compare compare ${config_settings} "SUBJECT=${subject}" "REMEDY=${remedy}")
-  list(APPEND compare ${check_arguments} "${in_use}")
-
+# Runs the command `compare` whenever a binary has been linked. Only a target of this directory takes
+# a POST_BUILD step, and with several binaries only the last to be linked would do.
+function(_hwpgo_compare_after_link subject target_name)
   set(in_all TRUE)
   foreach(binary IN LISTS binaries)
     get_target_property(directory ${binary} BINARY_DIR)
@@ -169,17 +174,31 @@ function(_hwpgo_add_comparison)
   endforeach()
   if(NOT binaries OR NOT in_all)
     message(STATUS "hwpgo: a default build does not link all of ${name}, and so cannot tell if "
-                   "its profile is stale")
+                   "its ${subject} is stale")
     return()
   endif()
-  set(stamp "${generated}/compared-$<CONFIG>")
+  set(stamp "${generated}/${subject}-compared-$<CONFIG>")
   add_custom_command(OUTPUT "${stamp}"
     COMMAND ${compare}
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
     DEPENDS ${binaries}
-    COMMENT "Comparing the profile ${name} with the build"
+    COMMENT "Comparing the ${subject} ${name} with the build"
     VERBATIM)
-  add_custom_target(${name}-compare ALL DEPENDS "${stamp}")
+  add_custom_target(${target_name} ALL DEPENDS "${stamp}")
+endfunction()
+
+function(_hwpgo_add_comparison)
+  set(subject "${arg_PROFILE}")
+  set(remedy "record this build and convert again")
+  if(has_recording)
+    set(subject "the recording")
+    set(remedy "build the target ${name}-record")
+  elseif(DEFINED arg_COMMAND)
+    set(remedy "build the target ${name}-record and then ${name}-save")
+  endif()
+  _hwpgo_step(compare compare ${config_settings} "SUBJECT=${subject}" "REMEDY=${remedy}")
+  list(APPEND compare ${check_arguments} "${in_use}")
+  _hwpgo_compare_after_link(profile ${name}-compare)
 endfunction()
 
 # Sets arg_TARGETS to the targets behind any aliases.
@@ -189,6 +208,12 @@ function(_hwpgo_check_arguments)
   endif()
   if(NOT arg_TARGETS OR NOT (DEFINED arg_COMMAND OR DEFINED arg_PROFILE))
     message(FATAL_ERROR "hwpgo_add_profile: give a name, TARGETS, and COMMAND or PROFILE")
+  endif()
+  if(arg_LAYOUT AND NOT arg_LAYOUT MATCHES "^(bolt|propeller|symbol-order)$")
+    message(FATAL_ERROR "hwpgo_add_profile: LAYOUT is \"${arg_LAYOUT}\"; choose bolt, propeller or "
+                        "symbol-order")
+  elseif(arg_LAYOUT AND NOT DEFINED arg_COMMAND)
+    message(FATAL_ERROR "hwpgo_add_profile: LAYOUT needs a COMMAND to record")
   endif()
   set(targets "")
   foreach(target IN LISTS arg_TARGETS)
@@ -230,8 +255,9 @@ library that they are linked into" PARENT_SCOPE)
 endfunction()
 
 function(hwpgo_add_profile name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;WORKING_DIRECTORY"
-                        "TARGETS;COMMAND;RECORD_OPTIONS;CONVERT_OPTIONS;CHECK_OPTIONS")
+  set(lists TARGETS COMMAND RECORD_OPTIONS CONVERT_OPTIONS CHECK_OPTIONS LAYOUT_RECORD_OPTIONS
+            BOLT_OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;WORKING_DIRECTORY;LAYOUT" "${lists}")
   _hwpgo_check_arguments()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.hwpgo")
   set(recording "${folder}/recording")
@@ -248,6 +274,9 @@ function(hwpgo_add_profile name)
     foreach(step check convert record save)
       _hwpgo_add_failing_target(${name}-${step} "${obstacle}")
     endforeach()
+    if(arg_LAYOUT)
+      _hwpgo_add_failing_target(${name}-layout "${obstacle}")
+    endif()
     return()
   endif()
 
@@ -292,5 +321,8 @@ function(hwpgo_add_profile name)
     _hwpgo_add_comparison()
   else()
     message(STATUS "hwpgo: ${name} has no profile yet; build the target ${name}-record")
+  endif()
+  if(arg_LAYOUT)
+    _hwpgo_add_layout_target()
   endif()
 endfunction()

@@ -135,7 +135,8 @@ function(_hwpgo_use_profile target profile)
 endfunction()
 
 # A project may go on changing its flags after the call, so this waits until it has been read.
-function(_hwpgo_defer function target path)
+function(_hwpgo_defer function)
+  list(JOIN ARGN "]==] [==[" arguments)
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
-                                           CALL ${function} ${target} [==[${path}]==])")
+                                           CALL ${function} [==[${arguments}]==])")
 endfunction()

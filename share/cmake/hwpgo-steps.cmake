@@ -76,6 +76,10 @@ function(compare)
   message(NOTICE "${report}hwpgo: warning: ${SUBJECT} ${verdict}")
 endfunction()
 
+if(DEFINED LAYOUT)
+  include("${CMAKE_CURRENT_LIST_DIR}/hwpgo-layout-steps.cmake")
+endif()
+
 set(arguments "")
 set(is_argument FALSE)
 math(EXPR last "${CMAKE_ARGC} - 1")

@@ -4,7 +4,9 @@
 #   HWPGO_OBJECTS          their object files, unless they are compiled straight from sources
 #   HWPGO_COMMAND          the training run
 #   HWPGO_PROFILE          optional: a checked-in profile
+#   HWPGO_LAYOUT           optional: bolt, propeller or symbol-order
 #   HWPGO_RECORD_OPTIONS, HWPGO_CONVERT_OPTIONS, HWPGO_CHECK_OPTIONS, HWPGO_DIR, HWPGO    optional
+#   HWPGO_LAYOUT_RECORD_OPTIONS, HWPGO_BOLT, HWPGO_BOLT_OPTIONS                           optional
 #
 # They are compiled with the profile of the last recording, or else with HWPGO_PROFILE, or else
 # with none, and a warning follows the link if the profile no longer fits. The flags arrive through
@@ -15,12 +17,18 @@
 #   hwpgo-check     builds the binaries, and fails if the profile is thin or does not fit them
 #   hwpgo-forget    removes the recording
 #   hwpgo-save      writes the recording's profile to HWPGO_PROFILE, and removes the recording
+#   hwpgo-layout    builds the binaries, records HWPGO_COMMAND again, and lays their code out
 
 HWPGO ?= hwpgo
 HWPGO_DIR ?= .hwpgo
+HWPGO_LAYOUT_RECORD_OPTIONS ?= $(HWPGO_RECORD_OPTIONS)
+HWPGO_BOLT_OPTIONS ?= -reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions \
+	-split-all-cold -update-debug-sections
 
 $(if $(HWPGO_BINARIES),,$(error set HWPGO_BINARIES before including hwpgo.mk))
 $(if $(word 2,$(HWPGO_DIR)),$(error HWPGO_DIR has a space; give a relative path without one))
+$(if $(filter-out bolt propeller symbol-order,$(HWPGO_LAYOUT))$(word 2,$(HWPGO_LAYOUT)),$(error \
+	HWPGO_LAYOUT is "$(HWPGO_LAYOUT)"; choose bolt, propeller or symbol-order))
 
 hwpgo_default_goal := $(.DEFAULT_GOAL)
 hwpgo_quote = '$(subst ','\'',$(1))'
@@ -30,6 +38,10 @@ hwpgo_latest := $(HWPGO_DIR)/latest.prof
 hwpgo_in_use := $(HWPGO_DIR)/in-use.prof
 hwpgo_saved := $(call hwpgo_quote,$(HWPGO_PROFILE))
 hwpgo_has_recording := $(wildcard $(hwpgo_recording)/perf.data)
+hwpgo_method := $(strip $(HWPGO_LAYOUT))
+hwpgo_layout := $(HWPGO_DIR)/layout
+# It exists while some output may have a layout.
+hwpgo_laid_out := $(HWPGO_DIR)/laid-out
 
 ifneq ($(hwpgo_has_recording),)
 hwpgo_source := $(hwpgo_latest)
@@ -52,13 +64,14 @@ hwpgo_obstacle := CC=$(CC) is not clang, nor is CXX=$(CXX); set CC=clang CXX=cla
 endif
 
 .PHONY: hwpgo-record hwpgo-convert hwpgo-check hwpgo-forget hwpgo-save hwpgo-compare hwpgo-notice
+.PHONY: hwpgo-layout
 
 hwpgo-forget:
 	rm -rf $(hwpgo_recording)
 
 ifdef hwpgo_obstacle
 
-hwpgo-record hwpgo-convert hwpgo-check hwpgo-save:
+hwpgo-record hwpgo-convert hwpgo-check hwpgo-save hwpgo-layout:
 	$(error $(hwpgo_obstacle))
 
 $(HWPGO_BINARIES): | $(if $(hwpgo_has_profile),hwpgo-notice)
@@ -108,6 +121,69 @@ $(HWPGO_BINARIES): private override LDFLAGS += $(hwpgo_link_flags)
 # Unlike other prerequisites, these stay out of $^.
 $(hwpgo_outputs): private .EXTRA_PREREQS += $(hwpgo_in_use) $(HWPGO_DIR)/line-tables.cfg
 
+# The flags for layout
+
+# A layout fits only the build that was recorded. So only the build that hwpgo-layout starts is given
+# it, in the folder `hwpgo_applied`, and whatever is rebuilt later goes without.
+hwpgo_driver := $(if $(call hwpgo_is_clang,CC),$(CC) $(CFLAGS),$(CXX) $(CXXFLAGS))
+hwpgo_choose_lld := $(if $(filter -fuse-ld=% --ld-path=%, \
+	$(hwpgo_driver) $(CXX) $(CXXFLAGS) $(LDFLAGS) $(LDLIBS)),,-fuse-ld=lld)
+hwpgo_probe_linker = $(shell $(hwpgo_driver) $(filter -fuse-ld=% --ld-path=%,$(CXX) $(CXXFLAGS) \
+	$(LDFLAGS) $(LDLIBS)) $(hwpgo_choose_lld) $(1) -w -Wl,--version 2>/dev/null)
+
+ifeq ($(hwpgo_method),bolt)
+hwpgo_layout_link_flags := -Wl,--emit-relocs
+else ifeq ($(hwpgo_method),symbol-order)
+hwpgo_linker := $(firstword $(filter LLD gold,$(hwpgo_probe_linker)))
+hwpgo_layout_flags := -ffunction-sections
+hwpgo_layout_link_flags := -ffunction-sections $(hwpgo_choose_lld)
+hwpgo_layout_obstacle := $(if $(hwpgo_linker),,symbol-order needs the linker lld or gold; install \
+	lld, or choose one of them with -fuse-ld in LDFLAGS)
+else ifeq ($(hwpgo_method),propeller)
+hwpgo_layout_flags := -ffunction-sections -fbasic-block-address-map
+hwpgo_layout_link_flags := $(hwpgo_choose_lld) -Wl,--lto-basic-block-address-map
+hwpgo_linker := $(filter LLD,$(call hwpgo_probe_linker,$(hwpgo_layout_flags) $(hwpgo_layout_link_flags)))
+hwpgo_layout_obstacle := $(if $(hwpgo_linker),,propeller needs clang and lld 19 or later; install \
+	them, and choose no other linker)
+else
+hwpgo_layout_obstacle := set HWPGO_LAYOUT to bolt, propeller or symbol-order
+endif
+ifneq ($(hwpgo_layout_obstacle),)
+hwpgo_layout_flags :=
+hwpgo_layout_link_flags :=
+endif
+
+# An object inherits this from the binary that it is built for.
+hwpgo_layout_name = $(subst /,+,$(1))
+$(foreach binary,$(HWPGO_BINARIES),$(eval $(binary): hwpgo_owner := $(call hwpgo_layout_name,$(binary))))
+hwpgo_layout_file = $(and $(hwpgo_applied),$(wildcard \
+	$(hwpgo_folder)/layout/$(hwpgo_applied)/$(hwpgo_owner).$(1)))
+hwpgo_use_clusters = $(addprefix -fbasic-block-sections=list=,$(call hwpgo_layout_file,propeller))
+hwpgo_layout_flags_for = $(if $(hwpgo_$(1)_flags),$(strip $(hwpgo_layout_flags) $(hwpgo_use_clusters)))
+hwpgo_use_order = $(if $(filter gold,$(hwpgo_linker)),-Wl$(hwpgo_comma)--section-ordering-file=$(1), \
+	-Wl$(hwpgo_comma)--symbol-ordering-file=$(1)$(hwpgo_comma)--no-warn-symbol-ordering)
+hwpgo_comma := ,
+# ThinLTO's cache would give back code that was made without the clusters.
+hwpgo_use_layout = $(foreach order,$(call hwpgo_layout_file,symbol-order), \
+	$(call hwpgo_use_order,$(order))) \
+	$(addprefix -Wl$(hwpgo_comma)--thinlto-cache-dir=$(hwpgo_comma)--lto-basic-block-sections=, \
+	$(call hwpgo_layout_file,propeller))
+
+hwpgo_layout_notice := $(and $(hwpgo_method),$(wildcard $(hwpgo_laid_out)),$(if \
+	$(hwpgo_is_nested)$(filter hwpgo-record hwpgo-layout,$(MAKECMDGOALS)),,yes))
+hwpgo_tell_of_lost_layout = $(and $(hwpgo_layout_notice),$(eval hwpgo_layout_notice :=)$(warning \
+	hwpgo: $@ is linked without its layout; run `make hwpgo-layout`))
+
+# The file stays when the setting goes, so that this too rebuilds everything.
+ifneq ($(hwpgo_method)$(wildcard $(HWPGO_DIR)/layout-flags),)
+$(hwpgo_outputs): private override CFLAGS += $(call hwpgo_layout_flags_for,CC)
+$(hwpgo_outputs): private override CXXFLAGS += $(call hwpgo_layout_flags_for,CXX)
+$(HWPGO_BINARIES): private override LDFLAGS += $(strip \
+	$(hwpgo_layout_link_flags) $(hwpgo_use_layout) $(hwpgo_tell_of_lost_layout))
+$(hwpgo_outputs): private .EXTRA_PREREQS += $(HWPGO_DIR)/layout-flags
+$(HWPGO_BINARIES): private .EXTRA_PREREQS += $(HWPGO_DIR)/layout-link-flags
+endif
+
 # The fit of the profile
 
 hwpgo_check := $(HWPGO) check $(addprefix --binary ,$(HWPGO_BINARIES)) $(HWPGO_CHECK_OPTIONS)
@@ -147,7 +223,8 @@ esac
 printf '%s\nhwpgo: warning: %s %s\n' "$$report" $(call hwpgo_quote,$(hwpgo_subject)) "$$verdict" >&2
 endef
 
-ifneq ($(and $(hwpgo_has_profile),$(if $(filter hwpgo-record hwpgo-check,$(MAKECMDGOALS)),,yes)),)
+ifneq ($(and $(hwpgo_has_profile),$(if \
+	$(hwpgo_is_nested)$(filter hwpgo-record hwpgo-check,$(MAKECMDGOALS)),,yes)),)
 hwpgo_shell_flags := $(.SHELLFLAGS)
 $(HWPGO_BINARIES): private .SHELLFLAGS = $(HWPGO_DIR)/after-link.sh $(SHELL) $(hwpgo_shell_flags)
 $(HWPGO_BINARIES): | $(HWPGO_DIR)/after-link.sh
@@ -158,6 +235,8 @@ endif
 hwpgo_text.line-tables.cfg := -gline-tables-only
 hwpgo_text.after-link.sh = $(hwpgo_after_link)
 hwpgo_text.convert-options = options: $(HWPGO_CONVERT_OPTIONS)
+hwpgo_text.layout-flags = flags: $(hwpgo_layout_flags)
+hwpgo_text.layout-link-flags = flags: $(hwpgo_layout_link_flags)
 
 define hwpgo_text_rule
 ifneq ($$(strip $$(file <$(HWPGO_DIR)/$(1))),$$(strip $$(hwpgo_text.$(1))))
@@ -167,9 +246,17 @@ $(HWPGO_DIR)/$(1): export hwpgo_text = $$(hwpgo_text.$(1))
 $(HWPGO_DIR)/$(1):
 	@mkdir -p $$(@D) && printf '%s\n' "$$$$hwpgo_text" >$$@
 endef
-$(foreach name,line-tables.cfg after-link.sh convert-options,$(eval $(call hwpgo_text_rule,$(name))))
+$(foreach name,line-tables.cfg after-link.sh convert-options layout-flags layout-link-flags, \
+	$(eval $(call hwpgo_text_rule,$(name))))
 
 # Targets
+
+# The arguments of a nested make that builds the binaries, and of one that builds again all that a
+# layout changes.
+hwpgo_build := -f $(firstword $(MAKEFILE_LIST)) --no-print-directory hwpgo_is_nested=yes \
+	$(HWPGO_BINARIES)
+hwpgo_rebuild := $(hwpgo_build) \
+	-W $(HWPGO_DIR)/layout$(if $(filter propeller,$(hwpgo_method)),,-link)-flags
 
 # The rebuild replaces the binaries, so the recording keeps copies, under paths that end like the
 # recorded ones. A failed run leaves the earlier recording.
@@ -180,7 +267,8 @@ hwpgo-record: $(HWPGO_BINARIES)
 			'and set CC=clang CXX=clang++' >&2; \
 		exit 1; \
 	}
-	@rm -rf $(HWPGO_DIR)/new
+	$(if $(wildcard $(hwpgo_laid_out)),+@$(MAKE) $(hwpgo_rebuild))
+	@rm -rf $(HWPGO_DIR)/new $(hwpgo_laid_out)
 	@for binary in $(HWPGO_BINARIES); do \
 		copy=$(HWPGO_DIR)/new/perf.data.binaries/$$(realpath --relative-base=. "$$binary"); \
 		mkdir -p "$${copy%/*}" && cp "$$binary" "$$copy" || exit; \
@@ -221,6 +309,70 @@ hwpgo-save: $(hwpgo_in_use)
 	$(if $(hwpgo_has_recording),,$(error there is no recording; run `make hwpgo-record`))
 	cmp -s $< $(hwpgo_saved) || cp $< $(hwpgo_saved)
 	rm -rf $(hwpgo_recording)
+
+# Laying out
+
+# The one that came with clang, or else any.
+hwpgo_find_bolt = $(shell for name in $$($(hwpgo_driver) -print-prog-name=llvm-bolt 2>/dev/null) \
+	$$(seq -f llvm-bolt-%g 40 -1 14); do command -v $$name && break; done)
+HWPGO_BOLT ?= $(hwpgo_find_bolt)
+hwpgo_bolt_version = $(and $(filter bolt,$(hwpgo_method)),$(or $(and $(HWPGO_BOLT),$(shell \
+	$(HWPGO_BOLT) --version 2>/dev/null | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p')),$(error \
+	hwpgo: $(or $(HWPGO_BOLT),llvm-bolt) was not found or does not run; install BOLT, or set \
+	HWPGO_BOLT to its path)))
+
+hwpgo_layout_options.bolt = --bolt-version $(hwpgo_bolt_version)
+hwpgo_layout_options.propeller = --symbol-order $(1).symbol-order
+hwpgo_layout_options.symbol-order = $(if $(filter gold,$(hwpgo_linker)),--linker gold)
+
+# A build may name binaries that the training run does not use.
+define hwpgo_convert_layout
+$(HWPGO) convert --binary $(1) --format $(hwpgo_method) -o $(2).$(hwpgo_method) \
+	$(call hwpgo_layout_options.$(hwpgo_method),$(2)) $(hwpgo_layout)/perf.data || \
+	echo 'hwpgo: warning: $(1) gets no layout' >&2
+
+endef
+
+# The result keeps the binary's time, or what depends on that would be linked again.
+define hwpgo_run_bolt
+[ ! -f $(2).bolt ] || { $(HWPGO_BOLT) $(1) --pa -p $(2).bolt $(HWPGO_BOLT_OPTIONS) -o $(2).new && \
+	touch -r $(1) $(2).new && mv $(2).new "$$(realpath $(1))"; }
+
+endef
+
+hwpgo_for_each_binary = $(foreach binary,$(HWPGO_BINARIES),$(call \
+	$(1),$(binary),$(hwpgo_layout)/$(call hwpgo_layout_name,$(binary))))
+
+# Sources may have been edited during the training run.
+hwpgo_require_recorded_build = cksum $(HWPGO_BINARIES) | cmp -s - $(hwpgo_layout)/recorded || { \
+	echo 'hwpgo: the build has changed since it was recorded; run `make hwpgo-layout` again' >&2; \
+	exit 1; }
+
+# Each layout is reached by a name of its own, since compiler caches may go by the path alone.
+hwpgo_layout_id = $$(cat $(hwpgo_layout)/perf.data 2>/dev/null | cksum | tr ' ' -)
+
+hwpgo-layout: $(if $(hwpgo_layout_obstacle),,$(HWPGO_BINARIES)) | $(filter hwpgo-record,$(MAKECMDGOALS))
+	$(if $(hwpgo_layout_obstacle),$(error hwpgo: $(hwpgo_layout_obstacle)))
+	$(if $(HWPGO_COMMAND),,$(error set HWPGO_COMMAND to the training run))
+	+@$(MAKE) $(if $(wildcard $(hwpgo_laid_out)),$(hwpgo_rebuild), \
+		$(hwpgo_build) -W $(HWPGO_DIR)/layout-link-flags)
+	@[ -s $(hwpgo_in_use) ] || \
+		echo 'hwpgo: warning: this build has no profile; run `make hwpgo-record` first' >&2
+	@rm -rf $(hwpgo_layout) $(hwpgo_laid_out) && mkdir $(hwpgo_layout)
+	@cksum $(HWPGO_BINARIES) >$(hwpgo_layout)/recorded
+	$(HWPGO) record -o $(hwpgo_layout)/perf.data $(HWPGO_LAYOUT_RECORD_OPTIONS) \
+		-- $(SHELL) -c $(call hwpgo_quote,$(HWPGO_COMMAND))
+	$(call hwpgo_for_each_binary,hwpgo_convert_layout)
+	@ls $(hwpgo_layout)/*.$(hwpgo_method) >/dev/null 2>&1 || \
+		{ echo 'hwpgo: the recording gives no layout' >&2; exit 1; }
+	@report=$$($(hwpgo_check) --layout $(hwpgo_layout)/perf.data 2>&1) || printf '%s\n' "$$report" \
+		'hwpgo: warning: the recording is a weak guide to layout; measure the result' >&2
+	$(if $(filter propeller,$(hwpgo_method)),+@$(MAKE) -s $(hwpgo_build))
+	$(if $(filter propeller,$(hwpgo_method)),@$(hwpgo_require_recorded_build))
+	@ln -s . $(hwpgo_layout)/$(hwpgo_layout_id) && touch $(hwpgo_laid_out)
+	$(if $(filter bolt,$(hwpgo_method)),$(call hwpgo_for_each_binary,hwpgo_run_bolt))
+	$(if $(filter bolt,$(hwpgo_method)),,+@$(MAKE) $(hwpgo_rebuild) hwpgo_applied=$(hwpgo_layout_id))
+	@echo 'hwpgo: laid out by $(hwpgo_method), until the next link'
 
 endif
 
