@@ -49,6 +49,14 @@ $(BUILD)/hwpgo-agent.so: $(AGENT_SOURCES) $(wildcard libconv/record/agent/*.h) M
 $(BUILD)/obj/libconv/record/software/agent_image.o: $(BUILD)/hwpgo-agent.so
 $(BUILD)/obj/libconv/record/software/agent_image.o: private override CFLAGS += -Wa,-I$(BUILD)
 
+# It runs inside every program of a build that `hwpgo optimize` drives, so it too goes without CFLAGS.
+$(BUILD)/hwpgo-shim.so: cmd/optimize/shim/shim.c cmd/optimize/tools.h Makefile
+	@mkdir -p $(@D)
+	$(call brief,CC) $(CC) -Icmd -O2 $(WARNINGS) $(filter -Werror,$(CFLAGS)) -fPIC -shared -s -o $@ $<
+
+$(BUILD)/obj/cmd/optimize/build.o: $(BUILD)/hwpgo-shim.so
+$(BUILD)/obj/cmd/optimize/build.o: private override CFLAGS += -Wa,-I$(BUILD)
+
 $(BUILD)/libconv.a: $(call objects,$(LIBCONV_SOURCES))
 	@$(RM) $@
 	$(call brief,AR) $(AR) qcs $@ $^

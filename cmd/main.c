@@ -8,6 +8,8 @@
 #include "common/help.h"
 #include "dropin/dropins.h"
 #include "dropin/response_files.h"
+#include "optimize/tools.h"
+#include "optimize/wrapper.h"
 #include "verbs.h"
 
 #define VERSION "0.1.0"
@@ -17,6 +19,8 @@ static const struct verb {
 	enum exit_status (*run)(char **arguments);
 	const char *help;
 } verbs[] = {
+	{ "optimize", run_optimize,
+	  "build, train, build again and time a project, in one command" },
 	{ "record", run_record,
 	  "run a command and sample its branches; needs no special hardware" },
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
@@ -27,6 +31,8 @@ static const struct verb {
 	{ "count", run_count, "turn recordings into a small counts file; needs no binary" },
 	{ "merge", run_merge, "add up counts files" },
 	{ "emit", run_emit, "turn counts files into a profile" },
+	{ "compare", run_compare, "say which command is faster, with an error bar" },
+	{ "flags", run_flags, "print the flags for a build that hwpgo does not drive" },
 };
 
 static const struct dropin {
@@ -40,7 +46,8 @@ static const struct dropin {
 };
 
 static const char introduction[] =
-	"Example:\n"
+	"Examples:\n"
+	"  hwpgo optimize --build 'make -j8' --clean 'make clean' --train './app training.txt'\n"
 	"  flags='-O2 -gline-tables-only -fdebug-info-for-profiling -funique-internal-linkage-names'\n"
 	"  clang $flags app.c -o app\n"
 	"  hwpgo record -- ./app\n"
@@ -115,6 +122,8 @@ static enum exit_status run_verb(char **arguments)
 		if (strcmp(word, verbs[i].name) == 0)
 			return verbs[i].run(arguments + 1);
 	}
+	if (strcmp(word, WRAPPER_OPTION) == 0)
+		return run_wrapper(arguments + 1);
 	if (is_option(word, "help") || is_option(word, "h") || is_option(word, "help-all"))
 		print_help(stdout);
 	else if (is_option(word, "help-as=man"))

@@ -5,11 +5,14 @@
 #include "common/messages.h"
 
 enum exit_status run_check(char **arguments);
+enum exit_status run_compare(char **arguments);
 enum exit_status run_convert(char **arguments);
 enum exit_status run_count(char **arguments);
 enum exit_status run_emit(char **arguments);
+enum exit_status run_flags(char **arguments);
 enum exit_status run_inspect(char **arguments);
 enum exit_status run_merge(char **arguments);
+enum exit_status run_optimize(char **arguments);
 enum exit_status run_record(char **arguments);
 enum exit_status run_report(char **arguments);
 enum exit_status run_script(char **arguments);

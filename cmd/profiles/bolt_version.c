@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/options.h"
+#include "common/child.h"
 
 enum {
 	/* BOLT joined LLVM in this release. */
@@ -12,34 +12,28 @@ enum {
 	LAST_RELEASE = 99,
 };
 
-static void note_release(uint64_t release, unsigned *oldest, unsigned *newest)
+static void note_release(struct installed_bolts *bolts, unsigned release)
 {
 	if (release < FIRST_RELEASE || release > LAST_RELEASE)
 		return;
-	*oldest = *oldest ? CONV_MIN(*oldest, (unsigned)release) : (unsigned)release;
-	*newest = CONV_MAX(*newest, (unsigned)release);
+	bolts->oldest = bolts->oldest ? CONV_MIN(bolts->oldest, release) : release;
+	bolts->newest = CONV_MAX(bolts->newest, release);
 }
 
-static uint64_t ask_plain_bolt(void)
+static unsigned ask_plain_bolt(void)
 {
 	static const char label[] = "LLVM version ";
-	/* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command is fixed */
-	FILE *answer = popen("llvm-bolt --version </dev/null 2>/dev/null", "re");
-	uint64_t release = 0;
-	for (char line[256]; answer && fgets(line, sizeof(line), answer);) {
-		const char *next = strstr(line, label);
-		if (next && release == 0) {
-			next += strlen(label);
-			read_number(&next, &release);
-		}
-	}
-	if (answer)
-		pclose(answer);
-	return release;
+	AUTO_WORDS struct words command = { 0 };
+	CONV_AUTO_BUFFER struct conv_buffer answer = { 0 };
+	words_add_each(&command, "llvm-bolt", "--version");
+	conv_error_destroy(ask_child(&command, &answer));
+	const char *found = strstr(conv_buffer_text(&answer), label);
+	return found ? (unsigned)strtoul(found + strlen(label), NULL, 10) : 0;
 }
 
-void find_installed_bolts(unsigned *oldest, unsigned *newest)
+struct installed_bolts find_installed_bolts(void)
 {
+	struct installed_bolts bolts = { 0 };
 	bool has_plain = false;
 	for (const char *folder = getenv("PATH"); folder && *folder;) {
 		int length = (int)strcspn(folder, ":");
@@ -48,12 +42,13 @@ void find_installed_bolts(unsigned *oldest, unsigned *newest)
 			(void)snprintf(path, sizeof(path), "%.*s/llvm-bolt-%u", length, folder,
 				       release);
 			if (access(path, X_OK) == 0)
-				note_release(release, oldest, newest);
+				note_release(&bolts, release);
 		}
 		(void)snprintf(path, sizeof(path), "%.*s/llvm-bolt", length, folder);
 		has_plain |= access(path, X_OK) == 0;
 		folder += length + (folder[length] == ':');
 	}
-	if (has_plain)
-		note_release(ask_plain_bolt(), oldest, newest);
+	bolts.plain = has_plain ? ask_plain_bolt() : 0;
+	note_release(&bolts, bolts.plain);
+	return bolts;
 }

@@ -2,8 +2,14 @@
 #ifndef CMD_PROFILES_BOLT_VERSION_H
 #define CMD_PROFILES_BOLT_VERSION_H
 
-/* Goes by llvm-bolt and llvm-bolt-NUMBER on PATH. The two must be 0, and stay so if there is none.
- */
-void find_installed_bolts(unsigned *oldest, unsigned *newest);
+/* Each is 0 if there is none. */
+struct installed_bolts {
+	unsigned oldest;
+	unsigned newest;
+	unsigned plain; /* the one without a number in its name */
+};
+
+/* Goes by llvm-bolt and llvm-bolt-NUMBER on PATH. */
+struct installed_bolts find_installed_bolts(void);
 
 #endif

@@ -196,8 +196,11 @@ static enum exit_status choose_readers(const char *verb, struct conversion *conv
 	TRY_STATUS(read_count_option(verb, "bolt-version", conversion->bolt_version, UINT_MAX,
 				     &release));
 	options->oldest_bolt = options->newest_bolt = (unsigned)release;
-	if (release == 0 && conversion->outputs.format->write_branches == conv_write_bolt)
-		find_installed_bolts(&options->oldest_bolt, &options->newest_bolt);
+	if (release == 0 && conversion->outputs.format->write_branches == conv_write_bolt) {
+		struct installed_bolts bolts = find_installed_bolts();
+		options->oldest_bolt = bolts.oldest;
+		options->newest_bolt = bolts.newest;
+	}
 	struct conv_error *error = conv_choose_linker(conversion->linker, options);
 	if (!error)
 		return STATUS_SUCCESS;

@@ -105,6 +105,10 @@ static struct conv_error *comes_from_outside(struct writer *writer, const uint64
 static void write_range(struct writer *writer, const uint64_t *trace, uint64_t count, bool returns,
 			bool is_from_outside)
 {
+	/* A range in the PLT holds no edge, and BOLT 19 takes it for a sign of another binary. */
+	const struct conv_code_section *section = conv_image_section_at(writer->binary->image, trace[1]);
+	if (!writer->takes_traces && section && section->holds_stubs)
+		return;
 	if (writer->takes_traces)
 		write_line(writer, returns ? "R" : "T", trace, 3, count);
 	else if (returns && is_from_outside && writer->may_take_traces)

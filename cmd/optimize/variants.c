@@ -1,0 +1,58 @@
+#include "optimize/variants.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct path variant_path(const struct workshop *workshop, enum variant variant, size_t binary)
+{
+	return work_path(workshop, "variant-%u-%zu", variant, binary);
+}
+
+void variants_deinit(struct variants *variants)
+{
+	conv_vector_deinit(&variants->aliases);
+}
+
+static bool find_aliases(struct variants *variants, size_t binary)
+{
+	const char *path = variants->training->binaries.items[binary].path;
+	struct stat own;
+	if (stat(path, &own) != 0 || own.st_nlink == 1)
+		return true;
+	conv_vector_for_each(product, &variants->training->ledger->products) {
+		struct stat other;
+		if (product->is_linked && strcmp(product->path, path) != 0 &&
+		    stat(product->path, &other) == 0 && other.st_dev == own.st_dev &&
+		    other.st_ino == own.st_ino &&
+		    !conv_vector_push(&variants->aliases, (struct alias){ binary, product->path }))
+			return false;
+	}
+	return true;
+}
+
+struct conv_error *save_variant(struct variants *variants, enum variant variant)
+{
+	for (size_t i = 0; i < variants->training->binaries.count; i++) {
+		CONV_TRY(copy_file(variants->training->binaries.items[i].path,
+				   variant_path(variants->workshop, variant, i).text));
+		if (variant == VARIANT_PLAIN && !find_aliases(variants, i))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+struct conv_error *install_variant(const struct variants *variants, enum variant variant)
+{
+	const struct trained_binary *binaries = variants->training->binaries.items;
+	for (size_t i = 0; i < variants->training->binaries.count; i++)
+		CONV_TRY(copy_file(variant_path(variants->workshop, variant, i).text,
+				   binaries[i].path));
+	conv_vector_for_each(alias, &variants->aliases) {
+		unlink(alias->path);
+		/* Its folder may have been cleaned away. */
+		if (link(binaries[alias->binary].path, alias->path) != 0 && errno != ENOENT)
+			return conv_error_from_errno(errno, alias->path, "write");
+	}
+	return NULL;
+}
