@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/host/clock.h"
+#include "base/host/output.h"
 
 enum {
 	WAITING_MAX = 1 << 20,
@@ -38,28 +38,11 @@ void channel_open(struct channel *channel, int descriptor)
 		channel->descriptor = own;
 }
 
-/* SIGPIPE stays in force for standard output, where it ends `hwpgo script | head`. */
-static ssize_t write_without_signal(int descriptor, const void *bytes, size_t size)
-{
-	sigset_t pipe_only;
-	sigset_t before;
-	sigemptyset(&pipe_only);
-	sigaddset(&pipe_only, SIGPIPE);
-	pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
-	ssize_t written = write(descriptor, bytes, size);
-	int failure = errno;
-	if (written < 0 && failure == EPIPE)
-		sigtimedwait(&pipe_only, NULL, &(struct timespec){ 0 });
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = failure;
-	return written;
-}
-
 static ssize_t write_some(const struct channel *channel, const char *bytes, size_t size)
 {
 	return channel->is_socket
 		       ? send(channel->descriptor, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL)
-		       : write_without_signal(channel->descriptor, bytes, size);
+		       : conv_write_without_sigpipe(channel->descriptor, bytes, size);
 }
 
 static bool has_room(const struct channel *channel, uint64_t deadline_ns)

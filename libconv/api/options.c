@@ -181,6 +181,8 @@ struct conv_error *conv_apply_output_options(struct conv_session *session,
 	outputs->mispredict_path = options->mispredict_output;
 	if (!outputs->path == !outputs->folder)
 		return refuse("say where to write, with either `output` or `output_dir`");
+	if (options->mispredict_event && !options->mispredict_output)
+		return refuse("`mispredict_event` needs `mispredict_output`");
 	if (options->skip_symbolization && options->format)
 		return refuse("`skip_symbolization` and `format` exclude each other");
 	outputs->format =

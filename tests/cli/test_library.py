@@ -1,5 +1,6 @@
 """The public library, through its example program, against `hwpgo convert`."""
 
+import os
 import re
 
 import pytest
@@ -62,3 +63,11 @@ def test_writes_through_a_link_and_keeps_the_mode(binary, recording, tmp_path):
     run(EXAMPLE, binary, tmp_path / "link", recording)
     assert target.read_bytes() == convert(binary, recording, tmp_path / "expected").read_bytes()
     assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_without_a_reader_does_not_end_the_host(binary, recording):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = run(EXAMPLE, binary, f"/dev/fd/{writer}", recording, status=1, pass_fds=[writer])
+    os.close(writer)
+    assert "error [io]" in result.stderr and "Broken pipe" in result.stderr

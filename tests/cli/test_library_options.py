@@ -241,6 +241,7 @@ def test_options_of_other_releases(binary):
         ({}, {"output_dir": "."}),
         ({}, {"format": "other"}),
         ({}, {"gcov_version": 2}),
+        ({}, {"mispredict_event": "branch-misses"}),
         ({}, {"format": "gcc", "mispredict_output": "/dev/null"}),
     ],
 )

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -169,12 +170,33 @@ struct conv_error *conv_output_name_aside(struct conv_output *output)
 	return cannot_write(output, failure);
 }
 
+ssize_t conv_write_without_sigpipe(int descriptor, const void *bytes, size_t size)
+{
+	sigset_t pipe_only;
+	sigset_t before;
+	sigemptyset(&pipe_only);
+	sigaddset(&pipe_only, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
+	ssize_t written = write(descriptor, bytes, size);
+	int failure = errno;
+	/* If the reader leaves in the middle, the signal comes with a short count. */
+	if (written < 0 ? failure == EPIPE : (size_t)written < size)
+		sigtimedwait(&pipe_only, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = failure;
+	return written;
+}
+
 struct conv_error *conv_output_write(struct conv_output *output, struct conv_buffer *buffer)
 {
 	CONV_TRY(conv_buffer_status(buffer));
 	for (size_t done = 0; done < buffer->bytes.count;) {
-		ssize_t written = write(output->descriptor, buffer->bytes.items + done,
-					buffer->bytes.count - done);
+		const void *rest = buffer->bytes.items + done;
+		size_t size = buffer->bytes.count - done;
+		ssize_t written =
+			output->avoids_sigpipe
+				? conv_write_without_sigpipe(output->descriptor, rest, size)
+				: write(output->descriptor, rest, size);
 		if (written < 0 && errno != EINTR)
 			return cannot_write(output, errno);
 		done += (size_t)CONV_MAX(written, 0);
@@ -204,6 +226,7 @@ struct conv_error *conv_output_commit(struct conv_output *output)
 
 struct conv_error *conv_output_open(struct conv_output *output, const char *path)
 {
+	output->avoids_sigpipe = true;
 	CONV_TRY(conv_output_prepare(output, path));
 	return output->is_open ? NULL : conv_output_name_aside(output);
 }

@@ -14,9 +14,10 @@
 struct conv_output {
 	bool is_open;
 	int descriptor;
-	const char *name;  /* for messages */
-	char *destination; /* with links followed; NULL if written directly */
-	char *aside;	   /* the temporary name, while the file has one */
+	const char *name;    /* for messages */
+	char *destination;   /* with links followed; NULL if written directly */
+	char *aside;	     /* the temporary name, while the file has one */
+	bool avoids_sigpipe; /* the tool wants it, to end `hwpgo script | head` */
 	bool replaces_file;
 	mode_t earlier_mode;
 };
@@ -36,8 +37,11 @@ struct conv_error *conv_output_share(struct conv_output *output, int descriptor,
 /* Gives the file a temporary name, if it needs one and has none, and opens it if it is not open. */
 struct conv_error *conv_output_name_aside(struct conv_output *output);
 
-/* Prepares it, and names it aside if that is needed to open it. */
+/* Prepares it, and names it aside if that is needed to open it. It will raise no SIGPIPE. */
 struct conv_error *conv_output_open(struct conv_output *output, const char *path);
+
+/* As write, but a pipe without a reader only fails. */
+ssize_t conv_write_without_sigpipe(int descriptor, const void *bytes, size_t size);
 
 /* Writes the buffer and empties it. */
 struct conv_error *conv_output_write(struct conv_output *output, struct conv_buffer *buffer);
