@@ -8,7 +8,8 @@ TRACER_SOURCES := $(wildcard tests/support/tracer/*.c)
 TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
-.PHONY: test-tools test-e2e test-quick check-recordings bench bench-pgo bench-record demo
+.PHONY: test-tools test-e2e test-quick check-recordings bench bench-pgo bench-record \
+	bench-layout demo
 
 test-tools: $(BUILD)/tracer
 
@@ -45,6 +46,9 @@ bench-pgo: $(BUILD)/hwpgo
 
 bench-record: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_record $(BENCH_FLAGS)
+
+bench-layout: $(BUILD)/hwpgo
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_layout $(BENCH_FLAGS)
 
 demo: $(BUILD)/hwpgo
 	@$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo

@@ -1,7 +1,7 @@
 """Measures one command."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +39,17 @@ def print_costs(rows: dict[str, Cost], unit: str) -> None:
         ratio = cost.wall_seconds / rows[unit].wall_seconds
         times = f"{cost.wall_seconds:9.3f}{cost.cpu_seconds:9.2f}"
         print(f"  {name:16}{times}{cost.peak_mebibytes:10.1f}{ratio:10.2f}")
+
+
+def run_parts(parts: dict[str, Callable[[], dict[str, bool]]]) -> int:
+    """Each part says which of its targets it met. Returns the exit status."""
+    passed = []
+    for name, part in parts.items():
+        print(name, flush=True)
+        for target, met in part().items():
+            print(f"  {'ok' if met else 'FAILED'}: {target}", flush=True)
+            passed.append(met)
+    return 0 if all(passed) else 1
 
 
 def are_equal(a: Path, b: Path) -> bool:

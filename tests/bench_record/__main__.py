@@ -3,6 +3,8 @@
 import argparse
 import sys
 
+from bench.measure import run_parts
+
 from . import cost, density, truth
 
 PARTS = ("density", "truth", "cost")
@@ -29,13 +31,7 @@ def main() -> int:
         "truth": truth.measure,
         "cost": lambda: cost.measure(options.workload or list(cost.WORKLOADS), options.rounds),
     }
-    passed = []
-    for name in options.only:
-        print(name, flush=True)
-        for target, met in parts[name]().items():
-            print(f"  {'ok' if met else 'FAILED'}: {target}", flush=True)
-            passed.append(met)
-    return 0 if all(passed) else 1
+    return run_parts({name: parts[name] for name in options.only})
 
 
 if __name__ == "__main__":

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from support.tools import run
+from support.tools import Argument, run
 
 BOLT = "/usr/lib/llvm-22/bin/llvm-bolt"
 # An instrumented program writes this in its working folder when it exits.
@@ -31,8 +31,12 @@ def instrument(binary: Path, output: Path) -> list[str]:
     return re.findall(r"failed to post-process indirect branches for ([^\s(]+)", messages)
 
 
+def optimizer(binary: Path, profile_flags: Sequence[Argument], output: Path) -> list[Argument]:
+    return [BOLT, binary, *profile_flags, *OPTIMIZATIONS, "-o", output]
+
+
 def optimize(binary: Path, profile: Path, output: Path) -> Path:
-    run(BOLT, binary, "-data", profile, *OPTIMIZATIONS, "-o", output)
+    run(*optimizer(binary, ["-data", profile], output))
     return output
 
 

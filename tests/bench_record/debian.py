@@ -42,6 +42,15 @@ def download(folder: Path) -> None:
     run("apt-get", *settings, "source", "--download-only", "redis", "postgresql-15", cwd=folder)
 
 
+def run_steps(tree: Path, steps: Sequence[Sequence[str]]) -> None:
+    # The variables of the make that started us would steer these builds.
+    environment = {"PATH": os.environ["PATH"], "MAKEFLAGS": f"-j{JOBS}"}
+    with open(tree / "build.log", "w") as log:
+        for step in steps:
+            if subprocess.call(step, cwd=tree, env=environment, stdout=log, stderr=log):
+                raise SystemExit(f"the build failed; see {log.name}")
+
+
 def build(package: str, steps: Sequence[Sequence[str]]) -> Path:
     """Runs the steps in the package's upstream sources, and returns their folder."""
 
@@ -49,12 +58,7 @@ def build(package: str, steps: Sequence[Sequence[str]]) -> Path:
         print(f"  building {package}, which takes some minutes", flush=True)
         (archive,) = cached_folder("record-sources", (), download).glob(f"{package}_*.orig.tar.*")
         run("tar", "--extract", "--strip-components=1", "--file", archive, cwd=folder)
-        # The variables of the make that started us would steer these builds.
-        environment = {"PATH": os.environ["PATH"], "MAKEFLAGS": f"-j{JOBS}"}
-        with open(folder / "build.log", "w") as log:
-            for step in steps:
-                if subprocess.call(step, cwd=folder, env=environment, stdout=log, stderr=log):
-                    raise SystemExit(f"cannot build {package}; see {log.name}")
+        run_steps(folder, steps)
 
     return cached_folder(f"record-{package}", steps, fill)
 
@@ -64,12 +68,20 @@ def redis_server() -> Path:
     return build("redis", [make]) / "src/redis-server"
 
 
-def postgres_server() -> Path:
-    steps = [
-        ["./configure", *POSTGRES_OPTIONS, *TOOLCHAIN],
-        ["make", "-Csrc/backend", "generated-headers"],
-        ["make", "-Csrc/common"],
-        ["make", "-Csrc/port"],
-        ["make", "-Csrc/backend"],
+def postgres_make_steps(*compile_flags: str) -> list[list[str]]:
+    make = ["make", f"COPT={' '.join(compile_flags)}"]
+    return [
+        [*make, "-Csrc/backend", "generated-headers"],
+        [*make, "-Csrc/common"],
+        [*make, "-Csrc/port"],
+        [*make, "-Csrc/backend"],
     ]
-    return build("postgresql-15", steps) / "src/backend/postgres"
+
+
+def postgres_tree(*compile_flags: str) -> Path:
+    configure = ["./configure", *POSTGRES_OPTIONS, *TOOLCHAIN]
+    return build("postgresql-15", [configure, *postgres_make_steps(*compile_flags)])
+
+
+def postgres_server(*compile_flags: str) -> Path:
+    return postgres_tree(*compile_flags) / "src/backend/postgres"

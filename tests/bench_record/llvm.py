@@ -21,9 +21,10 @@ def llvm_config(*questions: str) -> list[str]:
     return run("llvm-config-22", "--link-static", *questions).stdout.split()
 
 
-def driver() -> Path:
+def driver(*link_flags: str) -> Path:
     source = SOURCES / "compiler.c"
     flags = llvm_config("--cflags", "--ldflags", "--system-libs", "--libs", "x86", "passes")
+    flags += link_flags
     words = ["-O2", "-fuse-ld=lld", "-Wl,--emit-relocs", source, *flags, "-lstdc++"]
 
     def fill(folder: Path) -> None:
