@@ -152,7 +152,8 @@ static struct comparison compare_by(const struct race *race, size_t contender, s
 	}
 	double spread = fmax(squares - sum * sum / (double)count, 0);
 	double margin = quantile(kept - 1) * sqrt(spread / (kept * (kept - 1)));
-	return (struct comparison){ 100 * expm1(mean), 100 * expm1(mean - margin), 100 * expm1(mean + margin),
+	return (struct comparison){ 100 * expm1(mean), 100 * expm1(mean - margin),
+				    100 * expm1(mean + margin),
 				    fabs(mean) > fmax(margin, least_difference), by_cpu };
 }
 
@@ -184,8 +185,9 @@ void describe_comparison(struct comparison comparison, struct conv_buffer *text)
 		conv_buffer_format(text, "%.1f%% faster (%.1f%% to %.1f%%", comparison.percent,
 				   comparison.least, comparison.most);
 	else
-		conv_buffer_format(text, "%.1f%% slower (%.1f%% to %.1f%%", as_slowdown(comparison.percent),
-				   as_slowdown(comparison.most), as_slowdown(comparison.least));
+		conv_buffer_format(text, "%.1f%% slower (%.1f%% to %.1f%%",
+				   as_slowdown(comparison.percent), as_slowdown(comparison.most),
+				   as_slowdown(comparison.least));
 	conv_buffer_format(text, ", by %s time)", comparison.is_by_cpu_time ? "CPU" : "wall");
 }
 
@@ -194,6 +196,6 @@ json_t *comparison_as_json(struct comparison comparison)
 	const char *verdict = comparison.percent > 0 ? "faster" : "slower";
 	return json_pack("{s:s, s:f, s:f, s:f, s:s}", "verdict",
 			 comparison.is_different ? verdict : "no-difference", "speed_up_percent",
-			 comparison.percent, "least_percent", comparison.least, "most_percent", comparison.most, "clock",
-			 comparison.is_by_cpu_time ? "cpu" : "wall");
+			 comparison.percent, "least_percent", comparison.least, "most_percent",
+			 comparison.most, "clock", comparison.is_by_cpu_time ? "cpu" : "wall");
 }

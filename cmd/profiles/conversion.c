@@ -163,18 +163,30 @@ static enum exit_status complete_paths(const char *verb, struct conversion *conv
 	return STATUS_SUCCESS;
 }
 
+static enum exit_status as_misuse(const char *verb, struct conv_error *error)
+{
+	enum exit_status status =
+		error ? misuse(verb, "%-s", conv_error_markup(error)) : STATUS_SUCCESS;
+	conv_error_destroy(error);
+	return status;
+}
+
 static enum exit_status choose_format(const char *verb, struct conversion *conversion)
 {
 	const struct conv_format *named = conv_format_named(conversion->format_name);
 	if (!named)
 		return misuse(verb, "unknown format \"%s\"; use %s", conversion->format_name,
 			      conv_format_list(", ", " or ", false).text);
-	if (conversion->gcov_version && !named->has_versions)
-		return misuse(verb, "--gcov-version needs --format gcc");
-	if (conversion->bolt_version && named->write_branches != conv_write_bolt)
-		return misuse(verb, "--bolt-version needs --format bolt");
-	if (conversion->linker && named->write_branches != conv_write_symbol_order)
-		return misuse(verb, "--linker needs --format symbol-order");
+	const char *const own_options[][2] = {
+		{ conversion->gcov_version, "{gcov_version}" },
+		{ conversion->bolt_version, "{bolt_version}" },
+		{ conversion->linker, "{linker}" },
+	};
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(own_options); i++) {
+		if (own_options[i][0])
+			TRY_STATUS(as_misuse(verb,
+					     conv_format_check_option(named, own_options[i][1])));
+	}
 	conversion->outputs.format =
 		conversion->skips_symbolization ? conv_format_named("unsymbolized") : named;
 	if (named == conversion->outputs.format || !conversion->format_name ||
@@ -196,17 +208,12 @@ static enum exit_status choose_readers(const char *verb, struct conversion *conv
 	TRY_STATUS(read_count_option(verb, "bolt-version", conversion->bolt_version, UINT_MAX,
 				     &release));
 	options->oldest_bolt = options->newest_bolt = (unsigned)release;
-	if (release == 0 && conversion->outputs.format->write_branches == conv_write_bolt) {
+	if (release == 0 && conversion->outputs.format == conv_format_named("bolt")) {
 		struct installed_bolts bolts = find_installed_bolts();
 		options->oldest_bolt = bolts.oldest;
 		options->newest_bolt = bolts.newest;
 	}
-	struct conv_error *error = conv_choose_linker(conversion->linker, options);
-	if (!error)
-		return STATUS_SUCCESS;
-	enum exit_status status = misuse(verb, "%s", conv_error_message(error));
-	conv_error_destroy(error);
-	return status;
+	return as_misuse(verb, conv_choose_linker(conversion->linker, options));
 }
 
 /* `choice` is the option that chose the format. */

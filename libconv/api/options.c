@@ -150,13 +150,21 @@ struct conv_error *conv_begin_with_options(struct conv_session *session,
 }
 
 static struct conv_error *check_outputs(const struct conv_session *session,
-					const struct conv_outputs *outputs, uint32_t gcov_version)
+					const struct conv_outputs *outputs,
+					const struct conv_output_options *options)
 {
 	const struct conv_format *format = outputs->format;
 	if (outputs->mispredict_path && !format->is_llvm)
 		return refuse("only clang's formats go with `mispredict_output`");
-	if (gcov_version != 0 && !(format->has_versions && conv_is_gcov_version(gcov_version)))
-		return refuse("`gcov_version` is 1, 2 or 3, and goes with gcc's format");
+	if (options->gcov_version != 0 && !conv_is_gcov_version(options->gcov_version))
+		return refuse("`gcov_version` is 1, 2 or 3");
+	const char *const own_options[] = { options->gcov_version ? "{gcov_version}" : NULL,
+					    options->bolt_version ? "{bolt_version}" : NULL,
+					    options->linker ? "{linker}" : NULL };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(own_options); i++) {
+		if (own_options[i])
+			CONV_TRY(conv_format_check_option(format, own_options[i]));
+	}
 	if (!outputs->second_path == (format->second_file && outputs->path))
 		return refuse(
 			"`symbol_order` goes with `output` and Propeller's format, which needs it");
@@ -192,7 +200,7 @@ struct conv_error *conv_apply_output_options(struct conv_session *session,
 					 outputs->path ? outputs->path : outputs->folder,
 					 options->format,
 					 conv_format_list(", ", " or ", false).text);
-	CONV_TRY(check_outputs(session, outputs, options->gcov_version));
+	CONV_TRY(check_outputs(session, outputs, options));
 
 	struct conv_build_options *build = &session->emit.build;
 	build->gcov_version = options->gcov_version;

@@ -106,7 +106,8 @@ static void write_range(struct writer *writer, const uint64_t *trace, uint64_t c
 			bool is_from_outside)
 {
 	/* A range in the PLT holds no edge, and BOLT 19 takes it for a sign of another binary. */
-	const struct conv_code_section *section = conv_image_section_at(writer->binary->image, trace[1]);
+	const struct conv_code_section *section =
+		conv_image_section_at(writer->binary->image, trace[1]);
 	if (!writer->takes_traces && section && section->holds_stubs)
 		return;
 	if (writer->takes_traces)

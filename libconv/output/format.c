@@ -25,19 +25,21 @@ const struct conv_format conv_formats[CONV_FORMATS_MAX] = {
 	{ .name = "gcc",
 	  .suffixes = { ".prof" },
 	  .remark = " for -fauto-profile",
-	  .has_versions = true,
+	  .own_option = "{gcov_version}",
 	  .write_profile = conv_write_gcov,
 	  .ignores_call_stacks = true,
 	  .ignores_probes = true,
 	  .follows_gcc = true },
 	{ .name = "bolt",
 	  .suffixes = { ".preagg" },
+	  .own_option = "{bolt_version}",
 	  .is_text = true,
 	  .takes_addresses = true,
 	  .write_branches = conv_write_bolt,
 	  .ignores_call_stacks = true },
 	{ .name = "symbol-order",
 	  .suffixes = { ".order" },
+	  .own_option = "{linker}",
 	  .is_text = true,
 	  .takes_addresses = true,
 	  .write_branches = conv_write_symbol_order,
@@ -57,6 +59,16 @@ const struct conv_format *conv_format_named(const char *name)
 			return format;
 	}
 	return NULL;
+}
+
+struct conv_error *conv_format_check_option(const struct conv_format *format, const char *option)
+{
+	const struct conv_format *owner = conv_formats;
+	while (owner[1].name && !(owner->own_option && strcmp(owner->own_option, option) == 0))
+		owner++;
+	return owner == format ? NULL
+			       : conv_error_create(CONV_UNSUPPORTED, "%-s needs {format} %s",
+						   option, owner->name);
 }
 
 void conv_format_adjust(const struct conv_format *format, struct conv_emit_options *options)

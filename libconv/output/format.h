@@ -50,10 +50,10 @@ struct conv_format {
 	const char *second_file; /* the name of the option that says where that goes, or NULL */
 	/* Those of its files in a folder. NULL if it cannot be written for several binaries. */
 	const char *suffixes[CONV_FORMAT_FILES_MAX];
+	const char *own_option; /* as markup, if one goes with this format alone */
 	bool is_text;
-	bool is_llvm;	   /* a sample profile for clang, which may also be of mispredictions */
-	bool has_sections; /* it honours conv_write_options, and stores the symbol list */
-	bool has_versions;
+	bool is_llvm;	      /* a sample profile for clang, which may also be of mispredictions */
+	bool has_sections;    /* it honours conv_write_options, and stores the symbol list */
 	bool takes_addresses; /* in place of branches, where it takes those */
 
 	/* It has one of the two. Branches are those of one binary, and need no debug info. */
@@ -71,6 +71,9 @@ extern const struct conv_format conv_formats[];
 
 /* The default if `name` is NULL, and NULL if there is none of that name. */
 const struct conv_format *conv_format_named(const char *name);
+
+/* Fails unless `option`, which some row has as its own, is that of this format. */
+struct conv_error *conv_format_check_option(const struct conv_format *format, const char *option);
 
 /* Has the options give what the format needs. */
 void conv_format_adjust(const struct conv_format *format, struct conv_emit_options *options);

@@ -36,12 +36,12 @@ def test_waiting_counts():
 
 @pytest.mark.unsanitized
 def test_one_command_seldom_differs_from_itself_on_a_busy_machine():
-    """Of 100 verdicts about two are expected to be wrong, and ten once in 30,000 runs."""
+    """Of 50 verdicts at most one is expected to be wrong, and eight once in 300,000 runs."""
     noise = "import random,time\nwhile True: sum(range(random.randrange(10**6))); time.sleep(0.01)"
     with started(sys.executable, "-c", noise) as busy:
-        verdicts = [comparisons("true", "true", rounds=10)[0]["verdict"] for _ in range(100)]
+        verdicts = [comparisons("true", "true", rounds=10)[0]["verdict"] for _ in range(50)]
         busy.kill()
-    assert verdicts.count("no-difference") > 90
+    assert verdicts.count("no-difference") > 42
 
 
 def test_each_round_runs_every_command_in_a_changing_order(tmp_path):

@@ -8,6 +8,8 @@ import threading
 import pytest
 from support.tools import HWPGO, ROOT, hwpgo, run
 
+pytestmark = pytest.mark.unsanitized
+
 WARNING = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_char_p)
 PROGRESS = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_char_p, c.c_uint64, c.c_uint64)
 ACCOUNT = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_uint64)

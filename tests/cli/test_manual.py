@@ -51,7 +51,7 @@ def test_commands_use_real_options():
     verbs = re.findall(r"(?m)^  (\w+)  ", run(HWPGO, "--help").stdout)
     assert "convert" in verbs
     for verb in verbs:
-        commands = re.findall(rf"hwpgo {verb} ([^`|#\n]*)", text)
+        commands = re.findall(rf"hwpgo {verb} ([^`|#)\n]*)", text)
         arguments = " ".join(command.split("-- ")[0] for command in commands)
         known = re.findall(r"--[\w-]+", run(HWPGO, verb, "--help-all").stdout)
         assert commands, f"the manual never shows hwpgo {verb}"

@@ -122,7 +122,8 @@ def test_layout_and_a_second_run_without_cleaning(project):
     unless_rewritten = "readelf -S smooth | grep -q bolt_info || sleep 0.15"
     result, _ = optimize(project, make(), layout=True, measure=unless_rewritten)
     assert result["kept"] == "layout"
-    assert run(project / "smooth").stdout == run(project / "hwpgo-out/recorded/smooth").stdout
+    plain = project / "hwpgo-out/recorded/smooth"
+    assert run(project / "smooth", 2, 5).stdout == run(plain, 2, 5).stdout
     assert "llvm-bolt" in (project / "hwpgo-out/flags.txt").read_text()
     result, _ = optimize(project, make())
     assert result["objects"] == 3 and (project / "hwpgo-out/profile.prof.old").exists()
@@ -235,18 +236,18 @@ def test_a_project_that_is_built_needs_cleaning(project):
 @pytest.mark.parametrize("compiler", ["clang-22", "cc", "/usr/bin/rustc"])
 def test_the_printed_flags_are_those_that_the_compiler_takes(compiler, tmp_path):
     is_rust = "rustc" in compiler
-    source = tmp_path / ("app.rs" if is_rust else "app.c")
-    source.write_text(RUST if is_rust else (ROOT / "testdata/manual/app.c").read_text())
+    (tmp_path / "app.rs").write_text(RUST)
+    sources = [tmp_path / "app.rs"] if is_rust else sorted(EXAMPLE.glob("*.c"))
     environment = dict(os.environ, RUSTC_BOOTSTRAP="1")
 
     def build(*step):
         flags = hwpgo("flags", "--compiler", compiler, *step, cwd=tmp_path).stdout.split()
         level = "-O" if is_rust else "-O2"
-        run(compiler, level, *flags, source, "-o", tmp_path / "app", env=environment)
+        run(compiler, level, *flags, *sources, "-o", tmp_path / "app", env=environment)
         return code_of(tmp_path / "app")
 
     plain = build("--step=record")
-    hwpgo("record", "--until-enough", "--", "./app", cwd=tmp_path)
+    hwpgo("record", "--", "./app", 1, 60, cwd=tmp_path)
     kind = "--format=gcc" if compiler == "cc" else "--format=text"
     hwpgo("convert", "--binary=app", kind, "-o", "profile", "perf.data", cwd=tmp_path)
     assert build("--step=use", "--profile=profile") != plain

@@ -53,7 +53,8 @@ def test_those_beyond_the_budget_are_told_of(data):
 
 
 @pytest.mark.parametrize("way, flags", [("spawn", "-static"), ("popen", "")])
-def test_without_ptrace_they_are_told_of(way, flags, data):
+def test_without_ptrace_they_are_told_of(way, flags, data, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # LeakSanitizer needs ptrace too
     messages = run(program("no-ptrace"), *recorder(data, "--", *command(way, flags))).stderr
     assert re.search(r"0\.[1-9]\d s of user time was not sampled.*starter.*children", messages)
 

@@ -16,6 +16,7 @@ enum {
 	STACK_DEPTH_MAX = 32,
 	STUB_INSNS_MAX = 3,
 	NAME_LENGTH_SEEN = 64,
+	RUNS_PER_CALL_MAX = 100,
 };
 
 /* The keys are link addresses. */
@@ -193,6 +194,10 @@ static struct conv_error *weigh(const struct tally *tally, double unit,
 		if (returns - calls > noise)
 			balance->surplus += returns - calls;
 	}
+	/* Where nearly all the work is in loops, a few dozen returns say nothing of the counts. */
+	if (balance->calls > 0)
+		balance->calls = fmax(balance->calls,
+				      (double)conv_table_total(&tally->starts) / RUNS_PER_CALL_MAX);
 	return NULL;
 }
 
