@@ -85,6 +85,11 @@ struct conv_error *lay_out(const struct bolt *bolt, struct variants *variants, d
 									   first->build_began,
 								   .seconds_max = seconds_max,
 								   .is_for_layout = true };
+	conv_vector_for_each(index, &chosen) {
+		const char *path = first->binaries.items[*index].path;
+		if (!conv_vector_push(&training.binaries, (struct trained_binary){ path, path, 0 }))
+			return conv_error_no_memory();
+	}
 	CONV_TRY(train(workshop, &training));
 	CONV_TRY(save_variant(variants, VARIANT_LAYOUT));
 	conv_vector_for_each(index, &chosen) {

@@ -1,6 +1,8 @@
 #include "optimize/results.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/host/output.h"
@@ -64,7 +66,10 @@ static struct conv_error *deliver_profile(const struct workshop *workshop, const
 	struct path path = output_path(workshop, "%s", name);
 	if (rename(path.text, output_path(workshop, "%s.old", name).text) != 0 && errno != ENOENT)
 		return conv_error_from_errno(errno, path.text, "keep the earlier profile");
-	return deliver(workshop, name);
+	CONV_TRY(deliver(workshop, name));
+	/* A build that depends on the profile must see that it is new. */
+	utimensat(AT_FDCWD, path.text, NULL, 0);
+	return NULL;
 }
 
 struct conv_error *deliver_profiles(const struct workshop *workshop, struct profiles profiles)

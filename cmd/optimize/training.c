@@ -15,8 +15,8 @@ enum {
 /* A binary with less is given its counts, but is not worth more training. */
 static const double notable_percent = 2;
 
-/* So long a training would have shown any binary that matters. */
-static const double seconds_to_find_binaries = 3;
+/* `check` asks only for the least that will do, and a few seconds more cost little. */
+static const double least_seconds = 5;
 
 void training_deinit(struct training *training)
 {
@@ -85,15 +85,14 @@ static const char *find_description(const struct training *training, const char 
 
 static struct conv_error *add_module(struct training *training, const char *path, uint64_t samples)
 {
-	size_t known_count = training->paths.all.count;
+	conv_vector_for_each(binary, &training->binaries)
+		binary->samples += strcmp(binary->path, path) == 0 ? samples : 0;
+	if (training->is_for_layout || conv_strings_find(&training->paths, path, strlen(path)))
+		return NULL;
 	path = conv_strings_intern(&training->paths, path, strlen(path));
 	if (!path)
 		return conv_error_no_memory();
-	conv_vector_for_each(binary, &training->binaries)
-		binary->samples += binary->path == path ? samples : 0;
-	bool is_new = training->paths.all.count > known_count;
-	struct trained_binary binary = { path, is_new ? find_description(training, path) : NULL,
-					 samples };
+	struct trained_binary binary = { path, find_description(training, path), samples };
 	return !binary.described_by || conv_vector_push(&training->binaries, binary)
 		       ? NULL
 		       : conv_error_no_memory();
@@ -165,17 +164,17 @@ struct conv_error *train(const struct workshop *workshop, struct training *train
 	for (double runs = 1; runs >= 1 && training->recordings.all.count < RECORDINGS_MAX;) {
 		CONV_TRY(record(workshop, training, (uint64_t)runs));
 		CONV_TRY(find_binaries(workshop, training));
-		if (training->binaries.count == 0 && training->seconds > seconds_to_find_binaries)
+		if (training->binaries.count == 0 && training->seconds > least_seconds)
 			break;
 		double needed;
 		CONV_TRY(find_length_needed(workshop, training, &needed));
 		training->is_enough = needed <= 1;
-		if (training->is_enough)
-			break;
 		/* A little more than is asked for saves another look. */
+		needed = fmax(training->is_enough ? 0 : 1.25 * needed,
+			      least_seconds / training->seconds);
 		double affordable = (training->seconds_max - training->seconds) / training->seconds;
 		double so_far = (double)training->runs;
-		runs = fmin(ceil(so_far * fmin(1.25 * needed - 1, GROWTH_MAX)),
+		runs = fmin(ceil(so_far * fmin(needed - 1, GROWTH_MAX)),
 			    floor(so_far * affordable));
 	}
 	if (training->binaries.count > 0)

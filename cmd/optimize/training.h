@@ -20,7 +20,7 @@ struct training {
 	const struct ledger *ledger;
 	struct timespec build_began;
 	double seconds_max;
-	bool is_for_layout;
+	bool is_for_layout; /* then `binaries` are given, and need no debug info */
 
 	uint64_t runs;
 	double seconds;

@@ -24,6 +24,7 @@ struct conv_error *workshop_open(struct workshop *workshop, const char *output_f
 	if (!mkdtemp(folder.text))
 		return conv_error_from_errno(errno, folder.text, "make this work folder");
 	workshop->folder = folder;
+	clock_gettime(CLOCK_REALTIME, &workshop->began);
 	/* Not by its path, where the build may put another program. */
 	char number[32] = "";
 	if (readlink("/proc/self", number, sizeof(number) - 1) < 0)
@@ -164,6 +165,9 @@ struct conv_error *deliver(const struct workshop *workshop, const char *name)
 {
 	struct path path = output_path(workshop, "%s", name);
 	CONV_TRY(copy_file(work_path(workshop, "%s", name).text, path.text));
+	/* Cargo would take a newer file in the project for a change, and build without the profile.
+	 */
+	utimensat(AT_FDCWD, path.text, (struct timespec[]){ workshop->began, workshop->began }, 0);
 	events_add_to_result("outputs", json_from_text(path.text));
 	return NULL;
 }

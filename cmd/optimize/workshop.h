@@ -3,6 +3,7 @@
 #define CMD_OPTIMIZE_WORKSHOP_H
 
 #include <limits.h>
+#include <time.h>
 
 #include "common/child.h"
 #include "common/json.h"
@@ -21,7 +22,8 @@ struct workshop {
 	struct path folder;
 	struct path output_folder; /* absolute */
 	struct path self;	   /* a name by which any process can run hwpgo */
-	int log;		   /* takes the output of every command */
+	struct timespec began;
+	int log; /* takes the output of every command */
 };
 
 struct conv_error *workshop_open(struct workshop *workshop, const char *output_folder);

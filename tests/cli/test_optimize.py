@@ -34,6 +34,7 @@ libfilters.a: filters.o unused.o
 """
 # Its first call, which is of the plain build, keeps a copy.
 PLAIN_IS = "[ -f plain ] || cp {0} plain; if cmp -s {0} plain; then {1}; else {2}; fi"
+SLOW_UNLESS_REWRITTEN = "readelf -S smooth | grep -q bolt_info || sleep 0.15"
 
 
 def slow_unless_optimized(binary="smooth"):
@@ -56,7 +57,8 @@ def project(tmp_path):
 
 def arguments(build, *more, train=TRAINING, measure=None, layout=False):
     flags = ("--build", build, "--train", train, "--measure", measure or slow_unless_optimized())
-    return ("optimize", *flags, "--rounds=5", *more, *(() if layout else ("--no-layout",)))
+    flags += ("--rounds=5", "--max-training=1")
+    return ("optimize", *flags, *more, *(() if layout else ("--no-layout",)))
 
 
 def optimize(folder, *flags, status=0, **options):
@@ -119,8 +121,7 @@ def test_a_build_that_strips(stripping, project):
 
 
 def test_layout_and_a_second_run_without_cleaning(project):
-    unless_rewritten = "readelf -S smooth | grep -q bolt_info || sleep 0.15"
-    result, _ = optimize(project, make(), layout=True, measure=unless_rewritten)
+    result, _ = optimize(project, make(), layout=True, measure=SLOW_UNLESS_REWRITTEN)
     assert result["kept"] == "layout"
     plain = project / "hwpgo-out/recorded/smooth"
     assert run(project / "smooth", 2, 5).stdout == run(plain, 2, 5).stdout
@@ -175,8 +176,9 @@ def test_rustc(tmp_path):
     folder = tmp_path / "crate"
     folder.mkdir()
     (folder / "smooth.rs").write_text(RUST)
-    result, _ = optimize(folder, "/usr/bin/rustc -Copt-level=3 -C strip=debuginfo smooth.rs")
-    assert (result["objects_applied"], result["objects"], result["kept"]) == (1, 1, "profile")
+    build = "/usr/bin/rustc -Copt-level=3 -C strip=debuginfo smooth.rs"
+    result, _ = optimize(folder, build, layout=True, measure=SLOW_UNLESS_REWRITTEN)
+    assert (result["objects_applied"], result["objects"], result["kept"]) == (1, 1, "layout")
 
 
 @pytest.mark.parametrize(
@@ -222,7 +224,7 @@ def test_flags_that_the_compiler_refuses_are_left_out(project):
     ],
 )
 def test_what_goes_wrong_is_named(build, train, complaint, project):
-    _, messages = optimize(project, build, "--max-training=1", train=train, status=1)
+    _, messages = optimize(project, build, train=train, status=1)
     assert complaint in messages
 
 
