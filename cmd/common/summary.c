@@ -77,6 +77,7 @@ static void print_unplaced(const struct conv_build_report *report, uint64_t whol
 		const char *why;
 	} losses[] = {
 		{ report->without_symbol, "the code has no symbol" },
+		{ report->with_odd_name, "the file cannot hold the function's name" },
 		{ report->without_address_map,
 		  "the code has no address map, and keeps its blocks' order" },
 		{ report->in_namesakes, "another function has the same name" },

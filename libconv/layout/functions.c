@@ -29,11 +29,17 @@ static struct conv_linked_function describe(const struct conv_symbol *symbols, s
 		.end = conv_saturating_add(symbols->link_addr, size),
 		.names = names,
 	};
+	size_t found = 0;
 	for (size_t i = 0; i < count; i++) {
 		if ((symbols[i].function_size > 0 || size == 0) && symbols[i].name[0])
-			names[function.name_count++] = symbols[i].name;
+			names[found++] = symbols[i].name;
 	}
-	conv_sort((void *)names, function.name_count, sizeof(*names), conv_compare_strings);
+	conv_sort((void *)names, found, sizeof(*names), conv_compare_strings);
+	/* The linker may have folded the copies of a static function that a header defines. */
+	for (size_t i = 0; i < found; i++) {
+		if (i == 0 || strcmp(names[i], names[function.name_count - 1]) != 0)
+			names[function.name_count++] = names[i];
+	}
 	return function;
 }
 

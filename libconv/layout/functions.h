@@ -8,7 +8,7 @@
 struct conv_linked_function {
 	uint64_t start;
 	uint64_t end;
-	const char *const *names; /* aliases, and functions that were folded into it; sorted */
+	const char *const *names; /* aliases and folded functions; sorted, each once */
 	uint32_t name_count;
 	uint32_t whole;	      /* its own index, or that of the function that it is a part of */
 	uint64_t placed_size; /* of what will be placed under its name */

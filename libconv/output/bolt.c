@@ -1,6 +1,6 @@
 /*
  * BOLT's pre-aggregated text. It holds every branch that was counted in the binary, also those of
- * the PLT and the ranges that do not fit, since BOLT judges them by its own view of the code.
+ * the PLT, and the ranges that do not fit, since BOLT judges them by its own view of the code.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -98,6 +98,14 @@ static struct conv_error *comes_from_outside(struct writer *writer, const uint64
 	return to || ends[0] == 0 ? NULL : is_return(writer, ends[0], ret);
 }
 
+/* A range in the PLT holds no edge, and BOLT 19 takes it for a sign of another binary. */
+static bool is_in_stubs(const struct writer *writer, uint64_t link_addr)
+{
+	const struct conv_code_section *section =
+		conv_image_section_at(writer->binary->image, link_addr);
+	return section && section->holds_stubs;
+}
+
 /*
  * Older releases overlook a return to where a cold part jumps back too, and newer ones do unless it
  * is in a trace. A range that begins within the call shows it to all.
@@ -105,10 +113,7 @@ static struct conv_error *comes_from_outside(struct writer *writer, const uint64
 static void write_range(struct writer *writer, const uint64_t *trace, uint64_t count, bool returns,
 			bool is_from_outside)
 {
-	/* A range in the PLT holds no edge, and BOLT 19 takes it for a sign of another binary. */
-	const struct conv_code_section *section =
-		conv_image_section_at(writer->binary->image, trace[1]);
-	if (!writer->takes_traces && section && section->holds_stubs)
+	if (!writer->takes_traces && is_in_stubs(writer, trace[1]))
 		return;
 	if (writer->takes_traces)
 		write_line(writer, returns ? "R" : "T", trace, 3, count);
@@ -214,7 +219,7 @@ static struct conv_error *write_pairs(struct writer *writer)
 			arrivals = conv_table_get(&writer->arrivals, first);
 		uint64_t ends[] = { place(writer, first),
 				    place(writer, conv_pair_second(range->key)) };
-		if (ends[0] == 0 || ends[1] == 0)
+		if (ends[0] == 0 || ends[1] == 0 || is_in_stubs(writer, ends[0]))
 			continue;
 		uint64_t count = unwritten(&writer->written_ranges, *range);
 		uint64_t arrived = CONV_MIN(arrivals, count);
@@ -288,21 +293,37 @@ static struct conv_error *check_binary(const struct conv_image *image, const str
 	return NULL;
 }
 
+static unsigned release_after(const char *label, struct conv_cursor text)
+{
+	const uint8_t *found =
+		text.left ? memmem(text.next, text.left, label, strlen(label)) : NULL;
+	if (!found)
+		return 0;
+	text = conv_cursor_at(text, (size_t)(found - text.next) + strlen(label));
+	unsigned tens = conv_cursor_u8(&text) - (unsigned)'0';
+	unsigned ones = conv_cursor_u8(&text) - (unsigned)'0';
+	return tens < 10 && ones < 10 ? 10 * tens + ones : 0;
+}
+
 /*
  * A rewritten binary goes back to the BOLT that made it, since its table changes between releases.
- * It holds that command line, where Debian's paths give the release away.
+ * It holds that command line, where Debian's names for the tool and its folder give the release
+ * away.
  */
 static unsigned release_that_rewrote(const struct conv_image *image)
 {
-	static const char label[] = "/llvm-bolt-";
+	static const char label[] = "command line: ";
 	struct conv_cursor note = conv_image_plain_section(image, ".note.bolt_info");
-	const uint8_t *name = note.left ? memmem(note.next, note.left, label, strlen(label)) : NULL;
-	if (!name)
+	const uint8_t *found =
+		note.left ? memmem(note.next, note.left, label, strlen(label)) : NULL;
+	if (!found)
 		return 0;
-	note = conv_cursor_at(note, (size_t)(name - note.next) + strlen(label));
-	unsigned tens = conv_cursor_u8(&note) - (unsigned)'0';
-	unsigned ones = conv_cursor_u8(&note) - (unsigned)'0';
-	return tens < 10 && ones < 10 ? 10 * tens + ones : 0;
+	note = conv_cursor_at(note, (size_t)(found - note.next) + strlen(label));
+	const uint8_t *space = note.left ? memchr(note.next, ' ', note.left) : NULL;
+	struct conv_cursor tool =
+		conv_cursor_over(note.next, space ? (size_t)(space - note.next) : 0);
+	unsigned release = release_after("llvm-bolt-", tool);
+	return release != 0 ? release : release_after("/lib/llvm-", tool);
 }
 
 struct conv_error *conv_write_bolt(struct conv_binary_flow *binary,
@@ -326,8 +347,9 @@ struct conv_error *conv_write_bolt(struct conv_binary_flow *binary,
 	CONV_TRY(conv_linked_functions_read(&writer.functions, binary->image));
 	const char *reader = "any BOLT";
 	if (binary->summary->evidence == CONV_FROM_BRANCHES) {
-		reader = writer.takes_traces ? "BOLT 21 and later" : reader;
 		CONV_TRY(write_triples(&writer));
+		if (writer.takes_traces && writer.line_count > 0)
+			reader = "BOLT 21 and later";
 		if (!triples_hold_all(binary->counts))
 			CONV_TRY(write_pairs(&writer));
 	} else if (writer.may_take_traces) {

@@ -3,11 +3,6 @@
 
 #include "output/symbol_order.h"
 
-/* In percent of the ranges. */
-enum {
-	NOTABLE = 5
-};
-
 struct writer {
 	struct conv_binary_flow *binary;
 	const struct conv_format_options *options;
@@ -100,6 +95,13 @@ static struct conv_error *count_namesakes(struct writer *writer)
 	return NULL;
 }
 
+/* What has no place in the order of functions has been counted already. */
+static void count_loss(uint64_t *loss, const struct conv_linked_function *function)
+{
+	if (conv_linker_can_name(function))
+		conv_accumulate(loss, function->heat);
+}
+
 /* Empties the cluster if no name is left to know it by. */
 static struct conv_error *write_cluster(struct writer *writer, struct conv_cluster *cluster,
 					struct conv_buffer *text)
@@ -109,16 +111,20 @@ static struct conv_error *write_cluster(struct writer *writer, struct conv_clust
 	const char *source;
 	CONV_TRY(find_source(writer, cluster, &source));
 	size_t names = 0;
+	bool has_namesake = false;
 	for (size_t i = 0; i < function->name_count; i++) {
 		const char *name = function->names[i];
-		if (!conv_is_one_word(name) || uses_of(writer, name, source) > 1)
+		bool is_shared = uses_of(writer, name, source) > 1;
+		has_namesake |= is_shared;
+		if (is_shared || !conv_is_one_word(name))
 			continue;
 		if (names == 0 && source)
 			conv_buffer_format(text, "m %s\n", source);
 		conv_buffer_format(text, "%s %s", names++ == 0 ? "f" : "", name);
 	}
 	if (names == 0) {
-		conv_accumulate(&writer->binary->summary->build.in_namesakes, function->heat);
+		struct conv_build_report *report = &writer->binary->summary->build;
+		count_loss(has_namesake ? &report->in_namesakes : &report->with_odd_name, function);
 		*cluster = (struct conv_cluster){ .function = cluster->function };
 		return NULL;
 	}
@@ -146,8 +152,7 @@ static struct conv_error *write_cold_parts(struct writer *writer, const struct c
 			conv_vector_partition(&writer->clusters.all, cluster_is_before, index);
 		if (found == writer->clusters.all.count ||
 		    writer->clusters.all.items[found].function != *index) {
-			conv_accumulate(&writer->binary->summary->build.without_address_map,
-					function->heat);
+			count_loss(&writer->binary->summary->build.without_address_map, function);
 			continue;
 		}
 		const char *name = function->names[0];
@@ -176,7 +181,7 @@ static struct conv_error *diagnose(const struct conv_binary_flow *binary, size_t
 		  "-fbasic-block-address-map" },
 	};
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(losses); i++) {
-		if (losses[i].share < NOTABLE)
+		if (losses[i].share < CONV_NOTABLE_LAYOUT_LOSS)
 			continue;
 		struct conv_error *error = conv_error_create(
 			CONV_THIN_DEBUG_INFO,

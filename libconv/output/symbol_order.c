@@ -33,6 +33,25 @@ struct conv_error *conv_read_functions_to_order(const struct conv_image *image,
 			: "give the binary as it was before `strip`, or {debug_binary}");
 }
 
+/* Linkers read a name from each line. They trim it, and skip comments. */
+static bool fills_a_line(const char *name)
+{
+	for (const unsigned char *next = (const unsigned char *)name; *next; next++) {
+		if (*next < ' ' || *next == 0x7f)
+			return false;
+	}
+	return name[0] != '#' && name[0] != ' ' && !conv_ends_with(name, " ");
+}
+
+bool conv_linker_can_name(const struct conv_linked_function *function)
+{
+	for (size_t i = 0; i < function->name_count; i++) {
+		if (fills_a_line(function->names[i]))
+			return true;
+	}
+	return false;
+}
+
 static const char cold_suffix[] = ".cold";
 
 /* The section's prefix depends on what the compiler thinks of the function, so each is listed. */
@@ -79,8 +98,7 @@ static struct conv_error *write_names(const struct conv_linked_functions *functi
 		const struct conv_linked_function *function = &functions->all.items[*index];
 		for (size_t i = 0; i < function->name_count; i++) {
 			const char *name = function->names[i];
-			if (!conv_is_one_word(name) ||
-			    conv_strings_find(&written, name, strlen(name)))
+			if (!fills_a_line(name) || conv_strings_find(&written, name, strlen(name)))
 				continue;
 			if (!conv_strings_intern(&written, name, strlen(name)))
 				return conv_error_no_memory();
@@ -93,13 +111,32 @@ static struct conv_error *write_names(const struct conv_linked_functions *functi
 	return conv_buffer_status(text);
 }
 
+static void warn_of_missing_symbols(const struct conv_binary_flow *binary)
+{
+	const struct conv_build_report *report = &binary->summary->build;
+	bool has_ranges = binary->summary->evidence == CONV_FROM_BRANCHES;
+	double share =
+		conv_percent(report->without_symbol, has_ranges ? report->ranges : report->hits);
+	if (share >= CONV_NOTABLE_LAYOUT_LOSS)
+		conv_warn(binary->options->select.log, CONV_THIN_DEBUG_INFO,
+			  "%s: %.1f%% of the %s are in code without a symbol, which gets no place; "
+			  "give the binary as it was before `strip`, or {debug_binary}",
+			  conv_image_path(binary->image), share,
+			  has_ranges ? "ranges" : "addresses");
+}
+
 struct conv_error *conv_write_function_order(struct conv_binary_flow *binary,
 					     struct conv_linked_functions *functions,
 					     bool orders_sections, struct conv_indexes *order,
 					     struct conv_format_file *file)
 {
 	/* Thunks need a place too, so heat is taken before calls are led past them. */
-	binary->summary->build.without_symbol = conv_add_heat(functions, &binary->flow.runs);
+	struct conv_build_report *report = &binary->summary->build;
+	report->without_symbol = conv_add_heat(functions, &binary->flow.runs);
+	conv_vector_for_each(function, &functions->all) {
+		if (function->heat > 0 && !conv_linker_can_name(function))
+			conv_accumulate(&report->with_odd_name, function->heat);
+	}
 	CONV_CLEANUP(conv_flow_deinit) struct conv_flow estimate = { 0 };
 	struct conv_flow *flow = &binary->flow;
 	if (binary->summary->evidence == CONV_FROM_BRANCHES) {
@@ -114,15 +151,19 @@ struct conv_error *conv_write_function_order(struct conv_binary_flow *binary,
 	CONV_TRY(conv_order_functions(&binary->code, functions, flow,
 				      binary->options->build.progress, order));
 	CONV_TRY(write_names(functions, order, orders_sections, &file->bytes));
+	size_t named = 0;
+	conv_vector_for_each(index, order)
+		named += conv_linker_can_name(&functions->all.items[*index]);
+	if (named == 0)
+		return conv_error_create(
+			CONV_NO_SAMPLES,
+			"%s: none of its samples lies in a function that has a symbol; give "
+			"the binary as it was before `strip`, or {debug_binary}",
+			conv_image_path(binary->image));
+	warn_of_missing_symbols(binary);
 	(void)snprintf(file->contents, sizeof(file->contents), "order:     %zu of %zu functions,",
-		       order->count, functions->all.count);
-	if (file->bytes.bytes.count > 0)
-		return NULL;
-	return conv_error_create(
-		CONV_NO_SAMPLES,
-		"%s: none of its samples lies in a function that has a symbol; give "
-		"the binary as it was before `strip`, or {debug_binary}",
-		conv_image_path(binary->image));
+		       named, functions->all.count);
+	return NULL;
 }
 
 struct conv_error *conv_write_symbol_order(struct conv_binary_flow *binary,

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 
 import pytest
@@ -111,6 +112,17 @@ def test_counts_without_triples(tmp_path):
     assert both == {edge: 2 * counted for edge, counted in expected.items()}
 
 
+def test_bolt_19_is_not_given_the_plt_ranges_of_old_counts(tmp_path):
+    binary = build(FIXED).binary
+    listing = run("objdump", "-d", binary).stdout
+    stub, main = (re.search(rf"(\w+) <{name}>:", listing)[1] for name in (r"\w+@plt", "main"))
+    counts = tmp_path / "counts.txt"
+    counts.write_text(f"2\n{stub}-{stub}:9\n{main}-{main}:9\n1\n{main}->{stub}:9\n")
+    text = bolt_text(19, binary, counts, tmp_path, "--use-offset=0", "--ignore-build-id")
+    result = run(bolt_tool("perf2bolt", 19), binary, "--pa", "-p", text, "-o", tmp_path / "fdata")
+    assert "mismatching disassembled function contents: 0 " in result.stdout
+
+
 def test_plain_addresses(tmp_path):
     binary, recording = build_and_record(BUILDS["pie-lld"])
     expected = fdata(22, binary, recording, tmp_path, "--ba")
@@ -152,6 +164,17 @@ def test_a_binary_that_bolt_has_rewritten(tmp_path):
     assert expected[-1] == "boltedcollection" and len(expected) > 40
     text = convert(binary, recording, tmp_path / "again.preagg", "--format=bolt")
     assert fdata(22, binary, text, tmp_path, "--pa") == expected
+    assert "T" in kinds(text)
+
+
+def test_the_form_suits_the_bolt_that_rewrote_the_binary(tmp_path):
+    binary, recording = build_and_record(FIXED)
+    text, new = bolt_text(19, binary, recording, tmp_path), tmp_path / "llvm-bolt-22.out"
+    run("llvm-bolt-19", binary, "--pa", "-p", text, "--enable-bat", "-o", new)
+    recording = tmp_path / "new.data"
+    trace(recording, new)
+    expected = bolt_text(19, new, recording, tmp_path).read_text()
+    assert convert(new, recording, tmp_path / "unasked", "--format=bolt").read_text() == expected
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,24 @@ def test_code_without_a_symbol_is_accounted_for(binary, recording, tmp_path):
     result = hwpgo("convert", "--binary", copy, "--format=symbol-order", "-o", "-", recording)
     assert "ranges dropped: the code has no symbol" in result.stderr
     assert "machine_run\n" in result.stdout and "fibonacci" not in result.stdout
+    run("objcopy", "--strip-symbol=machine_run", copy)
+    result = hwpgo("convert", "--binary", copy, "--format=symbol-order", "-o", "-", recording)
+    assert re.search("warning: .* in code without a symbol.* before `strip`", result.stderr)
+
+
+def test_a_name_may_hold_spaces_and_others_are_accounted_for(tmp_path):
+    names = ["pair(a, b)", "#comment", "line\\nbreak"]
+    source = "".join(f'int leaf{n}(int) asm("{name}");\n' for n, name in enumerate(names))
+    (tmp_path / "odd.c").write_text(source + PAIRS + DRIVER)
+    command = ("clang-22", "-ffunction-sections", "-fuse-ld=lld", tmp_path / "odd.c", "-o")
+    binary, order = tmp_path / "odd", tmp_path / "order"
+    run(*command, binary)
+    recording = record(Program(binary, binary), flags=EVERY_BRANCH)
+    result = hwpgo("convert", "--binary", binary, "--format=symbol-order", "-o", order, recording)
+    assert "ranges dropped: the file cannot hold the function's name" in result.stderr
+    lines = order.read_text().splitlines()
+    assert names[0] in lines and f"order:     {len(lines)} of" in result.stderr
+    assert not run(*command, tmp_path / "new", f"-Wl,--symbol-ordering-file={order}").stderr
 
 
 def test_each_binary_gets_a_file_in_a_folder(tmp_path):

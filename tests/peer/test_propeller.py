@@ -20,7 +20,7 @@ from support.layout import (
     order_graphs,
     propeller,
 )
-from support.programs import EVERY_BRANCH, Build, build, build_and_record, record
+from support.programs import EVERY_BRANCH, Build, Program, build, build_and_record, record
 from support.tools import HWPGO, hwpgo, refusal, run
 
 MAP = "-O2 -fno-pie -no-pie -ffunction-sections -fbasic-block-address-map -fuse-ld=lld"
@@ -110,6 +110,22 @@ def test_namesakes_without_debug_info_are_left_alone(tmp_path):
     assert "ranges dropped: another function has the same name" in result.stderr
     assert ["adjust"] not in [names for _, names, _ in clusters(tmp_path / "clusters")]
     assert (tmp_path / "order").read_text().split().count("adjust") == 1
+
+
+def test_copies_that_the_linker_folded_are_no_namesakes(tmp_path):
+    halve = "static int halve(int x) { while (x > 9) x /= 2; if (x < 0) x = 5; return x; }"
+    (tmp_path / "a.c").write_text(halve + "int other(int x) { return halve(x); }")
+    main = "int main(void) { for (int i = 0; i < 50; i++) halve(other(i) + i); }"
+    (tmp_path / "b.c").write_text(halve + "int other(int);" + main)
+    command = ("clang-22", *MAP.split(), "-O0", "-Wl,--icf=all", "a.c", "b.c", "-o")
+    binary = tmp_path / "folded"
+    run(*command, binary, cwd=tmp_path)
+    files = propeller(binary, record(Program(binary, binary), flags=EVERY_BRANCH), tmp_path)
+    (ids,) = [ids for _, names, ids in clusters(files[0]) if names == ["halve"]]
+    run(*command, "new", f"-fbasic-block-sections=list={files[0]}", cwd=tmp_path)
+    run(tmp_path / "new")
+    hot_parts = [ranges[0] for name, ranges in address_map(tmp_path / "new") if name == "halve"]
+    assert {tuple(block.id for block in part) for part in hot_parts} == {tuple(ids)}
 
 
 @pytest.mark.parametrize("flags", ["", "-gsplit-dwarf"])

@@ -86,6 +86,7 @@ struct conv_build_report {
 
 	/* Of the ranges or hits that fit the code, those that a layout has no place for: */
 	uint64_t without_symbol;
+	uint64_t with_odd_name; /* one that the file has no way to spell */
 	uint64_t without_address_map;
 	uint64_t in_namesakes; /* functions that their names do not tell apart */
 
