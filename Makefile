@@ -90,6 +90,7 @@ help:
 	@echo 'make          build $(BUILD)/hwpgo and the shared library; V=1 shows the commands'
 	@echo 'make install  install below PREFIX (/usr/local) and DESTDIR; `make uninstall` undoes it'
 	@echo 'make deb      build a Debian package in $(BUILD)/'
+	@echo 'make static   build $(BUILD)/static/hwpgo, which needs no library; `make test-static` tries it'
 	@echo 'make demo     record a forking program, rebuild it and print the speed-up'
 	@echo 'make test-quick    try every verb in about a minute, with no compiler but clang-22'
 	@echo 'make test     run the unit tests (test-unit) and the end-to-end tests (test-e2e)'

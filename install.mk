@@ -29,3 +29,20 @@ install uninstall:
 
 deb: $(INSTALLABLES)
 	$(call settings,DEB_MAINTAINER) scripts/package
+
+# One file that runs on any x86-64 Linux.
+STATIC := $(BUILD)/static
+.PHONY: static test-static
+
+static: $(STATIC)/hwpgo
+
+$(STATIC)/libisal.a: scripts/static-libraries
+	$(call brief,GET) CC='$(CC)' scripts/static-libraries $(STATIC)
+
+$(STATIC)/hwpgo: $(call objects,$(CMD_SOURCES) cmd/static/glibc/no_modules.c) $(BUILD)/libconv.a \
+		$(STATIC)/libisal.a
+	$(call brief,LD) $(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -Wl,--wrap=dlopen,--wrap=iconv_open \
+		-L$(STATIC) -o $@ $^ $(CMD_LIBS) $(LIBCONV_LIBS) -llzma -lbz2
+
+test-static: $(STATIC)/hwpgo $(BUILD)/hwpgo
+	$(TEST_ENVIRONMENT) HWPGO_STATIC=$(abspath $<) $(PYTHON) -m pytest tests/static
