@@ -1,5 +1,6 @@
 /* hwpgo optimize: build, record, convert, build again, lay out and compare. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "common/json_lines.h"
 #include "compare/timing.h"
@@ -130,17 +131,23 @@ static struct conv_error *train_and_convert(struct cycle *cycle)
 static struct conv_error *judge_second_build(const struct cycle *cycle)
 {
 	const struct workshop *workshop = &cycle->workshop;
-	struct product before = ledger_total(&cycle->first_build);
+	unsigned left_out = 0;
+	conv_vector_for_each(product, &cycle->first_build.products) {
+		const char *path = product->path;
+		if (!conv_strings_find(&cycle->second_build.paths, path, strlen(path)) &&
+		    access(path, F_OK) == 0)
+			left_out += product->optimized;
+	}
 	struct product after = ledger_total(&cycle->second_build);
 	if (after.sources == 0)
 		return conv_error_create(CONV_UNSUPPORTED,
 					 "the second build, `%s`, compiled nothing; %-s",
 					 workshop->build, advice_on_cleaning(workshop));
-	if (after.optimized < before.optimized)
+	if (left_out > 0)
 		conv_warn(
 			&warning_log, CONV_LOST_DATA,
-			"the second build compiled only %u of the %u optimized sources again; %-s",
-			after.optimized, before.optimized,
+			"the second build did not compile %u of the sources again, so they lack the profile; %-s",
+			left_out,
 			workshop->clean ? "have --clean remove the other objects too"
 					: advice_on_cleaning(workshop));
 	if (after.refused > 0)

@@ -26,7 +26,7 @@ static bool is_one_of(const char *word, const char *list)
 /* Our flags must not change what these find out. */
 static bool is_probe(const char *path)
 {
-	static const char *const signs[] = { "conftest.",   "CMakeScratch/",  "CMakeTmp/",
+	static const char *const signs[] = { "conftest.",   "cmTC_",	      "_CMakeLTOTest",
 					     "CompilerId.", "meson-private/", "/dev/" };
 	for (size_t i = 0; i < CONV_ARRAY_COUNT(signs); i++) {
 		const char *found = strstr(path, signs[i]);

@@ -71,13 +71,13 @@ static void scan_folder(const struct remarks *remarks, bool *is_applied)
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		int descriptor = entry->d_name[0] == '.' ? -1
-							 : openat(dirfd(folder), entry->d_name,
-								  O_RDONLY | O_CLOEXEC);
-		FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-		if (file)
+		char path[PATH_MAX + NAME_MAX + 1];
+		(void)snprintf(path, sizeof(path), "%s/%s", remarks->folder, entry->d_name);
+		FILE *file = entry->d_name[0] == '.' ? NULL : fopen(path, "re");
+		if (file) {
 			scan(remarks->sources, file, is_applied);
-		unlinkat(dirfd(folder), entry->d_name, 0);
+			unlink(path);
+		}
 	}
 	closedir(folder);
 }

@@ -205,6 +205,12 @@ def test_cancelling_puts_the_plain_build_back(project):
     assert code_of(project / "smooth") == code_of(project / "plain")
 
 
+def test_a_part_that_is_built_only_once_is_told_of(project):
+    once = MAKEFILE.replace("libfilters.a: FORCE", "libfilters.a:")
+    (project / "Makefile").write_text(once)
+    assert "did not compile 2 of the sources again" in optimize(project, make())[1]
+
+
 def test_flags_that_the_compiler_refuses_are_left_out(project):
     clash = "unused.o: override FLAGS += -fprofile-generate\n"
     (project / "sub/Makefile").write_text(INNER_MAKEFILE + clash)

@@ -26,10 +26,11 @@ def test_it_records_and_converts_where_there_is_no_other_file(tmp_path):
         return run("unshare", *namespaces, "/hwpgo", *arguments)
 
     inside("record", "-o", "/perf.data", "--", "/smooth", 1, 300)
-    profile = inside("convert", "--binary=/smooth", "--format=text", "--output=-", "/perf.data").stdout
+    as_text = ("--format=text", "--output=-")
+    profile = inside("convert", "--binary=/smooth", *as_text, "/perf.data").stdout
     assert "main:" in profile
-    flags = ("--binary", root / "smooth", "--format=text", "--output=-", root / "perf.data")
-    assert hwpgo("convert", *flags).stdout == profile
+    outside = hwpgo("convert", "--binary", root / "smooth", *as_text, root / "perf.data")
+    assert outside.stdout == profile
     assert "result:    PASS" in inside("check", "--binary=/smooth", "/perf.data").stdout
 
 

@@ -26,6 +26,8 @@ __attribute__((constructor)) static void hand_over(int count, char **arguments)
 	words[1] = WRAPPER_OPTION;
 	words[2] = path;
 	memcpy((void *)(words + 3), (void *)arguments, (size_t)count * sizeof(*words));
+	/* Whoever named the wrapper also had this library loaded. */
+	/* NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint) */
 	execv(wrapper, words);
 	free((void *)words);
 }
