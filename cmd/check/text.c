@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "analysis/report/demangle.h"
 #include "analysis/report/short_name.h"
+#include "base/demangle.h"
 #include "check/views.h"
 #include "common/messages.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/fitting.h"
 
-#include "analysis/check/binary.h"
+#include "profile/outline/binary.h"
 
 void conv_fitting_deinit(struct conv_fitting *fitting)
 {

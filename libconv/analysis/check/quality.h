@@ -3,10 +3,10 @@
 #define CONV_ANALYSIS_CHECK_QUALITY_H
 
 #include "analysis/check/balance.h"
-#include "analysis/check/outline.h"
 #include "analysis/check/thinness.h"
 #include "count/count.h"
 #include "output/emit.h"
+#include "profile/outline/outline.h"
 
 /* Why samples of the program are not in its profile. Those of other modules are not its own. */
 enum conv_loss {

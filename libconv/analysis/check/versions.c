@@ -1,7 +1,7 @@
 #include "analysis/check/versions.h"
 
-#include "analysis/check/renames.h"
 #include "profile/name_table.h"
+#include "profile/outline/renames.h"
 
 /* Shares of names in common, in percent. */
 enum {

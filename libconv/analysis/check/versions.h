@@ -2,7 +2,7 @@
 #ifndef CONV_ANALYSIS_CHECK_VERSIONS_H
 #define CONV_ANALYSIS_CHECK_VERSIONS_H
 
-#include "analysis/check/outline.h"
+#include "profile/outline/outline.h"
 
 struct conv_outlined_binary {
 	const char *path;

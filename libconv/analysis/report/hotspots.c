@@ -1,7 +1,7 @@
 #include "analysis/report/hotspots.h"
 
-#include "analysis/report/demangle.h"
 #include "analysis/report/short_name.h"
+#include "base/demangle.h"
 
 struct finder {
 	struct conv_hotspots *hotspots;

@@ -3,7 +3,7 @@
 #define CONV_ANALYSIS_REPORT_LISTING_H
 
 #include "analysis/report/hotspots.h"
-#include "analysis/report/source_files.h"
+#include "input/source_files.h"
 
 struct conv_listing_row {
 	struct conv_hot_line place;

@@ -1,8 +1,8 @@
 #include "analysis/report/mispredicts.h"
 
-#include "analysis/report/demangle.h"
 #include "analysis/report/places.h"
 #include "analysis/report/short_name.h"
+#include "base/demangle.h"
 #include "binary/debuginfo/source.h"
 #include "binary/insn/insn.h"
 #include "profile/build/keys.h"

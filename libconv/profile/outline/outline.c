@@ -1,4 +1,4 @@
-#include "analysis/check/outline.h"
+#include "profile/outline/outline.h"
 
 #include "profile/name_table.h"
 

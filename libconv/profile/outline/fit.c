@@ -1,8 +1,8 @@
-#include "analysis/check/fit.h"
+#include "profile/outline/fit.h"
 
-#include "analysis/check/alignment.h"
-#include "analysis/check/renames.h"
 #include "profile/name_table.h"
+#include "profile/outline/alignment.h"
+#include "profile/outline/renames.h"
 
 /* An optimizer can leave nothing of most lines of a shorter function. */
 enum {

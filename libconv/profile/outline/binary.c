@@ -1,4 +1,4 @@
-#include "analysis/check/binary.h"
+#include "profile/outline/binary.h"
 
 #include "base/buffer.h"
 #include "binary/debuginfo/detail.h"

@@ -1,5 +1,5 @@
 /* A Viterbi search: each line takes one of some shifts, and changing the shift has a cost. */
-#include "analysis/check/alignment.h"
+#include "profile/outline/alignment.h"
 
 enum {
 	NEAR = 24, /* shifts up to this are always tried */

@@ -1,5 +1,5 @@
 /* A clue is a hash of something that a function keeps when it is renamed. 0 is no clue. */
-#include "analysis/check/renames.h"
+#include "profile/outline/renames.h"
 
 #define SHARED_CLUE UINT64_MAX
 

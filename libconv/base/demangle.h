@@ -1,6 +1,6 @@
 /* Symbols as people read them. */
-#ifndef CONV_ANALYSIS_REPORT_DEMANGLE_H
-#define CONV_ANALYSIS_REPORT_DEMANGLE_H
+#ifndef CONV_BASE_DEMANGLE_H
+#define CONV_BASE_DEMANGLE_H
 
 #include "base/buffer.h"
 #include "base/strings.h"

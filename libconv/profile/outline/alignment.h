@@ -1,8 +1,8 @@
 /* Where the lines of a function in a profile are to be found in a binary. */
-#ifndef CONV_ANALYSIS_CHECK_ALIGNMENT_H
-#define CONV_ANALYSIS_CHECK_ALIGNMENT_H
+#ifndef CONV_PROFILE_OUTLINE_ALIGNMENT_H
+#define CONV_PROFILE_OUTLINE_ALIGNMENT_H
 
-#include "analysis/check/outline.h"
+#include "profile/outline/outline.h"
 
 struct conv_aligned_line {
 	uint32_t line_offset; /* in the profile */

@@ -1,8 +1,8 @@
 /* Guesses at the new names of functions that a profile has and a binary lacks. */
-#ifndef CONV_ANALYSIS_CHECK_RENAMES_H
-#define CONV_ANALYSIS_CHECK_RENAMES_H
+#ifndef CONV_PROFILE_OUTLINE_RENAMES_H
+#define CONV_PROFILE_OUTLINE_RENAMES_H
 
-#include "analysis/check/outline.h"
+#include "profile/outline/outline.h"
 
 /* Of the name without its .__uniq. suffix. */
 uint64_t conv_stem_hash(const struct conv_outline_function *function);

@@ -2,8 +2,8 @@
  * The source of each function as far as a profile or a binary shows it, whatever was inlined where:
  * which lines have code, with which discriminators, and what they call.
  */
-#ifndef CONV_ANALYSIS_CHECK_OUTLINE_H
-#define CONV_ANALYSIS_CHECK_OUTLINE_H
+#ifndef CONV_PROFILE_OUTLINE_OUTLINE_H
+#define CONV_PROFILE_OUTLINE_OUTLINE_H
 
 #include "binary/image/producer.h"
 #include "profile/build/lookup.h"

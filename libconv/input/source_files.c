@@ -1,4 +1,4 @@
-#include "analysis/report/source_files.h"
+#include "input/source_files.h"
 
 #include <sys/stat.h>
 

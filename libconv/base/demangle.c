@@ -1,4 +1,4 @@
-#include "analysis/report/demangle.h"
+#include "base/demangle.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Finds and reads the source files that debug info names. */
-#ifndef CONV_ANALYSIS_REPORT_SOURCE_FILES_H
-#define CONV_ANALYSIS_REPORT_SOURCE_FILES_H
+#ifndef CONV_INPUT_SOURCE_FILES_H
+#define CONV_INPUT_SOURCE_FILES_H
 
 #include "base/error.h"
 #include "base/strings.h"

@@ -1,8 +1,8 @@
 /* Whether a profile still fits a build. */
-#ifndef CONV_ANALYSIS_CHECK_FIT_H
-#define CONV_ANALYSIS_CHECK_FIT_H
+#ifndef CONV_PROFILE_OUTLINE_FIT_H
+#define CONV_PROFILE_OUTLINE_FIT_H
 
-#include "analysis/check/outline.h"
+#include "profile/outline/outline.h"
 
 enum conv_fault {
 	CONV_FAULT_NONE,

@@ -1,9 +1,9 @@
 /* The outline of a binary, from its debug info and its direct calls. */
-#ifndef CONV_ANALYSIS_CHECK_BINARY_H
-#define CONV_ANALYSIS_CHECK_BINARY_H
+#ifndef CONV_PROFILE_OUTLINE_BINARY_H
+#define CONV_PROFILE_OUTLINE_BINARY_H
 
-#include "analysis/check/outline.h"
 #include "binary/debuginfo/probes.h"
+#include "profile/outline/outline.h"
 
 /*
  * Adds every function that has code in the binary, if only inlined. A unique name that
