@@ -25,6 +25,7 @@ static const struct verb {
 	  "run a command and sample its branches; needs no special hardware" },
 	{ "convert", run_convert, "turn recordings into a profile for -fprofile-sample-use" },
 	{ "check", run_check, "say whether a profile is good, and still fits a build" },
+	{ "rebase", run_rebase, "carry a profile to a new build of the program" },
 	{ "report", run_report, "show hot functions and lines, as text, JSON or a web page" },
 	{ "inspect", run_inspect, "show a recording's events, processes, modules and losses" },
 	{ "script", run_script, "write any recording as perf script text" },

@@ -13,6 +13,7 @@ enum exit_status run_flags(char **arguments);
 enum exit_status run_inspect(char **arguments);
 enum exit_status run_merge(char **arguments);
 enum exit_status run_optimize(char **arguments);
+enum exit_status run_rebase(char **arguments);
 enum exit_status run_record(char **arguments);
 enum exit_status run_report(char **arguments);
 enum exit_status run_script(char **arguments);

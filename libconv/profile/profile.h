@@ -69,6 +69,8 @@ struct conv_profile {
 	bool hashed_names; /* each name is its MD5 hash, in decimal; the symbol list is plain */
 	bool hashed_unique_names; /* some had a .__uniq. suffix before they were hashed */
 	uint32_t gcov_version;	  /* of a profile with the keys of gcc, else 0; see gcov.h */
+	const char *format_read;  /* the name of its file's format, if it comes from one */
+	bool was_compressed;	  /* in that file's own way */
 
 	struct conv_strings names;
 	struct conv_table function_by_name; /* number in `names` to place in `functions` */

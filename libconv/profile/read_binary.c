@@ -147,6 +147,7 @@ static struct conv_error *inflate_part(struct conv_profile_decoder *decoder, uin
 static struct conv_error *read_summary(struct conv_profile_decoder *decoder, uint64_t flags)
 {
 	struct conv_profile *profile = decoder->profile;
+	profile->was_compressed = (flags & CONV_SECTION_COMPRESSED) != 0;
 	profile->partial = (flags & CONV_SUMMARY_PARTIAL) != 0;
 	profile->context_sensitive = (flags & CONV_SUMMARY_CONTEXTS) != 0;
 	profile->flow_sensitive = (flags & CONV_SUMMARY_FLOW_SENSITIVE) != 0;
@@ -255,6 +256,7 @@ struct conv_error *conv_read_binary_profile(const struct conv_profile_file *file
 	uint64_t version = conv_decode_number(&decoder.bytes);
 	if (decoder.bytes.overrun)
 		return conv_profile_damaged(&decoder, "header");
+	profile->format_read = layout == CONV_LAYOUT_PLAIN ? "binary" : "extbinary";
 	if (version == CONV_PROFILE_VERSION && layout == CONV_LAYOUT_EXTENSIBLE)
 		return read_extensible(&decoder, file);
 	if (version == CONV_PROFILE_VERSION &&

@@ -266,6 +266,7 @@ struct conv_error *conv_read_text_profile(const struct conv_profile_file *file,
 			  ": clang refuses or misreads its blanks; put one space "
 			  "after OFFSET: and between words, and none at the end of a line",
 			  file->name, reader.first_loose_line);
+	profile->format_read = "text";
 	profile->hashed_names = !reader.has_plain_name;
 	return conv_load_finish(profile);
 }

@@ -7,6 +7,7 @@
 
 #include "count/count.h"
 #include "count/overview.h"
+#include "profile/rebase/rebase.h"
 #include "session/files.h"
 #include "session/input.h"
 
@@ -110,6 +111,15 @@ struct conv_error *conv_session_write(struct conv_session *session, struct conv_
 struct conv_error *conv_session_make_profile(struct conv_session *session,
 					     struct conv_profile *profile);
 struct conv_error *conv_session_account(struct conv_session *session);
+
+/*
+ * Carries the profile from the first of two binaries to the second, and commits it. The session
+ * adds its own to `options`. Outputs without a format take the profile's.
+ */
+struct conv_error *conv_session_rebase(struct conv_session *session,
+				       struct conv_rebase_options options,
+				       struct conv_outputs *outputs,
+				       struct conv_rebase_report *report);
 
 /* Gives the size of what it wrote. */
 struct conv_error *conv_session_write_counts(struct conv_session *session, bool as_text,

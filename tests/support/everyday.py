@@ -11,7 +11,7 @@ from .call_stacks import WITH_LINES, WITH_PROBES, record_call_stacks, with_sampl
 from .counts_file import count
 from .packaging import compress, copy, strip
 from .perf_data import PerfData
-from .programs import Build, build_and_record
+from .programs import Build, build, build_and_record
 from .sep_trace import PROGRAM, SepModule, SepSample, SepTrace
 from .tools import convert, hwpgo, run
 
@@ -45,6 +45,8 @@ COMMANDS = {
     "script-rebased": "script --binary @app -o out @app.data",
     "check": "check --binary @app @app.prof @app.data",
     "check-json": "check --json --binary @probes @probes.prof",
+    "rebase": "rebase --from @app --binary @moved -o out @app.prof",
+    "rebase-contexts": "rebase --from @probes --binary @probes -o out @probes.prof",
     "report": "report --binary @app -o out @app.data",
     "report-mangled": "report @mangled.txt",
     "report-json": "report --json -o out --diff @steps.prof @app.prof",
@@ -72,8 +74,10 @@ def inputs() -> Path:
         "probes": record_call_stacks(WITH_PROBES),
         "contexts": record_call_stacks(WITH_LINES),
     }
+    moved = build(Build("calls", flags="-O1 -funique-internal-linkage-names")).binary
 
     def fill(folder: Path) -> None:
+        (folder / "moved").symlink_to(moved)
         for name, (binary, recording) in programs.items():
             (folder / name).symlink_to(binary)
             write_thinned(recording, folder / f"{name}.data")
@@ -97,7 +101,7 @@ def inputs() -> Path:
         compress(stripped, "zlib")
         strip(stripped, folder / "stripped/calls.debug", link=True)
 
-    return cached_folder("everyday", (programs, Path(__file__).read_bytes()), fill)
+    return cached_folder("everyday", (programs, moved, Path(__file__).read_bytes()), fill)
 
 
 def arguments(name: str, folder: Path) -> list[str]:

@@ -13,6 +13,7 @@ struct line_program {
 
 	struct conv_line_row row;
 	uint32_t file;
+	uint32_t column;
 	size_t first_row; /* of the sequence being read */
 	uint32_t opening_line;
 	uint32_t opening_file;
@@ -23,6 +24,7 @@ void conv_line_table_deinit(struct conv_line_table *table)
 {
 	conv_vector_deinit(&table->rows);
 	conv_vector_deinit(&table->files);
+	conv_vector_deinit(&table->columns);
 	conv_vector_deinit(&table->sequences);
 }
 
@@ -38,8 +40,9 @@ static bool add_row(struct line_program *program)
 		table->rows.count--;
 	}
 	if (table->keeps_all_rows) {
-		table->files.count = table->rows.count;
-		if (!conv_vector_push(&table->files, program->file))
+		table->files.count = table->columns.count = table->rows.count;
+		if (!conv_vector_push(&table->files, program->file) ||
+		    !conv_vector_push(&table->columns, program->column))
 			return false;
 	}
 	bool added = conv_vector_push(&table->rows, program->row);
@@ -61,6 +64,7 @@ static bool end_sequence(struct line_program *program)
 	program->has_prologue = false;
 	program->row = (struct conv_line_row){ .line = 1 };
 	program->file = 1;
+	program->column = 0;
 	if (sequence.row_count == 0)
 		return true;
 	sequence.start = table->rows.items[sequence.first_row].link_addr;
@@ -119,6 +123,9 @@ static bool run_opcode(struct line_program *program, uint8_t opcode)
 		return true;
 	case DW_LNS_set_file:
 		program->file = (uint32_t)conv_read_leb128(&program->header.code, false);
+		return true;
+	case DW_LNS_set_column:
+		program->column = (uint32_t)conv_read_leb128(&program->header.code, false);
 		return true;
 	case DW_LNS_const_add_pc:
 		advance_address(program, (UINT8_MAX - program->header.opcode_base) /

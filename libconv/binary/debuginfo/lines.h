@@ -28,10 +28,13 @@ struct conv_line_sequence {
 
 /* A zeroed table is empty. */
 struct conv_line_table {
-	/* Set before reading. Profiles need no files, and of the rows at one address only the last.
+	/*
+	 * Set before reading. Profiles need no files or columns, and of the rows at one address
+	 * only the last.
 	 */
 	bool keeps_all_rows;
-	CONV_VECTOR(uint32_t) files; /* for each row, if all are kept */
+	CONV_VECTOR(uint32_t) files;   /* for each row, if all are kept */
+	CONV_VECTOR(uint32_t) columns; /* likewise */
 	CONV_VECTOR(struct conv_line_row) rows;
 	CONV_VECTOR(struct conv_line_sequence) sequences; /* by end, then as read */
 	size_t latest_index; /* of the row found last, in its sequence */

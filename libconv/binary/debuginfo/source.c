@@ -180,3 +180,47 @@ struct conv_error *conv_find_line_file(struct conv_path_finder *finder, uint64_t
 	CONV_TRY(find_by_row(finder, &stack, ret));
 	return *ret ? NULL : find_declared(finder, &stack, 0, ret);
 }
+
+struct conv_error *conv_find_source_name(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					 size_t depth, const char **ret)
+{
+	*ret = NULL;
+	CONV_CLEANUP(stack_deinit) struct stack stack = { .link_addr = link_addr };
+	CONV_TRY(find_scopes(debuginfo, &stack));
+	if (depth >= stack.scopes.count)
+		return NULL;
+	Dwarf_Attribute attribute;
+	const Dwarf_Die *die = &stack.scopes.items[stack.scopes.count - 1 - depth]->die;
+	*ret = conv_attribute_text(debuginfo,
+				   conv_die_inherited(debuginfo, die, DW_AT_name, &attribute));
+	return conv_debuginfo_status(debuginfo);
+}
+
+static uint32_t call_column(struct conv_scope *scope)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word column;
+	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_column, &attribute), &column) != 0)
+		return 0;
+	return (uint32_t)column;
+}
+
+struct conv_error *conv_find_columns(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+				     struct conv_columns *columns)
+{
+	columns->count = 0;
+	CONV_CLEANUP(stack_deinit) struct stack stack = { .link_addr = link_addr };
+	CONV_TRY(find_scopes(debuginfo, &stack));
+	if (stack.scopes.count == 0)
+		return NULL;
+	for (size_t index = stack.scopes.count - 1; index-- > 0;) {
+		if (!conv_vector_push(columns, call_column(stack.scopes.items[index])))
+			return conv_error_no_memory();
+	}
+	struct conv_line_table *table = &stack.unit->all_rows;
+	CONV_TRY(conv_unit_read_all_rows(debuginfo, stack.unit));
+	uint64_t end;
+	const struct conv_line_row *row = conv_line_table_find(table, link_addr, &end);
+	uint32_t column = row ? table->columns.items[row - table->rows.items] : 0;
+	return conv_vector_push(columns, column) ? NULL : conv_error_no_memory();
+}

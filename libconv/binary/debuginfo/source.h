@@ -1,4 +1,4 @@
-/* The paths of source files. Profiles hold none, so only reports ask for them. */
+/* Source files, columns and plain names. Profiles hold none, so a conversion never asks. */
 #ifndef CONV_BINARY_DEBUGINFO_SOURCE_H
 #define CONV_BINARY_DEBUGINFO_SOURCE_H
 
@@ -27,5 +27,15 @@ struct conv_error *conv_find_function_file(struct conv_path_finder *finder, uint
 					   size_t depth, const char **ret);
 struct conv_error *conv_find_line_file(struct conv_path_finder *finder, uint64_t link_addr,
 				       const char **ret);
+
+/* That function's name as the source spells it, or NULL. It lives as long as the debug info. */
+struct conv_error *conv_find_source_name(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+					 size_t depth, const char **ret);
+
+struct conv_columns CONV_VECTOR_OF(uint32_t);
+
+/* Replaces `columns` by one for each frame at the address, outermost first. 0 is unknown. */
+struct conv_error *conv_find_columns(struct conv_debuginfo *debuginfo, uint64_t link_addr,
+				     struct conv_columns *columns);
 
 #endif

@@ -73,3 +73,10 @@ struct conv_insn conv_insn_decode_aarch64(const uint8_t *bytes, size_t size)
 		.is_padding = word == nop || word == gnu_filler,
 	};
 }
+
+/* Below these bits are registers and offsets. */
+uint32_t conv_insn_operation_aarch64(const uint8_t *bytes, size_t size)
+{
+	struct conv_cursor cursor = conv_cursor_over(bytes, size);
+	return conv_cursor_u32(&cursor) >> 22;
+}

@@ -9,3 +9,17 @@ struct conv_insn conv_insn_decode(enum conv_machine machine, const uint8_t *byte
 {
 	return decoders[machine](bytes, size);
 }
+
+static uint32_t (*const operations[])(const uint8_t *bytes, size_t size) = {
+	[CONV_MACHINE_X86_64] = conv_insn_operation_x86_64,
+	[CONV_MACHINE_AARCH64] = conv_insn_operation_aarch64,
+};
+
+uint32_t conv_insn_operation(enum conv_machine machine, const uint8_t *bytes, size_t size)
+{
+	struct conv_insn insn = conv_insn_decode(machine, bytes, size);
+	if (insn.is_padding || insn.kind == CONV_INSN_DIRECT_JUMP)
+		return 0;
+	/* Which condition a jump tests depends on the order of the blocks. */
+	return insn.kind == CONV_INSN_PLAIN ? operations[machine](bytes, size) << 3 : insn.kind;
+}

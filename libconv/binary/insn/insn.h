@@ -27,4 +27,10 @@ struct conv_insn {
 /* Decodes the instruction that starts `bytes`. `size` is at least 1. */
 struct conv_insn conv_insn_decode(enum conv_machine machine, const uint8_t *bytes, size_t size);
 
+/*
+ * A number for what the instruction does, with its small constants and without its registers. It is
+ * 0 for one that merely moves a register or goes elsewhere, which says little about the source.
+ */
+uint32_t conv_insn_operation(enum conv_machine machine, const uint8_t *bytes, size_t size);
+
 #endif

@@ -3,26 +3,25 @@
 
 enum {
 	NEAR = 24, /* shifts up to this are always tried */
-	SHIFTS_MAX = 96,
-	COST_OF_CHANGE = 9,
 	TELLING_GAIN = 20,
 	TELLING_LINES = 3,
 };
 
 /* A neighbouring line often has code too, but seldom calls the same function. */
-static const int64_t worth_of_mark[] = {
-	[CONV_MARK_LINE] = 10,
-	[CONV_MARK_DISCRIMINATOR] = 10,
-	[CONV_MARK_CALL] = 20,
+static const struct conv_shift_rules rules_of_profiles = {
+	.worth = { [CONV_MARK_LINE] = 10, [CONV_MARK_DISCRIMINATOR] = 10, [CONV_MARK_CALL] = 20 },
+	.cost_of_change = 9,
+	.shift_limit = 96,
 };
 
 struct search {
 	const struct conv_outline_function *function;
 	const struct conv_outline *profile;
 	const struct conv_outline *binary;
-	int32_t shifts[SHIFTS_MAX]; /* the first is 0, and the earlier wins a tie */
+	const struct conv_shift_rules *rules;
+	int32_t shifts[CONV_SHIFTS_MAX]; /* the first is 0, and the earlier wins a tie */
 	size_t shift_count;
-	int64_t scores[SHIFTS_MAX]; /* of the best path that ends in each */
+	int64_t scores[CONV_SHIFTS_MAX]; /* of the best path that ends in each */
 	/* For each line and shift, the index of the shift that the line before has on that path. */
 	CONV_VECTOR(uint8_t) origins;
 };
@@ -44,7 +43,7 @@ static void try_shift(struct search *search, int32_t shift)
 		if (search->shifts[i] == shift)
 			return;
 	}
-	if (search->shift_count < SHIFTS_MAX)
+	if (search->shift_count < search->rules->shift_limit)
 		search->shifts[search->shift_count++] = shift;
 }
 
@@ -59,7 +58,7 @@ static int32_t last_line(const struct conv_outline_function *function)
 /*
  * Far shifts are suggested by the function's end, and by calls that are no longer where they were.
  */
-static struct conv_error *choose_shifts(struct search *search)
+static struct conv_error *choose_shifts(struct search *search, const struct conv_shifts *hints)
 {
 	for (int32_t distance = 1; distance <= NEAR; distance++) {
 		try_shift(search, distance);
@@ -68,6 +67,8 @@ static struct conv_error *choose_shifts(struct search *search)
 	const struct conv_outline_function *built =
 		conv_outline_find(search->binary, search->function->guid);
 	try_shift(search, last_line(built) - last_line(search->function));
+	for (size_t i = 0; hints && i < hints->count; i++)
+		try_shift(search, hints->items[i]);
 
 	CONV_CLEANUP(conv_table_deinit) struct conv_table line_by_callee = { 0 };
 	conv_vector_for_each(mark, &built->marks) {
@@ -97,7 +98,7 @@ static size_t best_path(const struct search *search)
 static bool begin_line(struct search *search)
 {
 	size_t best = best_path(search);
-	int64_t after_change = search->scores[best] - COST_OF_CHANGE;
+	int64_t after_change = search->scores[best] - search->rules->cost_of_change;
 	for (size_t i = 0; i < search->shift_count; i++) {
 		bool changes = after_change > search->scores[i];
 		if (changes)
@@ -130,7 +131,7 @@ static void add_evidence(const struct search *search, struct conv_mark mark, int
 			 struct evidence *evidence)
 {
 	bool is_there = is_found(search, mark, shift);
-	evidence->gain += worth_of_mark[mark.kind] * (is_there - is_found(search, mark, 0));
+	evidence->gain += search->rules->worth[mark.kind] * (is_there - is_found(search, mark, 0));
 	evidence->lines += mark.kind == CONV_MARK_LINE;
 	evidence->leaves_marks_unfound |= !is_there;
 	mark.line_offset += (uint32_t)shift;
@@ -183,17 +184,19 @@ static bool is_all_in_place(const struct search *search)
 	return true;
 }
 
-struct conv_error *conv_align(const struct conv_outline_function *function,
-			      const struct conv_outline *profile, const struct conv_outline *binary,
-			      struct conv_aligned_lines *lines)
+struct conv_error *conv_find_shifts(const struct conv_outline_function *function,
+				    const struct conv_outline *binary,
+				    const struct conv_shift_rules *rules,
+				    const struct conv_shifts *hints,
+				    struct conv_aligned_lines *lines)
 {
 	CONV_CLEANUP(search_deinit) struct search search = {
-		.function = function, .profile = profile, .binary = binary, .shift_count = 1
+		.function = function, .binary = binary, .rules = rules, .shift_count = 1
 	};
 	if (!is_all_in_place(&search))
-		CONV_TRY(choose_shifts(&search));
+		CONV_TRY(choose_shifts(&search, hints));
 	for (size_t i = 1; i < search.shift_count; i++)
-		search.scores[i] = -COST_OF_CHANGE;
+		search.scores[i] = -rules->cost_of_change;
 
 	lines->count = 0;
 	conv_vector_for_each(mark, &function->marks) {
@@ -203,10 +206,22 @@ struct conv_error *conv_align(const struct conv_outline_function *function,
 			return conv_error_no_memory();
 		for (size_t i = 0; i < search.shift_count; i++) {
 			if (is_found(&search, *mark, search.shifts[i]))
-				search.scores[i] += worth_of_mark[mark->kind];
+				search.scores[i] += rules->worth[mark->kind];
 		}
 	}
 	trace_back(&search, lines);
+	return NULL;
+}
+
+struct conv_error *conv_align(const struct conv_outline_function *function,
+			      const struct conv_outline *profile, const struct conv_outline *binary,
+			      struct conv_aligned_lines *lines)
+{
+	struct search search = { .function = function,
+				 .profile = profile,
+				 .binary = binary,
+				 .rules = &rules_of_profiles };
+	CONV_TRY(conv_find_shifts(function, binary, search.rules, NULL, lines));
 	settle(&search, lines);
 	return NULL;
 }

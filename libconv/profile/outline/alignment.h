@@ -12,6 +12,28 @@ struct conv_aligned_line {
 
 struct conv_aligned_lines CONV_VECTOR_OF(struct conv_aligned_line);
 
+enum {
+	CONV_SHIFTS_MAX = 256
+};
+
+struct conv_shift_rules {
+	int64_t worth[CONV_MARK_KIND_COUNT]; /* of a mark that is found */
+	int64_t cost_of_change;		     /* from one shift to another */
+	size_t shift_limit;		     /* how many are tried */
+};
+
+struct conv_shifts CONV_VECTOR_OF(int32_t);
+
+/*
+ * Replaces `lines` by those of `function`, with the shifts that are worth most in its namesake in
+ * `binary`. Its marks are sorted. `hints` are shifts to try beside the near ones, or NULL.
+ */
+struct conv_error *conv_find_shifts(const struct conv_outline_function *function,
+				    const struct conv_outline *binary,
+				    const struct conv_shift_rules *rules,
+				    const struct conv_shifts *hints,
+				    struct conv_aligned_lines *lines);
+
 /*
  * Replaces `lines` by those of `function`, which is of `profile` and has a namesake in `binary`.
  * Another build of the same source loses and gains a few marks, so a shift needs good evidence.

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "binary/debuginfo/detail.h"
+#include "binary/debuginfo/source.h"
 #include "binary/insn/insn.h"
 #include "profile/build/keys.h"
 #include "profile/name_table.h"
@@ -11,17 +12,25 @@ struct sweep {
 	const struct conv_outline *plain_names;
 	const struct conv_image *image;
 	struct conv_debuginfo *debuginfo;
-	bool is_flow_sensitive;
 
 	struct conv_table function_by_pointer; /* to a name of the debug info */
 	struct conv_table declaration_lines;   /* by function number */
 	struct conv_buffer name;
 	struct conv_frames frames; /* of the latest instruction */
+
+	struct conv_outline_detail detail; /* zeroed if there is to be none */
+	uint64_t link_addr;		   /* at which `frames` were found */
+	struct conv_columns columns;	   /* of the frames, once they are needed */
+	struct conv_table places;	   /* a set of their keys */
+	struct conv_path_finder finder;
 };
 
 static void sweep_deinit(struct sweep *sweep)
 {
+	conv_path_finder_deinit(&sweep->finder);
 	conv_debuginfo_destroy(sweep->debuginfo);
+	conv_vector_deinit(&sweep->columns);
+	conv_table_deinit(&sweep->places);
 	conv_table_deinit(&sweep->function_by_pointer);
 	conv_table_deinit(&sweep->declaration_lines);
 	conv_buffer_deinit(&sweep->name);
@@ -80,6 +89,16 @@ static struct conv_outline_function *home_of(struct sweep *sweep,
 		       : conv_outline_function(sweep->outline, conv_name_hash(name), name);
 }
 
+static struct conv_location location_of(const struct sweep *sweep, struct conv_frame frame)
+{
+	return (struct conv_location){
+		.line_offset = (frame.line - frame.declaration_line) & UINT16_MAX,
+		.discriminator = sweep->outline->is_flow_sensitive
+					 ? conv_flow_sensitive_base(frame.discriminator)
+					 : conv_base_discriminator(frame.discriminator),
+	};
+}
+
 /* `called` may be NULL. False if out of memory. */
 static bool add_marks(struct sweep *sweep, struct conv_outline_function *function,
 		      struct conv_frame frame, const struct conv_outline_function *called)
@@ -87,12 +106,7 @@ static bool add_marks(struct sweep *sweep, struct conv_outline_function *functio
 	/* The offset of line 0 changes when a function merely moves, and can be any number. */
 	if (frame.line == 0)
 		return true;
-	struct conv_location location = {
-		.line_offset = (frame.line - frame.declaration_line) & UINT16_MAX,
-		.discriminator = sweep->is_flow_sensitive
-					 ? conv_flow_sensitive_base(frame.discriminator)
-					 : conv_base_discriminator(frame.discriminator),
-	};
+	struct conv_location location = location_of(sweep, frame);
 	return conv_outline_add_line(sweep->outline, function, location) &&
 	       (!called || conv_outline_add_call(sweep->outline, function, location.line_offset,
 						 called->guid));
@@ -112,6 +126,75 @@ static bool add_marks_at_home(struct sweep *sweep, struct conv_outline_function 
 	return home && add_marks(sweep, home, frame, called);
 }
 
+/* "" for NULL, and NULL if out of memory. */
+static const char *keep(struct sweep *sweep, const char *text)
+{
+	return conv_strings_intern(&sweep->outline->names, text ? text : "",
+				   text ? strnlen(text, CONV_NAME_MAX) : 0);
+}
+
+static struct conv_error *describe(struct sweep *sweep, struct conv_outline_function *function,
+				   size_t depth)
+{
+	const char *name;
+	const char *unit;
+	CONV_TRY(conv_debuginfo_unit_name(sweep->debuginfo, sweep->link_addr, &unit));
+	CONV_TRY(conv_find_source_name(sweep->debuginfo, sweep->link_addr, depth, &name));
+	function->source_name = keep(sweep, name);
+	function->unit = keep(sweep, unit);
+	if (!function->source_name || !function->unit)
+		return conv_error_no_memory();
+	function->declaration_line = sweep->frames.items[depth].declaration_line;
+	return conv_find_function_file(&sweep->finder, sweep->link_addr, depth, &function->file);
+}
+
+static bool wants_places(const struct sweep *sweep, const struct conv_outline_function *function)
+{
+	return conv_table_get(sweep->detail.wanted, function->guid) ||
+	       (sweep->detail.earlier && !conv_outline_find(sweep->detail.earlier, function->guid));
+}
+
+static struct conv_error *add_place(struct sweep *sweep, struct conv_outline_function *function,
+				    size_t depth, struct conv_place place)
+{
+	if (!wants_places(sweep, function))
+		return NULL;
+	if (sweep->columns.count == 0)
+		CONV_TRY(conv_find_columns(sweep->debuginfo, sweep->link_addr, &sweep->columns));
+	place.column = depth < sweep->columns.count ? sweep->columns.items[depth] : 0;
+
+	struct conv_mark mark = { place.location.line_offset, CONV_MARK_CALL, place.callee };
+	uint64_t key = conv_mark_key(function->guid, mark);
+	key = conv_hash_integer(key + place.location.discriminator);
+	key = conv_hash_integer(key + ((uint64_t)place.column << 32 | place.operation));
+	if (conv_table_get(&sweep->places, key) ||
+	    (conv_table_set(&sweep->places, key, 1) && conv_vector_push(&function->places, place)))
+		return NULL;
+	return conv_error_no_memory();
+}
+
+/* `place` says only what is done there. */
+static struct conv_error *add_detail(struct sweep *sweep, size_t depth, struct conv_place place)
+{
+	struct conv_frame frame = sweep->frames.items[depth];
+	struct conv_outline_function *function = function_named(sweep, frame.function);
+	struct conv_outline_function *home =
+		function && depth == 0 ? home_of(sweep, function) : function;
+	if (!home)
+		return conv_error_no_memory();
+	if (!function->source_name)
+		CONV_TRY(describe(sweep, function, depth));
+	place.location = location_of(sweep, frame);
+	if (frame.line == 0)
+		place.location.line_offset = CONV_LINE_ZERO;
+	CONV_TRY(add_place(sweep, function, depth, place));
+	if (home == function || frame.line == 0)
+		return NULL;
+	if (conv_split_origin_length(function->name) > 0)
+		place.location.line_offset = (frame.line - home->declaration_line) & UINT16_MAX;
+	return add_place(sweep, home, depth, place);
+}
+
 /* `callee` may be NULL. */
 static struct conv_error *add_frame(struct sweep *sweep, const struct conv_frame *frame,
 				    const char *callee)
@@ -122,7 +205,10 @@ static struct conv_error *add_frame(struct sweep *sweep, const struct conv_frame
 	if (!function || (callee && !called) || !add_marks(sweep, function, *frame, called) ||
 	    (is_outermost && !add_marks_at_home(sweep, function, *frame, called)))
 		return conv_error_no_memory();
-	return NULL;
+	if (!sweep->detail.wanted)
+		return NULL;
+	return add_detail(sweep, (size_t)(frame - sweep->frames.items),
+			  (struct conv_place){ .callee = called ? called->guid : 0 });
 }
 
 /* These releases give a coroutine helpers that are named after it, and inline them later. */
@@ -153,6 +239,8 @@ static struct conv_error *add_inline_stack(struct sweep *sweep, uint64_t link_ad
 {
 	struct conv_frames *frames = &sweep->frames;
 	CONV_TRY(conv_debuginfo_frames_until(sweep->debuginfo, link_addr, frames, end));
+	sweep->link_addr = link_addr;
+	sweep->columns.count = 0;
 	conv_vector_for_each(frame, frames) {
 		const char *callee = frame == conv_vector_last(frames) ? NULL : frame[1].function;
 		CONV_TRY(add_frame(sweep, frame, callee));
@@ -171,6 +259,13 @@ static struct conv_error *add_branch(struct sweep *sweep, uint64_t target)
 	return add_frame(sweep, conv_vector_last(&sweep->frames), range->function->name);
 }
 
+static struct conv_error *add_operation(struct sweep *sweep, const uint8_t *bytes, size_t size)
+{
+	struct conv_place place = { .operation = conv_insn_operation(
+					    conv_image_machine(sweep->image), bytes, size) };
+	return place.operation ? add_detail(sweep, sweep->frames.count - 1, place) : NULL;
+}
+
 static struct conv_error *sweep_range(struct sweep *sweep, struct conv_function_range range)
 {
 	const struct conv_code_section *section = conv_image_section_at(sweep->image, range.start);
@@ -187,6 +282,8 @@ static struct conv_error *sweep_range(struct sweep *sweep, struct conv_function_
 		uint64_t target = link_addr + (uint64_t)insn.target_distance;
 		if (insn.has_target && (target <= range.start || target >= end))
 			CONV_TRY(add_branch(sweep, target));
+		else if (sweep->detail.wanted && sweep->frames.count > 0)
+			CONV_TRY(add_operation(sweep, bytes, insn.length));
 		link_addr += insn.length;
 	}
 	return NULL;
@@ -270,6 +367,27 @@ static struct conv_error *check_detail(struct sweep *sweep, const struct conv_fu
 		conv_image_path(sweep->image), conv_debug_flags_of(compiler));
 }
 
+static struct conv_error *sweep_binary(struct sweep *sweep, struct conv_debuginfo_options options)
+{
+	const struct conv_image *image = sweep->image;
+	conv_begin_phase(options.progress, "reading debug info", conv_image_path(image), 0);
+	CONV_TRY(conv_debuginfo_open_with(image, options, &sweep->debuginfo));
+	sweep->finder.debuginfo = sweep->debuginfo;
+	sweep->finder.paths = &sweep->outline->names;
+	const struct conv_functions *functions;
+	CONV_TRY(conv_debuginfo_all_functions(sweep->debuginfo, &functions));
+	CONV_TRY(check_detail(sweep, functions));
+	sweep->outline->is_flow_sensitive = conv_debuginfo_is_flow_sensitive(sweep->debuginfo);
+
+	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
+			 functions->count);
+	/* A part that was split off needs the line at which its function begins. */
+	CONV_TRY(sweep_functions(sweep, functions, false, options.progress));
+	CONV_TRY(sweep_functions(sweep, functions, true, options.progress));
+	CONV_TRY(note_shared_names(sweep));
+	return conv_debuginfo_check_unchanged(sweep->debuginfo);
+}
+
 struct conv_error *conv_outline_binary(struct conv_outline *outline, const struct conv_image *image,
 				       const struct conv_outline *plain_names,
 				       struct conv_debuginfo_options options)
@@ -279,20 +397,20 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 		.plain_names = plain_names,
 		.image = image,
 	};
-	conv_begin_phase(options.progress, "reading debug info", conv_image_path(image), 0);
-	CONV_TRY(conv_debuginfo_open_with(image, options, &sweep.debuginfo));
-	const struct conv_functions *functions;
-	CONV_TRY(conv_debuginfo_all_functions(sweep.debuginfo, &functions));
-	CONV_TRY(check_detail(&sweep, functions));
-	sweep.is_flow_sensitive = conv_debuginfo_is_flow_sensitive(sweep.debuginfo);
+	return sweep_binary(&sweep, options);
+}
 
-	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
-			 functions->count);
-	/* A part that was split off needs the line at which its function begins. */
-	CONV_TRY(sweep_functions(&sweep, functions, false, options.progress));
-	CONV_TRY(sweep_functions(&sweep, functions, true, options.progress));
-	CONV_TRY(note_shared_names(&sweep));
-	return conv_debuginfo_check_unchanged(sweep.debuginfo);
+struct conv_error *conv_outline_binary_in_detail(struct conv_outline *outline,
+						 const struct conv_image *image,
+						 struct conv_outline_detail detail,
+						 struct conv_debuginfo_options options)
+{
+	CONV_CLEANUP(sweep_deinit) struct sweep sweep = {
+		.outline = outline,
+		.image = image,
+		.detail = detail,
+	};
+	return sweep_binary(&sweep, options);
 }
 
 struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,

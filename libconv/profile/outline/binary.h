@@ -13,6 +13,18 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 				       const struct conv_outline *plain_names,
 				       struct conv_debuginfo_options options);
 
+/* Places take much memory, so only the functions that a caller needs get them. */
+struct conv_outline_detail {
+	const struct conv_table *wanted;    /* a set of GUIDs */
+	const struct conv_outline *earlier; /* or NULL; what it lacks is wanted too */
+};
+
+/* The same under full names, and in detail. */
+struct conv_error *conv_outline_binary_in_detail(struct conv_outline *outline,
+						 const struct conv_image *image,
+						 struct conv_outline_detail detail,
+						 struct conv_debuginfo_options options);
+
 /* The same for a profile of pseudo probes: a function's only mark is its checksum. */
 struct conv_error *conv_outline_probes(struct conv_outline *outline, const struct conv_image *image,
 				       const struct conv_outline *plain_names);

@@ -9,8 +9,10 @@ enum {
 
 void conv_outline_deinit(struct conv_outline *outline)
 {
-	conv_vector_for_each(function, &outline->functions)
+	conv_vector_for_each(function, &outline->functions) {
 		conv_vector_deinit(&(*function)->marks);
+		conv_vector_deinit(&(*function)->places);
+	}
 	conv_vector_deinit(&outline->functions);
 	conv_table_deinit(&outline->function_by_guid);
 	conv_table_deinit(&outline->marks);
@@ -44,7 +46,7 @@ struct conv_outline_function *conv_outline_function(struct conv_outline *outline
 
 uint64_t conv_mark_key(uint64_t guid, struct conv_mark mark)
 {
-	uint64_t place = conv_hash_integer(guid + ((uint64_t)mark.line_offset << 2 | mark.kind));
+	uint64_t place = conv_hash_integer(guid + ((uint64_t)mark.line_offset << 4 | mark.kind));
 	return conv_hash_integer(place ^ mark.value);
 }
 
@@ -155,6 +157,11 @@ static int compare_marks(const void *left, const void *right)
 				  : CONV_COMPARE(a->value, b->value);
 }
 
+void conv_outline_sort_marks(struct conv_outline_function *function)
+{
+	conv_vector_sort(&function->marks, compare_marks);
+}
+
 /*
  * Far down a long file, line 0 wraps round to a smaller offset, and shows only as a lone last line.
  */
@@ -179,7 +186,7 @@ struct conv_error *conv_outline_profile(struct conv_outline *outline,
 			return conv_error_no_memory();
 	}
 	conv_vector_for_each(function, &outline->functions) {
-		conv_vector_sort(&(*function)->marks, compare_marks);
+		conv_outline_sort_marks(*function);
 		drop_line_zero(*function);
 	}
 	return NULL;

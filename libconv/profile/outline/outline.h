@@ -14,12 +14,29 @@ enum conv_mark_kind {
 	CONV_MARK_DISCRIMINATOR,
 	CONV_MARK_CALL,
 	CONV_MARK_CHECKSUM, /* of the control flow, in place of the others if there are probes */
+	/* Only two binaries have these in common, so they are made for rebasing. */
+	CONV_MARK_COLUMN,
+	CONV_MARK_SPACING, /* from one column with code to the next, which indenting keeps */
+	CONV_MARK_OPERATION,
+	CONV_MARK_TEXT,
+	CONV_MARK_KIND_COUNT,
 };
 
 struct conv_mark {
 	uint32_t line_offset;
 	enum conv_mark_kind kind;
 	uint64_t value; /* the base discriminator, the callee's GUID or the checksum */
+};
+
+/* Stands for the offset of line 0, which depends on where the function is in its file. */
+#define CONV_LINE_ZERO (UINT32_C(1) << 16)
+
+/* Something that a binary does at a place in a function's source. */
+struct conv_place {
+	struct conv_location location; /* with a base discriminator */
+	uint32_t column;
+	uint32_t operation; /* see insn.h; or 0 */
+	uint64_t callee;    /* its GUID, or 0 */
 };
 
 struct conv_outline_function {
@@ -29,6 +46,13 @@ struct conv_outline_function {
 	bool shares_name; /* in a binary: with functions that clang made from it (lookup.h) */
 	enum conv_producer_kind compiler; /* in a binary, if it has code of its own */
 	CONV_VECTOR(struct conv_mark) marks;
+
+	/* Only in a detailed outline, and there if the debug info has them: */
+	const char *source_name;
+	const char *file;
+	const char *unit; /* the first that has its code */
+	uint32_t declaration_line;
+	CONV_VECTOR(struct conv_place) places;
 };
 
 /* A zeroed outline is empty. */
@@ -38,6 +62,7 @@ struct conv_outline {
 	struct conv_table marks; /* a set of their keys */
 	struct conv_strings names;
 	struct conv_arena arena;
+	bool is_flow_sensitive; /* of a binary */
 };
 
 void conv_outline_deinit(struct conv_outline *outline);
@@ -65,6 +90,9 @@ bool conv_outline_add_line(struct conv_outline *outline, struct conv_outline_fun
 			   struct conv_location location);
 bool conv_outline_add_call(struct conv_outline *outline, struct conv_outline_function *function,
 			   uint32_t line_offset, uint64_t callee_guid);
+
+/* Sorts by line. Of a line's marks, CONV_MARK_LINE comes first. */
+void conv_outline_sort_marks(struct conv_outline_function *function);
 
 /* Adds the functions and marks of `part`. */
 struct conv_error *conv_outline_add(struct conv_outline *outline, const struct conv_outline *part);

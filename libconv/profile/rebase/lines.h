@@ -1,0 +1,47 @@
+/* Where the lines and discriminators of a function are in another build. */
+#ifndef CONV_PROFILE_REBASE_LINES_H
+#define CONV_PROFILE_REBASE_LINES_H
+
+#include "profile/rebase/release.h"
+
+/* Two lines, or two discriminators of a line, that have the same code. */
+struct conv_anchor {
+	uint32_t from;
+	uint32_t to;
+	/* Of a line: its anchors among the map's discriminators. With none, they have not changed.
+	 */
+	uint32_t first;
+	uint32_t count;
+};
+
+struct conv_anchors CONV_VECTOR_OF(struct conv_anchor);
+
+/* Zero it and set the first two members. */
+struct conv_line_map {
+	const struct conv_release_function *old;
+	const struct conv_release_function *new;
+
+	bool is_identity;
+	bool is_rewritten; /* so a line says nothing about its neighbours */
+	double likeness;   /* from 0 to 1: how much of the smaller function is in the other */
+	struct conv_anchors lines;
+	struct conv_anchors discriminators;
+};
+
+void conv_line_map_deinit(struct conv_line_map *map);
+
+struct conv_error *conv_map_lines(struct conv_line_map *map, struct conv_release *old,
+				  struct conv_release *new);
+
+/* Worst last. */
+enum conv_certainty {
+	CONV_MATCHED,
+	CONV_INFERRED, /* from the lines around it */
+	CONV_UNPLACED,
+};
+
+/* Moves the location of a place, as opposed to one of a profile. */
+enum conv_certainty conv_move_location(const struct conv_line_map *map,
+				       struct conv_location *location);
+
+#endif

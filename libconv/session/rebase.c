@@ -1,0 +1,44 @@
+/* Carrying a session's profile to another build. */
+#include "session/session.h"
+
+#include <stdio.h>
+
+static struct conv_error *write_rebased(const struct conv_session *session,
+					const struct conv_profile *rebased,
+					struct conv_outputs *outputs)
+{
+	const struct conv_profile *profile = &session->inputs.profile;
+	const struct conv_format *format =
+		outputs->format ? outputs->format : conv_format_named(profile->format_read);
+	struct conv_write_options options = { .compress = profile->was_compressed };
+	struct conv_format_file formatted = { 0 };
+	(void)snprintf(formatted.contents, sizeof(formatted.contents), "functions: %zu,",
+		       rebased->functions.count);
+	conv_begin_phase(session->progress, "writing the profile", NULL, 0);
+	struct conv_error *error = format->write_profile(rebased, &options, &formatted.bytes);
+	if (!error)
+		error = conv_outputs_write(outputs, conv_outputs_find(outputs, outputs->path),
+					   &formatted);
+	conv_buffer_deinit(&formatted.bytes);
+	return error;
+}
+
+struct conv_error *conv_session_rebase(struct conv_session *session,
+				       struct conv_rebase_options options,
+				       struct conv_outputs *outputs,
+				       struct conv_rebase_report *report)
+{
+	const char *path = session->inputs.profile_path;
+	const struct conv_images *images = &session->resolver.named;
+	assert(path && images->count == 2);
+	options.profile_name = strcmp(path, "-") == 0 ? "standard input" : path;
+	options.thread_count = session->thread_count;
+	options.log = session->log;
+	options.progress = session->progress;
+	CONV_CLEANUP(conv_profile_deinit) struct conv_profile rebased = { 0 };
+	CONV_TRY(conv_rebase(&session->inputs.profile, images->items[0], images->items[1], &options,
+			     &rebased, report));
+	CONV_TRY(write_rebased(session, &rebased, outputs));
+	CONV_TRY(conv_check_cancelled(session->progress));
+	return conv_outputs_commit(outputs);
+}
