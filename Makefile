@@ -103,6 +103,7 @@ help:
 	@echo 'make bench-pgo    measure how much faster profiles make programs'
 	@echo 'make bench-record    measure how dense, true and cheap software recordings are'
 	@echo 'make bench-layout    measure what BOLT, Propeller and an order of functions gain'
+	@echo 'make bench-rebase    measure how much of its gain a profile keeps in the next release'
 	@echo 'make check-recordings RECORDINGS=FOLDER    compare what is read with perf'
 	@echo 'make lint     run the linters and the strict builds; `make format` fixes the layout'
 	@echo 'make clean    remove $(BUILD)/'

@@ -9,7 +9,7 @@ TEST_TOOLS := $(BUILD)/hwpgo $(BUILD)/tracer
 TEST_ENVIRONMENT := HWPGO=$(abspath $(BUILD)/hwpgo) HWPGO_TRACER=$(abspath $(BUILD)/tracer)
 
 .PHONY: test-tools test-e2e test-quick check-recordings bench bench-pgo bench-record \
-	bench-layout demo
+	bench-layout bench-rebase demo
 
 test-tools: $(BUILD)/tracer
 
@@ -49,6 +49,9 @@ bench-record: $(BUILD)/hwpgo
 
 bench-layout: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_layout $(BENCH_FLAGS)
+
+bench-rebase: $(BUILD)/hwpgo
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_rebase $(BENCH_FLAGS)
 
 demo: $(BUILD)/hwpgo
 	@$(TEST_ENVIRONMENT) tests/support/demo.sh $(BUILD)/demo

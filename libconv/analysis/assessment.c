@@ -254,7 +254,8 @@ static struct conv_verdict verdict_on_fit(const struct conv_assessment *assessme
 	if (fitting->fit.shares[CONV_FAULT_MISSING] > fitting->stale.value / 2 && !verdict.binary)
 		verdict.remedy =
 			"if the missing functions are in a library or another program, name "
-			"that with {binary} too; otherwise record this build, and convert again";
+			"that with {binary} too; otherwise record this build and convert again, "
+			"or carry the profile over with `hwpgo rebase`";
 	if (fitting->fit.shares[CONV_FAULT_UNREACHABLE] <= fitting->stale.value / 2)
 		return verdict;
 	const struct conv_misfit *worst = fitting->fit.misfits.items;

@@ -76,7 +76,7 @@ const struct conv_criterion conv_criteria[CONV_CRITERION_COUNT] = {
 		LIMIT(5, "counts that do not fit the binary"),
 		.is_percentage = true,
 		.code = CONV_WRONG_BUILD,
-		.remedy = "record this build, and convert again",
+		.remedy = "record this build and convert again, or carry the profile over with `hwpgo rebase`",
 	},
 	[CONV_CRITERION_LAYOUT] = {
 		.name = "layout",

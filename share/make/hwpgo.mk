@@ -191,6 +191,9 @@ hwpgo_remedy := run `make hwpgo-record`$(if $(hwpgo_has_recording),, and then `m
 ifeq ($(HWPGO_COMMAND),)
 hwpgo_remedy := record this build, and convert again
 endif
+ifeq ($(hwpgo_has_recording),)
+hwpgo_remedy := $(hwpgo_remedy), or carry it over with `hwpgo rebase`
+endif
 hwpgo_subject := $(if $(hwpgo_has_recording),the recording,$(HWPGO_PROFILE))
 hwpgo_report := $(HWPGO_DIR)/fit.txt
 

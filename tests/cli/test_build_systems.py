@@ -293,7 +293,7 @@ def test_a_stale_profile_is_reported_once_and_fails_the_check(project):
     rename_the_hot_code(project.saved.parent)
     warnings = [line for line in project.build().splitlines() if "hwpgo: warning" in line]
     assert len(warnings) == 1 and f"{project.saved.name} is stale" in warnings[0]
-    assert f"{project.step_prefix}record" in warnings[0]
+    assert f"{project.step_prefix}record" in warnings[0] and "hwpgo rebase" in warnings[0]
     assert "warning" not in project.build()
     assert "FAIL  stale" in project.build_fails("check")
 

@@ -95,6 +95,14 @@ def test_clang_applies_the_profile(binary, recording, tmp_path):
     assert "branch_weights" in compiled(f"-fprofile-sample-use={profile}")
 
 
+def test_rebase_gives_static_functions_their_unique_names(binary, recording, tmp_path):
+    new = build(Build("calls", flags="-O2 -funique-internal-linkage-names")).binary
+    profile = convert(binary, recording, tmp_path / "old.prof", "--format=text")
+    rebased = hwpgo("rebase", "--from", binary, "--binary", new, "-o", "-", profile).stdout
+    (name,) = re.findall(r"\S+fibonacci\S+", run("llvm-readelf-22", "--symbols", new).stdout)
+    assert re.findall(r"(?m)^\S*fibonacci[^:]*", rebased) == [name]
+
+
 def test_count_merge_and_emit_add_up(binary, recording, tmp_path):
     counts = count(tmp_path / "one.counts", recording)
     merged = merge(tmp_path / "all.counts", counts, f"--weighted-input=2,{counts}")

@@ -110,8 +110,8 @@ def overlap(one: Path, other: Path) -> float:
 
 def functions_of(profile: Path) -> list[str]:
     """Late passes hash the line's number into a discriminator, so only its base can be carried."""
-    flags = ["--sample", "--text", "--fs-discriminator-pass=Base"]
-    return sorted(re.split(r"(?m)^(?=\S)", run(PROFDATA, "merge", *flags, profile, "-o", "-").stdout))
+    flags = ["--sample", "--text", "--fs-discriminator-pass=Base", "-o", "-"]
+    return sorted(re.split(r"(?m)^(?=\S)", run(PROFDATA, "merge", *flags, profile).stdout))
 
 
 KINDS = {
@@ -135,7 +135,8 @@ def test_the_result_is_llvm_profgens_profile_of_the_new_build(kind, tmp_path):
     rebased = rebase(old.binary, new.binary, stale)
     assert functions_of(rebased.path) == functions_of(fresh) != functions_of(stale)
     assert not rebased.dropped and not rebased.warnings
-    assert ("machine_run", "interpret") in [tuple(row.values())[:2] for row in rebased.result["renamed"]]
+    renames = {row["symbol"]: row["new_symbol"] for row in rebased.result["renamed"]}
+    assert renames["machine_run"] == "interpret"
     assert profdata_text(rebase(old.binary, old.binary, stale).path) == profdata_text(stale)
 
 
@@ -179,6 +180,14 @@ def test_the_new_build_may_be_optimized_differently(level, tmp_path):
     for path in (rebased.path, fresh):
         path.write_text(re.sub(r"\.__uniq\.\d+", "", profdata_text(path)))
     assert overlap(rebased.path, fresh) > 90
+
+
+def test_check_offers_it_and_is_then_content(tmp_path):
+    old, new = Release(), Release(reworked)
+    stale = old.profile(tmp_path / "old")
+    assert "hwpgo rebase" in hwpgo("check", new.binary, stale, status=1).stdout
+    rebased = rebase(old.binary, new.binary, stale)
+    assert "PASS  stale" in hwpgo("check", new.binary, rebased.path).stdout
 
 
 def test_a_build_may_gain_unique_names(tmp_path):
@@ -243,7 +252,7 @@ def test_what_is_gone_is_dropped_and_what_it_inlined_is_kept(tmp_path):
 
 def test_another_function_in_the_same_place_is_no_rename(tmp_path):
     def replaced(text):
-        body = "{\n  double x = count;\n  while (x > *values + 2) {\n    x /= 7;\n  }\n  return x;\n}"
+        body = "{\n  double x = count;\n  while (x > *values + 2)\n    x /= 7;\n  return x;\n}"
         text = re.sub(r"(?s)(numbers_hash\([^;{]*\n)\{.*?\n}", rf"\1{body}", text)
         return text.replace("numbers_hash", "numbers_shrink")
 
@@ -253,7 +262,7 @@ def test_another_function_in_the_same_place_is_no_rename(tmp_path):
 
 
 def test_a_changed_checksum_is_not_papered_over(tmp_path):
-    guard = replacing("\tunsigned hash = 0;\n", "\tunsigned hash = 0;\n\tif (!count)\n\t\tabort();\n")
+    guard = replacing("hash = 0;\n", "hash = 0;\n\tif (!count)\n\t\tabort();\n")
     old, new = Release(flags=ONLY_PROBES), Release(guard, ONLY_PROBES)
     stale, fresh = old.profile(tmp_path / "old"), new.profile(tmp_path / "new")
 
@@ -296,7 +305,8 @@ def test_sources_tell_lines_apart_whose_code_is_alike(tmp_path):
     new = Release(with_stores("added", "one", "two"), flags)
     profile = tmp_path / "old"
     profile.write_text("numbers_hash:30:1\n 7: 10\n 8: 20\n")
-    assert "one = " in old.binary.with_name("numbers.c").read_text().split("_hash")[1].split("\n")[7]
+    source = old.binary.with_name("numbers.c").read_text()
+    assert "one = " in source[source.index("numbers_hash"):].splitlines()[7]
     folders = ["--from-source-dir", old.binary.parent, "--source-dir", new.binary.parent]
     rebased = rebase(old.binary, new.binary, profile, *folders)
     assert rebased.path.read_text() == "numbers_hash:30:1\n 8: 10\n 9: 20\n"
@@ -308,7 +318,8 @@ def test_the_sources_of_another_release_are_not_used(tmp_path):
     rebased = rebase(old.binary, new.binary, old.profile(tmp_path / "old"), *folders)
     assert "does not fit" in rebased.warnings[0]
     assert functions_of(rebased.path) == functions_of(new.profile(tmp_path / "new"))
-    (warning,) = rebase(old.binary, new.binary, tmp_path / "old", *folders[2:], folders[0], tmp_path).warnings
+    folders[1] = tmp_path
+    (warning,) = rebase(old.binary, new.binary, tmp_path / "old", *folders).warnings
     assert "holds the source of no" in warning
 
 

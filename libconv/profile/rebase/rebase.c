@@ -15,7 +15,7 @@ static const struct {
 } fates[CONV_FATE_COUNT] = {
 	[CONV_FATE_UNCHANGED] = { "unchanged", "where they were" },
 	[CONV_FATE_MOVED] = { "moved", "under another name or at another line" },
-	[CONV_FATE_INFERRED] = { "inferred", "by the lines around theirs, which has no match" },
+	[CONV_FATE_INFERRED] = { "inferred", "by neighbouring lines, as their own has no match" },
 	[CONV_FATE_DETACHED] = { "detached", "without their caller, whose call is gone" },
 	[CONV_FATE_FOREIGN] = { "foreign", "as they are, since the old binary lacks the function" },
 	[CONV_FATE_LEFT_STALE] = { "left_stale", "with their old checksum, for clang to match" },
@@ -177,8 +177,8 @@ struct conv_error *conv_rebase(const struct conv_profile *profile, const struct 
 			"the new build",
 			options->profile_name);
 	CONV_CLEANUP(conv_pairing_deinit) struct conv_pairing pairing = {
-		.old = { old, options->old_source_folder },
-		.new = { new, options->new_source_folder },
+		.old = { .image = old, .source_folder = options->old_source_folder },
+		.new = { .image = new, .source_folder = options->new_source_folder },
 		.progress = options->progress,
 	};
 	CONV_TRY(read_releases(&pairing, profile, options));
