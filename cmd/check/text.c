@@ -145,7 +145,8 @@ static struct conv_error *print_flags(const struct conv_assessment *assessment)
 	conv_vector_for_each(flag, &flags)
 		append_shell_word(&text, *flag);
 	print_line(stdout, "flags:    %s", conv_buffer_text(&text));
-	if (conv_assessed_compiler(assessment) == CONV_PRODUCER_GCC)
+	if (conv_assessed_compiler(assessment) == CONV_PRODUCER_GCC &&
+	    !assessment->profile->gcov_version)
 		print_line(stdout,
 			   "           gcc reads only a PROFILE from `hwpgo convert --format gcc`");
 	return conv_buffer_status(&text);

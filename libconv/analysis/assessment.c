@@ -1,5 +1,6 @@
 #include "analysis/assessment.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/check/depth.h"
@@ -256,6 +257,10 @@ static struct conv_verdict verdict_on_fit(const struct conv_assessment *assessme
 			"if the missing functions are in a library or another program, name "
 			"that with {binary} too; otherwise record this build and convert again, "
 			"or carry the profile over with `hwpgo rebase`";
+	/* Such a profile cannot be rebased. */
+	if (assessment->profile->gcov_version)
+		verdict.remedy =
+			"name every binary that the profile is of with {binary}; if you did, record this build and convert again";
 	if (fitting->fit.shares[CONV_FAULT_UNREACHABLE] <= fitting->stale.value / 2)
 		return verdict;
 	const struct conv_misfit *worst = fitting->fit.misfits.items;
@@ -263,6 +268,33 @@ static struct conv_verdict verdict_on_fit(const struct conv_assessment *assessme
 		worst++;
 	verdict.remedy = conv_lookup_remedy(worst->name);
 	return verdict;
+}
+
+/* A release of gcc refuses every version but its own, and clang refuses them all. */
+static struct conv_error *judge_gcov_version(struct conv_assessment *assessment)
+{
+	uint32_t version = assessment->inputs->profile.gcov_version;
+	const char *path = assessment->inputs->profile_path;
+	const struct conv_log *log = assessment->session->log;
+	struct conv_finding refusals = { 0 };
+	conv_vector_for_each(binary, &assessment->fitting.binaries) {
+		if (binary->gcov_version == version)
+			continue;
+		refusals.value++;
+		if (binary->gcov_version)
+			conv_warn(log, CONV_UNSUPPORTED,
+				  "%s: has gcov version %" PRIu32
+				  ", and the gcc that built %s reads only version %" PRIu32,
+				  path, version, binary->path, binary->gcov_version);
+		else
+			conv_warn(log, CONV_UNSUPPORTED, "%s: is for gcc, which did not build %s",
+				  path, binary->path);
+	}
+	if (refusals.value == 0)
+		return NULL;
+	struct conv_verdict verdict = verdict_on(assessment, CONV_CRITERION_READABLE, refusals);
+	verdict.remedy = "record this build, and convert it for its compiler";
+	return add_verdict(assessment, verdict);
 }
 
 static struct conv_error *measure_given_fit(struct conv_assessment *assessment)
@@ -276,6 +308,7 @@ static struct conv_error *measure_given_fit(struct conv_assessment *assessment)
 		CONV_TRY(conv_fitting_add_binary(fitting, assessment->session, *image,
 						 &inputs->profile,
 						 drops_suffixes ? &assessment->outline : NULL));
+	CONV_TRY(judge_gcov_version(assessment));
 	CONV_TRY(conv_fitting_measure(fitting, &inputs->profile, &assessment->outline));
 	if (drops_suffixes && conv_binary_shares_unique_names(assessment))
 		conv_warn(

@@ -88,7 +88,7 @@ const struct conv_criterion conv_criteria[CONV_CRITERION_COUNT] = {
 	},
 	[CONV_CRITERION_READABLE] = {
 		.name = "readable",
-		.meaning = "of the warnings say that clang cannot read the file as it is",
+		.meaning = "of the warnings say that the compiler cannot read the file as it is",
 		.code = CONV_UNSUPPORTED,
 		.remedy = "save the profile as they say",
 	},

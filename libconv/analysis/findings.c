@@ -41,11 +41,10 @@ static struct conv_error *add_input(struct conv_session *session, struct conv_su
 					 "%s: is empty; give a profile, a recording or counts",
 					 name);
 	if (!is_profile && session->resolver.named.count == 0)
-		return conv_error_create(
-			CONV_WRONG_KIND,
-			"%s: is not an LLVM sample profile; for a recording or counts, "
-			"name the binary with {binary} FILE",
-			name);
+		return conv_error_create(CONV_WRONG_KIND,
+					 "%s: is not a sample profile; for a recording or counts, "
+					 "name the binary with {binary} FILE",
+					 name);
 	/* The order of the inputs changes nothing. */
 	if (is_profile || !subject->name ||
 	    (!subject->has_profile && strcmp(name, subject->name) < 0))
@@ -93,6 +92,7 @@ static struct conv_error *open_debuginfo(struct conv_findings *findings,
 	struct conv_debuginfo_options options = { .thread_count = session->thread_count,
 						  .log = was_read ? NULL : session->log,
 						  .progress = session->progress };
+	options.infers_declaration_lines = findings->subject.profile.gcov_version != 0;
 	if (!conv_vector_push(&findings->debuginfos, NULL))
 		return conv_error_no_memory();
 	return conv_debuginfo_open_with(image, options, conv_vector_last(&findings->debuginfos));

@@ -9,12 +9,13 @@ void conv_fitting_deinit(struct conv_fitting *fitting)
 	conv_fit_deinit(&fitting->fit);
 }
 
-static struct conv_error *outline_binary(struct conv_outline *outline,
+static struct conv_error *outline_binary(struct conv_outlined_binary *binary,
 					 const struct conv_session *session,
 					 const struct conv_image *image,
 					 const struct conv_profile *profile,
 					 const struct conv_outline *plain_names)
 {
+	struct conv_outline *outline = &binary->outline;
 	if (profile->probe_based && conv_image_has_probes(image))
 		return conv_outline_probes(outline, image, plain_names);
 	if (profile->probe_based)
@@ -26,6 +27,9 @@ static struct conv_error *outline_binary(struct conv_outline *outline,
 	struct conv_debuginfo_options options = { .thread_count = session->thread_count,
 						  .log = session->log,
 						  .progress = session->progress };
+	if (profile->gcov_version)
+		return conv_outline_gcc_binary(outline, image, profile, options,
+					       &binary->gcov_version);
 	return conv_outline_binary(outline, image, plain_names, options);
 }
 
@@ -36,8 +40,7 @@ struct conv_error *conv_fitting_add_binary(struct conv_fitting *fitting,
 					   const struct conv_outline *plain_names)
 {
 	struct conv_outlined_binary binary = { .path = conv_image_path(image) };
-	struct conv_error *error =
-		outline_binary(&binary.outline, session, image, profile, plain_names);
+	struct conv_error *error = outline_binary(&binary, session, image, profile, plain_names);
 	if (!error && !conv_vector_push(&fitting->binaries, binary))
 		error = conv_error_no_memory();
 	if (error)

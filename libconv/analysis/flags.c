@@ -92,6 +92,8 @@ bool conv_list_traits(const struct conv_assessment *assessment, struct conv_text
 enum conv_producer_kind conv_assessed_compiler(const struct conv_assessment *assessment)
 {
 	const struct conv_profile *profile = assessment->profile;
+	if (profile->gcov_version)
+		return CONV_PRODUCER_GCC;
 	uint64_t votes[CONV_PRODUCER_COUNT] = { 0 };
 	bool is_built = false;
 	conv_vector_for_each(function, &profile->functions) {
@@ -121,10 +123,15 @@ static const char *path_for_flags(const struct conv_assessment *assessment)
 	return path && conv_path_is_file(path) ? path : "PROFILE";
 }
 
-/* A profile that can be checked is not in gcc's format, so its path would mislead. */
-static bool list_gcc_flags(struct conv_texts *flags)
+/* The path of a profile in another format would mislead. */
+static bool list_gcc_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
+			   struct conv_texts *flags)
 {
-	return conv_vector_push(flags, "-fauto-profile=PROFILE") && conv_vector_push(flags, "-g");
+	conv_buffer_format(storage, "-fauto-profile=%s",
+			   assessment->profile->gcov_version ? path_for_flags(assessment)
+							     : "PROFILE");
+	return conv_vector_push(flags, conv_buffer_text(storage)) && !storage->failed &&
+	       conv_vector_push(flags, "-g");
 }
 
 static bool list_rustc_flags(const struct conv_assessment *assessment, struct conv_buffer *storage,
@@ -175,7 +182,7 @@ bool conv_list_compiler_flags(const struct conv_assessment *assessment, struct c
 {
 	switch (conv_assessed_compiler(assessment)) {
 	case CONV_PRODUCER_GCC:
-		return list_gcc_flags(flags);
+		return list_gcc_flags(assessment, storage, flags);
 	case CONV_PRODUCER_RUSTC:
 		return list_rustc_flags(assessment, storage, flags);
 	default:

@@ -169,6 +169,11 @@ struct conv_error *conv_measure_samples(struct conv_session *session,
 		.wanted = named_count == 0,
 	};
 	examination.targets.common.select.ignores_call_stacks |= inputs->profile_path != NULL;
+	/* The functions of the samples must have the names that they have in the profile. */
+	struct conv_build_options *build = &examination.targets.common.build;
+	build->gcov_version = inputs->profile.gcov_version;
+	build->is_for_gcc = build->gcov_version != 0;
+	build->ignores_probes |= build->is_for_gcc;
 	CONV_TRY(conv_targets_begin(&examination.targets));
 	while (conv_targets_next(&examination.targets,
 				 examination.wanted > 0 || count_unseen(&examination) > 0)) {

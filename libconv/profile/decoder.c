@@ -52,7 +52,7 @@ struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decod
 				 decoder->file_name, part);
 }
 
-static struct conv_error *status(const struct conv_profile_decoder *decoder, const char *part)
+struct conv_error *conv_decoder_status(const struct conv_profile_decoder *decoder, const char *part)
 {
 	if (decoder->mentions_text_size > (uint64_t)CONV_MENTIONS_TEXT_MAX_GIB << 30)
 		return conv_profile_past_limit(decoder->file_name, CONV_LIMIT_OF_MENTIONS);
@@ -69,7 +69,7 @@ struct conv_error *conv_skip_summary(struct conv_profile_decoder *decoder)
 		conv_decode_number(&decoder->bytes);
 	for (uint64_t left = decode_count(&decoder->bytes) * NUMBERS_PER_CUTOFF; left > 0; left--)
 		conv_decode_number(&decoder->bytes);
-	return status(decoder, "summary");
+	return conv_decoder_status(decoder, "summary");
 }
 
 struct conv_error *conv_decode_names(struct conv_profile_decoder *decoder, uint64_t flags)
@@ -94,7 +94,7 @@ struct conv_error *conv_decode_names(struct conv_profile_decoder *decoder, uint6
 		if (!name || !conv_vector_push(&decoder->names, name))
 			return conv_error_no_memory();
 	}
-	return status(decoder, "name table");
+	return conv_decoder_status(decoder, "name table");
 }
 
 static struct conv_error *decode_context(struct conv_profile_decoder *decoder)
@@ -130,7 +130,7 @@ struct conv_error *conv_decode_contexts(struct conv_profile_decoder *decoder)
 {
 	for (uint64_t left = decode_count(&decoder->bytes); left > 0; left--)
 		CONV_TRY(decode_context(decoder));
-	return status(decoder, "context table");
+	return conv_decoder_status(decoder, "context table");
 }
 
 static struct conv_error *decode_line(struct conv_profile_decoder *decoder,
@@ -147,7 +147,7 @@ static struct conv_error *decode_line(struct conv_profile_decoder *decoder,
 		if (!conv_load_target(node, name, conv_decode_number(bytes)))
 			return conv_error_no_memory();
 	}
-	return status(decoder, "functions");
+	return conv_decoder_status(decoder, "functions");
 }
 
 static void skip_vtables(struct conv_profile_decoder *decoder)
@@ -173,7 +173,7 @@ static struct conv_error *decode_node(struct conv_profile_decoder *decoder,
 	struct conv_location call_site =
 		depth == 0 ? (struct conv_location){ 0 } : decode_location(bytes);
 	const char *name = decode_name(decoder, depth == 0 && decoder->profile->context_sensitive);
-	CONV_TRY(status(decoder, "functions"));
+	CONV_TRY(conv_decoder_status(decoder, "functions"));
 	struct conv_profile_node *node = conv_load_node(decoder->profile, siblings, name);
 	if (!node)
 		return conv_error_no_memory();
@@ -186,7 +186,7 @@ static struct conv_error *decode_node(struct conv_profile_decoder *decoder,
 		CONV_TRY(decode_node(decoder, &node->inlinees, depth + 1));
 	if (decoder->has_vtables)
 		skip_vtables(decoder);
-	return status(decoder, "functions");
+	return conv_decoder_status(decoder, "functions");
 }
 
 struct conv_error *conv_decode_functions(struct conv_profile_decoder *decoder)
@@ -205,7 +205,7 @@ struct conv_error *conv_decode_symbols(struct conv_profile_decoder *decoder)
 		if (!conv_strings_intern(&decoder->profile->symbol_list, name, length))
 			return conv_error_no_memory();
 	}
-	return status(decoder, "symbol list");
+	return conv_decoder_status(decoder, "symbol list");
 }
 
 /* `node` is NULL if the record is about one that the profile lacks. */
@@ -231,7 +231,7 @@ static struct conv_error *decode_node_metadata(struct conv_profile_decoder *deco
 			node ? conv_profile_find_inlinee(node, call_site, name) : NULL;
 		CONV_TRY(decode_node_metadata(decoder, flags, inlinee, depth + 1));
 	}
-	return status(decoder, "metadata");
+	return conv_decoder_status(decoder, "metadata");
 }
 
 struct conv_error *conv_decode_metadata(struct conv_profile_decoder *decoder, uint64_t flags)

@@ -26,6 +26,10 @@ static inline uint64_t conv_decode_number(struct conv_cursor *bytes)
 CONV_MAKES_ERROR struct conv_error *conv_profile_damaged(const struct conv_profile_decoder *decoder,
 							 const char *part);
 
+/* Fails if the cursor is overrun, or the names have been mentioned too often. */
+struct conv_error *conv_decoder_status(const struct conv_profile_decoder *decoder,
+				       const char *part);
+
 struct conv_error *conv_skip_summary(struct conv_profile_decoder *decoder);
 /* `flags` are those of a name section. */
 struct conv_error *conv_decode_names(struct conv_profile_decoder *decoder, uint64_t flags);

@@ -9,6 +9,7 @@ struct conv_error *conv_node_add_counts(struct conv_profile *profile, struct con
 		sum->checksum = source->checksum;
 	conv_accumulate(&sum->total, source->total);
 	conv_accumulate(&sum->head_count, source->head_count);
+	conv_node_note_run(sum, source->first_run);
 	conv_vector_for_each(line, &source->lines) {
 		struct conv_profile_line *summed = conv_profile_line(sum, line->location);
 		if (!summed)
@@ -40,6 +41,14 @@ static struct conv_error *add_node(struct conv_profile *profile, struct conv_pro
 		struct conv_profile_node *summed =
 			conv_profile_inlinee(profile, sum, (*inlinee)->call_site, (*inlinee)->name);
 		CONV_TRY(add_node(profile, summed, *inlinee));
+	}
+	const struct conv_namesakes *namesakes = source->namesakes;
+	sum->has_counts_without_file |= source->has_counts_without_file || !namesakes;
+	for (size_t i = 0; namesakes && i < namesakes->by_file.count; i++) {
+		const struct conv_profile_node *namesake = namesakes->by_file.items[i];
+		struct conv_profile_node *summed = conv_profile_namesake(
+			profile, sum, namesakes->described_name, namesake->name);
+		CONV_TRY(add_node(profile, summed, namesake));
 	}
 	return NULL;
 }
@@ -123,6 +132,8 @@ static void scale_node(struct conv_profile_node *node, double factor)
 	}
 	conv_vector_for_each(inlinee, &node->inlinees)
 		scale_node(*inlinee, factor);
+	for (size_t i = 0; node->namesakes && i < node->namesakes->by_file.count; i++)
+		scale_node(node->namesakes->by_file.items[i], factor);
 }
 
 void conv_profile_scale(struct conv_profile *profile, double factor)

@@ -8,6 +8,11 @@ void conv_profile_node_deinit(struct conv_profile_node *node)
 	conv_vector_for_each(inlinee, &node->inlinees)
 		conv_profile_node_deinit(*inlinee);
 	conv_vector_deinit(&node->inlinees);
+	if (!node->namesakes)
+		return;
+	conv_vector_for_each(namesake, &node->namesakes->by_file)
+		conv_profile_node_deinit(*namesake);
+	conv_vector_deinit(&node->namesakes->by_file);
 }
 
 void conv_profile_deinit(struct conv_profile *profile)
@@ -85,21 +90,42 @@ struct conv_profile_node *conv_profile_find_inlinee(const struct conv_profile_no
 	return present ? caller->inlinees.items[index] : NULL;
 }
 
+static struct conv_profile_node *find_or_add(struct conv_profile *profile,
+					     struct conv_profile_nodes *nodes,
+					     struct conv_location call_site, const char *name)
+{
+	struct conv_profile_node key = { .name = name, .call_site = call_site };
+	size_t index = conv_vector_partition(nodes, inlinee_is_before, &key);
+	if (index < nodes->count && compare_inlinees(nodes->items[index], &key) == 0)
+		return nodes->items[index];
+
+	struct conv_profile_node *node = create_node(profile, name);
+	if (!node || !conv_vector_insert(nodes, index, node))
+		return NULL;
+	node->call_site = call_site;
+	return node;
+}
+
 struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
 					       struct conv_profile_node *caller,
 					       struct conv_location call_site, const char *name)
 {
-	struct conv_profile_node key = { .name = name, .call_site = call_site };
-	size_t index = conv_vector_partition(&caller->inlinees, inlinee_is_before, &key);
-	if (index < caller->inlinees.count &&
-	    compare_inlinees(caller->inlinees.items[index], &key) == 0)
-		return caller->inlinees.items[index];
+	return find_or_add(profile, &caller->inlinees, call_site, name);
+}
 
-	struct conv_profile_node *node = create_node(profile, name);
-	if (!node || !conv_vector_insert(&caller->inlinees, index, node))
+struct conv_profile_node *conv_profile_namesake(struct conv_profile *profile,
+						struct conv_profile_node *function,
+						const char *described_name, const char *file)
+{
+	if (!function->namesakes)
+		function->namesakes =
+			conv_arena_allocate(&profile->nodes, sizeof(*function->namesakes));
+	struct conv_namesakes *namesakes = function->namesakes;
+	if (namesakes && !namesakes->described_name)
+		namesakes->described_name = keep_name(profile, described_name);
+	if (!namesakes || !namesakes->described_name)
 		return NULL;
-	node->call_site = call_site;
-	return node;
+	return find_or_add(profile, &namesakes->by_file, (struct conv_location){ 0 }, file);
 }
 
 static bool line_is_before(const void *item, const void *key)
@@ -203,6 +229,11 @@ static size_t remove_nodes(struct conv_profile_node **nodes, size_t count,
 		}
 		node->inlinees.count =
 			remove_nodes(node->inlinees.items, node->inlinees.count, unwanted);
+		for (size_t j = 0; node->namesakes && j < node->namesakes->by_file.count; j++) {
+			struct conv_profile_nodes *inlinees =
+				&node->namesakes->by_file.items[j]->inlinees;
+			inlinees->count = remove_nodes(inlinees->items, inlinees->count, unwanted);
+		}
 		nodes[kept++] = node;
 	}
 	return kept;

@@ -45,14 +45,24 @@ enum {
 	CONV_COPIED_INTO_BASE = 4, /* its counts are also in the top-level function */
 };
 
+/* For gcc: the counts of a top-level function once more, apart for each file that defines one. */
+struct conv_namesakes {
+	const char *described_name; /* in the debug info, and so of inlined copies */
+	struct conv_profile_nodes
+		by_file; /* each is named after its file, and they are in that order */
+};
+
 /* A function, or one inlined copy of it. */
 struct conv_profile_node {
 	const char *name;
 	struct conv_location call_site; /* of an inlinee, in its caller */
 	uint64_t total;
 	uint64_t head_count; /* of a top-level function */
+	uint64_t first_run;  /* likewise, for gcc: 1 + the microseconds to its first sample, or 0 */
 	uint64_t checksum;   /* of the control flow, in a probe-based profile */
 	uint32_t attributes;
+	bool has_counts_without_file;		     /* which `namesakes` then lacks */
+	struct conv_namesakes *namesakes;	     /* as a rule NULL */
 	CONV_VECTOR(struct conv_profile_line) lines; /* by location */
 	struct conv_profile_nodes inlinees;	     /* by call site, then name */
 };
@@ -83,13 +93,16 @@ void conv_profile_deinit(struct conv_profile *profile);
 void conv_profile_node_deinit(struct conv_profile_node *node);
 
 /*
- * These three find a thing or add it with zero counts, and return NULL if out of memory. Nodes live
+ * These four find a thing or add it with zero counts, and return NULL if out of memory. Nodes live
  * as long as the profile; a line lives until its node gets another.
  */
 struct conv_profile_node *conv_profile_function(struct conv_profile *profile, const char *name);
 struct conv_profile_node *conv_profile_inlinee(struct conv_profile *profile,
 					       struct conv_profile_node *caller,
 					       struct conv_location call_site, const char *name);
+struct conv_profile_node *conv_profile_namesake(struct conv_profile *profile,
+						struct conv_profile_node *function,
+						const char *described_name, const char *file);
 struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 					    struct conv_location location);
 
@@ -103,6 +116,13 @@ struct conv_profile_line *conv_profile_find_line(const struct conv_profile_node 
 						 struct conv_location location);
 struct conv_call_target *conv_profile_find_call_target(const struct conv_profile_line *line,
 						       const char *name);
+
+/* Keeps the earlier of two values of `first_run`. */
+static inline void conv_node_note_run(struct conv_profile_node *node, uint64_t first_run)
+{
+	if (first_run != 0 && (node->first_run == 0 || first_run < node->first_run))
+		node->first_run = first_run;
+}
 
 /* Adds to a line and to the node's total. NULL if out of memory. */
 struct conv_profile_line *conv_node_count_line(struct conv_profile_node *node,

@@ -6,7 +6,7 @@
 
 #define INSTRUMENTED "an instrumentation profile, for -fprofile-use"
 #define RAW "a raw instrumentation profile, from -fprofile-generate"
-#define GCOV "a gcov file, for gcc"
+#define GCOV "a file of gcc's instrumentation"
 
 static const struct other_profile {
 	const char *magic;
@@ -50,10 +50,9 @@ static struct conv_error *refuse(const char *name, struct conv_cursor head)
 		description = "a recording";
 	if (conv_cursor_starts_with(head, "\177ELF") || conv_cursor_starts_with(head, "MZ"))
 		description = "a binary";
-	return conv_error_create(
-		CONV_WRONG_KIND,
-		"%s: is %s%snot an LLVM sample profile; make one with `hwpgo convert`", name,
-		description ? description : "", description ? ", " : "");
+	return conv_error_create(CONV_WRONG_KIND,
+				 "%s: is %s%snot a sample profile; make one with `hwpgo convert`",
+				 name, description ? description : "", description ? ", " : "");
 }
 
 static struct conv_error *read_rest(struct conv_stream *stream, struct conv_buffer *contents)
@@ -86,7 +85,8 @@ struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const st
 	struct conv_cursor head;
 	CONV_TRY(conv_stream_peek(stream, CONV_PROFILE_HEAD_SIZE, &head));
 	bool is_binary = conv_is_binary_profile(head);
-	if (!is_binary && !conv_is_text_profile(head))
+	bool is_for_gcc = conv_is_gcov_profile(head);
+	if (!is_binary && !is_for_gcc && !conv_is_text_profile(head))
 		return refuse(stream->name, head);
 
 	CONV_AUTO_BUFFER struct conv_buffer contents = { 0 };
@@ -96,6 +96,8 @@ struct conv_error *conv_profile_read_stream(struct conv_stream *stream, const st
 		.bytes = conv_cursor_over(contents.bytes.items, contents.bytes.count),
 		.log = log,
 	};
+	if (is_for_gcc)
+		return conv_read_gcov_profile(&file, profile);
 	return is_binary ? conv_read_binary_profile(&file, profile)
 			 : conv_read_text_profile(&file, profile);
 }

@@ -1,6 +1,6 @@
 /*
- * Reading sample profiles in LLVM's text and binary formats, whoever wrote them. Counts of vtables
- * are read and left out.
+ * Reading sample profiles in LLVM's text and binary formats and in gcc's, whoever wrote them.
+ * Counts of vtables are read and left out, and so are gcc's source files and times.
  */
 #ifndef CONV_PROFILE_READ_H
 #define CONV_PROFILE_READ_H

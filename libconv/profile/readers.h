@@ -19,4 +19,8 @@ bool conv_is_binary_profile(struct conv_cursor head);
 struct conv_error *conv_read_binary_profile(const struct conv_profile_file *file,
 					    struct conv_profile *profile);
 
+bool conv_is_gcov_profile(struct conv_cursor head);
+struct conv_error *conv_read_gcov_profile(const struct conv_profile_file *file,
+					  struct conv_profile *profile);
+
 #endif

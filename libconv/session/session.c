@@ -201,9 +201,9 @@ static struct conv_error *add_profile(struct conv_session *session, struct conv_
 	if (session->judges_inputs && input->stream->file != input->stream &&
 	    conv_path_is_file(path))
 		conv_warn(&log, CONV_UNSUPPORTED,
-			  "%s: clang cannot read a profile that is packed or in UTF-16; give it a "
+			  "%s: %s cannot read a profile that is packed or in UTF-16; give it a "
 			  "plain copy",
-			  path);
+			  path, inputs->profile.gcov_version ? "gcc" : "clang");
 	return NULL;
 }
 

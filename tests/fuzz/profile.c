@@ -127,6 +127,16 @@ static void round_trip(const struct meaning *meaning, conv_profile_writer *forma
 		abort();
 }
 
+static bool has_small_counts(const struct conv_profile *profile)
+{
+	uint64_t sum = 0;
+	conv_vector_for_each(function, &profile->functions) {
+		conv_accumulate(&sum, (*function)->total);
+		conv_accumulate(&sum, (*function)->head_count);
+	}
+	return sum <= UINT32_MAX;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	CONV_CLEANUP(conv_profile_deinit) struct conv_profile profile = { 0 };
@@ -140,9 +150,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	round_trip(&meaning, conv_write_extbinary,
 		   (struct conv_write_options){ .hash_names = size % 4, .compress = size % 4 < 2 });
 
-	/* Nothing here reads gcc's format. */
+	/* gcc's format has no totals, cuts names and scales huge counts, so others may change. */
+	bool is_kept = profile.gcov_version != 0 && has_small_counts(&profile);
+	if (profile.gcov_version == 0)
+		profile.gcov_version = CONV_GCOV_PADDED_NAMES + size % CONV_GCOV_SUMMARY;
 	CONV_AUTO_BUFFER struct conv_buffer for_gcc = { 0 };
-	profile.gcov_version = CONV_GCOV_PADDED_NAMES + size % CONV_GCOV_SUMMARY;
-	fuzz_succeeded(conv_write_gcov(&profile, NULL, &for_gcc));
+	if (!fuzz_succeeded(conv_write_gcov(&profile, NULL, &for_gcc)))
+		return 0;
+	CONV_CLEANUP(conv_profile_deinit) struct conv_profile again = { 0 };
+	bool is_read = load(for_gcc.bytes.items, for_gcc.bytes.count, &again);
+	if (is_kept && (!is_read || meaning_of(&again).digest != meaning.digest))
+		abort();
 	return 0;
 }

@@ -1,9 +1,10 @@
-"""Profiles of each kind, as text and as llvm-profdata writes them."""
+"""Profiles of each kind, as text, as llvm-profdata writes them, and for gcc."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from support import gcov
 from support.tools import run
 
 LINES = """\
@@ -56,3 +57,5 @@ def seeds() -> Iterator[bytes]:
             yield output.read_bytes()
     for text in (LINES, CONTEXTS, PROBES, VTABLES):
         yield text.encode()
+    for layout in gcov.LAYOUTS.values():
+        yield gcov.example(*layout)

@@ -207,9 +207,3 @@ def test_create_gcov(tmp_path):
 def test_misuse(flags, message, tmp_path):
     command = ("convert", "--binary=app", "-o", "a", *flags.split(), "perf.data")
     assert message in hwpgo(*command, status=2, cwd=tmp_path).stderr
-
-
-@pytest.mark.parametrize("verb", ["check", "report"])
-def test_readers_name_a_gcc_profile_as_they_refuse_it(verb, tmp_path):
-    profile = convert(*recorded(STEPS), tmp_path / "a.afdo", "--format=gcc")
-    assert "a gcov file, for gcc" in hwpgo(verb, profile, status=1).stderr

@@ -21,6 +21,7 @@ SOURCES = {
     "contexts": ("contexts/main.c", "contexts/parser.c", "contexts/walks.c"),
     "steps": ("gcc/steps.c",),
     "meters": ("gcc/meters.cpp",),
+    "namesakes": ("gcc/namesakes.c", "gcc/namesakes_too.c"),
     "twins": ("awkward/twins.c",),
     "unknown": ("awkward/unknown.c",),
     "clones": ("awkward/clones.c",),

@@ -7,6 +7,7 @@
 struct conv_outlined_binary {
 	const char *path;
 	struct conv_outline outline;
+	uint32_t gcov_version;	 /* that its gcc reads, if it is outlined for a profile of gcc's */
 	struct conv_table stems; /* the set of its functions' names without .__uniq. suffixes */
 	bool is_needed;		 /* it has a line of the profile that no other binary has */
 };

@@ -2,20 +2,24 @@
 
 #include "analysis/report/names.h"
 #include "binary/debuginfo/source.h"
+#include "profile/build/gcc_copies.h"
 #include "profile/build/keys.h"
 #include "profile/build/lookup.h"
+#include "profile/gcov.h"
 
 struct finder {
 	struct conv_places *places;
 	const struct conv_profile *profile;
+	const struct conv_image *image;
 	struct conv_debuginfo *debuginfo;
 	struct conv_frames frames;
 	struct conv_path_finder paths;
 	struct conv_buffer hashed;
 	struct conv_buffer displaced;
+	struct conv_buffer renamed;
 	/* By the number of a name in the profile: the binary's functions whose counts go by it. */
 	struct conv_functions *functions;
-	struct conv_table noted;	    /* a set of their numbers */
+	struct conv_table noted;	    /* a set of pairs of these two numbers */
 	struct conv_function_ranges ranges; /* of those of one name */
 };
 
@@ -39,6 +43,7 @@ static void finder_deinit(struct finder *finder)
 	conv_path_finder_deinit(&finder->paths);
 	conv_buffer_deinit(&finder->hashed);
 	conv_buffer_deinit(&finder->displaced);
+	conv_buffer_deinit(&finder->renamed);
 	for (size_t i = 0; finder->functions && i < finder->profile->names.all.count; i++)
 		conv_vector_deinit(&finder->functions[i]);
 	free(finder->functions);
@@ -63,7 +68,7 @@ const struct conv_place *conv_place_of(const struct conv_places *places,
 	return position > 0 ? &places->all.items[position - 1] : NULL;
 }
 
-/* These two give the profile's copy of a name from the binary, or NULL. */
+/* These three give the profile's copy of a name from the binary, or NULL. */
 static const char *find_name(struct finder *finder, const char *symbol, size_t length)
 {
 	const struct conv_strings *names = &finder->profile->names;
@@ -73,14 +78,34 @@ static const char *find_name(struct finder *finder, const char *symbol, size_t l
 	return conv_strings_find(names, hashed, strlen(hashed));
 }
 
+static const char *name_for_gcc(struct finder *finder, const char *symbol)
+{
+	size_t length = conv_gcov_name_length(finder->profile->gcov_version, symbol);
+	const char *name = find_name(finder, symbol, length);
+	if (name)
+		return name;
+	finder->renamed.bytes.count = 0;
+	conv_buffer_append(&finder->renamed, symbol, length);
+	conv_buffer_text(&finder->renamed);
+	if (finder->renamed.failed)
+		return NULL;
+	char *renamed = (char *)finder->renamed.bytes.items;
+	conv_gcc_name_body(renamed);
+	return find_name(finder, renamed, length);
+}
+
 static const char *name_in_profile(struct finder *finder, const char *symbol)
 {
+	if (finder->profile->gcov_version)
+		return name_for_gcc(finder, symbol);
 	return find_name(finder, symbol, conv_canonical_length(symbol));
 }
 
 /* The function of the profile that has the symbol's counts, which need not bear its name. */
 static const char *top_level_name(struct finder *finder, const char *symbol)
 {
+	if (finder->profile->gcov_version)
+		return name_for_gcc(finder, symbol);
 	size_t length = conv_canonical_length(symbol);
 	const char *name = find_name(finder, symbol, length);
 	finder->displaced.bytes.count = 0;
@@ -103,11 +128,15 @@ static const char *top_level_name(struct finder *finder, const char *symbol)
 	return is_moved ? home : name;
 }
 
-static struct conv_error *note_function(struct finder *finder, struct conv_function *function)
+static struct conv_error *note_function(struct finder *finder, struct conv_function *function,
+					const char *symbol)
 {
-	const char *name = top_level_name(finder, function->name);
-	if (!name || conv_table_get(&finder->noted, function->number) ||
-	    (conv_table_set(&finder->noted, function->number, 1) &&
+	const char *name = top_level_name(finder, symbol);
+	if (!name)
+		return NULL;
+	uint64_t key = (uint64_t)conv_strings_number(name) << 32 | function->number;
+	if (conv_table_get(&finder->noted, key) ||
+	    (conv_table_set(&finder->noted, key, 1) &&
 	     conv_vector_push(&finder->functions[conv_strings_number(name)], function)))
 		return NULL;
 	return conv_error_no_memory();
@@ -128,6 +157,15 @@ static bool lacks_functions(const struct finder *finder)
 	return false;
 }
 
+/* gcc goes by symbols, since its debug info gives all lambdas, for one, the same name. */
+static const char *name_of_range(const struct finder *finder,
+				 const struct conv_function_range *range)
+{
+	const char *symbol =
+		finder->profile->gcov_version ? conv_gcc_symbol_of(finder->image, range) : NULL;
+	return symbol ? symbol : range->function->name;
+}
+
 /* Symbols say which units to read. All are read only if that leaves a function unfound. */
 static struct conv_error *find_functions(struct finder *finder, const struct conv_image *image)
 {
@@ -142,14 +180,15 @@ static struct conv_error *find_functions(struct finder *finder, const struct con
 		const struct conv_function_range *range;
 		CONV_TRY(conv_debuginfo_range_at(finder->debuginfo, *start, &range));
 		if (range)
-			CONV_TRY(note_function(finder, range->function));
+			CONV_TRY(note_function(finder, range->function,
+					       name_of_range(finder, range)));
 	}
 	if (!lacks_functions(finder))
 		return NULL;
 	const struct conv_functions *all;
 	CONV_TRY(conv_debuginfo_all_functions(finder->debuginfo, &all));
 	conv_vector_for_each(function, all)
-		CONV_TRY(note_function(finder, *function));
+		CONV_TRY(note_function(finder, *function, (*function)->name));
 	return NULL;
 }
 
@@ -193,7 +232,8 @@ static struct conv_error *add_places(struct finder *finder, const char *function
 				depth == 0 ? function : name_in_profile(finder, frame->function);
 			if (!name || frame->line == 0 || is_placed(finder, function, name))
 				continue;
-			struct conv_place place = { frame->function,
+			bool is_symbol = depth == 0 && finder->profile->gcov_version;
+			struct conv_place place = { is_symbol ? function : frame->function,
 						    .line = frame->declaration_line };
 			CONV_TRY(conv_find_function_file(&finder->paths, walk.link_addr, depth,
 							 &place.file));
@@ -220,6 +260,8 @@ static struct conv_error *measure_fit(struct finder *finder, const struct conv_p
 			continue;
 		struct conv_location location =
 			conv_frame_location(finder->frames.items, finder->profile->flow_sensitive);
+		if (finder->profile->gcov_version)
+			location.discriminator = 0; /* its encoding depends on the release */
 		if (conv_table_get(&seen, key_of_location(location)))
 			continue;
 		if (!conv_table_set(&seen, key_of_location(location), 1))
@@ -230,11 +272,14 @@ static struct conv_error *measure_fit(struct finder *finder, const struct conv_p
 	return NULL;
 }
 
-static struct conv_error *list_ranges(struct finder *finder, const struct conv_functions *functions)
+static struct conv_error *list_ranges(struct finder *finder, const struct conv_profile_node *node)
 {
 	finder->ranges.count = 0;
-	conv_vector_for_each(function, functions) {
+	conv_vector_for_each(function, functions_of(finder, node)) {
 		conv_vector_for_each(range, &(*function)->ranges) {
+			if (finder->profile->gcov_version &&
+			    name_for_gcc(finder, name_of_range(finder, range)) != node->name)
+				continue;
 			if (!conv_vector_push(&finder->ranges, *range))
 				return conv_error_no_memory();
 		}
@@ -246,7 +291,7 @@ static struct conv_error *list_ranges(struct finder *finder, const struct conv_f
 static struct conv_error *place_function(struct finder *finder,
 					 const struct conv_profile_node *node)
 {
-	CONV_TRY(list_ranges(finder, functions_of(finder, node)));
+	CONV_TRY(list_ranges(finder, node));
 	const struct conv_function_range *ranges = finder->ranges.items;
 	size_t count = finder->ranges.count;
 	if (count == 0)
@@ -277,6 +322,7 @@ struct conv_error *conv_places_find(struct conv_places *places, const struct con
 	CONV_CLEANUP(finder_deinit) struct finder finder = {
 		.places = places,
 		.profile = profile,
+		.image = image,
 		.debuginfo = debuginfo,
 		.paths = { .debuginfo = debuginfo, .paths = &places->texts },
 	};
@@ -287,5 +333,6 @@ struct conv_error *conv_places_find(struct conv_places *places, const struct con
 	conv_vector_for_each(node, &profile->functions)
 		CONV_TRY(place_function(&finder, *node));
 	CONV_TRY(conv_buffer_status(&finder.displaced));
+	CONV_TRY(conv_buffer_status(&finder.renamed));
 	return conv_buffer_status(&finder.hashed);
 }

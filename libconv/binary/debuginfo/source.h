@@ -1,4 +1,4 @@
-/* Source files, columns and plain names. Profiles hold none, so a conversion never asks. */
+/* Source files, columns and plain names. A conversion asks only for files, for GCC 16. */
 #ifndef CONV_BINARY_DEBUGINFO_SOURCE_H
 #define CONV_BINARY_DEBUGINFO_SOURCE_H
 

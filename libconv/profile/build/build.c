@@ -102,12 +102,13 @@ static struct conv_error *tune(struct conv_profile *profile,
 }
 
 static struct conv_error *build_from_lines(struct conv_code_map *code,
-					   struct conv_debuginfo *debuginfo, struct conv_flow *flow,
+					   struct conv_debuginfo *debuginfo,
+					   const struct conv_counts *counts, struct conv_flow *flow,
 					   const struct conv_build_options *options,
 					   struct conv_profile *profile)
 {
 	if (options->is_for_gcc) {
-		CONV_TRY(conv_build_for_gcc(code, debuginfo, flow, options, profile));
+		CONV_TRY(conv_build_for_gcc(code, debuginfo, counts, flow, options, profile));
 		return tune(profile, options);
 	}
 	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
@@ -174,7 +175,7 @@ conv_build_profile(const struct conv_image *image, struct conv_debuginfo *debugi
 	else if (profile->probe_based)
 		CONV_TRY(build_from_probes(&code, debuginfo, &flow, options, profile, report));
 	else
-		CONV_TRY(build_from_lines(&code, debuginfo, &flow, options, profile));
+		CONV_TRY(build_from_lines(&code, debuginfo, counts, &flow, options, profile));
 	if (options->trims_cold && profile->functions.count == 0)
 		return conv_error_create(CONV_NO_SAMPLES,
 					 "%s: every function is below the cold count, and would be "

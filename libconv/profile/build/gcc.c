@@ -6,12 +6,19 @@
 
 #include "profile/build/gcc_copies.h"
 #include "profile/build/lines.h"
+#include "profile/gcov.h"
+
+#define SEVERAL_FILES UINT64_MAX
 
 struct joiner {
 	struct conv_gcc_dialect dialect;
+	const struct conv_gcc_copies *origins;
 	const struct conv_profile *copies;
 	struct conv_profile *profile;
 	struct conv_table calls_joined; /* by the number of a part's name */
+	/* By the number of a function's name: the address of its file's name, or SEVERAL_FILES. */
+	struct conv_table files;
+	bool joins_namesakes; /* in a second pass, which leaves out all other functions */
 };
 
 /* How much of a copy's counts to take. */
@@ -26,6 +33,7 @@ static const struct share everything = { 1, 1, false };
 static void joiner_deinit(struct joiner *joiner)
 {
 	conv_table_deinit(&joiner->calls_joined);
+	conv_table_deinit(&joiner->files);
 }
 
 /* Rounds up, so that code that ran does not look dead. */
@@ -38,7 +46,7 @@ static uint64_t share_of(uint64_t count, struct share share)
 static const char *source_name(struct joiner *joiner, const char *copy)
 {
 	return conv_strings_intern(&joiner->profile->names, copy,
-				   conv_gcc_name_length(joiner->dialect, copy));
+				   conv_gcov_name_length(joiner->dialect.gcov_version, copy));
 }
 
 /* NULL if out of memory. */
@@ -115,6 +123,19 @@ static struct conv_error *join_node(struct joiner *joiner, struct conv_profile_n
 	return NULL;
 }
 
+static struct conv_error *note_file(struct joiner *joiner, const struct conv_profile_node *function,
+				    const char *file)
+{
+	if (!joiner->origins->tells_files_apart)
+		return NULL;
+	uint32_t number = conv_strings_number(function->name);
+	uint64_t known = conv_table_get(&joiner->files, number);
+	bool is_only = known == 0 || known == (uintptr_t)file;
+	return conv_table_set(&joiner->files, number, is_only ? (uintptr_t)file : SEVERAL_FILES)
+		       ? NULL
+		       : conv_error_no_memory();
+}
+
 static struct conv_error *join_function(struct joiner *joiner, const struct conv_profile_node *copy,
 					struct share share)
 {
@@ -122,6 +143,18 @@ static struct conv_error *join_function(struct joiner *joiner, const struct conv
 	struct conv_profile_node *sum = name ? conv_profile_function(joiner->profile, name) : NULL;
 	if (!sum)
 		return conv_error_no_memory();
+	struct conv_gcc_origin origin = conv_gcc_origin_of(joiner->origins, copy->name);
+	if (!joiner->joins_namesakes) {
+		CONV_TRY(note_file(joiner, sum, origin.file));
+	} else {
+		if (conv_table_get(&joiner->files, conv_strings_number(name)) != SEVERAL_FILES)
+			return NULL;
+		sum->has_counts_without_file |= origin.file[0] == '\0';
+		sum = conv_profile_namesake(joiner->profile, sum, origin.described_name,
+					    origin.file);
+		if (!sum)
+			return conv_error_no_memory();
+	}
 	if (!share.is_of_part)
 		conv_accumulate(&sum->head_count, copy->head_count);
 	return join_node(joiner, sum, copy, share);
@@ -152,6 +185,14 @@ static struct conv_error *join_copies(struct joiner *joiner)
 	conv_vector_for_each(function, &joiner->profile->functions)
 		conv_node_recount_total(*function);
 	return NULL;
+}
+
+static struct conv_error *join_namesakes(struct joiner *joiner)
+{
+	conv_table_deinit(&joiner->calls_joined);
+	joiner->calls_joined = (struct conv_table){ 0 };
+	joiner->joins_namesakes = true;
+	return join_copies(joiner);
 }
 
 static bool run_ends_by(const void *run, const void *link_addr)
@@ -201,16 +242,60 @@ static bool is_unsampled(const struct conv_profile_node *function, const void *c
 	return function->total == 0 && function->head_count == 0;
 }
 
+static struct conv_error *note_run(struct joiner *joiner, struct conv_gcc_copies *copies,
+				   uint32_t offset, uint64_t first_us)
+{
+	uint64_t link_addr;
+	if (offset == CONV_OFFSET_EXTERNAL ||
+	    !conv_code_map_link_addr(copies->code, offset, &link_addr))
+		return NULL;
+	const struct conv_function *copy;
+	CONV_TRY(conv_gcc_copy_at(copies, link_addr, &copy));
+	if (!copy)
+		return NULL;
+	const char *name = source_name(joiner, copy->name);
+	if (!name)
+		return conv_error_no_memory();
+	struct conv_profile_node *function = conv_profile_find_function(joiner->profile, name);
+	if (!function)
+		return NULL;
+	conv_node_note_run(function, first_us + 1);
+	for (size_t i = 0; function->namesakes && i < function->namesakes->by_file.count; i++) {
+		struct conv_profile_node *namesake = function->namesakes->by_file.items[i];
+		if (strcmp(namesake->name, copies->origins.items[copy->number].file) == 0)
+			conv_node_note_run(namesake, first_us + 1);
+	}
+	return NULL;
+}
+
+/* gcc -fprofile-reorder-functions puts functions in the order of these times. */
+static struct conv_error *note_first_runs(struct joiner *joiner, struct conv_gcc_copies *copies,
+					  const struct conv_triples *triples)
+{
+	conv_vector_for_each(triple, &triples->all) {
+		if (triple->first_us == CONV_TIME_UNKNOWN)
+			continue;
+		CONV_TRY(note_run(joiner, copies, triple->source, triple->first_us));
+		CONV_TRY(note_run(joiner, copies, triple->target, triple->first_us));
+		if (conv_triple_is_hit(triple))
+			CONV_TRY(note_run(joiner, copies, triple->next, triple->first_us));
+	}
+	return NULL;
+}
+
 struct conv_error *conv_build_for_gcc(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
-				      struct conv_flow *flow,
+				      const struct conv_counts *counts, struct conv_flow *flow,
 				      const struct conv_build_options *options,
 				      struct conv_profile *profile)
 {
-	CONV_CLEANUP(conv_gcc_copies_deinit) struct conv_gcc_copies copies = { .code = code,
-									       .debuginfo =
-										       debuginfo };
+	CONV_CLEANUP(conv_gcc_copies_deinit) struct conv_gcc_copies copies = {
+		.image = code->image,
+		.code = code,
+		.debuginfo = debuginfo,
+	};
 	CONV_TRY(conv_gcc_choose_dialect(code->image, debuginfo, &flow->runs, options,
 					 &copies.dialect));
+	copies.tells_files_apart = copies.dialect.gcov_version == CONV_GCOV_SUMMARY;
 	CONV_AUTO_VECTOR struct conv_calls calls = { 0 };
 	CONV_TRY(conv_gcc_find_calls(&copies, flow, &calls));
 	CONV_TRY(conv_add_zero_runs(debuginfo, options->zero_all_functions, &flow->runs));
@@ -220,11 +305,16 @@ struct conv_error *conv_build_for_gcc(struct conv_code_map *code, struct conv_de
 	CONV_TRY(level_head_counts(&calls, &flow->runs, &by_copy));
 
 	CONV_CLEANUP(joiner_deinit) struct joiner joiner = { .dialect = copies.dialect,
+							     .origins = &copies,
 							     .copies = &by_copy,
 							     .profile = profile };
 	profile->gcov_version = copies.dialect.gcov_version;
 	CONV_TRY(join_copies(&joiner));
+	if (copies.tells_files_apart)
+		CONV_TRY(join_namesakes(&joiner));
 	if (!options->zero_all_functions)
 		conv_profile_remove_functions(profile, is_unsampled, NULL);
+	if (profile->gcov_version == CONV_GCOV_SUMMARY)
+		CONV_TRY(note_first_runs(&joiner, &copies, &counts->triples));
 	return NULL;
 }

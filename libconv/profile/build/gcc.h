@@ -6,7 +6,7 @@
 
 /* The flow's runs are changed. */
 struct conv_error *conv_build_for_gcc(struct conv_code_map *code, struct conv_debuginfo *debuginfo,
-				      struct conv_flow *flow,
+				      const struct conv_counts *counts, struct conv_flow *flow,
 				      const struct conv_build_options *options,
 				      struct conv_profile *profile);
 

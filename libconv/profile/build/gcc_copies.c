@@ -14,6 +14,9 @@ void conv_gcc_copies_deinit(struct conv_gcc_copies *copies)
 {
 	conv_strings_deinit(&copies->names);
 	conv_vector_deinit(&copies->all);
+	conv_vector_deinit(&copies->origins);
+	conv_path_finder_deinit(&copies->finder);
+	conv_strings_deinit(&copies->paths);
 	conv_table_deinit(&copies->by_start);
 	conv_table_deinit(&copies->part_evidence);
 	conv_arena_deinit(&copies->arena);
@@ -31,12 +34,8 @@ static bool is_symbol_of(const char *symbol, const char *function)
 	       (symbol[length] == '\0' || symbol[length] == '.');
 }
 
-/*
- * NULL if no symbol fits the range. Of aliases that the debug info does not name, the last in byte
- * order is taken: the body of a constructor is C2, and C1 only refers to it.
- */
-static const char *symbol_of(const struct conv_image *image,
-			     const struct conv_function_range *range)
+const char *conv_gcc_symbol_of(const struct conv_image *image,
+			       const struct conv_function_range *range)
 {
 	const struct conv_symbols *symbols = conv_image_symbols(image);
 	const char *best = NULL;
@@ -63,39 +62,67 @@ static size_t copy_name_length(const char *symbol)
 }
 
 /* NULL if out of memory. */
-static struct conv_function *copy_named(struct conv_gcc_copies *copies, const char *symbol)
+static struct conv_function *copy_named(struct conv_gcc_copies *copies, const char *text,
+					struct conv_gcc_origin origin)
 {
-	const char *name = conv_strings_intern(&copies->names, symbol, copy_name_length(symbol));
+	const char *name = conv_strings_intern(&copies->names, text, strlen(text));
 	if (!name)
 		return NULL;
 	size_t number = conv_strings_number(name);
 	if (number < copies->all.count)
 		return copies->all.items[number];
 	struct conv_function *copy = conv_arena_allocate(&copies->arena, sizeof(*copy));
-	if (!copy || !conv_vector_push(&copies->all, copy))
+	if (!copy || !conv_vector_push(&copies->origins, origin) ||
+	    !conv_vector_push(&copies->all, copy))
 		return NULL;
 	*copy = (struct conv_function){ .name = name, .number = number };
 	return copy;
 }
 
-/* Without a symbol, a copy is kept apart by a suffix like those that gcc gives. */
-static struct conv_function *copy_entered_by(struct conv_gcc_copies *copies,
-					     const struct conv_function_range *range)
+struct conv_gcc_origin conv_gcc_origin_of(const struct conv_gcc_copies *copies, const char *copy)
 {
-	const char *symbol = symbol_of(copies->code->image, range);
-	if (symbol)
-		return copy_named(copies, symbol);
-	bool is_part = conv_table_get(&copies->part_evidence, range->start) == MAY_BE_PART;
-	CONV_AUTO_BUFFER struct conv_buffer name = { 0 };
-	conv_buffer_format(&name, "%s.%s.%" PRIu64, range->function->name,
-			   is_part ? "part" : "constprop", range->start);
-	const char *text = conv_buffer_text(&name);
-	return name.failed ? NULL : copy_named(copies, text);
+	const char *name = conv_strings_find(&copies->names, copy, strlen(copy));
+	return name ? copies->origins.items[conv_strings_number(name)]
+		    : (struct conv_gcc_origin){ "", copy };
 }
 
-/* Gives NULL outside any function. */
-static struct conv_error *copy_at(struct conv_gcc_copies *copies, uint64_t link_addr,
-				  const struct conv_function **ret)
+static struct conv_error *find_file(struct conv_gcc_copies *copies, uint64_t link_addr,
+				    const char **ret)
+{
+	copies->finder.debuginfo = copies->debuginfo;
+	copies->finder.paths = &copies->paths;
+	const char *path;
+	CONV_TRY(conv_find_function_file(&copies->finder, link_addr, 0, &path));
+	const char *file = path ? conv_file_name(path) : "";
+	*ret = conv_strings_intern(&copies->paths, file, strlen(file));
+	return *ret ? NULL : conv_error_no_memory();
+}
+
+/* Copies without a symbol, or of different files, are kept apart by suffixes like gcc's own. */
+static struct conv_error *copy_entered_by(struct conv_gcc_copies *copies,
+					  const struct conv_function_range *range,
+					  const struct conv_function **ret)
+{
+	CONV_AUTO_BUFFER struct conv_buffer name = { 0 };
+	const char *symbol = conv_gcc_symbol_of(copies->image, range);
+	bool is_part = conv_table_get(&copies->part_evidence, range->start) == MAY_BE_PART;
+	if (symbol)
+		conv_buffer_append(&name, symbol, copy_name_length(symbol));
+	else
+		conv_buffer_format(&name, "%s.%s.%" PRIu64, range->function->name,
+				   is_part ? "part" : "constprop", range->start);
+	struct conv_gcc_origin origin = { "", range->function->name };
+	if (copies->tells_files_apart) {
+		CONV_TRY(find_file(copies, range->start, &origin.file));
+		conv_buffer_format(&name, ".lto_priv.%" PRIu32, conv_strings_number(origin.file));
+	}
+	const char *text = conv_buffer_text(&name);
+	*ret = name.failed ? NULL : copy_named(copies, text, origin);
+	return *ret ? NULL : conv_error_no_memory();
+}
+
+struct conv_error *conv_gcc_copy_at(struct conv_gcc_copies *copies, uint64_t link_addr,
+				    const struct conv_function **ret)
 {
 	*ret = NULL;
 	const struct conv_function_range *range;
@@ -109,8 +136,8 @@ static struct conv_error *copy_at(struct conv_gcc_copies *copies, uint64_t link_
 	}
 	const struct conv_function_range *first;
 	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, range->entry, &first));
-	*ret = copy_entered_by(copies, first ? first : range);
-	if (!*ret || !conv_table_set(&copies->by_start, range->start, (*ret)->number + 1))
+	CONV_TRY(copy_entered_by(copies, first ? first : range, ret));
+	if (!conv_table_set(&copies->by_start, range->start, (*ret)->number + 1))
 		return conv_error_no_memory();
 	return NULL;
 }
@@ -137,7 +164,7 @@ struct conv_error *conv_gcc_adapt_frames(struct conv_gcc_copies *copies, uint64_
 	frames->count = kept;
 
 	const struct conv_function *copy;
-	CONV_TRY(copy_at(copies, link_addr, &copy));
+	CONV_TRY(conv_gcc_copy_at(copies, link_addr, &copy));
 	if (copy && kept > 0)
 		frames->items[0].function = copy->name;
 	return NULL;
@@ -152,7 +179,7 @@ static struct conv_error *copy_from(struct conv_gcc_copies *copies, uint64_t lin
 	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, link_addr, &range));
 	if (!range || range->start != link_addr || range->entry != link_addr)
 		return NULL;
-	return copy_at(copies, link_addr, ret);
+	return conv_gcc_copy_at(copies, link_addr, ret);
 }
 
 static struct conv_error *add_call(struct conv_gcc_copies *copies, struct conv_call call,
@@ -163,7 +190,7 @@ static struct conv_error *add_call(struct conv_gcc_copies *copies, struct conv_c
 		CONV_TRY(conv_code_map_insn_over(copies->code, call.branch.source, &insn));
 	if (insn && insn->decoded.has_target) {
 		const struct conv_function *caller;
-		CONV_TRY(copy_at(copies, call.branch.source, &caller));
+		CONV_TRY(conv_gcc_copy_at(copies, call.branch.source, &caller));
 		/* gcc takes the head count for the number of calls, which a loop does not raise. */
 		if (caller == call.callee && insn->decoded.kind != CONV_INSN_CALL)
 			return NULL;
@@ -185,7 +212,7 @@ static struct conv_error *weigh_branch(struct conv_gcc_copies *copies,
 {
 	const struct conv_function_range *callee;
 	CONV_TRY(conv_debuginfo_range_at(copies->debuginfo, branch->target, &callee));
-	if (!callee || callee->entry != branch->target || symbol_of(copies->code->image, callee))
+	if (!callee || callee->entry != branch->target || conv_gcc_symbol_of(copies->image, callee))
 		return NULL;
 	const struct conv_function_range *caller = NULL;
 	const struct conv_code_insn *insn = NULL;

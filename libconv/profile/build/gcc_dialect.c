@@ -75,7 +75,8 @@ struct conv_error *conv_gcc_choose_dialect(const struct conv_image *image,
 	CONV_TRY(find_release(debuginfo, runs, &release));
 	uint32_t fitting = version_read_by(release);
 	uint32_t version = options->gcov_version ? options->gcov_version : fitting;
-	*ret = (struct conv_gcc_dialect){ version, discriminators_for(release, version) };
+	*ret = (struct conv_gcc_dialect){ version, discriminators_for(release, version),
+					  release == NOT_GCC ? 0 : fitting };
 	if (release == NOT_GCC && runs->count > 0)
 		conv_warn(options->log, CONV_WEAK_PROFILE,
 			  "%s: the sampled code is not from gcc, so the profile (gcov version "
@@ -90,22 +91,6 @@ struct conv_error *conv_gcc_choose_dialect(const struct conv_image *image,
 	return NULL;
 }
 
-size_t conv_gcc_name_length(struct conv_gcc_dialect dialect, const char *symbol)
-{
-	static const char *const late_suffixes[] = { ".isra.", ".constprop.", ".part.",
-						     ".lto_priv." };
-	/* Older readers cut at the first dot, and keep one of the functions that then clash. */
-	if (dialect.gcov_version != CONV_GCOV_SUMMARY)
-		return 1 + strcspn(symbol + 1, ".");
-	size_t length = strlen(symbol);
-	for (size_t i = 0; i < CONV_ARRAY_COUNT(late_suffixes); i++) {
-		const char *suffix = strstr(symbol + 1, late_suffixes[i]);
-		if (suffix)
-			length = CONV_MIN(length, (size_t)(suffix - symbol));
-	}
-	return length;
-}
-
 /* In a mangled name, a number is the length of an identifier, except as in S1_, A4_ and Li4E. */
 static char *skip_number(char *number)
 {
@@ -116,13 +101,9 @@ static char *skip_number(char *number)
 	return is_index || is_literal ? end : end + strnlen(end, value);
 }
 
-/*
- * An inlined constructor or destructor is named C4 or D4, for all its variants. Older readers look
- * for just that, but that of version 3 wants the variant with the body, C2 or D2.
- */
-void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name)
+void conv_gcc_name_body(char *name)
 {
-	if (dialect.gcov_version != CONV_GCOV_SUMMARY || !conv_starts_with(name, "_Z"))
+	if (!conv_starts_with(name, "_Z"))
 		return;
 	for (char *next = name + strlen("_Z"); *next;) {
 		bool is_inherited = conv_starts_with(next, "CI4");
@@ -132,6 +113,16 @@ void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name)
 		}
 		next = isdigit((unsigned char)*next) ? skip_number(next) : next + 1;
 	}
+}
+
+/*
+ * An inlined constructor or destructor is named C4 or D4, for all its variants. Older readers look
+ * for just that, but that of version 3 wants the variant with the body, C2 or D2.
+ */
+void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name)
+{
+	if (dialect.gcov_version == CONV_GCOV_SUMMARY)
+		conv_gcc_name_body(name);
 }
 
 struct conv_location conv_gcc_location(struct conv_gcc_dialect dialect, struct conv_location raw)

@@ -13,6 +13,7 @@ enum conv_gcc_discriminators {
 struct conv_gcc_dialect {
 	uint32_t gcov_version;
 	enum conv_gcc_discriminators discriminators;
+	uint32_t version_read; /* by the gcc that made the code, or 0 if none did */
 };
 
 /* Goes by the compiler of most of the sampled code, and by the version in `options`, if any. */
@@ -22,11 +23,11 @@ struct conv_error *conv_gcc_choose_dialect(const struct conv_image *image,
 					   const struct conv_build_options *options,
 					   struct conv_gcc_dialect *ret);
 
-/* The length of a symbol without the suffixes that it gets after the profile is applied. */
-size_t conv_gcc_name_length(struct conv_gcc_dialect dialect, const char *symbol);
-
 /* Changes, in place, the name that an inlined function has in the debug info to the one sought. */
 void conv_gcc_rename_inlinee(struct conv_gcc_dialect dialect, char *name);
+
+/* Turns the name for all variants of a constructor or destructor into that of its body. */
+void conv_gcc_name_body(char *name);
 
 /* From a location with the discriminator of the debug info to the one that gcc looks up. */
 struct conv_location conv_gcc_location(struct conv_gcc_dialect dialect, struct conv_location raw);

@@ -1,10 +1,12 @@
 #include "profile/outline/binary.h"
 
-#include "base/buffer.h"
+#include "base/demangle.h"
 #include "binary/debuginfo/detail.h"
 #include "binary/debuginfo/source.h"
 #include "binary/insn/insn.h"
+#include "profile/build/gcc_copies.h"
 #include "profile/build/keys.h"
+#include "profile/gcov.h"
 #include "profile/name_table.h"
 
 struct sweep {
@@ -12,6 +14,7 @@ struct sweep {
 	const struct conv_outline *plain_names;
 	const struct conv_image *image;
 	struct conv_debuginfo *debuginfo;
+	struct conv_gcc_copies gcc; /* its gcov version is 0 if the profile is for clang */
 
 	struct conv_table function_by_pointer; /* to a name of the debug info */
 	struct conv_table declaration_lines;   /* by function number */
@@ -28,6 +31,7 @@ struct sweep {
 static void sweep_deinit(struct sweep *sweep)
 {
 	conv_path_finder_deinit(&sweep->finder);
+	conv_gcc_copies_deinit(&sweep->gcc);
 	conv_debuginfo_destroy(sweep->debuginfo);
 	conv_vector_deinit(&sweep->columns);
 	conv_table_deinit(&sweep->places);
@@ -44,9 +48,17 @@ static const char *start_of(struct sweep *sweep, const char *name, size_t length
 	return conv_buffer_text(&sweep->name);
 }
 
-/* The name under which clang looks the function up. It lives until the next call. */
+static bool is_for_gcc(const struct sweep *sweep)
+{
+	return sweep->gcc.dialect.gcov_version != 0;
+}
+
+/* The name under which the compiler looks the function up. It lives until the next call. */
 static const char *profile_name(struct sweep *sweep, const char *name)
 {
+	if (is_for_gcc(sweep))
+		return start_of(sweep, name,
+				conv_gcov_name_length(sweep->gcc.dialect.gcov_version, name));
 	const char *suffix = strstr(name, CONV_UNIQUE_SUFFIX);
 	if (suffix && sweep->plain_names) {
 		const char *plain = start_of(sweep, name, (size_t)(suffix - name));
@@ -81,7 +93,7 @@ static struct conv_outline_function *home_of(struct sweep *sweep,
 					     struct conv_outline_function *function)
 {
 	size_t length = conv_lookup_length(function->name);
-	if (length == 0 || function->name[length] == '\0')
+	if (is_for_gcc(sweep) || length == 0 || function->name[length] == '\0')
 		return function;
 	const char *name = start_of(sweep, function->name, length);
 	return sweep->name.failed
@@ -91,6 +103,8 @@ static struct conv_outline_function *home_of(struct sweep *sweep,
 
 static struct conv_location location_of(const struct sweep *sweep, struct conv_frame frame)
 {
+	if (is_for_gcc(sweep))
+		return conv_gcc_location(sweep->gcc.dialect, conv_frame_location(&frame, true));
 	return (struct conv_location){
 		.line_offset = (frame.line - frame.declaration_line) & UINT16_MAX,
 		.discriminator = sweep->outline->is_flow_sensitive
@@ -235,10 +249,23 @@ static struct conv_error *note_resumption(struct sweep *sweep, uint64_t link_add
 			 : conv_error_no_memory();
 }
 
+/* gcc tries a function's symbol, and then its name in the debug info, which inlined copies have. */
+static struct conv_error *adapt_to_gcc(struct sweep *sweep, uint64_t link_addr)
+{
+	struct conv_frames *frames = &sweep->frames;
+	const char *described = frames->items[0].function;
+	CONV_TRY(conv_gcc_adapt_frames(&sweep->gcc, link_addr, frames));
+	struct conv_frame outermost = frames->items[0];
+	outermost.function = described;
+	return add_frame(sweep, &outermost, frames->count > 1 ? frames->items[1].function : NULL);
+}
+
 static struct conv_error *add_inline_stack(struct sweep *sweep, uint64_t link_addr, uint64_t *end)
 {
 	struct conv_frames *frames = &sweep->frames;
 	CONV_TRY(conv_debuginfo_frames_until(sweep->debuginfo, link_addr, frames, end));
+	if (is_for_gcc(sweep) && frames->count > 0)
+		CONV_TRY(adapt_to_gcc(sweep, link_addr));
 	sweep->link_addr = link_addr;
 	sweep->columns.count = 0;
 	conv_vector_for_each(frame, frames) {
@@ -256,7 +283,10 @@ static struct conv_error *add_branch(struct sweep *sweep, uint64_t target)
 	CONV_TRY(conv_debuginfo_range_at(sweep->debuginfo, target, &range));
 	if (!range || range->start != target || sweep->frames.count == 0)
 		return NULL;
-	return add_frame(sweep, conv_vector_last(&sweep->frames), range->function->name);
+	const struct conv_function *callee = range->function;
+	if (is_for_gcc(sweep))
+		CONV_TRY(conv_gcc_copy_at(&sweep->gcc, target, &callee));
+	return add_frame(sweep, conv_vector_last(&sweep->frames), callee->name);
 }
 
 static struct conv_error *add_operation(struct sweep *sweep, const uint8_t *bytes, size_t size)
@@ -367,6 +397,25 @@ static struct conv_error *check_detail(struct sweep *sweep, const struct conv_fu
 		conv_image_path(sweep->image), conv_debug_flags_of(compiler));
 }
 
+static struct conv_error *prepare_for_gcc(struct sweep *sweep,
+					  const struct conv_functions *functions)
+{
+	CONV_AUTO_VECTOR struct conv_runs runs = { 0 };
+	conv_vector_for_each(function, functions) {
+		conv_vector_for_each(range, &(*function)->ranges) {
+			struct conv_run run = { range->start, range->end,
+						range->end - range->start };
+			if (!conv_vector_push(&runs, run))
+				return conv_error_no_memory();
+		}
+	}
+	sweep->gcc.image = sweep->image;
+	sweep->gcc.debuginfo = sweep->debuginfo;
+	struct conv_build_options options = { .gcov_version = sweep->gcc.dialect.gcov_version };
+	return conv_gcc_choose_dialect(sweep->image, sweep->debuginfo, &runs, &options,
+				       &sweep->gcc.dialect);
+}
+
 static struct conv_error *sweep_binary(struct sweep *sweep, struct conv_debuginfo_options options)
 {
 	const struct conv_image *image = sweep->image;
@@ -377,6 +426,8 @@ static struct conv_error *sweep_binary(struct sweep *sweep, struct conv_debuginf
 	const struct conv_functions *functions;
 	CONV_TRY(conv_debuginfo_all_functions(sweep->debuginfo, &functions));
 	CONV_TRY(check_detail(sweep, functions));
+	if (is_for_gcc(sweep))
+		CONV_TRY(prepare_for_gcc(sweep, functions));
 	sweep->outline->is_flow_sensitive = conv_debuginfo_is_flow_sensitive(sweep->debuginfo);
 
 	conv_begin_phase(options.progress, "listing lines and calls", conv_image_path(image),
@@ -384,7 +435,8 @@ static struct conv_error *sweep_binary(struct sweep *sweep, struct conv_debuginf
 	/* A part that was split off needs the line at which its function begins. */
 	CONV_TRY(sweep_functions(sweep, functions, false, options.progress));
 	CONV_TRY(sweep_functions(sweep, functions, true, options.progress));
-	CONV_TRY(note_shared_names(sweep));
+	if (!is_for_gcc(sweep))
+		CONV_TRY(note_shared_names(sweep));
 	return conv_debuginfo_check_unchanged(sweep->debuginfo);
 }
 
@@ -398,6 +450,110 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 		.image = image,
 	};
 	return sweep_binary(&sweep, options);
+}
+
+/* False if out of memory. */
+static bool add_alias(struct conv_outline *outline, const struct conv_outline_function *function,
+		      const char *name)
+{
+	struct conv_outline_function *alias =
+		conv_outline_function(outline, conv_name_hash(name), name);
+	if (!alias || alias == function)
+		return alias != NULL;
+	conv_vector_for_each(mark, &function->marks) {
+		if (!conv_outline_add_mark(outline, alias, *mark))
+			return false;
+	}
+	return true;
+}
+
+/* An inlined constructor or destructor stands for the one with the body. */
+static struct conv_error *add_bodies(struct sweep *sweep)
+{
+	for (size_t i = 0, count = sweep->outline->functions.count; i < count; i++) {
+		const struct conv_outline_function *function = sweep->outline->functions.items[i];
+		CONV_AUTO_FREE char *name = strdup(function->name);
+		if (name)
+			conv_gcc_name_body(name);
+		if (!name || !add_alias(sweep->outline, function, name))
+			return conv_error_no_memory();
+	}
+	return NULL;
+}
+
+/* Steps back from `end` over a bracketed group, if one ends there. */
+static const char *before_group(const char *start, const char *end, char open, char close)
+{
+	if (end == start || end[-1] != close)
+		return end;
+	size_t depth = 0;
+	for (const char *next = end; next > start;) {
+		next--;
+		depth += *next == close;
+		if (*next == open && --depth == 0)
+			return next;
+	}
+	return end;
+}
+
+/* "sort" for "void app::sort<int>(int*)". It lives until the next call. */
+static const char *bare_name(struct sweep *sweep, const char *demangled)
+{
+	const char *last = strrchr(demangled, ')');
+	const char *end = last ? before_group(demangled, last + 1, '(', ')') : demangled;
+	end = before_group(demangled, end, '<', '>');
+	const char *start = end;
+	while (start > demangled && !strchr(": ", start[-1]))
+		start--;
+	return start_of(sweep, start, CONV_MIN((size_t)(end - start), strcspn(start, "<")));
+}
+
+/*
+ * A C++ function that is local to its file has only its source name where it is inlined. A symbol
+ * that the binary lacks may therefore be any function of that name that has no mangled one.
+ */
+static struct conv_error *add_lost_symbols(struct sweep *sweep, const struct conv_profile *profile)
+{
+	CONV_CLEANUP(conv_outline_deinit) struct conv_outline by_bare_name = { 0 };
+	conv_vector_for_each(function, &sweep->outline->functions) {
+		const char *name = (*function)->name;
+		if (!conv_starts_with(name, "_Z") &&
+		    !add_alias(&by_bare_name, *function, start_of(sweep, name, strcspn(name, "<"))))
+			return conv_error_no_memory();
+	}
+	CONV_CLEANUP(conv_demangler_deinit) struct conv_demangler demangler = { 0 };
+	conv_vector_for_each(node, &profile->functions) {
+		const char *symbol = (*node)->name;
+		if (!conv_starts_with(symbol, "_Z") ||
+		    conv_outline_find(sweep->outline, conv_name_hash(symbol)))
+			continue;
+		const char *demangled = conv_demangle(&demangler, symbol, &by_bare_name.names);
+		if (!demangled)
+			return conv_error_no_memory();
+		const struct conv_outline_function *function = conv_outline_find(
+			&by_bare_name, conv_name_hash(bare_name(sweep, demangled)));
+		if (function && !add_alias(sweep->outline, function, symbol))
+			return conv_error_no_memory();
+	}
+	return conv_buffer_status(&sweep->name);
+}
+
+struct conv_error *conv_outline_gcc_binary(struct conv_outline *outline,
+					   const struct conv_image *image,
+					   const struct conv_profile *profile,
+					   struct conv_debuginfo_options options,
+					   uint32_t *version_read)
+{
+	CONV_CLEANUP(sweep_deinit) struct sweep sweep = {
+		.outline = outline,
+		.image = image,
+		.gcc.dialect.gcov_version = profile->gcov_version,
+	};
+	options.infers_declaration_lines = true;
+	CONV_TRY(sweep_binary(&sweep, options));
+	*version_read = sweep.gcc.dialect.version_read;
+	CONV_TRY(add_bodies(&sweep));
+	return add_lost_symbols(&sweep, profile);
 }
 
 struct conv_error *conv_outline_binary_in_detail(struct conv_outline *outline,

@@ -13,6 +13,16 @@ struct conv_error *conv_outline_binary(struct conv_outline *outline, const struc
 				       const struct conv_outline *plain_names,
 				       struct conv_debuginfo_options options);
 
+/*
+ * The same for a profile in gcc's format, under the names and locations that gcc looks up.
+ * `version_read` gets the gcov version that the binary's gcc reads, or 0 if gcc did not make it.
+ */
+struct conv_error *conv_outline_gcc_binary(struct conv_outline *outline,
+					   const struct conv_image *image,
+					   const struct conv_profile *profile,
+					   struct conv_debuginfo_options options,
+					   uint32_t *version_read);
+
 /* Places take much memory, so only the functions that a caller needs get them. */
 struct conv_outline_detail {
 	const struct conv_table *wanted;    /* a set of GUIDs */

@@ -164,7 +164,8 @@ static void weigh(struct judge *judge, const struct conv_profile_node *node,
 			outer ? outer : fault_at(judge, function, (*inlinee)->call_site);
 		struct conv_misfit *callee =
 			&judge->unreachable[function_of(judge, *inlinee)->number];
-		if (!culprit && !((*inlinee)->attributes & CONV_COPIED_INTO_BASE) &&
+		if (!culprit && !judge->profile->gcov_version &&
+		    !((*inlinee)->attributes & CONV_COPIED_INTO_BASE) &&
 		    conv_is_late_call(judge->verdicts[function->number].name, callee->name))
 			culprit = callee;
 		weigh(judge, *inlinee, culprit, sum);
@@ -177,7 +178,8 @@ static struct conv_error *weigh_function(struct judge *judge, const struct conv_
 	const struct conv_outline_function *function = function_of(judge, node);
 	struct conv_misfit *unreachable = &judge->unreachable[function->number];
 	/* The blocks that call it have the same counts, so nothing is lost with these. */
-	if (conv_is_machine_outlined(unreachable->name))
+	bool is_for_gcc = judge->profile->gcov_version != 0;
+	if (!is_for_gcc && conv_is_machine_outlined(unreachable->name))
 		return NULL;
 	const char *new_name = judge->verdicts[function->number].new_name;
 	struct conv_function_fit sum = { .guid = new_name ? conv_name_hash(new_name)
@@ -186,7 +188,7 @@ static struct conv_error *weigh_function(struct judge *judge, const struct conv_
 		conv_outline_find(judge->binary, function->guid);
 	bool may_be_passed_over =
 		built && built->shares_name && !conv_profile_find_line(node, CONV_ROLL_CALL);
-	bool is_found = conv_is_looked_up(unreachable->name) && !may_be_passed_over;
+	bool is_found = is_for_gcc || (conv_is_looked_up(unreachable->name) && !may_be_passed_over);
 	weigh(judge, node, is_found ? NULL : unreachable, &sum);
 	fit->all_counts += sum.counts;
 	return conv_vector_push(&fit->functions, sum) ? NULL : conv_error_no_memory();
