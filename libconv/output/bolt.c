@@ -80,22 +80,27 @@ static void write_branch(struct writer *writer, const uint64_t *ends, uint64_t c
 	conv_buffer_append_text(writer->text, "\n");
 }
 
-static struct conv_error *is_return(struct writer *writer, uint64_t link_addr, bool *ret)
+/* A branch's source is the start of an instruction, so its function need not be decoded. */
+static bool is_return(const struct writer *writer, uint64_t link_addr)
 {
-	const struct conv_code_insn *insn = NULL;
-	if (link_addr != 0 && conv_code_map_covers(&writer->binary->code, link_addr))
-		CONV_TRY(conv_code_map_insn_over(&writer->binary->code, link_addr, &insn));
-	*ret = insn && insn->decoded.kind == CONV_INSN_RETURN;
-	return NULL;
+	const struct conv_image *image = writer->binary->image;
+	const struct conv_code_section *section = conv_image_section_at(image, link_addr);
+	if (link_addr == 0 || !section || section->holds_stubs)
+		return false;
+	uint64_t offset = link_addr - section->link_addr;
+	struct conv_insn insn = conv_insn_decode(conv_image_machine(image), section->bytes + offset,
+						 section->size - offset);
+	return insn.kind == CONV_INSN_RETURN;
 }
 
 /* BOLT takes such an arrival after a call for its return, and so sees the call fall through. */
-static struct conv_error *comes_from_outside(struct writer *writer, const uint64_t *ends, bool *ret)
+static bool comes_from_outside(const struct writer *writer, const uint64_t *ends)
 {
 	const struct conv_linked_function *to =
 		conv_linked_function_at(&writer->functions, ends[1]);
-	*ret = !to || ends[0] < to->start || ends[0] >= to->end;
-	return to || ends[0] == 0 ? NULL : is_return(writer, ends[0], ret);
+	if (to)
+		return ends[0] < to->start || ends[0] >= to->end;
+	return ends[0] == 0 || is_return(writer, ends[0]);
 }
 
 /* A range in the PLT holds no edge, and BOLT 19 takes it for a sign of another binary. */
@@ -124,15 +129,12 @@ static void write_range(struct writer *writer, const uint64_t *trace, uint64_t c
 }
 
 /* The triples share their source and target. */
-static struct conv_error *write_triples_of_branch(struct writer *writer,
-						  const struct conv_triple *triples, size_t count)
+static void write_triples_of_branch(struct writer *writer, const struct conv_triple *triples,
+				    size_t count)
 {
 	uint64_t trace[] = { place(writer, triples->source), place(writer, triples->target), 0 };
-	bool returns;
-	bool is_from_outside = false;
-	CONV_TRY(is_return(writer, trace[0], &returns));
-	if (!writer->takes_traces)
-		CONV_TRY(comes_from_outside(writer, trace, &is_from_outside));
+	bool returns = is_return(writer, trace[0]);
+	bool is_from_outside = !writer->takes_traces && comes_from_outside(writer, trace);
 	uint64_t without_trace = 0;
 	for (size_t i = 0; i < count; i++) {
 		trace[2] = trace[1] ? place(writer, triples[i].next) : 0;
@@ -147,7 +149,6 @@ static struct conv_error *write_triples_of_branch(struct writer *writer,
 	uint64_t pair = conv_offset_pair(triples->source, triples->target);
 	write_branch(writer, trace, without_trace,
 		     conv_table_get(&writer->binary->counts->mispredictions, pair));
-	return NULL;
 }
 
 static struct conv_error *write_triples(struct writer *writer)
@@ -161,7 +162,7 @@ static struct conv_error *write_triples(struct writer *writer)
 		       sorted.items[end].target == triple->target)
 			end++;
 		if (!conv_triple_is_hit(triple))
-			CONV_TRY(write_triples_of_branch(writer, triple, end - first));
+			write_triples_of_branch(writer, triple, end - first);
 	}
 	return NULL;
 }
@@ -206,8 +207,7 @@ static struct conv_error *write_pairs(struct writer *writer)
 		uint64_t ends[] = { place(writer, conv_pair_first(branch->key)),
 				    place(writer, target) };
 		uint64_t count = unwritten(&writer->written_branches, *branch);
-		bool is_arrival;
-		CONV_TRY(comes_from_outside(writer, ends, &is_arrival));
+		bool is_arrival = comes_from_outside(writer, ends);
 		write_branch(writer, ends, count, 0);
 		fits = fits && (!is_arrival || count == 0 ||
 				conv_table_add(&writer->arrivals, target, count));

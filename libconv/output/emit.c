@@ -238,6 +238,95 @@ struct conv_error *conv_emit(const struct conv_count_set *set, const struct conv
 	return NULL;
 }
 
+/* Decoding all the code that ran in a large program takes about as long as counting 400 MB. */
+enum {
+	SPOT_RANGES = 8192, /* about so many are checked */
+	SPOT_STRIDE_MIN = 4,
+	SPOT_BYTES = 4096,
+	SPOT_SHARE = 1000, /* one in so many makes a range hot, and makes misfits matter */
+};
+
+/* The offset lies in the binary's code, and not in its PLT. */
+static bool is_covered(const struct conv_code_map *code, uint32_t offset)
+{
+	uint64_t link_addr;
+	return conv_code_map_link_addr(code, offset, &link_addr) &&
+	       conv_code_map_covers(code, link_addr);
+}
+
+/* Takes the hot pairs, and those with both ends in every stride-th spot. */
+static bool pick_spots(const struct conv_table_entries *all, size_t stride, uint64_t total,
+		       struct conv_table *picked)
+{
+	conv_vector_for_each(pair, all) {
+		bool is_in_spots = conv_pair_first(pair->key) / SPOT_BYTES % stride == 0 &&
+				   conv_pair_second(pair->key) / SPOT_BYTES % stride == 0;
+		if ((is_in_spots || pair->value > total / SPOT_SHARE) &&
+		    !conv_table_add(picked, pair->key, pair->value))
+			return false;
+	}
+	return true;
+}
+
+static bool has_misfits(const struct conv_build_report *report)
+{
+	uint64_t misfits = report->ranges_off_instruction;
+	conv_accumulate(&misfits, report->ranges_outside_code);
+	conv_accumulate(&misfits, report->ranges_across_jump);
+	conv_accumulate(&misfits, report->ranges_backward);
+	conv_accumulate(&misfits, report->recurring.impossible);
+	return misfits >= report->ranges / SPOT_SHARE;
+}
+
+/*
+ * If a build id vouches for a large binary, a part of the counts can show that they fit. The flow
+ * then holds just that part. Any doubt leaves the flow empty, for the full check to judge.
+ */
+static struct conv_error *check_spots(struct conv_binary_flow *binary,
+				      struct conv_build_report *report)
+{
+	const struct conv_counts *counts = binary->counts;
+	size_t stride = counts->ranges.count / SPOT_RANGES;
+	if (!binary->is_confirmed || stride < SPOT_STRIDE_MIN)
+		return NULL;
+	CONV_AUTO_VECTOR struct conv_table_entries ranges = { 0 };
+	CONV_AUTO_VECTOR struct conv_table_entries branches = { 0 };
+	CONV_CLEANUP(conv_counts_deinit) struct conv_counts part = { 0 };
+	if (!conv_table_sorted(&counts->ranges, &ranges) ||
+	    !conv_table_sorted(&counts->branches, &branches) ||
+	    !pick_spots(&ranges, stride, conv_table_total(&counts->ranges), &part.ranges) ||
+	    !pick_spots(&branches, stride, conv_table_total(&counts->branches), &part.branches))
+		return conv_error_no_memory();
+	struct conv_build_report found = { 0 };
+	CONV_TRY(conv_flow_from_counts(&binary->code, &part, &binary->flow, &found));
+	if (has_misfits(&found)) {
+		conv_flow_deinit(&binary->flow);
+		return NULL;
+	}
+	report->code_is_patched = found.code_is_patched;
+	report->ranges = report->ranges_backward = counts->backward_ranges;
+	conv_vector_for_each(range, &ranges) {
+		if (is_covered(&binary->code, conv_pair_first(range->key)) &&
+		    is_covered(&binary->code, conv_pair_second(range->key)))
+			conv_accumulate(&report->ranges, range->value);
+	}
+	conv_vector_for_each(branch, &branches) {
+		if (is_covered(&binary->code, conv_pair_second(branch->key)))
+			conv_accumulate(&report->branches, branch->value);
+	}
+	return NULL;
+}
+
+static struct conv_error *check_branches(struct conv_binary_flow *binary,
+					 struct conv_build_report *report)
+{
+	if (binary->options->ignores_flow)
+		CONV_TRY(check_spots(binary, report));
+	if (binary->flow.runs.count > 0)
+		return NULL;
+	return conv_flow_from_counts(&binary->code, binary->counts, &binary->flow, report);
+}
+
 struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct conv_image *image,
 				  const struct conv_emit_options *options,
 				  struct conv_binary_flow *binary,
@@ -257,8 +346,7 @@ struct conv_error *conv_emit_flow(const struct conv_count_set *set, const struct
 	CONV_TRY(conv_code_map_init(&binary->code, image, NULL, binary->counts));
 	struct conv_flow *flow = &binary->flow;
 	bool has_branches = selection.evidence == CONV_FROM_BRANCHES;
-	CONV_TRY(has_branches ? conv_flow_from_counts(&binary->code, binary->counts, flow,
-						      &summary->build)
+	CONV_TRY(has_branches ? check_branches(binary, &summary->build)
 			      : conv_place_hits(&binary->code, binary->counts, selection.evidence,
 						&flow->runs, &summary->build));
 	CONV_TRY(conv_image_check_unchanged(image));

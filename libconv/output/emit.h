@@ -8,6 +8,7 @@
 struct conv_emit_options {
 	struct conv_select_options select;
 	struct conv_build_options build; /* but for its evidence and use of call stacks */
+	bool ignores_flow; /* of branches, which conv_emit_flow may then leave incomplete */
 };
 
 /*

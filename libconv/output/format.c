@@ -35,6 +35,7 @@ const struct conv_format conv_formats[CONV_FORMATS_MAX] = {
 	  .own_option = "{bolt_version}",
 	  .is_text = true,
 	  .takes_addresses = true,
+	  .ignores_flow = true,
 	  .write_branches = conv_write_bolt,
 	  .ignores_call_stacks = true },
 	{ .name = "symbol-order",
@@ -73,6 +74,7 @@ struct conv_error *conv_format_check_option(const struct conv_format *format, co
 
 void conv_format_adjust(const struct conv_format *format, struct conv_emit_options *options)
 {
+	options->ignores_flow = format->ignores_flow;
 	options->select.keeps_evidence |= format->write_branches && !format->takes_addresses;
 	options->select.ignores_call_stacks |= format->ignores_call_stacks;
 	options->build.ignores_probes |= format->ignores_probes;

@@ -52,8 +52,9 @@ struct conv_format {
 	const char *suffixes[CONV_FORMAT_FILES_MAX];
 	const char *own_option; /* as markup, if one goes with this format alone */
 	bool is_text;
-	bool is_llvm;	      /* a sample profile for clang, which may also be of mispredictions */
-	bool has_sections;    /* it honours conv_write_options, and stores the symbol list */
+	bool is_llvm;	   /* a sample profile for clang, which may also be of mispredictions */
+	bool has_sections; /* it honours conv_write_options, and stores the symbol list */
+	bool ignores_flow; /* it writes the branches that were counted, whether they fit or not */
 	bool takes_addresses; /* in place of branches, where it takes those */
 
 	/* It has one of the two. Branches are those of one binary, and need no debug info. */

@@ -1,5 +1,6 @@
 """What it takes to get from a large recording of the LLVM driver to a binary that BOLT rewrote."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from bench.workload import MEGABYTE, write_replayed
 from bench_record import bolt
 from support.cache import CACHE
 from support.perf_data import PerfData
-from support.tools import HWPGO
+from support.tools import HWPGO, refusal, run
 
 from .subjects import Llvm
 
@@ -32,6 +33,16 @@ def measure_hwpgo(binary: Path, recording: Path, folder: Path) -> dict[str, Cost
     return {name: sorted(costs)[RUNS // 2] for name, costs in zip(commands, zip(*runs))}
 
 
+def refuses_other_code(binary: Path, recording: Path, folder: Path) -> bool:
+    """With the same build id. Only a binary as large as this one is checked in spots."""
+    other = folder / binary.name
+    text = folder / "text"
+    run("llvm-objcopy-22", f"--dump-section=.text={text}", binary, os.devnull)
+    code = text.read_bytes()
+    other.write_bytes(binary.read_bytes().replace(code, code[1:] + code[:1]))
+    return "do not fit its instructions" in refusal(other, recording, folder, "--format=bolt")
+
+
 def measure(runs_bolt: bool) -> dict[str, bool]:
     binary = Llvm().binary()
     source = PerfData.read(Llvm().recording(binary))
@@ -40,6 +51,7 @@ def measure(runs_bolt: bool) -> dict[str, bool]:
         size = SIZE - Llvm().recording(binary).stat().st_size
         recording = write_replayed(source, source.samples, size, folder / "perf.data")
         costs = measure_hwpgo(binary, recording, folder)
+        is_checked = refuses_other_code(binary, recording, folder)
         ways = {"llvm-bolt --pa": ["--pa", "-p", "bolt.txt"], "llvm-bolt -p": ["-p", "perf.data"]}
         for name, profile in ways.items() if runs_bolt else ():
             costs[name] = measure_once(bolt.optimizer(binary, profile, folder / "bolted"), folder)
@@ -51,4 +63,5 @@ def measure(runs_bolt: bool) -> dict[str, bool]:
             ratio <= MOST_TIME_OF_COUNT
         ),
         f"converting takes at most {MOST_MEBIBYTES} MiB ({peak:.0f})": peak <= MOST_MEBIBYTES,
+        "a binary with other code is refused": is_checked,
     }
