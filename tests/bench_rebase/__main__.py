@@ -1,7 +1,6 @@
 """Times a new release with a fresh, a stale and a rebased profile. Fails if a target is missed."""
 
 import argparse
-import math
 import re
 import statistics
 import sys
@@ -51,7 +50,8 @@ def rebased(old: Release, new: Release, profile: Path, *flags: Argument) -> Path
 
 def profiles_of(old: Release, new: Release, training: int) -> dict[str, Path]:
     stale = recorded(old, training)
-    profiles = {"fresh": recorded(new, training), "stale": stale}
+    # Little of a stale profile is applied, so one build with it serves for all.
+    profiles = {"fresh": recorded(new, training), "stale": recorded(old, 0)}
     profiles["rebased"] = rebased(old, new, stale)
     if (old_tree := old.tree()) and (new_tree := new.tree()):
         trees = ("--from-source-dir", old_tree, "--source-dir", new_tree)
@@ -88,7 +88,7 @@ def measure(old: Release, new: Release, trainings: int, layouts: int) -> bool:
     fresh = speedups["fresh"]
     for name, ratios in speedups.items():
         gap = Ratio.of([ratio / best for ratio, best in zip(ratios, fresh)])
-        error = gap.error * (1 + gain(ratios)) / math.fabs(gain(fresh))
+        error = gap.error * (1 + gain(ratios)) / abs(gain(fresh))
         share = f"{gain(ratios) / gain(fresh):5.0%} ± {100 * error:.0f} of the gain"
         print(f"  {name:22}{describe(Ratio.of(ratios))}", end="")
         print(f"   overlap {statistics.mean(overlaps[name]):3.0f}%", share * (name != "fresh"))
@@ -98,7 +98,7 @@ def measure(old: Release, new: Release, trainings: int, layouts: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench_rebase", description=__doc__)
     parser.add_argument("--only", action="append", choices=UPGRADES, help="run just this program")
-    parser.add_argument("--trainings", type=int, default=4, help="how often to record each release")
+    parser.add_argument("--trainings", type=int, default=8, help="how often to record each release")
     parser.add_argument("--layouts", type=int, default=4, help="how many to time for each of those")
     options = parser.parse_args()
     if options.trainings < 2 or options.layouts < 1:

@@ -38,27 +38,27 @@ static bool is_from_rust(const char *name)
 	return false;
 }
 
-/* How the names that only one of the builds has are spelled. */
-struct spelling {
-	bool is_mostly_v0;
-	bool is_mostly_legacy;
-	bool has_unique_names;
+enum spelling {
+	RUST_LEGACY = 1 << 0,
+	RUST_V0 = 1 << 1,
+	UNIQUE = 1 << 2,
 };
 
-static struct spelling spelling_of(const struct conv_release *release,
-				   const struct conv_release *other)
+/* Those among the names that only this build has. Rust's library may use another than the program.
+ */
+static unsigned spellings_of(const struct conv_release *release, const struct conv_release *other)
 {
-	int64_t lead_of_v0 = 0;
-	bool has_unique_names = false;
+	unsigned spellings = 0;
 	conv_vector_for_each(function, &release->outline.functions) {
 		const char *name = (*function)->name;
 		if (conv_outline_find(&other->outline, (*function)->guid))
 			continue;
 		if (is_from_rust(name))
-			lead_of_v0 += conv_starts_with(name, "_R") ? 1 : -1;
-		has_unique_names |= strstr(name, CONV_UNIQUE_SUFFIX) != NULL;
+			spellings |= conv_starts_with(name, "_R") ? RUST_V0 : RUST_LEGACY;
+		if (strstr(name, CONV_UNIQUE_SUFFIX))
+			spellings |= UNIQUE;
 	}
-	return (struct spelling){ lead_of_v0 > 0, lead_of_v0 < 0, has_unique_names };
+	return spellings;
 }
 
 /* What the two builds spell too differently to be of use in a stem. */
@@ -153,12 +153,10 @@ static struct conv_error *list_functions(struct conv_release *release, struct st
 
 struct conv_error *conv_list_release_functions(struct conv_release *old, struct conv_release *new)
 {
-	struct spelling before = spelling_of(old, new);
-	struct spelling after = spelling_of(new, old);
+	unsigned changed = spellings_of(old, new) ^ spellings_of(new, old);
 	struct stemming stemming = {
-		.ignores_rust_symbols = (before.is_mostly_legacy && after.is_mostly_v0) ||
-					(before.is_mostly_v0 && after.is_mostly_legacy),
-		.ignores_static_symbols = before.has_unique_names != after.has_unique_names,
+		.ignores_rust_symbols = changed & (RUST_LEGACY | RUST_V0),
+		.ignores_static_symbols = changed & UNIQUE,
 	};
 	CONV_TRY(list_functions(old, stemming));
 	return list_functions(new, stemming);
