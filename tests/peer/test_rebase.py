@@ -17,7 +17,7 @@ from support.builds import FLOW_SENSITIVE
 from support.cache import cached_folder
 from support.call_stacks import EVERY_CONTEXT, LINES, NESTED, PROBES
 from support.profgen import PROFDATA, profdata_text, profgen, script_with_call_stacks
-from support.programs import TESTDATA, Build, Program, compiler_version, record
+from support.programs import EVERY_BRANCH, TESTDATA, Build, Program, compiler_version, record, trace
 from support.tools import convert, hwpgo, run
 
 UNIQUE = "-O2 -funique-internal-linkage-names"
@@ -215,6 +215,38 @@ def test_namesakes_that_nothing_tells_apart_are_dropped(tmp_path):
     rebased = rebase(old, new, tmp_path / "old")
     assert rebased.dropped == {"ambiguous": 5} and "35.7% of its counts" in rebased.warnings[0]
     assert rebased.path.read_text() == "kept:9:1\n 0: 9\n"
+
+
+LAMBDAS = """
+volatile unsigned sink;
+template <class Step> __attribute__((noinline)) void repeat(unsigned count, Step step)
+{
+    for (unsigned i = 0; i < count; i++)
+        step(i);
+}
+int main(int argc, char **)
+{
+    // NEW
+    repeat(argc * 100, [](unsigned i) { sink = sink * 7 + i; });
+    repeat(argc * 900, [](unsigned i) { sink = sink ^ i; });
+}
+"""
+
+
+def test_a_new_lambda_does_not_get_the_counts_of_its_number(tmp_path):
+    def built(name, source):
+        (tmp_path / "app.cpp").write_text(source)
+        run(*Build("shapes", "clang++-22", "-O1").command, "app.cpp", "-o", name, cwd=tmp_path)
+        recording = trace(tmp_path / "perf.data", tmp_path / name, flags=EVERY_BRANCH)
+        return tmp_path / name, convert(tmp_path / name, recording, tmp_path / f"{name}.prof")
+
+    def loops(profile):
+        return [text for text in functions_of(profile) if text.startswith("_Z6repeat")]
+
+    addition = "if (argc > 9)\n        repeat(argc, [](unsigned i) { sink = i; });"
+    old, stale = built("old", LAMBDAS)
+    new, fresh = built("new", LAMBDAS.replace("// NEW", addition))
+    assert loops(rebase(old, new, stale).path) == loops(fresh) != loops(stale)
 
 
 def test_discriminators_move(tmp_path):
@@ -420,3 +452,20 @@ def test_rustc_applies_it_after_a_version_bump(before, after, tmp_path):
     assert overlap(rebased.path, tmp_path / "new") > 98
     assert remarks(rebased.path) == remarks(tmp_path / "new")
     assert len(remarks(tmp_path / "old")) < len(remarks(tmp_path / "new")) / 2
+
+
+def test_a_new_compiler_may_change_the_mangling_of_the_program_alone(tmp_path):
+    """The standard library is v0 in both builds, has other hashes, and is the larger part."""
+
+    def library(own, crate_hash):
+        symbols = [own, *(f"_RNvCs{crate_hash}_3std2f{number}" for number in range(3))]
+        function = 'int f{0}() asm("{1}"); int f{0}() {{ return 1; }}'
+        lines = [function.format(*numbered) for numbered in enumerate(symbols)]
+        (tmp_path / "lib.cpp").write_text("\n".join(lines))
+        run("clang++-22", "-g", "-shared", "lib.cpp", "-o", crate_hash, cwd=tmp_path)
+        return tmp_path / crate_hash
+
+    legacy, v0 = "_ZN12Tree$LT$T$GT$4grow17h0123456789abcdefE", "_RINvCs9_3app4growhE"
+    (tmp_path / "old").write_text(f"{legacy}:9:1\n 0: 9\n")
+    rebased = rebase(library(legacy, "a"), library(v0, "b"), tmp_path / "old")
+    assert rebased.path.read_text() == f"{v0}:9:1\n 0: 9\n" and not rebased.result["renamed"]

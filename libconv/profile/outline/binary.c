@@ -158,6 +158,10 @@ static struct conv_error *describe(struct sweep *sweep, struct conv_outline_func
 	function->unit = keep(sweep, unit);
 	if (!function->source_name || !function->unit)
 		return conv_error_no_memory();
+	function->may_name_closure =
+		strstr(function->source_name, "{closure") ||
+		(conv_starts_with(function->name, "_Z") &&
+		 (strstr(function->name, "$_") || strstr(function->name, "Ul")));
 	function->declaration_line = sweep->frames.items[depth].declaration_line;
 	return conv_find_function_file(&sweep->finder, sweep->link_addr, depth, &function->file);
 }
@@ -165,7 +169,9 @@ static struct conv_error *describe(struct sweep *sweep, struct conv_outline_func
 static bool wants_places(const struct sweep *sweep, const struct conv_outline_function *function)
 {
 	return conv_table_get(sweep->detail.wanted, function->guid) ||
-	       (sweep->detail.earlier && !conv_outline_find(sweep->detail.earlier, function->guid));
+	       (sweep->detail.earlier &&
+		(function->may_name_closure ||
+		 !conv_outline_find(sweep->detail.earlier, function->guid)));
 }
 
 static struct conv_error *add_place(struct sweep *sweep, struct conv_outline_function *function,

@@ -26,7 +26,7 @@ struct conv_error *conv_outline_gcc_binary(struct conv_outline *outline,
 /* Places take much memory, so only the functions that a caller needs get them. */
 struct conv_outline_detail {
 	const struct conv_table *wanted;    /* a set of GUIDs */
-	const struct conv_outline *earlier; /* or NULL; what it lacks is wanted too */
+	const struct conv_outline *earlier; /* or NULL; what it lacks is wanted, and closures */
 };
 
 /* The same under full names, and in detail. */

@@ -52,6 +52,7 @@ struct conv_outline_function {
 	const char *file;
 	const char *unit; /* the first that has its code */
 	uint32_t declaration_line;
+	bool may_name_closure; /* by a number, which another may have in the next build */
 	CONV_VECTOR(struct conv_place) places;
 };
 

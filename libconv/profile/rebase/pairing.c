@@ -43,6 +43,7 @@ static const unsigned clues_of_stems[] = {
 static const unsigned clues_of_callees[] = {
 	STEM | SOURCE_NAME, STEM, STEM | CALL_LINE, STEM | CALL_LINE | CALL_COLUMN, 0,
 };
+static const unsigned clues_of_lambdas[] = { STEM | BODY, 0 };
 static const unsigned clues_of_renamed[] = {
 	SOURCE_NAME | FILE_NAME | FIRST_LINE, SOURCE_NAME | FILE_NAME, BODY, SHAPE | FILE_NAME, 0,
 };
@@ -195,6 +196,11 @@ static struct conv_error *pair(struct conv_pairing *pairing, struct conv_release
 	return conv_vector_push(&pairing->paired, old) ? NULL : conv_error_no_memory();
 }
 
+static bool goes_by_code(unsigned traits)
+{
+	return (traits & (CALL_LINE | BODY)) && !(traits & SOURCE_NAME);
+}
+
 static struct conv_error *pair_off(struct conv_pairing *pairing, const struct candidates *olds,
 				   const struct candidates *news, unsigned traits)
 {
@@ -205,6 +211,9 @@ static struct conv_error *pair_off(struct conv_pairing *pairing, const struct ca
 	conv_vector_for_each(candidate, olds) {
 		uint64_t clue = clue_of(candidate, traits);
 		uint64_t owner = conv_table_get(&new_owners, clue);
+		if (candidate->callee->is_numbered && !pairing->trusts_numbers &&
+		    !goes_by_code(traits))
+			continue;
 		if (owner == 0 || owner == SHARED_CLUE ||
 		    conv_table_get(&old_owners, clue) == SHARED_CLUE)
 			continue;
@@ -299,17 +308,26 @@ static struct conv_error *pair_in_rounds(struct conv_pairing *pairing, const uns
 	return NULL;
 }
 
+static struct conv_error *pair_by_names(struct conv_pairing *pairing)
+{
+	conv_vector_for_each(old, &pairing->old.functions) {
+		struct conv_release_function *new =
+			conv_release_find(&pairing->new, old->outlined->guid);
+		if (new && !new->partner && !old->partner &&
+		    (pairing->trusts_numbers || !old->is_numbered))
+			CONV_TRY(pair(pairing, old, new));
+	}
+	return pair_in_rounds(pairing, clues_of_stems, false);
+}
+
 struct conv_error *conv_pair_functions(struct conv_pairing *pairing)
 {
 	conv_begin_phase(pairing->progress, "matching functions", NULL, 0);
 	CONV_TRY(conv_list_release_functions(&pairing->old, &pairing->new));
-	conv_vector_for_each(old, &pairing->old.functions) {
-		struct conv_release_function *new =
-			conv_release_find(&pairing->new, old->outlined->guid);
-		if (new)
-			CONV_TRY(pair(pairing, old, new));
-	}
-	CONV_TRY(pair_in_rounds(pairing, clues_of_stems, false));
+	CONV_TRY(pair_by_names(pairing));
+	CONV_TRY(pair_in_rounds(pairing, clues_of_lambdas, false));
+	pairing->trusts_numbers = true;
+	CONV_TRY(pair_by_names(pairing));
 	CONV_TRY(pair_in_rounds(pairing, clues_of_renamed, true));
 	return pair_in_rounds(pairing, last_clues, true);
 }

@@ -12,6 +12,7 @@ struct conv_pairing {
 
 	CONV_VECTOR(struct conv_release_function *) paired; /* old ones, as they were found */
 	CONV_VECTOR(struct conv_line_map *) maps;
+	bool trusts_numbers; /* of lambdas, which an edit can pass on to others */
 	struct conv_table map_by_pair;
 	struct conv_arena arena;
 };

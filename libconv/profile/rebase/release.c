@@ -67,6 +67,42 @@ struct stemming {
 	bool ignores_static_symbols; /* clang mangles a C function only to make its name unique */
 };
 
+/* The length of "{closure#", or of the like in C++, if the text starts with one. */
+static size_t closure_marker_length(const char *text)
+{
+	static const char *const markers[] = { "{closure#", "{closure_env#", ")#", "$_" };
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(markers); i++) {
+		if (*text == *markers[i] && conv_starts_with(text, markers[i]))
+			return strlen(markers[i]);
+	}
+	return 0;
+}
+
+static uint64_t hash_without_closure_numbers(const char *text, bool *has_number)
+{
+	uint64_t hash = 0;
+	while (*text) {
+		hash = conv_hash_integer(hash + (uint8_t)*text);
+		size_t length = closure_marker_length(text);
+		*has_number |= length > 0;
+		text += length > 0 ? length + strspn(text + length, "0123456789") : 1;
+	}
+	return hash;
+}
+
+static uint64_t stem_of_symbol(const struct conv_outline_function *outlined,
+			       struct stemming stemming)
+{
+	const char *name = outlined->name;
+	struct conv_outline_function named = { .name = name };
+	if (stemming.ignores_static_symbols && outlined->file && conv_starts_with(name, "_ZL"))
+		named.name = outlined->source_name;
+	/* What clang derives from a static function has a suffix of its own after the number. */
+	const char *suffix = strstr(name, CONV_UNIQUE_SUFFIX);
+	const char *tail = suffix ? strchr(suffix + strlen(CONV_UNIQUE_SUFFIX), '.') : NULL;
+	return conv_stem_hash(&named) + (tail ? conv_name_hash(tail) : 0);
+}
+
 /* Demangling leaves out the hashes. Cutting them out would not do, as v0 refers back by offsets. */
 static struct conv_error *find_stem(struct conv_demangler *demangler,
 				    struct conv_release_function *function,
@@ -74,27 +110,23 @@ static struct conv_error *find_stem(struct conv_demangler *demangler,
 {
 	const struct conv_outline_function *outlined = function->outlined;
 	const char *name = outlined->name;
-	if (stemming.ignores_rust_symbols && outlined->file && is_from_rust(name)) {
-		function->stem = conv_hash_integer(conv_name_hash(outlined->source_name)) +
+	bool is_rust = is_from_rust(name);
+	if (is_rust && outlined->file) {
+		function->stem = hash_without_closure_numbers(outlined->source_name,
+							      &function->is_numbered) +
 				 conv_name_hash(conv_file_name(outlined->file));
-		return NULL;
+		if (stemming.ignores_rust_symbols)
+			return NULL;
 	}
-	if (is_from_rust(name)) {
+	if (is_rust || outlined->may_name_closure) {
 		CONV_CLEANUP(conv_strings_deinit) struct conv_strings names = { 0 };
 		const char *plain = conv_demangle(demangler, name, &names);
 		if (!plain)
 			return conv_error_no_memory();
-		function->stem = conv_name_hash(plain);
-		return NULL;
+		function->stem = hash_without_closure_numbers(plain, &function->is_numbered);
 	}
-	struct conv_outline_function named = { .name = name };
-	if (stemming.ignores_static_symbols && outlined->file && conv_starts_with(name, "_ZL"))
-		named.name = outlined->source_name;
-	function->stem = conv_stem_hash(&named);
-	/* What clang derives from a static function has a suffix of its own after the number. */
-	const char *suffix = strstr(name, CONV_UNIQUE_SUFFIX);
-	const char *tail = suffix ? strchr(suffix + strlen(CONV_UNIQUE_SUFFIX), '.') : NULL;
-	function->stem += tail ? conv_name_hash(tail) : 0;
+	if (!is_rust && !function->is_numbered)
+		function->stem = stem_of_symbol(outlined, stemming);
 	return NULL;
 }
 

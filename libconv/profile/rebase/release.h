@@ -17,6 +17,8 @@ struct conv_release_function {
 	/* Stands for its name without what each build changes: a unique suffix, or Rust's hashes.
 	 */
 	uint64_t stem;
+	/* Its name has the number of a lambda or closure, which the stem leaves out too. */
+	bool is_numbered;
 	uint64_t body; /* stands for all its places, with the stems of their callees */
 	CONV_VECTOR(struct conv_release_call) calls; /* by stem, location, then callee's GUID */
 	struct conv_release_function *partner;	     /* in the other build, or NULL */
