@@ -9,30 +9,6 @@ void conv_buffer_deinit(struct conv_buffer *buffer)
 	buffer->failed = false;
 }
 
-/* Where the next `size` bytes go, or NULL. */
-static char *make_room(struct conv_buffer *buffer, size_t size)
-{
-	if (buffer->failed || !conv_vector_reserve(&buffer->bytes, size)) {
-		buffer->failed = true;
-		return NULL;
-	}
-	return buffer->bytes.items + buffer->bytes.count;
-}
-
-void conv_buffer_append(struct conv_buffer *buffer, const void *bytes, size_t size)
-{
-	char *room = size > 0 ? make_room(buffer, size) : NULL;
-	if (!room)
-		return;
-	memcpy(room, bytes, size);
-	buffer->bytes.count += size;
-}
-
-void conv_buffer_append_text(struct conv_buffer *buffer, const char *text)
-{
-	conv_buffer_append(buffer, text, strlen(text));
-}
-
 static inline void append_digits(struct conv_buffer *buffer, uint64_t value, unsigned int base)
 {
 	char digits[20];
@@ -89,10 +65,10 @@ void conv_buffer_format(struct conv_buffer *buffer, const char *format, ...)
 
 const char *conv_buffer_text(struct conv_buffer *buffer)
 {
-	char *end = make_room(buffer, 1);
-	if (!end)
+	conv_buffer_append(buffer, "", 1);
+	if (buffer->failed)
 		return "";
-	*end = '\0';
+	buffer->bytes.count--;
 	return buffer->bytes.items;
 }
 

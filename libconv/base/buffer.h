@@ -17,8 +17,22 @@ struct conv_buffer {
 
 void conv_buffer_deinit(struct conv_buffer *buffer);
 
-void conv_buffer_append(struct conv_buffer *buffer, const void *bytes, size_t size);
-void conv_buffer_append_text(struct conv_buffer *buffer, const char *text);
+/* Inline, since writers mostly append a byte or two, whose number the compiler knows. */
+static inline void conv_buffer_append(struct conv_buffer *buffer, const void *bytes, size_t size)
+{
+	if (buffer->failed || !conv_vector_reserve(&buffer->bytes, size)) {
+		buffer->failed = true;
+	} else if (size > 0) {
+		memcpy(buffer->bytes.items + buffer->bytes.count, bytes, size);
+		buffer->bytes.count += size;
+	}
+}
+
+static inline void conv_buffer_append_text(struct conv_buffer *buffer, const char *text)
+{
+	conv_buffer_append(buffer, text, strlen(text));
+}
+
 void conv_buffer_append_decimal(struct conv_buffer *buffer, uint64_t value);
 void conv_buffer_append_hex(struct conv_buffer *buffer, uint64_t value);
 void conv_buffer_append_u64(struct conv_buffer *buffer, uint64_t value);

@@ -70,6 +70,23 @@ bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value)
 	return true;
 }
 
+bool conv_table_add_all(struct conv_table *table, const struct conv_table_entry *entries,
+			size_t count)
+{
+	enum {
+		FETCH_AHEAD = 24
+	};
+	for (size_t i = 0; i < count; i++) {
+		if (!conv_table_add(table, entries[i].key, entries[i].value))
+			return false;
+		if (i + FETCH_AHEAD >= count)
+			continue;
+		uint64_t hash = conv_hash_integer(entries[i + FETCH_AHEAD].key);
+		__builtin_prefetch(&table->slots[hash & (table->slot_count - 1)], 1);
+	}
+	return true;
+}
+
 bool conv_table_merge(struct conv_table *table, const struct conv_table *other)
 {
 	/* Keys that arrive in hash order would pile up in a smaller table. */
@@ -83,7 +100,7 @@ bool conv_table_merge(struct conv_table *table, const struct conv_table *other)
 	return true;
 }
 
-bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries *entries)
+bool conv_table_list(const struct conv_table *table, struct conv_table_entries *entries)
 {
 	if (!conv_vector_reserve(entries, table->count))
 		return false;
@@ -94,7 +111,12 @@ bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries
 		count += table->slots[i].value != 0;
 	}
 	entries->count = count;
-	return conv_vector_sort_by_key(entries);
+	return true;
+}
+
+bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries *entries)
+{
+	return conv_table_list(table, entries) && conv_vector_sort_by_key(entries);
 }
 
 uint64_t conv_table_total(const struct conv_table *table)

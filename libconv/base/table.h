@@ -32,10 +32,15 @@ bool conv_table_set(struct conv_table *table, uint64_t key, uint64_t value);
 /* Makes room for `count` keys in all. */
 bool conv_table_reserve(struct conv_table *table, size_t count);
 
+/* Adds non-zero amounts, faster than one by one if the table is large. */
+bool conv_table_add_all(struct conv_table *table, const struct conv_table_entry *entries,
+			size_t count);
+
 /* Adds every count of `other`. */
 bool conv_table_merge(struct conv_table *table, const struct conv_table *other);
 
-/* Fills an empty vector, which the caller owns, with the entries by rising key. */
+/* Fills an empty vector, which the caller owns, with the entries in any order, or by rising key. */
+bool conv_table_list(const struct conv_table *table, struct conv_table_entries *entries);
 bool conv_table_sorted(const struct conv_table *table, struct conv_table_entries *entries);
 
 /* The sum of all counts. */
@@ -49,13 +54,6 @@ static inline uint64_t conv_hash_integer(uint64_t key)
 {
 	unsigned __int128 product = (unsigned __int128)key * 0x9e3779b97f4a7c15U;
 	return (uint64_t)(product >> 64) ^ (uint64_t)(product >> 32);
-}
-
-/* Where the search for a key starts, for fetching ahead. The table has slots. */
-static inline const struct conv_table_entry *conv_table_home(const struct conv_table *table,
-							     uint64_t key)
-{
-	return &table->slots[conv_hash_integer(key) & (table->slot_count - 1)];
 }
 
 /* The slot that holds `key`, or the unused one where it belongs. The table has slots. */

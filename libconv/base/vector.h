@@ -73,6 +73,11 @@
 	conv_partition((const void *)(vector)->items, (vector)->count, sizeof(*(vector)->items), \
 		       is_before, key)
 
+/* The same, but it first tries the index in `*guess`, and leaves the answer there. */
+#define conv_vector_partition_from(vector, is_before, key, guess)           \
+	conv_partition_from((const void *)(vector)->items, (vector)->count, \
+			    sizeof(*(vector)->items), is_before, key, guess)
+
 #define conv_vector_deinit(vector) \
 	(free((void *)(vector)->items), (void)memset((vector), 0, sizeof(*(vector))))
 
@@ -97,6 +102,17 @@ static inline size_t conv_partition(const void *items, size_t count, size_t item
 			high = middle;
 	}
 	return low;
+}
+
+static inline size_t conv_partition_from(const void *items, size_t count, size_t item_size,
+					 bool (*is_before)(const void *item, const void *key),
+					 const void *key, size_t *guess)
+{
+	const char *bytes = items;
+	if (*guess > count || (*guess > 0 && !is_before(bytes + (*guess - 1) * item_size, key)) ||
+	    (*guess < count && is_before(bytes + *guess * item_size, key)))
+		*guess = conv_partition(items, count, item_size, is_before, key);
+	return *guess;
 }
 
 #endif

@@ -18,7 +18,8 @@ static struct collector empty_collector(const struct conv_count_options *options
 		.recording = recording,
 		.counter = { .resolver = options->resolver,
 			     .modules = &recording->tree.modules,
-			     .uses_call_stacks = options->uses_call_stacks },
+			     .uses_call_stacks = options->uses_call_stacks,
+			     .thread_count = options->read.thread_count },
 	};
 }
 

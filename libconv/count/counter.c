@@ -143,8 +143,7 @@ struct conv_error *conv_counter_finish(struct conv_counter *counter)
 		return conv_error_no_memory();
 	conv_vector_for_each(tally, &counter->tallies) {
 		struct conv_counts *counts = &(*tally)->counts;
-		if (!conv_counts_derive(counts, &counts->triples.all))
-			return conv_error_no_memory();
+		CONV_TRY(conv_counts_derive(counts, &counts->triples.all, counter->thread_count));
 		CONV_TRY(flush_contexts(*tally));
 	}
 	return NULL;

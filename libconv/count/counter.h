@@ -43,6 +43,7 @@ struct conv_counter {
 	struct conv_resolver *resolver;
 	const struct conv_modules *modules; /* needed with a resolver */
 	bool uses_call_stacks;
+	size_t thread_count; /* for finishing; 0 for one per CPU */
 	struct conv_stack_scratch scratch;
 	CONV_VECTOR(struct conv_tally *) tallies;
 	struct conv_table tally_by_key;

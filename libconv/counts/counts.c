@@ -1,5 +1,7 @@
 #include "counts/counts.h"
 
+#include "base/host/workers.h"
+
 void conv_counts_deinit(struct conv_counts *counts)
 {
 	conv_triples_deinit(&counts->triples);
@@ -45,35 +47,61 @@ static inline bool key_in(enum derived table, const struct conv_triple *triple, 
 	       (table != RANGES || triple->target <= triple->next);
 }
 
-bool conv_counts_derive(struct conv_counts *counts, const struct conv_triple_list *triples)
+struct derivation {
+	const struct conv_triple_list *triples;
+	struct conv_table *tables[DERIVED_COUNT];
+};
+
+static bool derive(struct conv_table *table, enum derived kind,
+		   const struct conv_triple_list *triples)
+{
+	struct conv_table_entry batch[512];
+	size_t count = 0;
+	conv_vector_for_each(triple, triples)
+		count += key_in(kind, triple, &batch[0].key);
+	if (!conv_table_reserve(table, count))
+		return false;
+	size_t waiting = 0;
+	for (const struct conv_triple *triple = triples->items; count > 0; triple++) {
+		if (!key_in(kind, triple, &batch[waiting].key))
+			continue;
+		batch[waiting++].value = triple->count;
+		if (--count > 0 && waiting < CONV_ARRAY_COUNT(batch))
+			continue;
+		if (!conv_table_add_all(table, batch, waiting))
+			return false;
+		waiting = 0;
+	}
+	return true;
+}
+
+static struct conv_error *derive_job(void *context, size_t worker, size_t kind)
+{
+	(void)worker;
+	const struct derivation *derivation = context;
+	/* The tables share a cache line, so the work is done on a copy. */
+	struct conv_table table = *derivation->tables[kind];
+	bool has_room = derive(&table, (enum derived)kind, derivation->triples);
+	*derivation->tables[kind] = table;
+	return has_room ? NULL : conv_error_no_memory();
+}
+
+struct conv_error *conv_counts_derive(struct conv_counts *counts,
+				      const struct conv_triple_list *triples, size_t thread_count)
 {
 	enum {
-		FETCH_AHEAD = 24
+		TRIPLES_WORTH_A_THREAD = 8192
 	};
-	struct conv_table *tables[] = { &counts->branches, &counts->ranges, &counts->relays,
-					&counts->hits };
-	size_t sizes[DERIVED_COUNT] = { 0 };
-	uint64_t key;
 	conv_vector_for_each(triple, triples) {
-		for (enum derived kind = 0; kind < DERIVED_COUNT; kind++)
-			sizes[kind] += key_in(kind, triple, &key);
 		if (triple->next < triple->target && triple->target != CONV_OFFSET_EXTERNAL)
 			conv_accumulate(&counts->backward_ranges, triple->count);
 	}
-	for (enum derived kind = 0; kind < DERIVED_COUNT; kind++) {
-		if (!conv_table_reserve(tables[kind], sizes[kind]))
-			return false;
-		for (size_t i = 0; i < triples->count; i++) {
-			const struct conv_triple *triple = &triples->items[i];
-			if (i + FETCH_AHEAD < triples->count &&
-			    key_in(kind, triple + FETCH_AHEAD, &key))
-				__builtin_prefetch(conv_table_home(tables[kind], key), 1);
-			if (key_in(kind, triple, &key) &&
-			    !conv_table_add(tables[kind], key, triple->count))
-				return false;
-		}
-	}
-	return true;
+	struct derivation derivation = {
+		triples, { &counts->branches, &counts->ranges, &counts->relays, &counts->hits }
+	};
+	size_t workers =
+		triples->count < TRIPLES_WORTH_A_THREAD ? 1 : conv_worker_count(thread_count);
+	return conv_run_jobs(DERIVED_COUNT, workers, derive_job, &derivation);
 }
 
 struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct conv_counts *other)

@@ -73,8 +73,9 @@ void conv_counts_deinit(struct conv_counts *counts);
 /* How many of the samples with branches had a call stack too. */
 uint64_t conv_counts_call_stacks(const struct conv_counts *counts);
 
-/* Adds the hits, branches, ranges and relays of some triples. False if out of memory. */
-bool conv_counts_derive(struct conv_counts *counts, const struct conv_triple_list *triples);
+/* Adds the hits, branches, ranges and relays of some triples. 0 threads mean one for each CPU. */
+struct conv_error *conv_counts_derive(struct conv_counts *counts,
+				      const struct conv_triple_list *triples, size_t thread_count);
 
 struct conv_error *conv_counts_merge(struct conv_counts *counts, const struct conv_counts *other);
 

@@ -282,25 +282,25 @@ static struct conv_error *read_triples(struct reader *reader)
 		else if (!conv_vector_push(&list, triple))
 			return conv_error_no_memory();
 	}
-	if (conv_triples_add(&reader->counts->triples, list.items, list.count) &&
-	    conv_counts_derive(reader->counts, &list))
-		return NULL;
-	return conv_error_no_memory();
+	if (!conv_triples_add(&reader->counts->triples, list.items, list.count))
+		return conv_error_no_memory();
+	return conv_counts_derive(reader->counts, &list, 1);
 }
 
 static struct conv_error *read_table(struct reader *reader, enum record_kind kind,
 				     struct conv_table *table)
 {
-	uint64_t key = 0;
-	while (reader->record.left > 0) {
+	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
+	for (uint64_t key = 0; reader->record.left > 0;) {
 		key = take_key(&reader->record, kind, key);
-		uint64_t count = take_count(reader);
-		if (count == 0)
+		struct conv_table_entry entry = { key, take_count(reader) };
+		if (entry.value == 0)
 			conv_cursor_reject(&reader->record);
-		else if (!conv_table_add(table, key, count))
+		else if (!conv_vector_push(&entries, entry))
 			return conv_error_no_memory();
 	}
-	return NULL;
+	return conv_table_add_all(table, entries.items, entries.count) ? NULL
+								       : conv_error_no_memory();
 }
 
 /* These give false if out of memory. */

@@ -195,8 +195,10 @@ static void write_module(struct writer *writer, const struct conv_module_counts 
 	const struct conv_counts *counts = &module->counts;
 	CONV_AUTO_VECTOR struct conv_triple_list triples = { 0 };
 	CONV_CLEANUP(conv_counts_deinit) struct conv_counts derived = { 0 };
-	writer->body.failed |= !conv_triples_sorted(&counts->triples, &triples) ||
-			       !conv_counts_derive(&derived, &triples);
+	writer->body.failed |= !conv_triples_sorted(&counts->triples, &triples);
+	struct conv_error *no_memory = conv_counts_derive(&derived, &triples, 1);
+	writer->body.failed |= no_memory != NULL;
+	conv_error_destroy(no_memory);
 
 	const struct conv_module_identity *identity = &module->identity;
 	put_string(writer, identity->path);

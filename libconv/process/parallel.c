@@ -6,6 +6,7 @@
 enum {
 	THREADS_MAX = 8,
 	RECENT_VIEWS = 2048,
+	CACHE_LINE = 64,
 };
 
 /*
@@ -13,7 +14,7 @@ enum {
  * and with 1,000 processes the six steps through it took a sixth of a conversion's time.
  */
 struct recent_view {
-	struct conv_view view;
+	_Alignas(CACHE_LINE) struct conv_view view;
 	struct conv_moment since;
 	const void *mappings;
 	uint32_t pid;
@@ -34,6 +35,7 @@ static struct conv_error *view_of(struct conv_tree *tree, struct recent_view *re
 	if (recent->view.process && recent->pid == sample->pid &&
 	    conv_moment_compare(recent->since, sample->moment) <= 0) {
 		__builtin_prefetch(recent->view.process);
+		__builtin_prefetch(recent->view.state);
 		__builtin_prefetch(recent->mappings);
 		*view = recent->view;
 		view->time = sample->moment.time;
@@ -77,11 +79,11 @@ struct conv_error *conv_deliver_in_parallel(struct conv_trace *trace, struct con
 	struct delivery delivery = { .tree = tree, .sink = sink };
 	size_t slice_count = conv_trace_slice_count(trace);
 	thread_count = CONV_MIN(CONV_MIN(thread_count, slice_count), (size_t)THREADS_MAX);
-	CONV_AUTO_FREE struct recent_view *recent =
-		calloc(thread_count * RECENT_VIEWS, sizeof(*recent));
+	size_t recent_size = thread_count * RECENT_VIEWS * sizeof(struct recent_view);
+	CONV_AUTO_FREE struct recent_view *recent = aligned_alloc(CACHE_LINE, recent_size);
 	if (!recent)
 		return conv_error_no_memory();
-	delivery.recent = recent;
+	delivery.recent = memset(recent, 0, recent_size);
 	tree->is_frozen = true;
 	struct conv_error *error = open_lanes(&delivery, trace, thread_count);
 	if (!error)

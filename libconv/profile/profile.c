@@ -137,7 +137,8 @@ static bool line_is_before(const void *item, const void *key)
 struct conv_profile_line *conv_profile_line(struct conv_profile_node *node,
 					    struct conv_location location)
 {
-	size_t index = conv_vector_partition(&node->lines, line_is_before, &location);
+	size_t index = node->lines.count; /* lines tend to come in order */
+	conv_vector_partition_from(&node->lines, line_is_before, &location, &index);
 	bool present = index < node->lines.count &&
 		       conv_compare_locations(node->lines.items[index].location, location) == 0;
 	struct conv_profile_line line = { .location = location };

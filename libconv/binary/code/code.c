@@ -315,7 +315,8 @@ static size_t insns_before(struct conv_code_map *code, const struct conv_code_in
 			   uint64_t link_addr)
 {
 	enum {
-		NEARBY = 8
+		NEARBY = 8,
+		FETCH_AHEAD = 48,
 	};
 	size_t count = CONV_MIN(code->latest_insn, piece->count);
 	for (int steps = 0;; steps++) {
@@ -329,6 +330,8 @@ static size_t insns_before(struct conv_code_map *code, const struct conv_code_in
 			count = conv_vector_partition(piece, insn_is_before, &link_addr);
 	}
 	code->latest_insn = count;
+	if (count + FETCH_AHEAD < piece->count)
+		__builtin_prefetch(&piece->items[count + FETCH_AHEAD]);
 	return count;
 }
 

@@ -240,7 +240,8 @@ static struct conv_error *described_range_at(struct conv_debuginfo *debuginfo, u
 	if (unit->is_lost)
 		return NULL;
 	const struct conv_function_ranges *ranges = &unit->function_ranges;
-	size_t after = conv_vector_partition(ranges, range_starts_by, &link_addr);
+	size_t after = conv_vector_partition_from(ranges, range_starts_by, &link_addr,
+						  &unit->function_guess);
 	if (after > 0 && link_addr < ranges->items[after - 1].end)
 		*ret = &ranges->items[after - 1];
 	return NULL;

@@ -121,7 +121,8 @@ struct conv_error *conv_unit_scope_at(struct conv_debuginfo *debuginfo,
 {
 	*ret = (struct conv_span){ link_addr, link_addr + 1, CONV_NO_SCOPE };
 	CONV_TRY(conv_unit_map(debuginfo, unit));
-	const struct conv_span *span = conv_spans_find(&unit->subprogram_map, link_addr);
+	const struct conv_span *span =
+		conv_spans_find_from(&unit->subprogram_map, link_addr, &unit->subprogram_guess);
 	if (!span || unit->is_lost)
 		return NULL;
 	struct conv_spans *map = &unit->inlinee_maps.items[span->owner];

@@ -57,9 +57,11 @@ struct conv_dwarf_unit {
 	CONV_VECTOR(struct conv_scope) scopes; /* all subprograms, then the inlinees read so far */
 	struct conv_spans scope_ranges;	       /* of the subprograms; freed once mapped */
 	struct conv_function_ranges function_ranges; /* by start, one for each */
+	size_t function_guess;			     /* where searches of them try first */
 
 	bool mapped;
 	struct conv_spans subprogram_map;
+	size_t subprogram_guess;
 	CONV_VECTOR(struct conv_spans) inlinee_maps; /* for each subprogram; empty until needed */
 
 	bool lines_read;

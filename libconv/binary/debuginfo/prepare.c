@@ -55,6 +55,19 @@ static struct conv_error *plan_unit(struct plan *plan, const struct conv_span *s
 	return NULL;
 }
 
+static struct conv_error *plan_units_at(struct plan *plan, const struct conv_spans *units,
+					const uint64_t *link_addrs, size_t count, bool lines)
+{
+	const struct conv_span *span = NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (span && span->start <= link_addrs[i] && link_addrs[i] < span->end)
+			continue;
+		span = conv_spans_find(units, link_addrs[i]);
+		CONV_TRY(plan_unit(plan, span, lines));
+	}
+	return NULL;
+}
+
 static struct conv_error *run_job(void *context, size_t worker, size_t index)
 {
 	(void)worker;
@@ -113,12 +126,8 @@ struct conv_error *conv_debuginfo_read_ahead(struct conv_debuginfo *debuginfo,
 					     const uint64_t *link_addrs, size_t count)
 {
 	CONV_CLEANUP(plan_deinit) struct plan plan = { .debuginfo = debuginfo };
-	for (size_t i = 0; i < count; i++)
-		CONV_TRY(plan_unit(&plan, conv_spans_find(&debuginfo->frame_units, link_addrs[i]),
-				   true));
-	for (size_t i = 0; i < count; i++)
-		CONV_TRY(plan_unit(
-			&plan, conv_spans_find(&debuginfo->function_units, link_addrs[i]), false));
+	CONV_TRY(plan_units_at(&plan, &debuginfo->frame_units, link_addrs, count, true));
+	CONV_TRY(plan_units_at(&plan, &debuginfo->function_units, link_addrs, count, false));
 	return carry_out(&plan, "reading sampled units");
 }
 

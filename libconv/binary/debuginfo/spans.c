@@ -17,10 +17,23 @@ static bool span_starts_by(const void *item, const void *link_addr)
 	return span->start <= *(const uint64_t *)link_addr;
 }
 
+/* `after` spans start by the address. */
+static const struct conv_span *span_over(const struct conv_spans *map, size_t after,
+					 uint64_t link_addr)
+{
+	return after > 0 && link_addr < map->items[after - 1].end ? &map->items[after - 1] : NULL;
+}
+
 const struct conv_span *conv_spans_find(const struct conv_spans *map, uint64_t link_addr)
 {
-	size_t after = conv_vector_partition(map, span_starts_by, &link_addr);
-	return after > 0 && link_addr < map->items[after - 1].end ? &map->items[after - 1] : NULL;
+	return span_over(map, conv_vector_partition(map, span_starts_by, &link_addr), link_addr);
+}
+
+const struct conv_span *conv_spans_find_from(const struct conv_spans *map, uint64_t link_addr,
+					     size_t *guess)
+{
+	size_t after = conv_vector_partition_from(map, span_starts_by, &link_addr, guess);
+	return span_over(map, after, link_addr);
 }
 
 /*

@@ -18,6 +18,10 @@ int conv_compare_spans(const void *left, const void *right);
 /* The span of a map that holds the address, or NULL. */
 const struct conv_span *conv_spans_find(const struct conv_spans *map, uint64_t link_addr);
 
+/* The same, and quicker for an address near the one that last set `*guess`. */
+const struct conv_span *conv_spans_find_from(const struct conv_spans *map, uint64_t link_addr,
+					     size_t *guess);
+
 /* The calls below fill an empty map, and return false if out of memory. */
 
 /* Each range is cut out of the earlier one that it starts in. Parents precede their children. */

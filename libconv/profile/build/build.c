@@ -27,7 +27,7 @@ static struct conv_error *read_sampled_units(struct conv_code_map *code,
 		return NULL;
 	CONV_AUTO_VECTOR struct conv_table_entries entries = { 0 };
 	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) link_addrs = { 0 };
-	if (!conv_table_sorted(counted, &entries))
+	if (!conv_table_list(counted, &entries))
 		return conv_error_no_memory();
 	conv_vector_for_each(entry, &entries) {
 		uint64_t link_addr;

@@ -1,5 +1,6 @@
 #include "profile/build/flow.h"
 
+#include "base/host/workers.h"
 #include "base/radix.h"
 #include "binary/code/fit.h"
 
@@ -179,15 +180,28 @@ static struct conv_error *add_branch(struct checker *checker, struct conv_table_
 	return conv_vector_push(&checker->flow->branches, branch) ? NULL : conv_error_no_memory();
 }
 
+struct listing {
+	const struct conv_table *table;
+	struct conv_table_entries *entries;
+};
+
+static struct conv_error *sort_job(void *context, size_t worker, size_t job)
+{
+	(void)worker;
+	const struct listing *listing = (const struct listing *)context + job;
+	return conv_table_sorted(listing->table, listing->entries) ? NULL : conv_error_no_memory();
+}
+
 struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 					 const struct conv_counts *counts, struct conv_flow *flow,
 					 struct conv_build_report *report)
 {
 	CONV_AUTO_VECTOR struct conv_table_entries ranges = { 0 };
 	CONV_AUTO_VECTOR struct conv_table_entries branches = { 0 };
-	if (!conv_table_sorted(&counts->ranges, &ranges) ||
-	    !conv_table_sorted(&counts->branches, &branches))
-		return conv_error_no_memory();
+	struct listing listings[] = { { &counts->ranges, &ranges },
+				      { &counts->branches, &branches } };
+	CONV_TRY(conv_run_jobs(CONV_ARRAY_COUNT(listings), conv_worker_count(code->thread_count),
+			       sort_job, listings));
 
 	CONV_TRY(conv_code_map_prepare(code, &ranges));
 	conv_accumulate(&report->ranges, counts->backward_ranges);
@@ -212,11 +226,11 @@ struct conv_error *conv_runs_flatten(struct conv_runs *runs)
 {
 	CONV_AUTO_VECTOR struct conv_table_entries starts = { 0 };
 	CONV_AUTO_VECTOR struct conv_table_entries ends = { 0 };
+	if (!conv_vector_reserve(&starts, runs->count) || !conv_vector_reserve(&ends, runs->count))
+		return conv_error_no_memory();
 	conv_vector_for_each(run, runs) {
-		if (!conv_vector_push(&starts,
-				      (struct conv_table_entry){ run->start, run->count }) ||
-		    !conv_vector_push(&ends, (struct conv_table_entry){ run->end, run->count }))
-			return conv_error_no_memory();
+		starts.items[starts.count++] = (struct conv_table_entry){ run->start, run->count };
+		ends.items[ends.count++] = (struct conv_table_entry){ run->end, run->count };
 	}
 	if (!conv_vector_sort_by_key(&starts) || !conv_vector_sort_by_key(&ends))
 		return conv_error_no_memory();

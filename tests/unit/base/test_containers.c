@@ -36,6 +36,41 @@ UNIT_TEST(table_merges_sorts_and_saturates)
 	conv_table_deinit(&b);
 }
 
+UNIT_TEST(table_adds_a_list_with_repeated_keys)
+{
+	struct conv_table_entry entries[300];
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(entries); i++)
+		entries[i] = (struct conv_table_entry){ i % 100, i % 100 + 1 };
+	struct conv_table table = { 0 };
+	assert_true(conv_table_add_all(&table, entries, CONV_ARRAY_COUNT(entries)));
+	assert_int_equal(table.count, 100);
+	for (uint64_t key = 0; key < 100; key++)
+		assert_int_equal(conv_table_get(&table, key), 3 * (key + 1));
+	conv_table_deinit(&table);
+}
+
+static bool is_at_most(const void *item, const void *key)
+{
+	return *(const uint64_t *)item <= *(const uint64_t *)key;
+}
+
+UNIT_TEST(no_guess_changes_a_partition)
+{
+	CONV_AUTO_VECTOR CONV_VECTOR(uint64_t) evens = { 0 };
+	for (uint64_t count = 0; count < 5; count++) {
+		for (uint64_t key = 0; key < 12; key++) {
+			for (size_t first_guess = 0; first_guess < 7; first_guess++) {
+				size_t guess = first_guess;
+				size_t found = conv_vector_partition_from(&evens, is_at_most, &key,
+									  &guess);
+				assert_int_equal(found, CONV_MIN(key / 2, count));
+				assert_int_equal(guess, found);
+			}
+		}
+		assert_true(conv_vector_push(&evens, 2 * count + 2));
+	}
+}
+
 UNIT_TEST(equal_strings_share_a_number)
 {
 	struct conv_strings strings = { 0 };
@@ -91,6 +126,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_counts_through_growth),
 		cmocka_unit_test(table_merges_sorts_and_saturates),
+		cmocka_unit_test(table_adds_a_list_with_repeated_keys),
+		cmocka_unit_test(no_guess_changes_a_partition),
 		cmocka_unit_test(sorting_by_key_agrees_with_qsort),
 		cmocka_unit_test(equal_strings_share_a_number),
 		cmocka_unit_test(vector_refuses_an_impossible_size),

@@ -31,7 +31,7 @@ UNIT_TEST(every_branch_with_every_next_one)
 		assert_true(conv_triples_add(&counts.triples, row, SIDE));
 	}
 	assert_int_equal(counts.triples.all.count, SIDE * SIDE);
-	assert_true(conv_counts_derive(&counts, &counts.triples.all));
+	assert_succeeds(conv_counts_derive(&counts, &counts.triples.all, 1));
 	for (uint32_t offset = TARGET; offset < SIDE; offset++) {
 		assert_int_equal(conv_table_get(&counts.branches, conv_offset_pair(offset, TARGET)),
 				 2 * SIDE);
