@@ -40,6 +40,7 @@ struct cycle {
 	struct variants variants;
 	struct bolt bolt;
 	struct race race;
+	uint64_t laps;
 	bool is_unproven; /* what lies in the project may be slower or broken */
 	enum variant kept;
 };
@@ -95,6 +96,7 @@ static struct conv_error *build_to_record(struct cycle *cycle)
 	clock_gettime(CLOCK_REALTIME_COARSE, &cycle->training.build_began);
 	CONV_TRY(run_wrapped_build(workshop, "first", (struct build_settings){ 0 },
 				   &cycle->first_build));
+	clock_gettime(CLOCK_REALTIME, &cycle->training.build_ended);
 	struct product total = ledger_total(&cycle->first_build);
 	if (total.sources == 0)
 		return conv_error_create(
@@ -165,6 +167,39 @@ static struct conv_error *judge_second_build(const struct cycle *cycle)
 		after.sources);
 }
 
+/* Objects with the profile are of no use in a binary that was not made again. */
+static struct conv_error *judge_trained_binaries(struct cycle *cycle)
+{
+	struct training *training = &cycle->training;
+	size_t stale = 0;
+	conv_vector_for_each(binary, &training->binaries) {
+		bool is_missing = access(binary->path, F_OK) != 0;
+		bool is_stale = !is_missing && !is_written_since(binary->path, binary->stamp);
+		stale += is_stale;
+		if (is_missing || stale == training->binaries.count)
+			return conv_error_create(
+				CONV_WRONG_BUILD,
+				"the second build did not make %s again, which the training runs; "
+				"have --build make it each time, under this name",
+				binary->path);
+		binary->stamp = stamp_of(binary->path);
+	}
+	return NULL;
+}
+
+static struct conv_error *check_profiles_stayed(const struct workshop *workshop)
+{
+	bool was_missing;
+	CONV_TRY(deliver_missing_profiles(workshop, &was_missing));
+	if (!was_missing)
+		return NULL;
+	return conv_error_create(
+		CONV_UNSUPPORTED,
+		"the build, `%s`, removed the profile from %s; move its cleaning into "
+		"--clean, or give an --output-dir that it spares",
+		workshop->build, workshop->output_folder.text);
+}
+
 static struct conv_error *build_with_profile(struct cycle *cycle)
 {
 	const struct workshop *workshop = &cycle->workshop;
@@ -177,9 +212,13 @@ static struct conv_error *build_with_profile(struct cycle *cycle)
 	cycle->is_unproven = true;
 	ledger_outdate(&cycle->first_build, false);
 	CONV_TRY(run_clean(workshop));
+	conv_vector_for_each(binary, &cycle->training.binaries)
+		binary->stamp = stamp_of(binary->path);
 	CONV_TRY(deliver_profiles(workshop, cycle->profiles));
 	CONV_TRY(run_wrapped_build(workshop, "second", settings, &cycle->second_build));
+	CONV_TRY(check_profiles_stayed(workshop));
 	CONV_TRY(judge_second_build(cycle));
+	CONV_TRY(judge_trained_binaries(cycle));
 	return save_variant(&cycle->variants, VARIANT_PROFILE);
 }
 
@@ -199,20 +238,37 @@ static struct conv_error *try_layout(struct cycle *cycle)
 	return NULL;
 }
 
+static const char *timed_command(const struct cycle *cycle)
+{
+	return cycle->measure ? cycle->measure : cycle->workshop.train;
+}
+
 static struct conv_error *put_in_place(void *context, size_t contender)
 {
-	return install_variant(context, (enum variant)contender);
+	struct cycle *cycle = context;
+	if (cycle->laps++ > 0)
+		CONV_TRY(check_variant_in_place(&cycle->variants, timed_command(cycle)));
+	return install_variant(&cycle->variants, (enum variant)contender);
 }
 
 static struct conv_error *choose_fastest(struct cycle *cycle)
 {
-	const char *command = cycle->measure ? cycle->measure : cycle->workshop.train;
+	static const char *const remedies[VARIANT_COUNT] = {
+		[VARIANT_PROFILE] =
+			"that was with the profile, after it had succeeded without, so "
+			"look for undefined behaviour, or a command that cannot be repeated",
+		[VARIANT_LAYOUT] =
+			"that was with BOLT's layout, after it had succeeded without, so "
+			"try --no-layout",
+	};
+	const char *command = timed_command(cycle);
 	const char *const commands[VARIANT_COUNT] = { command, command, command };
 	struct race *race = &cycle->race;
 	race->commands = commands;
 	race->count = cycle->bolt.release > 0 ? VARIANT_COUNT : VARIANT_LAYOUT;
 	race->prepare = put_in_place;
-	race->context = &cycle->variants;
+	race->context = cycle;
+	race->remedies = remedies;
 	if (!events_are_on())
 		begin_step(&cycle->workshop, "timing", command);
 	struct conv_error *error = run_race(race);
@@ -234,7 +290,8 @@ static struct conv_error *choose_fastest(struct cycle *cycle)
 static struct conv_error *go_back(struct cycle *cycle)
 {
 	const struct workshop *workshop = &cycle->workshop;
-	CONV_TRY(install_variant(&cycle->variants, VARIANT_PLAIN));
+	/* Where hwpgo may not write, the build still can. */
+	conv_error_destroy(install_variant(&cycle->variants, VARIANT_PLAIN));
 	ledger_outdate(&cycle->second_build, false);
 	struct conv_error *error = NULL;
 	if (!is_cancelled()) {
@@ -244,10 +301,13 @@ static struct conv_error *go_back(struct cycle *cycle)
 		if (!error)
 			return NULL;
 	}
-	print_line(stderr,
-		   "hwpgo: the trained binaries are those without the profile again; run your "
-		   "build to renew the other files");
-	return conv_first_error(error, install_variant(&cycle->variants, VARIANT_PLAIN));
+	struct conv_error *not_back = install_variant(&cycle->variants, VARIANT_PLAIN);
+	print_line(
+		stderr, "hwpgo: %s",
+		not_back ? "binaries with the untested profile remain; run your build to renew them"
+			 : "the trained binaries are those without the profile again; run your "
+			   "build to renew the other files");
+	return conv_first_error(error, not_back);
 }
 
 static void print_outcome(const struct cycle *cycle)

@@ -42,8 +42,10 @@ static struct conv_error *run_lap(const struct race *race, size_t contender, str
 	child.messages = messages;
 	CONV_TRY(run_in_shell(&child, command));
 	*lap = (struct lap){ child.wall_seconds, CONV_MAX(child.cpu_seconds, 1e-6) };
+	const char *remedy = race->remedies ? race->remedies[contender] : NULL;
 	return check_child(&child, "the timed command", command,
-			   "make it succeed each time that it is run, without input");
+			   remedy ? remedy
+				  : "make it succeed each time that it is run, without input");
 }
 
 static void show_round(const struct race *race, uint64_t done)

@@ -26,6 +26,7 @@ struct race {
 	/* Comes before each run, and is not timed. May be NULL. */
 	struct conv_error *(*prepare)(void *context, size_t contender);
 	void *context;
+	const char *const *remedies; /* for the failure of each command; it and they may be NULL */
 
 	struct lap *laps; /* for each round, one for each command */
 	double *scratch;  /* one for each round */

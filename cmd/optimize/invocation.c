@@ -47,6 +47,12 @@ static bool is_c_source(const char *path, const char *language)
 			 " c cc cp cpp cxx c++ C CPP cppm i ii m mm f for f90 f95 f03 f08 F F90 ");
 }
 
+static bool is_header(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	return dot && is_one_of(dot + 1, " h hh hp hpp hxx h++ H HPP tcc ");
+}
+
 static void note_debug_option(const char *option, struct invocation *invocation)
 {
 	if (is_one_of(option, " -g0 -ggdb0 -gline-directives-only "))
@@ -94,12 +100,14 @@ void read_c_invocation(char *const *arguments, struct invocation *invocation)
 	bool has_input = false;
 	bool is_left_alone = false;
 	bool only_compiles = false;
+	bool has_only_headers = true;
 	bool links_partly = false;
 	for (const char *word; (word = *arguments); arguments++) {
 		keep_unless_stripping(word, invocation);
 		const char *value = word + CONV_MIN(strlen(word), 2);
 		if (word[0] != '-' || !word[1] || invocation->ends_options) {
 			has_input = true;
+			has_only_headers &= is_header(word);
 			is_left_alone |= is_probe(word);
 			if (is_c_source(word, language))
 				words_add(&invocation->sources, "%s", word);
@@ -122,7 +130,7 @@ void read_c_invocation(char *const *arguments, struct invocation *invocation)
 		links_partly |= strcmp(word, "-r") == 0;
 		invocation->ends_options |= strcmp(word, "--") == 0;
 	}
-	only_compiles |= language && strstr(language, "header");
+	only_compiles |= language ? strstr(language, "header") != NULL : has_only_headers;
 	invocation->makes_code = has_input && !is_left_alone && !(output && is_probe(output));
 	invocation->links = !only_compiles && !links_partly;
 	if (output || !only_compiles)

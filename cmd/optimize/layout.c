@@ -87,7 +87,9 @@ struct conv_error *lay_out(const struct bolt *bolt, struct variants *variants, d
 								   .is_for_layout = true };
 	conv_vector_for_each(index, &chosen) {
 		const char *path = first->binaries.items[*index].path;
-		if (!conv_vector_push(&training.binaries, (struct trained_binary){ path, path, 0 }))
+		if (!conv_vector_push(
+			    &training.binaries,
+			    (struct trained_binary){ .path = path, .described_by = path }))
 			return conv_error_no_memory();
 	}
 	CONV_TRY(train(workshop, &training));

@@ -28,13 +28,33 @@ void ledger_deinit(struct ledger *ledger)
 	conv_strings_deinit(&ledger->paths);
 }
 
+static int64_t modified_ns_of(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * (int64_t)CONV_SECOND_NS + status->st_mtim.tv_nsec;
+}
+
+struct stamp stamp_of(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return (struct stamp){ 0 };
+	return (struct stamp){ status.st_ino, modified_ns_of(&status) };
+}
+
+bool is_written_since(const char *path, struct stamp earlier)
+{
+	struct stamp now = stamp_of(path);
+	return now.inode != 0 &&
+	       (now.inode != earlier.inode || now.modified_ns != earlier.modified_ns);
+}
+
 /* False unless it is a regular file. */
 static bool find_time(const char *path, int64_t *ret)
 {
 	struct stat status;
 	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return false;
-	*ret = status.st_mtim.tv_sec * (int64_t)CONV_SECOND_NS + status.st_mtim.tv_nsec;
+	*ret = modified_ns_of(&status);
 	return true;
 }
 

@@ -6,6 +6,17 @@
 #include "base/strings.h"
 #include "optimize/tools.h"
 
+/* Tells a file from one that was written in its place. Zeroed, there is no regular file. */
+struct stamp {
+	uint64_t inode;
+	int64_t modified_ns;
+};
+
+struct stamp stamp_of(const char *path);
+
+/* Whether a file is there that is not the one of `earlier`. */
+bool is_written_since(const char *path, struct stamp earlier);
+
 struct product {
 	const char *path; /* absolute */
 	enum tool compiler;

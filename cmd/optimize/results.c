@@ -79,6 +79,21 @@ struct conv_error *deliver_profiles(const struct workshop *workshop, struct prof
 	return profiles.has_gcc ? deliver_profile(workshop, GCC_PROFILE) : NULL;
 }
 
+struct conv_error *deliver_missing_profiles(const struct workshop *workshop, bool *was_missing)
+{
+	static const char *const names[] = { LLVM_PROFILE, GCC_PROFILE };
+	*was_missing = false;
+	for (size_t i = 0; i < CONV_ARRAY_COUNT(names); i++) {
+		struct path made = work_path(workshop, "%s", names[i]);
+		struct path delivered = output_path(workshop, "%s", names[i]);
+		if (access(made.text, F_OK) != 0 || access(delivered.text, F_OK) == 0)
+			continue;
+		*was_missing = true;
+		CONV_TRY(copy_file(made.text, delivered.text));
+	}
+	return NULL;
+}
+
 static void write_flags(const struct workshop *workshop, enum tool compiler,
 			struct conv_buffer *text)
 {
@@ -132,6 +147,8 @@ static struct conv_error *write_lines_to_keep(const struct workshop *workshop,
 struct conv_error *deliver_the_rest(const struct workshop *workshop,
 				    const struct training *training, const struct bolt *bolt)
 {
+	bool was_missing;
+	CONV_TRY(deliver_missing_profiles(workshop, &was_missing));
 	CONV_TRY(write_lines_to_keep(workshop, training->ledger, bolt));
 	CONV_TRY(deliver(workshop, "flags.txt"));
 	CONV_TRY(deliver(workshop, "report.html"));
@@ -140,20 +157,27 @@ struct conv_error *deliver_the_rest(const struct workshop *workshop,
 	return NULL;
 }
 
+/* Named after the project's folder, so that a copy of the project spares the original's files. */
+static struct path remembered_path(const struct workshop *workshop)
+{
+	struct stat status = { 0 };
+	(void)stat(".", &status);
+	return output_path(workshop, PRODUCTS "-%ju", (uintmax_t)status.st_ino);
+}
+
 struct conv_error *remember_products(const struct workshop *workshop, const struct ledger *ledger)
 {
 	struct path path = work_path(workshop, PRODUCTS);
 	conv_vector_for_each(product, &ledger->products)
 		CONV_TRY(ledger_append(path.text, *product));
-	return access(path.text, F_OK) == 0
-		       ? copy_file(path.text, output_path(workshop, PRODUCTS).text)
-		       : NULL;
+	return access(path.text, F_OK) == 0 ? copy_file(path.text, remembered_path(workshop).text)
+					    : NULL;
 }
 
 struct conv_error *outdate_remembered_products(const struct workshop *workshop)
 {
 	CONV_CLEANUP(ledger_deinit) struct ledger ledger = { 0 };
-	CONV_TRY(ledger_read(&ledger, output_path(workshop, PRODUCTS).text));
+	CONV_TRY(ledger_read(&ledger, remembered_path(workshop).text));
 	ledger_outdate(&ledger, true);
 	return NULL;
 }

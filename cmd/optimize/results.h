@@ -20,6 +20,9 @@ struct conv_error *make_profiles(const struct workshop *workshop, const struct t
 
 struct conv_error *deliver_profiles(const struct workshop *workshop, struct profiles profiles);
 
+/* A command of the user's may have removed the output folder. */
+struct conv_error *deliver_missing_profiles(const struct workshop *workshop, bool *was_missing);
+
 /* Delivers the report, those binaries, and the lines for later builds. `bolt` may be NULL. */
 struct conv_error *deliver_the_rest(const struct workshop *workshop,
 				    const struct training *training, const struct bolt *bolt);

@@ -1,10 +1,12 @@
 #include "optimize/training.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sys/stat.h>
 
 #include "binary/image/sections.h"
+#include "common/messages.h"
 
 enum {
 	RECORDINGS_MAX = 8,
@@ -83,6 +85,24 @@ static const char *find_description(const struct training *training, const char 
 	return NULL;
 }
 
+static bool is_after(struct statx_timestamp time, struct timespec other)
+{
+	return time.tv_sec != other.tv_sec ? time.tv_sec > other.tv_sec
+					   : time.tv_nsec > other.tv_nsec;
+}
+
+/* No later build would renew it, and the training would undo each swap of it. */
+static bool is_made_by_training(const struct training *training, const char *path)
+{
+	struct statx status;
+	if (statx(AT_FDCWD, path, 0, STATX_MTIME | STATX_BTIME, &status) != 0)
+		return false;
+	/* An installed copy may have the time of its original. */
+	return is_after(status.stx_mtime, training->build_ended) ||
+	       ((status.stx_mask & STATX_BTIME) &&
+		is_after(status.stx_btime, training->build_ended));
+}
+
 static struct conv_error *add_module(struct training *training, const char *path, uint64_t samples)
 {
 	conv_vector_for_each(binary, &training->binaries)
@@ -92,10 +112,20 @@ static struct conv_error *add_module(struct training *training, const char *path
 	path = conv_strings_intern(&training->paths, path, strlen(path));
 	if (!path)
 		return conv_error_no_memory();
-	struct trained_binary binary = { path, find_description(training, path), samples };
-	return !binary.described_by || conv_vector_push(&training->binaries, binary)
-		       ? NULL
-		       : conv_error_no_memory();
+	struct trained_binary binary = { path, find_description(training, path), samples,
+					 stamp_of(path) };
+	if (!binary.described_by) {
+		if (!training->without_debug_info &&
+		    conv_strings_find(&training->ledger->paths, path, strlen(path)))
+			training->without_debug_info = path;
+		return NULL;
+	}
+	if (is_made_by_training(training, path)) {
+		if (!training->made_by_training)
+			training->made_by_training = path;
+		return NULL;
+	}
+	return conv_vector_push(&training->binaries, binary) ? NULL : conv_error_no_memory();
 }
 
 static struct conv_error *find_binaries(const struct workshop *workshop, struct training *training)
@@ -159,12 +189,31 @@ static struct conv_error *find_length_needed(const struct workshop *workshop,
 	return NULL;
 }
 
+/* NULL if the training ran no binary that had to be left out. */
+static struct conv_error *explain_unusable(const struct training *training)
+{
+	if (training->made_by_training)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"the training itself writes %s, which therefore cannot be optimized; move "
+			"the step that builds or installs it into --build",
+			training->made_by_training);
+	if (training->without_debug_info)
+		return conv_error_create(
+			CONV_UNSUPPORTED,
+			"%s has no debug info, and therefore cannot be optimized; have the build "
+			"leave out the step that removes it",
+			training->without_debug_info);
+	return NULL;
+}
+
 struct conv_error *train(const struct workshop *workshop, struct training *training)
 {
 	for (double runs = 1; runs >= 1 && training->recordings.all.count < RECORDINGS_MAX;) {
 		CONV_TRY(record(workshop, training, (uint64_t)runs));
 		CONV_TRY(find_binaries(workshop, training));
-		if (training->binaries.count == 0 && training->seconds > least_seconds)
+		if (training->binaries.count == 0 &&
+		    (training->seconds > least_seconds || training->made_by_training))
 			break;
 		double needed;
 		CONV_TRY(find_length_needed(workshop, training, &needed));
@@ -177,6 +226,12 @@ struct conv_error *train(const struct workshop *workshop, struct training *train
 		runs = fmin(ceil(so_far * fmin(needed - 1, GROWTH_MAX)),
 			    floor(so_far * affordable));
 	}
+	struct conv_error *unusable = explain_unusable(training);
+	if (unusable && training->binaries.count == 0)
+		return unusable;
+	if (unusable)
+		conv_warn(&warning_log, CONV_LOST_DATA, "%-s", conv_error_markup(unusable));
+	conv_error_destroy(unusable);
 	if (training->binaries.count > 0)
 		return NULL;
 	return conv_error_create(

@@ -12,6 +12,7 @@ struct trained_binary {
 	const char *path;
 	const char *described_by; /* itself, or the unstripped file of which it is a copy */
 	uint64_t samples;
+	struct stamp stamp; /* as the build, or the last swap, left it */
 };
 
 /* Zero it and set the members above the gap. */
@@ -19,6 +20,7 @@ struct training {
 	const char *name; /* tells its files from those of another */
 	const struct ledger *ledger;
 	struct timespec build_began;
+	struct timespec build_ended;
 	double seconds_max;
 	bool is_for_layout; /* then `binaries` are given, and need no debug info */
 
@@ -28,6 +30,9 @@ struct training {
 	struct words recordings;
 	CONV_VECTOR(struct trained_binary) binaries;
 	struct conv_strings paths;
+	/* Of the binaries that cannot be used, the first of each kind, or NULL: */
+	const char *made_by_training;
+	const char *without_debug_info;
 };
 
 void training_deinit(struct training *training);

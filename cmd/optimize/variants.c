@@ -1,6 +1,7 @@
 #include "optimize/variants.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,12 +43,37 @@ struct conv_error *save_variant(struct variants *variants, enum variant variant)
 	return NULL;
 }
 
+static struct conv_error *install(const char *copy, struct trained_binary *binary)
+{
+	CONV_TRY(copy_file(copy, binary->path));
+	int64_t time_ns = binary->stamp.modified_ns;
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  { time_ns / (int64_t)CONV_SECOND_NS,
+					    time_ns % (int64_t)CONV_SECOND_NS } };
+	if (binary->stamp.inode != 0)
+		utimensat(AT_FDCWD, binary->path, times, 0);
+	binary->stamp = stamp_of(binary->path);
+	return NULL;
+}
+
+struct conv_error *check_variant_in_place(const struct variants *variants, const char *command)
+{
+	conv_vector_for_each(binary, &variants->training->binaries) {
+		if (is_written_since(binary->path, binary->stamp))
+			return conv_error_create(
+				CONV_UNSUPPORTED,
+				"the timed command, `%s`, replaces %s, so the builds cannot be compared; "
+				"give --measure a command that only runs it",
+				command, binary->path);
+	}
+	return NULL;
+}
+
 struct conv_error *install_variant(const struct variants *variants, enum variant variant)
 {
-	const struct trained_binary *binaries = variants->training->binaries.items;
+	struct trained_binary *binaries = variants->training->binaries.items;
 	for (size_t i = 0; i < variants->training->binaries.count; i++)
-		CONV_TRY(copy_file(variant_path(variants->workshop, variant, i).text,
-				   binaries[i].path));
+		CONV_TRY(install(variant_path(variants->workshop, variant, i).text, &binaries[i]));
 	conv_vector_for_each(alias, &variants->aliases) {
 		unlink(alias->path);
 		/* Its folder may have been cleaned away. */

@@ -17,7 +17,7 @@ struct path variant_path(const struct workshop *workshop, enum variant variant, 
 /* Zero it and set the members above the gap. */
 struct variants {
 	const struct workshop *workshop;
-	const struct training *training;
+	struct training *training;
 
 	/* Other names of a binary's file. `cargo run` would put the file of such a name back. */
 	CONV_VECTOR(struct alias {
@@ -31,6 +31,10 @@ void variants_deinit(struct variants *variants);
 /* Copies what is in place now. */
 struct conv_error *save_variant(struct variants *variants, enum variant variant);
 
+/* The files keep the times that the last build gave them, so that no build system renews them. */
 struct conv_error *install_variant(const struct variants *variants, enum variant variant);
+
+/* Fails if something has replaced a binary since the last swap. */
+struct conv_error *check_variant_in_place(const struct variants *variants, const char *command);
 
 #endif

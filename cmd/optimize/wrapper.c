@@ -19,11 +19,13 @@ struct wrapper {
 	bool is_recorded;
 	const char *profile; /* for this compiler, or NULL */
 	struct invocation invocation;
+	CONV_VECTOR(struct stamp) earlier_outputs;
 };
 
 static void wrapper_deinit(struct wrapper *wrapper)
 {
 	invocation_deinit(&wrapper->invocation);
+	conv_vector_deinit(&wrapper->earlier_outputs);
 }
 
 static struct conv_error *become(const char *file, char *const *arguments)
@@ -84,12 +86,14 @@ static struct conv_error *run(const struct wrapper *wrapper, char *const *comman
 	return NULL;
 }
 
+/* A file of the user's may have a name that the compiler could have written, but did not. */
 static struct conv_error *enter_products(const struct wrapper *wrapper, const char *ledger,
 					 struct product product)
 {
-	conv_vector_for_each(output, &wrapper->invocation.outputs.all) {
-		CONV_AUTO_FREE char *path = realpath(*output, NULL);
-		if (!path)
+	for (size_t i = 0; i < wrapper->earlier_outputs.count; i++) {
+		CONV_AUTO_FREE char *path =
+			realpath(wrapper->invocation.outputs.all.items[i], NULL);
+		if (!path || !is_written_since(path, wrapper->earlier_outputs.items[i]))
 			continue;
 		product.path = path;
 		CONV_TRY(ledger_append(ledger, product));
@@ -111,6 +115,10 @@ static struct conv_error *compile(struct wrapper *wrapper, const char *ledger, i
 	AUTO_WORDS struct words command = { 0 };
 	CONV_CLEANUP(remarks_deinit) struct remarks remarks = { .compiler = wrapper->tool,
 								.sources = &invocation->sources };
+	conv_vector_for_each(output, &invocation->outputs.all) {
+		if (!conv_vector_push(&wrapper->earlier_outputs, stamp_of(*output)))
+			return conv_error_no_memory();
+	}
 	CONV_TRY(add_flags(wrapper, &flags));
 	bool asks = wrapper->profile && product.optimized > 0;
 	if (asks)

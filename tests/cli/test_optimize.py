@@ -176,9 +176,32 @@ def test_rustc(tmp_path):
     folder = tmp_path / "crate"
     folder.mkdir()
     (folder / "smooth.rs").write_text(RUST)
+    (folder / "libsmooth.a").write_text("not rustc's")
     build = "/usr/bin/rustc -Copt-level=3 -C strip=debuginfo smooth.rs"
     result, _ = optimize(folder, build, layout=True, measure=SLOW_UNLESS_REWRITTEN)
     assert (result["objects_applied"], result["objects"], result["kept"]) == (1, 1, "layout")
+    assert (folder / "libsmooth.a").read_text() == "not rustc's"
+
+
+def test_a_copy_of_the_project_spares_the_original(project):
+    optimize(project, make(), train="false", status=1)
+    before = (project / "main.o").stat().st_mtime_ns
+    optimize(shutil.copytree(project, project.parent / "copy"), "false", status=1)
+    assert (project / "main.o").stat().st_mtime_ns == before
+
+
+def test_the_profile_outlasts_the_last_cleaning(project):
+    measure = PLAIN_IS.format("smooth", "true", "sleep 0.15")
+    result, _ = optimize(project, make(), "--clean=rm -rf *.o sub/*.o hwpgo-out", measure=measure)
+    assert result["kept"] == "plain" and (project / "hwpgo-out/profile.prof").exists()
+    assert "-fprofile-sample-use" in (project / "hwpgo-out/flags.txt").read_text()
+
+
+def test_a_timed_command_may_run_make_but_not_replace_the_binary(project):
+    measure = f"{make()} -o sub/libfilters.a && {slow_unless_optimized()}"
+    assert optimize(project, make(), measure=measure)[0]["kept"] == "profile"
+    _, messages = optimize(project, make(), measure=f"rm smooth; {make()}", status=1)
+    assert "so the builds cannot be compared" in messages
 
 
 @pytest.mark.parametrize(
@@ -227,6 +250,10 @@ def test_flags_that_the_compiler_refuses_are_left_out(project):
         (make(), f"{TRAINING}; exit 7", "failed with status 7"),
         (make(), "sleep 1", "spent no time in a binary that the build made"),
         (f"[ -f smooth ] || {make()}", TRAINING, "the second build"),
+        (make(), "cp -p smooth copy; ./copy 1 60", "the training itself writes"),
+        (f"{make()} && objcopy --strip-debug smooth", TRAINING, "smooth has no debug info"),
+        (f"{make()} && ([ -f copy ] || cp smooth copy)", "./copy 1 60", "copy again"),
+        (f"rm -rf hwpgo-out; {make()}", TRAINING, "removed the profile"),
     ],
 )
 def test_what_goes_wrong_is_named(build, train, complaint, project):
