@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 struct path variant_path(const struct workshop *workshop, enum variant variant, size_t binary)
@@ -43,9 +44,26 @@ struct conv_error *save_variant(struct variants *variants, enum variant variant)
 	return NULL;
 }
 
+/* The build may have given the file an owner, a set-ID bit or capabilities. */
+static struct conv_error *replace_keeping_rights(const char *copy, const char *path)
+{
+	static const char attribute[] = "security.capability";
+	char capabilities[64];
+	ssize_t size = getxattr(path, attribute, capabilities, sizeof(capabilities));
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+	CONV_TRY(copy_file(copy, path));
+	/* A set-ID bit must not pass to another owner. */
+	if (exists && chown(path, status.st_uid, status.st_gid) == 0)
+		chmod(path, status.st_mode & ALLPERMS);
+	if (size > 0 && setxattr(path, attribute, capabilities, (size_t)size, 0) != 0)
+		return conv_error_from_errno(errno, path, "keep its capabilities");
+	return NULL;
+}
+
 static struct conv_error *install(const char *copy, struct trained_binary *binary)
 {
-	CONV_TRY(copy_file(copy, binary->path));
+	CONV_TRY(replace_keeping_rights(copy, binary->path));
 	int64_t time_ns = binary->stamp.modified_ns;
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
 					  { time_ns / (int64_t)CONV_SECOND_NS,

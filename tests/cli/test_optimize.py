@@ -148,7 +148,9 @@ def test_cmake_with_a_shared_library_and_lto(tmp_path):
 
 def test_a_script_that_compiles_and_links_at_once(project):
     build = "rm -rf out; mkdir out; cc -O2 -Isub main.c sub/*.c -o out/a && cp out/a smooth"
+    build += " && chmod 2755 smooth"
     result, _ = optimize(project, build, train=f"sh -c '{TRAINING} & wait'")
+    assert (project / "smooth").stat().st_mode & 0o7777 == 0o2755
     assert (result["objects_applied"], result["objects"], result["kept"]) == (2, 3, "profile")
 
 
