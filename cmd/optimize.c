@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/host/clock.h"
 #include "common/json_lines.h"
 #include "compare/timing.h"
 #include "optimize/build.h"
@@ -9,7 +10,10 @@
 #include "verbs.h"
 
 enum {
-	TRAINING_SECONDS = 60
+	TRAINING_SECONDS = 60,
+	HARMLESS_PERCENT = 2,
+	BRIEF_RACE_SECONDS = 60,
+	LONGER_RACE_FACTOR = 3,
 };
 
 static const char introduction[] =
@@ -251,6 +255,38 @@ static struct conv_error *put_in_place(void *context, size_t contender)
 	return install_variant(&cycle->variants, (enum variant)contender);
 }
 
+/* It is likely to be faster, by about nine to one, or cannot be slower by anything that matters. */
+static bool is_worth_keeping(struct comparison comparison)
+{
+	return comparison.percent > (comparison.most - comparison.least) / 4 ||
+	       (comparison.percent > 0 && comparison.least > -HARMLESS_PERCENT);
+}
+
+static bool leaves_doubt(const struct race *race)
+{
+	bool may_gain = false;
+	for (size_t variant = VARIANT_PROFILE; variant < race->count; variant++) {
+		struct comparison comparison = compare_laps(race, variant, VARIANT_PLAIN);
+		if (comparison.least > 0)
+			return false;
+		may_gain |= comparison.most > HARMLESS_PERCENT;
+	}
+	return may_gain;
+}
+
+/* A second race starts afresh, since adding rounds until a gain shows would find one by chance. */
+static struct conv_error *time_variants(struct race *race)
+{
+	bool chooses_rounds = race->rounds == 0;
+	uint64_t began_ns = conv_now_ns();
+	CONV_TRY(run_race(race));
+	if (!chooses_rounds || conv_now_ns() - began_ns > BRIEF_RACE_SECONDS * CONV_SECOND_NS ||
+	    !leaves_doubt(race))
+		return NULL;
+	race->rounds *= LONGER_RACE_FACTOR;
+	return run_race(race);
+}
+
 static struct conv_error *choose_fastest(struct cycle *cycle)
 {
 	static const char *const remedies[VARIANT_COUNT] = {
@@ -271,12 +307,12 @@ static struct conv_error *choose_fastest(struct cycle *cycle)
 	race->remedies = remedies;
 	if (!events_are_on())
 		begin_step(&cycle->workshop, "timing", command);
-	struct conv_error *error = run_race(race);
+	struct conv_error *error = time_variants(race);
 	race->commands = NULL;
 	CONV_TRY(error);
 	for (size_t variant = VARIANT_PROFILE; variant < race->count; variant++) {
 		if (compare_laps(race, variant, cycle->kept).percent > 0 &&
-		    compare_laps(race, variant, VARIANT_PLAIN).percent > 0)
+		    is_worth_keeping(compare_laps(race, variant, VARIANT_PLAIN)))
 			cycle->kept = (enum variant)variant;
 	}
 	if (cycle->kept == VARIANT_PLAIN)
@@ -332,7 +368,7 @@ static void print_outcome(const struct cycle *cycle)
 		json_set(&comparisons, variant_names[variant], comparison_as_json(comparison));
 	}
 	static const char *const descriptions[VARIANT_COUNT] = {
-		"your own build, since the profile made it no faster",
+		"your own build, since the timing shows no gain from the profile",
 		"the build with the profile",
 		"the build with the profile and BOLT's layout",
 	};

@@ -78,6 +78,7 @@ struct conv_error *run_race(struct race *race)
 	events_send_phase("timing", NULL);
 	CONV_TRY(warm_up(race));
 	CONV_AUTO_FREE size_t *order = calloc(race->count + 1, sizeof(*order));
+	race_deinit(race);
 	race->laps = calloc(race->rounds * race->count + 1, sizeof(*race->laps));
 	race->scratch = calloc(race->rounds + 1, sizeof(*race->scratch));
 	if (!order || !race->laps || !race->scratch)

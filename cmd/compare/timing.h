@@ -43,7 +43,7 @@ struct comparison {
 
 void race_deinit(struct race *race);
 
-/* Fails if a command does. */
+/* Replaces any earlier laps. Fails if a command does. */
 struct conv_error *run_race(struct race *race);
 
 struct lap median_lap(const struct race *race, size_t contender);

@@ -208,7 +208,7 @@ def test_a_timed_command_may_run_make_but_not_replace_the_binary(project):
 
 @pytest.mark.parametrize(
     "otherwise, status, complaint",
-    [("sleep 0.15", 0, "made it no faster"), ("echo broken >&2; false", 1, "| broken")],
+    [("sleep 0.15", 0, "shows no gain"), ("echo broken >&2; false", 1, "| broken")],
 )
 def test_a_slower_or_broken_build_does_not_stay(otherwise, status, complaint, project):
     measure = PLAIN_IS.format("smooth", "true", otherwise)
