@@ -1,7 +1,7 @@
 """Measures one command."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,9 +27,19 @@ def measure_once(command: Sequence[Argument], folder: Path) -> Cost:
     return Cost(wall_seconds, user + system, kibibytes / 1024)
 
 
+def measure_in_turns(
+    commands: Mapping[str, Sequence[Argument]], folder: Path, runs: int
+) -> dict[str, Cost]:
+    """Each one's run with the median wall time. They take turns, as the machine's speed drifts."""
+    rounds = [
+        {name: measure_once(command, folder) for name, command in commands.items()}
+        for _ in range(runs)
+    ]
+    return {name: sorted(costs[name] for costs in rounds)[runs // 2] for name in commands}
+
+
 def measure(command: Sequence[Argument], folder: Path, runs: int) -> Cost:
-    """The run with the median wall time."""
-    return sorted(measure_once(command, folder) for _ in range(runs))[runs // 2]
+    return measure_in_turns({"only": command}, folder, runs)["only"]
 
 
 def print_costs(rows: dict[str, Cost], unit: str) -> None:

@@ -15,7 +15,7 @@ from support.perf_records import Fork, Mmap, Sample
 from support.perf_samples import words
 from support.tools import HWPGO, Argument, hwpgo
 
-from .measure import Cost, are_equal, measure, print_costs
+from .measure import Cost, are_equal, measure, measure_in_turns, print_costs
 from .workload import MEGABYTE, Trial
 from .workloads import many_branches, small_binary, traced_program
 
@@ -40,15 +40,15 @@ def grows_linearly(name: str, small: Cost, large: Cost) -> dict[str, bool]:
 
 
 def ten_times_as_long(folder: Path) -> dict[str, bool]:
-    costs = {}
+    commands: dict[str, list[Argument]] = {}
     for size in (400, 4000):
         inputs = small_binary(folder, size * MEGABYTE)
-        os.sync()
-        from_file = conversion(inputs.binary, inputs.recording, "file.txt")
         from_pipe = shlex.join(map(str, conversion(inputs.binary, "-", "pipe.txt")))
         pipeline = f"cat {shlex.quote(str(inputs.recording))} | {from_pipe}"
-        costs[f"{size} MB file"] = measure(from_file, folder, RUNS)
-        costs[f"{size} MB pipe"] = measure(["sh", "-c", pipeline], folder, RUNS)
+        commands[f"{size} MB file"] = conversion(inputs.binary, inputs.recording, "file.txt")
+        commands[f"{size} MB pipe"] = ["sh", "-c", pipeline]
+    os.sync()
+    costs = measure_in_turns(commands, folder, RUNS)
     print_costs(costs, "400 MB file")
     return {
         "file and pipe give one profile": are_equal(folder / "file.txt", folder / "pipe.txt"),
@@ -62,14 +62,14 @@ def ever_new_call_stacks(folder: Path) -> dict[str, bool]:
     binary, traced = record_call_stacks(WITH_PROBES)
     source = PerfData.read(traced)
     start = replace(source, records=list(source.mappings))
-    costs = {}
+    commands = {}
     for count in (40_000, 400_000):
         samples = itertools.islice(ever_new_recursion(source, call_sites=2, depth=30), count)
         records = itertools.chain(start.records, samples)
-        start.write_encoded(folder / "perf.data", (start.encode([each]) for each in records))
+        start.write_encoded(folder / f"{count}.data", (start.encode([each]) for each in records))
         # Each thread has a brief peak when it begins to fold, and only chance makes them coincide.
-        command = [*conversion(binary, "perf.data", "out"), "-j1"]
-        costs[f"{count} samples"] = measure(command, folder, RUNS)
+        commands[f"{count} samples"] = [*conversion(binary, f"{count}.data", "out"), "-j1"]
+    costs = measure_in_turns(commands, folder, RUNS)
     print_costs(costs, "40000 samples")
     return grows_linearly("call stacks", *costs.values())
 
@@ -118,10 +118,10 @@ def merging(folder: Path) -> dict[str, bool]:
     names = [f"{number}.counts" for number in range(1000)]
     for name in names[1:]:
         shutil.copy(folder / names[0], folder / name)
-    costs = {
-        f"{count} files": measure([HWPGO, "merge", "-o", "sum", *names[:count]], folder, RUNS)
-        for count in (2, 100, 1000)
-    }
+    os.sync()
+    merge: list[Argument] = [HWPGO, "merge", "-o", "sum"]
+    commands = {f"{count} files": [*merge, *names[:count]] for count in (2, 100, 1000)}
+    costs = measure_in_turns(commands, folder, RUNS)
     print_costs(costs, "100 files")
     targets = grows_linearly("1000 files", costs["100 files"], costs["1000 files"])
     limit = costs["2 files"].peak_mebibytes + UNCHANGED_MEBIBYTES
