@@ -317,7 +317,8 @@ static struct conv_error *write_series(struct conv_session *session, struct conv
 				       struct conv_select_options select, const char *path)
 {
 	CONV_CLEANUP(series_deinit) struct series series = {
-		.targets = { .session = session, .common = { select, session->emit.build } },
+		.targets = { .session = session,
+			     .common = { .select = select, .build = session->emit.build } },
 		.outputs = outputs,
 		.path = path,
 	};

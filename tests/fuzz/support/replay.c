@@ -19,6 +19,7 @@ static bool replay(const char *path)
 
 	/* A copy of the exact size lets the sanitizers see a read past the end. */
 	size_t size = contents.bytes.count;
+	/* NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedAlloc): as much is in memory already */
 	CONV_AUTO_FREE uint8_t *bytes = malloc(CONV_MAX(size, 1));
 	if (!is_whole || !bytes)
 		return false;
