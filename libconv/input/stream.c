@@ -126,6 +126,13 @@ struct conv_error *conv_stream_seek(struct conv_stream *stream, uint64_t offset)
 	return skip_to(stream, offset);
 }
 
+struct conv_error *conv_stream_pass_over(struct conv_stream *stream, uint64_t offset)
+{
+	uint64_t read_so_far = stream->offset + (stream->end - stream->next);
+	conv_advance(stream->progress, offset - CONV_MIN(offset, read_so_far));
+	return conv_stream_seek(stream, offset);
+}
+
 struct conv_error *conv_stream_peek_at(struct conv_stream *stream, uint64_t offset, size_t size,
 				       struct conv_cursor *bytes)
 {

@@ -83,6 +83,9 @@ static inline void conv_stream_consume(struct conv_stream *stream, size_t size)
 /* Stops at the end if `offset` is past it. A pipe goes back only within its last peek. */
 struct conv_error *conv_stream_seek(struct conv_stream *stream, uint64_t offset);
 
+/* Seeks ahead past bytes that others have read, which count as progress. */
+struct conv_error *conv_stream_pass_over(struct conv_stream *stream, uint64_t offset);
+
 /* Seeks, then shows exactly `size` bytes. The cursor is overrun if the stream has fewer. */
 struct conv_error *conv_stream_peek_at(struct conv_stream *stream, uint64_t offset, size_t size,
 				       struct conv_cursor *bytes);

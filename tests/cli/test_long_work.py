@@ -4,6 +4,7 @@ import os
 import pty
 import random
 import re
+import struct
 import subprocess
 from dataclasses import replace
 
@@ -12,8 +13,9 @@ import pytest
 from support.history import History, write_records
 from support.inspection import inspect, samples_by
 from support.perf_data import PerfData
+from support.perf_event import USUAL_FIELDS, Event, Field
 from support.perf_kinds import zstd
-from support.perf_records import Sample
+from support.perf_records import FINISHED_ROUND, Branch, Other, Sample
 from support.profgen import profile_of_one_process
 from support.tools import HWPGO, convert_to_text, hwpgo, refusal
 
@@ -77,6 +79,61 @@ def outcome_at_any_number_of_threads(*words, status=0):
     for each in shared:
         assert (each.stdout, each.stderr) == (alone.stdout, alone.stderr)
     return alone
+
+
+def changing_history(binary, recording):
+    """A process that runs one file and then another in the same place, with no times."""
+    history = History(binary, recording)
+    history.launch(1, HERE)
+    history.run_binary(1, HERE)
+    history.launch_other(1, HERE)
+    history.run_other(1, HERE)
+    data = PerfData([Event(sample_type=USUAL_FIELDS & ~Field.TIME)])
+    chunks = [
+        data.encode([record]) * (40 if isinstance(record, Sample) else 1)
+        for record in (*history.records, FINISHED_ROUND)
+    ]
+    repeats = (30 << 20) // sum(map(len, chunks))
+    return data, chunks * repeats, history.expected_stacks * 40 * repeats
+
+
+@pytest.mark.parametrize("intruder", ["none", "many changes", "perf's own"])
+def test_threads_keep_the_changes_between_samples(intruder, binary, recording, tmp_path):
+    data, chunks, stacks = changing_history(binary, recording)
+    records = {
+        "none": [],
+        "many changes": [FINISHED_ROUND] * 5000,
+        "perf's own": [Other(70, bytes(8))],
+    }[intruder]
+    chunks.insert(len(chunks) // 2, data.encode(records))
+    data.write_encoded(tmp_path / "changing.data", chunks)
+    convert = ("convert", "--binary", binary, "--format=text", "-o", "-")
+    profile = outcome_at_any_number_of_threads(*convert, tmp_path / "changing.data").stdout
+    assert profile == profile_of_one_process(binary, stacks, tmp_path)
+
+
+def test_threads_are_not_misled_by_samples_that_look_like_records(tmp_path):
+    """Each address is a whole record, so every thread guesses a wrong start."""
+    lookalike = int.from_bytes(struct.pack("<IHH", FINISHED_ROUND.type, 0, 8), "little")
+    branches = (Branch(lookalike, lookalike, lookalike),) * 100
+    data = PerfData()
+    sample = data.encode([Sample(pid=1, tid=1, ip=HERE, branches=branches)])
+    path = tmp_path / "odd.data"
+    data.write_encoded(path, [sample] * 10000)
+    result = outcome_at_any_number_of_threads("count", "-o", tmp_path / "out", path)
+    assert " 10000 samples" in result.stderr
+
+
+@pytest.mark.parametrize("damage", [bytes(8), struct.pack("<IHH", 1, 0, 8)])
+def test_threads_report_the_place_of_a_damaged_record(damage, binary, recording, tmp_path):
+    data, chunks, _ = changing_history(binary, recording)
+    middle = len(chunks) // 2
+    chunks.insert(middle, damage)
+    path = tmp_path / "damaged.data"
+    data.write_encoded(path, chunks)
+    offset = path.read_bytes().index(chunks[0]) + sum(map(len, chunks[:middle]))
+    result = outcome_at_any_number_of_threads("count", "-o", tmp_path / "out", path, status=1)
+    assert f"damaged record at offset {offset:#x}" in result.stderr
 
 
 def test_threads_share_text(binary, long_script, tmp_path):

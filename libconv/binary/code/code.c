@@ -186,7 +186,7 @@ static uint64_t sweep_past(const struct conv_code_map *code, struct sweep *sweep
 
 /* Goes on to the piece's end, or to bytes that need a bridge. Threads may do different pieces. */
 static struct conv_error *decode_known(const struct conv_code_map *code,
-				       struct conv_code_piece *piece)
+				       struct conv_insn_memo *memo, struct conv_code_piece *piece)
 {
 	if (piece->next >= piece->end)
 		return NULL;
@@ -195,8 +195,8 @@ static struct conv_error *decode_known(const struct conv_code_map *code,
 	struct sweep sweep = { 0 };
 	while (piece->next < piece->end) {
 		uint64_t distance = piece->next - section->link_addr;
-		struct conv_insn decoded = conv_insn_decode(machine, section->bytes + distance,
-							    section->size - distance);
+		struct conv_insn decoded = conv_insn_recall(
+			memo, machine, section->bytes + distance, section->size - distance);
 		if (decoded.kind == CONV_INSN_INVALID && machine == CONV_MACHINE_X86_64)
 			break;
 		struct conv_code_insn insn = { piece->next, decoded };
@@ -255,7 +255,7 @@ static inline struct conv_error *get_piece(struct conv_code_map *code, uint64_t 
 	if (!piece)
 		CONV_TRY(find_piece(code, link_addr, &piece));
 	while (piece->next < piece->end) {
-		CONV_TRY(decode_known(code, piece));
+		CONV_TRY(decode_known(code, NULL, piece));
 		if (piece->next < piece->end)
 			CONV_TRY(bridge_unknown(code, piece->next, piece->end, &piece->insns,
 						&piece->next));
@@ -264,13 +264,18 @@ static inline struct conv_error *get_piece(struct conv_code_map *code, uint64_t 
 	return NULL;
 }
 
+struct decoding {
+	struct conv_code_map *code;
+	struct conv_insn_memo *memos; /* by worker */
+};
+
 static struct conv_error *decode_job(void *context, size_t worker, size_t job)
 {
-	(void)worker;
-	struct conv_code_map *code = context;
+	const struct decoding *decoding = context;
+	struct conv_code_map *code = decoding->code;
 	/* Neighbours share a cache line, so the work is done on a copy. */
 	struct conv_code_piece piece = code->pieces.items[job];
-	struct conv_error *error = decode_known(code, &piece);
+	struct conv_error *error = decode_known(code, &decoding->memos[worker], &piece);
 	code->pieces.items[job] = piece;
 	return error;
 }
@@ -306,8 +311,12 @@ struct conv_error *conv_code_map_prepare(struct conv_code_map *code,
 		    conv_code_map_covers(code, link_addr))
 			CONV_TRY(find_piece(code, link_addr, &piece));
 	}
-	return conv_run_jobs(code->pieces.count, conv_worker_count(code->thread_count), decode_job,
-			     code);
+	size_t workers = conv_worker_count(code->thread_count);
+	CONV_AUTO_FREE struct conv_insn_memo *memos = calloc(workers, sizeof(*memos));
+	if (!memos)
+		return conv_error_no_memory();
+	return conv_run_jobs(code->pieces.count, workers, decode_job,
+			     &(struct decoding){ code, memos });
 }
 
 /* How many instructions start below the address. Most questions are near the latest. */

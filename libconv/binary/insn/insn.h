@@ -28,6 +28,21 @@ struct conv_insn {
 struct conv_insn conv_insn_decode(enum conv_machine machine, const uint8_t *bytes, size_t size);
 
 /*
+ * Instructions that were decoded before, for one machine. Nearly half of those in optimized x86
+ * code are found here. A zeroed memo is empty.
+ */
+struct conv_insn_memo {
+	struct conv_remembered_insn {
+		uint64_t bytes;
+		struct conv_insn insn;
+	} by_first_bytes[4096];
+};
+
+/* The same through a memo, which may be NULL. */
+struct conv_insn conv_insn_recall(struct conv_insn_memo *memo, enum conv_machine machine,
+				  const uint8_t *bytes, size_t size);
+
+/*
  * A number for what the instruction does, with its small constants and without its registers. It is
  * 0 for one that merely moves a register or goes elsewhere, which says little about the source.
  */

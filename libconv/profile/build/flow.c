@@ -204,6 +204,9 @@ struct conv_error *conv_flow_from_counts(struct conv_code_map *code,
 			       sort_job, listings));
 
 	CONV_TRY(conv_code_map_prepare(code, &ranges));
+	if (!conv_vector_reserve(&flow->runs, ranges.count) ||
+	    !conv_vector_reserve(&flow->branches, branches.count))
+		return conv_error_no_memory();
 	conv_accumulate(&report->ranges, counts->backward_ranges);
 	conv_accumulate(&report->ranges_backward, counts->backward_ranges);
 	CONV_CLEANUP(checker_deinit) struct checker checker = {

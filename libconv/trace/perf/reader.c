@@ -4,7 +4,7 @@
 #include "trace/perf/losses.h"
 #include "trace/perf/parts.h"
 #include "trace/perf/simpleperf.h"
-#include "trace/perf/slices.h"
+#include "trace/perf/skim.h"
 
 struct perf_reader {
 	struct conv_trace *trace;
@@ -21,6 +21,7 @@ struct perf_reader {
 	struct conv_perf_gaps gaps;
 	struct conv_simpleperf_split split;
 	struct conv_perf_slices slices;
+	struct conv_perf_skimmer skimmer;
 
 	struct conv_perf_parts parts;
 	size_t parts_opened;
@@ -57,6 +58,7 @@ static void perf_destroy(void *state)
 	close_file(reader);
 	conv_perf_parts_deinit(&reader->parts);
 	conv_vector_deinit(&reader->slices.all);
+	conv_buffer_deinit(&reader->skimmer.kept);
 	conv_buffer_deinit(&reader->split.bytes);
 	conv_perf_attrs_deinit(&reader->attrs);
 	conv_buffer_deinit(&reader->build_ids);
@@ -122,7 +124,8 @@ static struct conv_error *skip_sample(struct perf_reader *reader, struct conv_cu
 			    1) ||
 	    !conv_perf_slices_add(&reader->slices, &reader->records, reader->position - 1))
 		return conv_error_no_memory();
-	return NULL;
+	return conv_perf_skim(&reader->skimmer, &reader->records, &reader->attrs, &reader->slices,
+			      reader->position);
 }
 
 /* Returns whether the record gave an event. */
@@ -240,18 +243,27 @@ static void next_build_id(struct perf_reader *reader, struct conv_event *event)
 	event->kind = CONV_EVENT_END;
 }
 
+static struct conv_error *next_record(struct perf_reader *reader, struct conv_perf_record *record)
+{
+	if (reader->skimmer.last_position > 0 &&
+	    conv_perf_skimmer_next(&reader->skimmer, &reader->records, record, &reader->position))
+		return NULL;
+	CONV_TRY(conv_perf_records_next(&reader->records, record));
+	reader->position += record->type != 0;
+	return NULL;
+}
+
 static struct conv_error *perf_next(struct conv_trace *trace, struct conv_event *event)
 {
 	struct perf_reader *reader = trace->state;
 	event->name = NULL;
 	while (!reader->records_ended) {
 		struct conv_perf_record record;
-		CONV_TRY(conv_perf_records_next(&reader->records, &record));
+		CONV_TRY(next_record(reader, &record));
 		if (record.type == 0) {
 			CONV_TRY(end_file(reader));
 			continue;
 		}
-		reader->position++;
 		event->moment = (struct conv_moment){ .position = reader->position };
 		bool found;
 		CONV_TRY(read_record(reader, &record, event, &found));

@@ -56,22 +56,13 @@ static struct conv_error *skip_attachment(struct conv_perf_records *records,
 	return stream->offset == end ? NULL : end_early(records, record);
 }
 
-/* Asking for more than the record would make the stream move more bytes when it refills. */
-static inline struct conv_error *peek_record(struct conv_stream *stream, struct conv_cursor *bytes)
-{
-	CONV_TRY(conv_stream_peek(stream, CONV_PERF_RECORD_HEADER_SIZE, bytes));
-	struct conv_cursor size =
-		conv_cursor_at(*bytes, CONV_PERF_RECORD_HEADER_SIZE - sizeof(uint16_t));
-	return conv_stream_peek(stream, conv_cursor_u16(&size), bytes);
-}
-
 static struct conv_error *next_in_file(struct conv_perf_records *records,
 				       struct conv_perf_record *record)
 {
 	struct conv_stream *stream = records->stream;
 	records->offset = stream->offset;
 	struct conv_cursor bytes;
-	CONV_TRY(peek_record(stream, &bytes));
+	CONV_TRY(conv_perf_record_peek(stream, &bytes));
 	bool may_end_here = records->end == CONV_SIZE_UNKNOWN && !records->unfinished;
 	if (stream->offset == records->end || (bytes.left == 0 && may_end_here)) {
 		record->type = 0;

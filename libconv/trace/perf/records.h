@@ -32,6 +32,16 @@ struct conv_error *conv_perf_records_next(struct conv_perf_records *records,
 struct conv_error *conv_perf_records_damaged(const struct conv_perf_records *records,
 					     const char *what);
 
+/* Asking for more than the record would make the stream move more bytes when it refills. */
+static inline struct conv_error *conv_perf_record_peek(struct conv_stream *stream,
+						       struct conv_cursor *bytes)
+{
+	CONV_TRY(conv_stream_peek(stream, CONV_PERF_RECORD_HEADER_SIZE, bytes));
+	struct conv_cursor size =
+		conv_cursor_at(*bytes, CONV_PERF_RECORD_HEADER_SIZE - sizeof(uint16_t));
+	return conv_stream_peek(stream, conv_cursor_u16(&size), bytes);
+}
+
 /* Consumes one record from `bytes`. Overruns them if it is cut short; type 0 if impossible. */
 __attribute__((always_inline)) static inline struct conv_perf_record
 conv_perf_record_read(struct conv_cursor *bytes)

@@ -1,9 +1,5 @@
 #include "trace/perf/slices.h"
 
-enum {
-	SLICE_SIZE = 4 << 20
-};
-
 bool conv_perf_slices_add(struct conv_perf_slices *slices, const struct conv_perf_records *records,
 			  uint64_t records_before)
 {
@@ -11,7 +7,7 @@ bool conv_perf_slices_add(struct conv_perf_slices *slices, const struct conv_per
 	if (slices->are_impossible)
 		return true;
 	if (slices->all.count == 0 ||
-	    records->offset - conv_vector_last(&slices->all)->start >= SLICE_SIZE) {
+	    records->offset - conv_vector_last(&slices->all)->start >= CONV_PERF_SLICE_SIZE) {
 		struct conv_perf_slice slice = { .start = records->offset,
 						 .records_before = records_before };
 		if (!conv_vector_push(&slices->all, slice))

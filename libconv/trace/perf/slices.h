@@ -5,6 +5,10 @@
 #include "trace/perf/attrs.h"
 #include "trace/perf/records.h"
 
+enum {
+	CONV_PERF_SLICE_SIZE = 4 << 20
+};
+
 struct conv_perf_slice {
 	uint64_t start;
 	uint64_t end;

@@ -73,12 +73,9 @@ static struct conv_error *skim_block(void *context, size_t worker, size_t index)
 
 static struct conv_error *pass_over(struct conv_lines *lines, const struct block *block)
 {
-	struct conv_stream *stream = lines->stream;
-	uint64_t read_so_far = stream->offset + (stream->end - stream->next);
-	conv_advance(stream->progress, block->end - CONV_MIN(block->end, read_so_far));
 	lines->number += block->line_count;
 	lines->size = 0;
-	return conv_stream_seek(stream, block->end);
+	return conv_stream_pass_over(lines->stream, block->end);
 }
 
 struct conv_error *conv_script_skim(struct conv_script_skimmer *skimmer, struct conv_lines *lines,
