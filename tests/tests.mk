@@ -40,9 +40,7 @@ bench: $(TEST_TOOLS)
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
 
 bench-pgo: $(BUILD)/hwpgo
-	$(TEST_ENVIRONMENT) HWPGO_CPPFLAGS='$(CPPFLAGS) -Icmd -Wa,-I$(abspath $(BUILD))' \
-		HWPGO_SOURCES='$(CMD_SOURCES) $(LIBCONV_SOURCES)' HWPGO_LIBS='$(CMD_LIBS) $(LIBCONV_LIBS)' \
-		PYTHONPATH=tests $(PYTHON) -m bench_pgo $(BENCH_FLAGS)
+	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_pgo $(BENCH_FLAGS)
 
 bench-record: $(BUILD)/hwpgo
 	$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench_record $(BENCH_FLAGS)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.measure import measure_once
-from bench_pgo.measure import Ratio, describe
+from bench_pgo.ratio import Ratio, describe
 from bench_pgo.turns import race
 from bench_record import bolt
 from bench_record.recordings import count_branches

@@ -1,14 +1,13 @@
 """PostgreSQL's server with sample PGO. It runs in single-user mode, which needs no client."""
 
-import functools
 import os
-import random
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from bench_pgo.building import CLANG, COMMON_FLAGS
+from bench_pgo.workloads import statements
 from bench_record import debian
 from bench_record.servers import USER
 from support.cache import cached_folder
@@ -20,21 +19,10 @@ from .subjects import Subject
 SCRIPTS = ROOT / "testdata/speedups"
 TRAINING = (SCRIPTS / "shop.sql", 10000)
 MEASURING = (SCRIPTS / "forum.sql", 1000)
-ROWS = 2000
 AS_USER = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] if USER else []
 INITDB = debian.POSTGRES_HOME / "bin/initdb"
 ADDRESS_MAP = "-fbasic-block-address-map"
 SETTINGS = ["--fsync=off", "--exit_on_error=on"]
-
-
-@functools.cache
-def statements(script: Path, repeats: int) -> str:
-    """One to a line. The script's comments open the part that is run once, and the other."""
-    _, once, repeated = (
-        part.partition("\n")[2].replace("\n\t", " ") for part in script.read_text().split("-- ")
-    )
-    draw = functools.partial(random.Random(1).randint, 1, ROWS)
-    return once + "".join(repeated.format(a=draw(), b=draw()) for _ in range(repeats))
 
 
 def hand_over(folder: Path) -> None:

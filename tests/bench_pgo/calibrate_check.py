@@ -17,7 +17,7 @@ from support.tools import HWPGO, Argument, convert, hwpgo, run
 
 from .building import CLANG, Program, Recipe, build, language_of
 from .overlap import line_shares
-from .programs import HWPGO_ITSELF, PROGRAMS, TRAINING_SEED
+from .programs import PROGRAMS, TRAINING_SEED
 
 REFERENCE_SECONDS = 10
 SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3)
@@ -107,12 +107,11 @@ def print_builds(original: Program) -> None:
 
 
 def main() -> None:
-    programs = [program for program in PROGRAMS if program is not HWPGO_ITSELF]
     print_row("Program", "Run", "Samples", "Counts", "Depth", "Agreement", "Overlap")
-    for program in programs:
+    for program in PROGRAMS:
         print_lengths(variant(program, unchanged))
     print_row("Program", "Same", "Rebuilt", "-O3, ThinLTO", "Moved", "Stretched", "No unique names")
-    for program in programs:
+    for program in PROGRAMS:
         print_builds(program)
 
 

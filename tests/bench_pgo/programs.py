@@ -1,12 +1,10 @@
 """The programs and their inputs. A new one is a row in PROGRAMS."""
 
-import os
 from pathlib import Path
 
-from support.cache import cached_folder
-from support.tools import ROOT, Argument, hwpgo
+from support.tools import ROOT
 
-from .building import Program, build
+from .building import Program
 
 SOURCES = ROOT / "testdata/speedups"
 DUKTAPE_SOURCES = Path("/usr/share/duktape")
@@ -50,26 +48,4 @@ def stb(image_format: str, rounds_per_second: int) -> Program:
     )
 
 
-def conversion(seed: int, rounds: int) -> list[Argument]:
-    """hwpgo trains on a recording of one program and is measured on that of another."""
-    subject = DUKTAPE if seed == TRAINING_SEED else JSON
-    binary = build(subject)
-    command = subject.command(binary, seed, seconds=5)
-
-    def fill(folder: Path) -> None:
-        hwpgo("record", "-o", folder / "perf.data", "--", *command)
-
-    recording = cached_folder("pgo-input", command, fill) / "perf.data"
-    return ["convert", "--binary", binary, "--format=text", "-o", "-", *[recording] * rounds]
-
-
-HWPGO_ITSELF = Program(
-    "hwpgo",
-    [ROOT / name for name in os.environ.get("HWPGO_SOURCES", "").split()],
-    conversion,
-    rounds_per_second=200,
-    compile_flags=os.environ.get("HWPGO_CPPFLAGS", "").split(),
-    libraries=os.environ.get("HWPGO_LIBS", "").split(),
-)
-
-PROGRAMS = [DUKTAPE, JSON, stb("png", 90), stb("jpeg", 300), SERVER, HWPGO_ITSELF]
+PROGRAMS = [DUKTAPE, JSON, stb("png", 90), stb("jpeg", 300), SERVER]

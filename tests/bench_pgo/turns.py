@@ -42,7 +42,7 @@ class Runner:
         start = time.perf_counter()
         os.killpg(self.process.pid, signal.SIGCONT)
         has_exited = select.select([self.exit_notice], [], [], TURN_SECONDS)[0]
-        os.killpg(self.process.pid, signal.SIGSTOP)
+        os.killpg(self.process.pid, signal.SIGKILL if has_exited else signal.SIGSTOP)
         self.wall_seconds += time.perf_counter() - start
         if has_exited:
             _, status, usage = os.wait4(self.process.pid, 0)

@@ -27,17 +27,6 @@ def training(program: Program, binary: Path) -> list[str]:
     return program.command(binary, TRAINING_SEED, TRAINING_SECONDS)
 
 
-def instrumented(program: Program) -> Recipe:
-    command = training(program, build(program, Recipe(["-fprofile-generate"])))
-
-    def fill(folder: Path) -> None:
-        run("env", f"LLVM_PROFILE_FILE={folder}/%m.profraw", *command)
-        run("llvm-profdata-22", "merge", "-o", folder / "profile", *folder.glob("*.profraw"))
-
-    profile = cached_folder("pgo-instrumented", command, fill) / "profile"
-    return Recipe([f"-fprofile-use={profile}"], profile)
-
-
 def record(program: Program, binary: Path, recorder: Sequence[Argument], version: str) -> Path:
     """Records again only when the binary, the recorder or its `version` has changed."""
     command = training(program, binary)
@@ -87,11 +76,8 @@ def gcc(program: Program) -> Recipe:
     return Recipe([f"-fauto-profile={profile}"], profile, GCC)
 
 
-INSTRUMENTED = Variant("instrumented", instrumented, is_by_line=False)
-BRANCHES = Variant("branches", branches)
 VARIANTS = [
-    INSTRUMENTED,
-    BRANCHES,
+    Variant("branches", branches),
     Variant("addresses", addresses),
     Variant("probes", probed, is_by_line=False),
     Variant("contexts", contexts, is_by_line=False),

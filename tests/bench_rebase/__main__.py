@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from bench_pgo.building import file_digest
-from bench_pgo.measure import Ratio, describe
+from bench_pgo.ratio import Ratio, describe
 from bench_pgo.turns import race
 from support.cache import cached_folder
 from support.profgen import PROFDATA

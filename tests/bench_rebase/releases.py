@@ -7,36 +7,10 @@ from pathlib import Path
 
 from bench_pgo import building
 from support.cache import cached_folder
+from support.debian_sources import crate_registry, upstream_tree
 from support.tools import ROOT, Argument, run
 
 WORKLOADS = ROOT / "testdata/speedups"
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-
-
-def lua_tree(suite: str) -> Path:
-    """Asks the system's Debian mirror, through lists of our own: that needs no root."""
-
-    def fill(folder: Path) -> None:
-        release = ("Origin: Debian", "Codename: bookworm")
-        mirrors = run("apt-get", "indextargets", "--format", "$(REPO_URI)", *release).stdout.split()
-        if not mirrors:
-            raise SystemExit("apt knows no mirror of Debian 12; run `apt-get update`")
-        line = f"deb-src [signed-by={KEYRING}] {mirrors[0]} {suite} main\n"
-        (folder / "sources.list").write_text(line)
-        (folder / "lists/partial").mkdir(parents=True)
-        settings = [
-            f"-oDir::Etc::SourceList={folder}/sources.list",
-            "-oDir::Etc::SourceParts=-",
-            f"-oDir::State::Lists={folder}/lists",
-            f"-oDir::Cache={folder}",
-        ]
-        run("apt-get", *settings, "update")
-        run("apt-get", *settings, "source", "--download-only", "lua5.4", cwd=folder)
-        (archive,) = folder.glob("*.orig.tar.gz")
-        run("tar", "--extract", "--file", archive, cwd=folder)
-
-    (tree,) = cached_folder("rebase-lua", suite, fill).glob("lua-*/src")
-    return tree
 
 
 @dataclass(frozen=True)
@@ -47,7 +21,7 @@ class Lua:
     rounds_per_second = 900
 
     def tree(self) -> Path:
-        return lua_tree(self.suite)
+        return upstream_tree("lua5.4", self.suite) / "src"
 
     def arguments(self, seed: int, rounds: int) -> list[Argument]:
         return [WORKLOADS / "warehouse.lua", seed, rounds]
@@ -75,15 +49,6 @@ CRATES = {
     ],
     "pulldown-cmark": ["--edition=2021"],
 }
-
-
-def crate_trees() -> Path:
-    def fill(folder: Path) -> None:
-        run("apt-get", "download", *(f"librust-{name}-dev" for name in CRATES), cwd=folder)
-        for package in folder.glob("*.deb"):
-            run("dpkg-deb", "--extract", package, folder)
-
-    return cached_folder("rebase-crates", list(CRATES), fill) / "usr/share/cargo/registry"
 
 
 @dataclass(frozen=True)
@@ -119,7 +84,7 @@ class Markdown:
                 return run(*command, *words, cwd=folder, env=environment).stdout
 
             for package, flags in CRATES.items():
-                (source,) = crate_trees().glob(f"{package}-*/src/lib.rs")
+                (source,) = crate_registry(*CRATES).glob(f"{package}-*/src/lib.rs")
                 name = package.replace("-", "_")
                 own = [bump] if package == "pulldown-cmark" else []
                 rustc("--crate-type=lib", f"--crate-name={name}", *flags, *own, source)

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from bench.measure import measure_once
 from bench_pgo.building import Program, build
-from bench_pgo.measure import Ratio, describe
+from bench_pgo.ratio import Ratio, describe
 from bench_pgo.programs import DUKTAPE, MEASURING_SEED
 from bench_pgo.turns import race
 from support.recorder import has_timers, recorder, wait_until

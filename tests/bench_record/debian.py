@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from support.cache import cached_folder
-from support.tools import run
+from support.debian_sources import unpack_upstream
 
 JOBS = len(os.sched_getaffinity(0))
 # BOLT needs the relocations.
@@ -23,25 +23,6 @@ POSTGRES_OPTIONS = (
 )
 
 
-def download(folder: Path) -> None:
-    """Asks the system's Debian mirrors, through lists of our own: that needs no root."""
-    line = "deb-src $(REPO_URI) $(RELEASE) main"
-    release = ("Origin: Debian", "Codename: bookworm")
-    mirrors = run("apt-get", "indextargets", "--format", line, *release).stdout.splitlines()
-    if not mirrors:
-        raise SystemExit("apt knows no mirror of Debian 12; run `apt-get update`")
-    (folder / "sources.list").write_text("\n".join(sorted(set(mirrors))) + "\n")
-    (folder / "lists/partial").mkdir(parents=True)
-    settings = [
-        f"-oDir::Etc::SourceList={folder}/sources.list",
-        "-oDir::Etc::SourceParts=-",
-        f"-oDir::State::Lists={folder}/lists",
-        f"-oDir::Cache={folder}",
-    ]
-    run("apt-get", *settings, "update")
-    run("apt-get", *settings, "source", "--download-only", "redis", "postgresql-15", cwd=folder)
-
-
 def run_steps(tree: Path, steps: Sequence[Sequence[str]]) -> None:
     # The variables of the make that started us would steer these builds.
     environment = {"PATH": os.environ["PATH"], "MAKEFLAGS": f"-j{JOBS}"}
@@ -56,8 +37,7 @@ def build(package: str, steps: Sequence[Sequence[str]]) -> Path:
 
     def fill(folder: Path) -> None:
         print(f"  building {package}, which takes some minutes", flush=True)
-        (archive,) = cached_folder("record-sources", (), download).glob(f"{package}_*.orig.tar.*")
-        run("tar", "--extract", "--strip-components=1", "--file", archive, cwd=folder)
+        unpack_upstream(package, folder)
         run_steps(folder, steps)
 
     return cached_folder(f"record-{package}", steps, fill)

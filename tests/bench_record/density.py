@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from bench.measure import measure_once
-from bench_pgo.measure import Ratio, describe
+from bench_pgo.ratio import Ratio, describe
 from bench_pgo.turns import race
 from support.cache import CACHE, cached_folder
 from support.recorder import recorder
