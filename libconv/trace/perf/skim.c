@@ -33,6 +33,7 @@ struct attempt {
 	uint64_t start;
 	struct conv_stream *streams[THREADS_MAX];
 	struct block blocks[BLOCKS_MAX];
+	atomic_size_t blocks_begun;
 	atomic_bool is_over;
 };
 
@@ -120,6 +121,7 @@ static struct conv_error *skim_block(void *context, size_t worker, size_t index)
 	struct attempt *attempt = context;
 	if (attempt->is_over)
 		return NULL;
+	attempt->blocks_begun++;
 	/* Neighbours share a cache line, so the work is done on a copy. */
 	struct block block = { 0 };
 	conv_error_destroy(read_block(attempt, attempt->streams[worker], index, &block));
@@ -163,7 +165,7 @@ struct conv_error *conv_perf_skim(struct conv_perf_skimmer *skimmer,
 	uint64_t start = stream->offset;
 	uint64_t left = CONV_MIN(records->end, stream->size) - start;
 	size_t thread_count = CONV_MIN(records->trace->thread_count, (size_t)THREADS_MAX);
-	if (start - skimmer->quiet_since < BLOCK_SIZE || thread_count < 2 ||
+	if (start < skimmer->resume_at || start < BLOCK_SIZE || thread_count < 2 ||
 	    left < 2 * BLOCK_SIZE + CONV_PERF_RECORD_MAX || slices->are_impossible ||
 	    !stream->source.reopen)
 		return NULL;
@@ -182,8 +184,8 @@ struct conv_error *conv_perf_skim(struct conv_perf_skimmer *skimmer,
 	size_t passed = 0;
 	for (; passed < block_count && attempt.blocks[passed].start == stream->offset; passed++)
 		CONV_TRY(pass_over(skimmer, &attempt.blocks[passed], records->trace, slices));
-	if (passed < block_count)
-		skimmer->quiet_since = stream->offset;
+	/* The reader reads as much alone as was read in vain, so at most half is ever wasted. */
+	skimmer->resume_at = stream->offset + (attempt.blocks_begun - passed) * BLOCK_SIZE;
 	return NULL;
 }
 

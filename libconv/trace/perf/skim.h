@@ -10,7 +10,7 @@
 
 /* A zeroed skimmer is ready. */
 struct conv_perf_skimmer {
-	uint64_t quiet_since; /* the offset at which the latest attempt was given up */
+	uint64_t resume_at; /* the offset before which no attempt is made */
 	/* The records between the samples, each after its offset and its position. */
 	struct conv_buffer kept;
 	size_t kept_read;
