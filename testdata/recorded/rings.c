@@ -57,6 +57,13 @@ static void use_ring(void)
 }
 #endif
 
+/* Between the waits there is too little work to be sure of a sample. */
+static void at_once(void)
+{
+	use_ring();
+	work_for(WORK_MS / 4);
+}
+
 /* Until its first ring, it looks like any program that is worth taking segments from. */
 static void plain_calls_first(void)
 {
@@ -76,7 +83,7 @@ static void on_demand(void)
 int main(int count, char **words)
 {
 	static const struct scenario scenarios[] = {
-		{ "at-once", use_ring },
+		{ "at-once", at_once },
 		{ "plain-calls-first", plain_calls_first },
 		{ "on-demand", on_demand },
 	};
