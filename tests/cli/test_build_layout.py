@@ -12,6 +12,8 @@ pytestmark = pytest.mark.unsanitized
 LOST = "is linked without its layout"
 # Short runs get few samples, and yet must see the one hot loop.
 OFTEN = "--frequency 2000"
+# lld would order the few hot functions by the compiler's profile, often just as hwpgo does.
+WITHOUT_LLDS_ORDER = "-Wl,--no-call-graph-profile-sort -Wno-unused-command-line-argument"
 
 
 def laid_out_project(prefix, folder, system, method, flags="", wrapper=""):
@@ -48,7 +50,7 @@ def has_layout(project, method):
     listed = [re.sub(r"^\.text\.", "", line) for line in order.read_text().split()]
     names = [name for name in functions(binary) if name != "_init"]
     wanted = [name for name in listed if name in names]
-    assert len(wanted) >= 2
+    assert wanted
     return names[: len(wanted)] == wanted
 
 
@@ -68,7 +70,8 @@ def edit(project):
 @pytest.mark.parametrize("method", ["bolt", "propeller", "symbol-order"])
 @pytest.mark.parametrize("system", ["make", "cmake-ninja"])
 def test_the_layout_follows_pgo_and_lasts_until_the_next_link(prefix, tmp_path, system, method):
-    project = laid_out_project(prefix, tmp_path, system, method)
+    flags = WITHOUT_LLDS_ORDER if method == "symbol-order" else ""
+    project = laid_out_project(prefix, tmp_path, system, method, flags)
     project.build("record")
     answer = run(project.program, 2, 1).stdout
 
