@@ -226,9 +226,11 @@ def test_memory_and_descriptors_do_not_grow_with_processes(tree, data):
             return int(support.status_field(collector, "RssAnon")), descriptors
 
         early_kib, early_descriptors = usage_after(2)
-        late_kib, late_descriptors = usage_after(4)
+        late_kib, _ = usage_after(4)
+        # The collector may not yet have seen the last children end.
+        wait_until(lambda: usage_after(0)[1] - early_descriptors < 8)
     # The caches of code and segments are still filling.
-    assert late_kib - early_kib < 1024 and late_descriptors - early_descriptors < 8
+    assert late_kib - early_kib < 1024
 
 
 @pytest.fixture
