@@ -14,6 +14,10 @@ LOST = "is linked without its layout"
 OFTEN = "--frequency 2000"
 # lld would order the few hot functions by the compiler's profile, often just as hwpgo does.
 WITHOUT_LLDS_ORDER = "-Wl,--no-call-graph-profile-sort -Wno-unused-command-line-argument"
+# An order needs a second function, which one short run often misses.
+MANY_RUNS = 'for _ in $(seq 40); do "$@"; done'
+# These have no sections of their own, so no linker can order them.
+C_RUNTIME = "^(_fini|frame_dummy|__do_global_dtors_aux|(de)?register_tm_clones)$"
 
 
 def laid_out_project(prefix, folder, system, method, flags="", wrapper=""):
@@ -49,9 +53,10 @@ def has_layout(project, method):
     (order,) = [path for path in project.work.glob("layout*/*.symbol-order") if is_hot(path)]
     listed = [re.sub(r"^\.text\.", "", line) for line in order.read_text().split()]
     names = [name for name in functions(binary) if name != "_init"]
-    wanted = [name for name in listed if name in names]
-    assert wanted
-    return names[: len(wanted)] == wanted
+    own = [name for name in names if not re.search(C_RUNTIME, name)]
+    wanted = [name for name in listed if name in own]
+    assert len(wanted) >= 2
+    return names[0] == wanted[0] and own[: len(wanted)] == wanted
 
 
 def is_hot(order):
@@ -70,8 +75,8 @@ def edit(project):
 @pytest.mark.parametrize("method", ["bolt", "propeller", "symbol-order"])
 @pytest.mark.parametrize("system", ["make", "cmake-ninja"])
 def test_the_layout_follows_pgo_and_lasts_until_the_next_link(prefix, tmp_path, system, method):
-    flags = WITHOUT_LLDS_ORDER if method == "symbol-order" else ""
-    project = laid_out_project(prefix, tmp_path, system, method, flags)
+    settings = (WITHOUT_LLDS_ORDER, MANY_RUNS) if method == "symbol-order" else ()
+    project = laid_out_project(prefix, tmp_path, system, method, *settings)
     project.build("record")
     answer = run(project.program, 2, 1).stdout
 
